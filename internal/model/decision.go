@@ -1,0 +1,36 @@
+package model
+
+// Reason says why a host fell out, as a phrase that follows a count of hosts:
+// "3 disabled", "2 short of VCPU". It names no host. Empty means that the host passes.
+type Reason string
+
+// Weighed is a host that passed the filters, and its weight.
+type Weighed struct {
+	Host   *Host
+	Weight float64
+}
+
+// Choice is a host for a server, and what would be claimed there.
+type Choice struct {
+	Host *Host
+	// Candidate is nil for a rebuild, and for a host that partial Offers leave out.
+	Candidate *Candidate
+	Limits    Limits
+}
+
+// Pick is the answer for one server.
+type Pick struct {
+	Choice
+	Instance   string
+	Alternates []Choice
+}
+
+// Decision is the outcome of a Request.
+type Decision struct {
+	// Picks has an entry for each server, up to the first that found no host.
+	Picks []Pick
+	// Refused is set when a server found no host.
+	Refused bool
+	// Rejected counts the hosts that fell out, by the first reason that each met.
+	Rejected map[Reason]int
+}

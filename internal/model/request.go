@@ -1,0 +1,52 @@
+package model
+
+// Request asks for a host for each of one or more identical servers.
+type Request struct {
+	Guest
+	// Instances has the servers' UUIDs, in the order in which they are placed.
+	Instances []string
+	ProjectID string
+	UserID    string
+	Zone      string
+	// Hints come from the tenant, and come back on every later move.
+	Hints map[string][]string
+
+	// Query is what Placement is asked for one server.
+	Query Query
+	// Fallback, if set, is a second query whose candidates rank behind the first's.
+	Fallback *Query
+	// Demand is what one server takes, for weighing: the sum of the query's
+	// groups, and the flavor's Bandwidth.
+	Demand Resources
+
+	IgnoreHosts []string
+	ForceHosts  []string
+	ForceNodes  []string
+	Destination Destination
+
+	// Rebuild keeps a server on its host: nothing is claimed and few filters run.
+	Rebuild bool
+	// Move is set when the server has been placed before.
+	Move bool
+
+	Group *Group
+	// Located has the hosts of the servers that the same_host and different_host hints name.
+	Located map[string][]string
+}
+
+// Destination is where conductor wants a server to go. Any field may be empty.
+type Destination struct {
+	Host string
+	Node string
+	Cell string
+	// CrossCell makes Cell a preference instead of a limit.
+	CrossCell bool
+}
+
+// Hint returns the first value of a hint, or "".
+func (r *Request) Hint(name string) string {
+	if values := r.Hints[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}

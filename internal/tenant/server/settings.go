@@ -1,0 +1,35 @@
+// Package server holds the settings of one server, as batch and workflow files give them.
+package server
+
+import "cmp"
+
+// Settings says how to boot a server. Whatever names a thing in the cloud is its name or its ID.
+type Settings struct {
+	Flavor string `yaml:"flavor,omitempty"`
+	Image  string `yaml:"image,omitempty"`
+	// Networks gives one port each. Nil leaves the choice to nova, and an empty list means no network.
+	Networks       []string `yaml:"networks,omitempty"`
+	KeyName        string   `yaml:"key_name,omitempty"`
+	SecurityGroups []string `yaml:"security_groups,omitempty"`
+	Zone           string   `yaml:"availability_zone,omitempty"`
+	// BootVolumeGB boots from a new volume of this size. It is a pointer so that 0 can undo a default.
+	BootVolumeGB *int   `yaml:"boot_volume_gb,omitempty"`
+	UserData     string `yaml:"user_data,omitempty"`
+}
+
+// WithDefaults fills what s leaves out from defaults. A list replaces the default list, even when empty.
+func (s Settings) WithDefaults(defaults Settings) Settings {
+	s.Flavor = cmp.Or(s.Flavor, defaults.Flavor)
+	s.Image = cmp.Or(s.Image, defaults.Image)
+	s.KeyName = cmp.Or(s.KeyName, defaults.KeyName)
+	s.Zone = cmp.Or(s.Zone, defaults.Zone)
+	s.BootVolumeGB = cmp.Or(s.BootVolumeGB, defaults.BootVolumeGB)
+	s.UserData = cmp.Or(s.UserData, defaults.UserData)
+	if s.Networks == nil {
+		s.Networks = defaults.Networks
+	}
+	if s.SecurityGroups == nil {
+		s.SecurityGroups = defaults.SecurityGroups
+	}
+	return s
+}

@@ -1,0 +1,52 @@
+package crossfill
+
+import "slices"
+
+// tailMove says what cross-fill does when the last VM of the queue does not fit.
+type tailMove int
+
+const (
+	literal  tailMove = iota // close the host, as the paper does
+	thorough                 // try the VMs before it
+)
+
+// crossFill is the paper's procedure. The queue holds kinds instead of VMs,
+// which gives the same packing and keeps the scans short.
+func (p *problem) crossFill(mode tailMove) packing {
+	pk := make(packing, len(p.bins))
+	left := p.counts()
+	queue := make([]int, len(left))
+	for k := range queue {
+		queue[k] = k
+	}
+	free := make(Vector, p.dims)
+	for b := 0; b < len(p.bins) && len(queue) > 0; b++ {
+		copy(free, p.bins[b].room)
+		place := func(k int) bool {
+			if left[k] == 0 || !p.bins[b].takes(p.kinds[k].size, free) {
+				return false
+			}
+			subtract(free, p.kinds[k].size)
+			pk[b] = append(pk[b], k)
+			left[k]--
+			return true
+		}
+		// What did not fit this host once never will, so neither end turns back.
+		for head, tail := 0, len(queue)-1; ; {
+			for head <= tail && !place(queue[head]) {
+				head++
+			}
+			for head <= tail && !place(queue[tail]) {
+				if mode == literal && left[queue[tail]] > 0 {
+					head = len(queue)
+				}
+				tail--
+			}
+			if head > tail {
+				break
+			}
+		}
+		queue = slices.DeleteFunc(queue, func(k int) bool { return left[k] == 0 })
+	}
+	return pk
+}

@@ -1,0 +1,188 @@
+package crossfill
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+const (
+	maxAmount = 1 << 40
+	// whole is the fixed-point value of a full host. Integers give the same
+	// order on every platform, which fused floating-point operations do not.
+	whole = 1 << 20
+)
+
+// problem is the input in a form that does not depend on its order. All of its
+// vectors have the same length.
+type problem struct {
+	dims    int
+	vms     int
+	largest Vector // the largest limit in each dimension
+	kinds   []kind // in the order of the paper's queue
+	bins    []bin  // in the order in which they are opened
+	inUse   int    // the first inUse bins are in use already
+}
+
+// kind is a set of identical VMs, each of which fits some host.
+type kind struct {
+	size Vector
+	vms  []int
+}
+
+type bin struct {
+	host    int
+	inUse   bool
+	limit   Vector
+	room    Vector // what is free before packing
+	maxUnit Vector // the most that one VM may take of the room
+}
+
+// packing lists, for each bin, the kind of each VM that goes there.
+type packing [][]int
+
+func newProblem(hosts []Host, vms []Vector) (*problem, error) {
+	p := &problem{vms: len(vms)}
+	for i, h := range hosts {
+		if !inRange(h.Limit) || !inRange(h.Used) || !inRange(h.MaxUnit) {
+			return nil, fmt.Errorf("host %d has an amount outside 0 to 2^40", i)
+		}
+	}
+	for i, vm := range vms {
+		if !inRange(vm) {
+			return nil, fmt.Errorf("VM %d has an amount outside 0 to 2^40", i)
+		}
+		p.dims = max(p.dims, len(vm))
+	}
+	for _, h := range hosts {
+		p.dims = max(p.dims, len(h.Limit))
+	}
+	p.addBins(hosts)
+	p.addKinds(vms)
+	return p, nil
+}
+
+func inRange(v Vector) bool {
+	return !slices.ContainsFunc(v, func(amount int64) bool { return amount < 0 || amount > maxAmount })
+}
+
+func (p *problem) padded(v Vector) Vector {
+	out := make(Vector, p.dims)
+	copy(out, v)
+	return out
+}
+
+func (p *problem) addBins(hosts []Host) {
+	p.largest = make(Vector, p.dims)
+	for i, h := range hosts {
+		b := bin{host: i, limit: p.padded(h.Limit), room: p.padded(h.Used), maxUnit: p.padded(h.MaxUnit)}
+		for d, limit := range b.limit {
+			p.largest[d] = max(p.largest[d], limit)
+			b.room[d] = max(0, limit-b.room[d])
+			if b.maxUnit[d] == 0 || b.maxUnit[d] > b.room[d] {
+				b.maxUnit[d] = b.room[d]
+			}
+		}
+		if b.inUse = slices.ContainsFunc(h.Used, func(used int64) bool { return used > 0 }); b.inUse {
+			p.inUse++
+		}
+		p.bins = append(p.bins, b)
+	}
+	rank := make([]int64, len(hosts))
+	for i, b := range p.bins {
+		if b.inUse {
+			rank[i] = squaredShares(b.room, b.limit) - 1<<62
+		} else {
+			rank[i] = -squaredShares(b.limit, p.largest)
+		}
+	}
+	slices.SortFunc(p.bins, func(a, b bin) int {
+		if rank[a.host] != rank[b.host] {
+			return cmp.Compare(rank[a.host], rank[b.host])
+		}
+		return cmp.Or(slices.Compare(b.room, a.room), slices.Compare(b.maxUnit, a.maxUnit), a.host-b.host)
+	})
+}
+
+func (p *problem) addKinds(vms []Vector) {
+	all := make([]kind, len(vms))
+	for i, vm := range vms {
+		all[i] = kind{size: p.padded(vm), vms: []int{i}}
+	}
+	slices.SortFunc(all, func(a, b kind) int { return cmp.Or(slices.Compare(b.size, a.size), a.vms[0]-b.vms[0]) })
+	for _, k := range all {
+		if last := len(p.kinds) - 1; last >= 0 && slices.Equal(p.kinds[last].size, k.size) {
+			p.kinds[last].vms = append(p.kinds[last].vms, k.vms[0])
+		} else {
+			p.kinds = append(p.kinds, k)
+		}
+	}
+	shapes := slices.CompactFunc(slices.Clone(p.bins), bin.sameAs)
+	p.kinds = slices.DeleteFunc(p.kinds, func(k kind) bool {
+		return !slices.ContainsFunc(shapes, func(b bin) bool { return within(k.size, b.maxUnit) })
+	})
+	gap := make(Vector, p.dims)
+	distance := func(k kind) int64 {
+		copy(gap, p.largest)
+		subtract(gap, k.size)
+		return squaredShares(gap, p.largest)
+	}
+	slices.SortStableFunc(p.kinds, func(a, b kind) int { return cmp.Compare(distance(a), distance(b)) })
+}
+
+// counts returns the number of VMs of each kind.
+func (p *problem) counts() []int {
+	counts := make([]int, len(p.kinds))
+	for k, kind := range p.kinds {
+		counts[k] = len(kind.vms)
+	}
+	return counts
+}
+
+// sameAs reports whether the two bins can stand in for each other.
+func (b bin) sameAs(other bin) bool {
+	return b.inUse == other.inUse && slices.Equal(b.room, other.room) && slices.Equal(b.maxUnit, other.maxUnit)
+}
+
+// takes reports whether a VM fits the bin when it has that much free.
+func (b *bin) takes(size, free Vector) bool {
+	return within(size, free) && within(size, b.maxUnit)
+}
+
+func (pk packing) placed() int {
+	n := 0
+	for _, kinds := range pk {
+		n += len(kinds)
+	}
+	return n
+}
+
+func (p *problem) hostsUsed(pk packing) int {
+	n := p.inUse
+	for _, kinds := range pk[p.inUse:] {
+		if len(kinds) > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// better returns the packing with more VMs, or else with fewer hosts, or else a.
+func (p *problem) better(a, b packing) packing {
+	if cmp.Or(a.placed()-b.placed(), p.hostsUsed(b)-p.hostsUsed(a)) >= 0 {
+		return a
+	}
+	return b
+}
+
+func (p *problem) result(pk packing, bound int) Result {
+	r := Result{HostOf: slices.Repeat([]int{Unplaced}, p.vms), HostsUsed: p.hostsUsed(pk), LowerBound: bound}
+	next := make([]int, len(p.kinds))
+	for b, kinds := range pk {
+		for _, k := range kinds {
+			r.HostOf[p.kinds[k].vms[next[k]]] = p.bins[b].host
+			next[k]++
+		}
+	}
+	return r
+}

@@ -1,0 +1,111 @@
+package conf
+
+import (
+	"errors"
+	"net"
+	"os"
+	"regexp"
+	"strings"
+)
+
+const (
+	maxReferences = 1000 // in one value, which also ends a loop
+	maxValueSize  = 1 << 20
+)
+
+var reference = regexp.MustCompile(`\$(?:\$|([_a-zA-Z][._a-zA-Z0-9]*)|\{([_a-zA-Z][._a-zA-Z0-9]*)\})`)
+
+// The errors do not quote the name, which may be the tail of a password.
+var (
+	errUnknownName = errors.New("a $name in the value is not an option that is set; set it, or write $$ for a plain $")
+	errRunaway     = errors.New("the $names in the value refer to each other without end, or make it longer than 1 MiB")
+)
+
+// An expansion substitutes the references in one value.
+type expansion struct {
+	config     *Config
+	references int
+}
+
+func (e *expansion) expand(group, text string) (string, error) {
+	text = strings.ReplaceAll(text, `\$`, "$$")
+	var out strings.Builder
+	for {
+		at := reference.FindStringIndex(text)
+		if at == nil {
+			return out.String() + text, nil
+		}
+		value := "$"
+		if name := strings.Trim(text[at[0]:at[1]], "${}"); name != "" {
+			var err error
+			if value, err = e.resolve(group, name); err != nil {
+				return "", err
+			}
+		}
+		out.WriteString(text[:at[0]])
+		out.WriteString(value)
+		if out.Len() > maxValueSize {
+			return "", errRunaway
+		}
+		text = text[at[1]:]
+	}
+}
+
+func (e *expansion) resolve(group, name string) (string, error) {
+	if e.references++; e.references > maxReferences {
+		return "", errRunaway
+	}
+	candidates := []option{{group, name}, {defaultGroup, name}}
+	if group, name, ok := strings.Cut(name, "."); ok {
+		candidates = []option{{group, name}}
+	}
+	for _, o := range candidates {
+		if found := e.config.lookup(o); len(found) > 0 {
+			return e.expand(o.group, found[len(found)-1].text)
+		}
+		if text, ok := novaDefault(o); ok {
+			return e.expand(o.group, text)
+		}
+	}
+	return "", errUnknownName
+}
+
+// novaDefault knows the defaults that a value might refer to.
+func novaDefault(o option) (string, bool) {
+	if o.group != defaultGroup {
+		return "", false
+	}
+	switch o.name {
+	case "host", "console_host":
+		name, _ := os.Hostname()
+		return name, true
+	case "my_ip":
+		return ownAddress(), true
+	case "my_block_storage_ip", "my_shared_fs_storage_ip":
+		return "$my_ip", true
+	case "state_path":
+		return "$pybasedir", true
+	case "pybasedir":
+		return "/usr/lib/python3/dist-packages", true
+	case "instances_path":
+		return "$state_path/instances", true
+	case "control_exchange", "default_availability_zone":
+		return "nova", true
+	case "transport_url":
+		return "rabbit://", true
+	case "log_dir", "log_file", "tempdir", "default_schedule_zone":
+		return "", true
+	}
+	return "", false
+}
+
+// ownAddress is the source address of the default route. Connecting a UDP
+// socket to a documentation address picks it, and sends nothing.
+func ownAddress() string {
+	conn, err := net.DialUDP("udp4", nil, &net.UDPAddr{IP: net.IPv4(192, 0, 2, 0), Port: 80})
+	if err != nil {
+		return "127.0.0.1"
+	}
+	defer conn.Close()
+	return conn.LocalAddr().(*net.UDPAddr).IP.String()
+}

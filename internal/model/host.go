@@ -18,6 +18,11 @@ type Host struct {
 	Node string // the hypervisor's host name
 	UUID string // of the compute node and of its resource provider
 	Cell string // the cell's UUID
+
+	// CellDisabled hosts take only the servers that conductor keeps in their cell.
+	CellDisabled bool
+	// Aside is set while the host's state cannot be known, and says why.
+	Aside Reason
 }
 
 // Service is the state of a host's nova-compute service.

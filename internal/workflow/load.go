@@ -1,0 +1,59 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Load reads and checks the workflow file at path.
+func Load(path string) (*Workflow, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse reads and checks a workflow in either format. Errors start with path,
+// and a workflow with no name takes the file's.
+func Parse(path string, data []byte) (*Workflow, error) {
+	w, err := parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if w.Name == "" {
+		w.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	}
+	return w, nil
+}
+
+var startsAsJSON = regexp.MustCompile(`^\s*\{\s*"`)
+
+func parse(data []byte) (*Workflow, error) {
+	if len(data) > MaxFileBytes {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	if startsAsJSON.Match(data) {
+		if w, err := parseWfFormat(data); !errors.Is(err, errNotWfFormat) {
+			return w, err
+		}
+	}
+	return parseYAML(data)
+}

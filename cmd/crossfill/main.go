@@ -23,5 +23,6 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newExperiment())
+	root.AddCommand(newWorkflow())
 	return root
 }

@@ -117,13 +117,13 @@ func (s *seconds) UnmarshalYAML(node *yaml.Node) error {
 		*s = seconds(number)
 		return nil
 	}
-	duration, err := time.ParseDuration(spaceAtUnit.ReplaceAllString(text, "$1$2"))
+	duration, err := time.ParseDuration(spaceAtUnit.ReplaceAllString(text, "$1"))
 	*s = seconds(duration.Seconds())
 	return err
 }
 
 var (
-	spaceAtUnit = regexp.MustCompile(`\s+([a-z])|([a-z])\s+`)
+	spaceAtUnit = regexp.MustCompile(`\s*([a-z]+)\s*`)
 	sizePattern = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)\s*(?:b|([kmgt])(i?)b?)$`)
 )
 

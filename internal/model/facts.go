@@ -1,14 +1,76 @@
 package model
 
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
 // Facts is what a compute node reports about its hardware and hypervisor.
 type Facts struct {
-	VCPUs  int64
-	RAMMB  int64
-	DiskGB int64
+	// The weighers read the first fields of every host, so these stay together.
+	VCPUs              int64
+	CPUAllocationRatio float64
+	HypervisorVersion  int64
+	PCI                []PCIPool
 
-	CPUAllocationRatio  float64
+	RAMMB               int64
+	DiskGB              int64
+	DiskUsedGB          int64
 	RAMAllocationRatio  float64
 	DiskAllocationRatio float64
 
-	HypervisorVersion int64
+	HypervisorType string
+	// Platforms is the JSON of supported_instances: [["x86_64", "kvm", "hvm"], ...].
+	Platforms string
+	// CPUInfo is JSON, or whatever else the driver wrote.
+	CPUInfo string
+	Stats   Stats
+	IP      netip.Addr
+	Metrics []Metric
+	// NUMA is empty for a host that reports no topology.
+	NUMA []NUMACell
+}
+
+// Metric is a reading of one of the compute node's monitors.
+type Metric struct {
+	Name  string
+	Value int64
+}
+
+// Metric returns the reading of that name.
+func (f *Facts) Metric(name string) (int64, bool) {
+	for _, m := range slices.Backward(f.Metrics) {
+		if m.Name == name {
+			return m.Value, true
+		}
+	}
+	return 0, false
+}
+
+// Stats is a compute node's counters, packed into one string: every host has
+// dozens, few requests read any, and a map for each would outweigh the rest of the fleet.
+type Stats string
+
+// StatsOf packs the counters.
+func StatsOf(stats map[string]string) Stats {
+	parts := make([]string, 0, 2*len(stats))
+	for _, key := range slices.Sorted(maps.Keys(stats)) {
+		parts = append(parts, key, stats[key])
+	}
+	return Stats(strings.Join(parts, "\x00"))
+}
+
+// Get returns one counter.
+func (s Stats) Get(key string) (string, bool) {
+	for rest := string(s); rest != ""; {
+		var name, value string
+		name, rest, _ = strings.Cut(rest, "\x00")
+		value, rest, _ = strings.Cut(rest, "\x00")
+		if name == key {
+			return value, true
+		}
+	}
+	return "", false
 }

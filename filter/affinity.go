@@ -1,0 +1,109 @@
+package filter
+
+import (
+	"fmt"
+	"math/bits"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"nova-crossfill/internal/model"
+)
+
+func sameHost(in input) (test, error) {
+	if !hinted(in.Hints["same_host"]) {
+		return nil, nil
+	}
+	hosts := hostsOf(in.Request, "same_host")
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		return unless(hosts[h.Name], "without a server named in same_host")
+	}, nil
+}
+
+func differentHost(in input) (test, error) {
+	hosts := hostsOf(in.Request, "different_host")
+	if len(hosts) == 0 {
+		return nil, nil
+	}
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		return unless(!hosts[h.Name], "running a server named in different_host")
+	}, nil
+}
+
+// hinted reports whether nova takes the hint's values as set.
+func hinted(values []string) bool { return len(values) > 1 || len(values) == 1 && values[0] != "" }
+
+func hostsOf(req *model.Request, hint string) map[string]bool {
+	hosts := map[string]bool{}
+	for _, server := range req.Hints[hint] {
+		for _, host := range req.Located[server] {
+			hosts[host] = true
+		}
+	}
+	return hosts
+}
+
+func groupAffinity(in input) (test, error) {
+	group := in.Group
+	if group == nil || group.Policy != model.Affinity {
+		return nil, nil
+	}
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		return unless(len(group.Occupied) == 0 || group.Occupied[h.Name] > 0, "apart from the affinity group")
+	}, nil
+}
+
+func groupAntiAffinity(in input) (test, error) {
+	group := in.Group
+	if group == nil || group.Policy != model.AntiAffinity {
+		return nil, nil
+	}
+	// A server that is resized may stay where it is. Only a lone server is ever moved.
+	var own []string
+	for _, m := range group.Members {
+		if len(in.Instances) == 1 && m.UUID == in.Instances[0] && !m.Deleted {
+			own = m.Hosts
+		}
+	}
+	limit := max(group.MaxPerHost, 1)
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		return unless(group.Occupied[h.Name] < limit || slices.Contains(own, h.Name), "taken by the anti-affinity group")
+	}, nil
+}
+
+func nearAddress(in input) (test, error) {
+	if !hinted(in.Hints["build_near_host_ip"]) {
+		return nil, nil
+	}
+	suffix := "/24"
+	if _, ok := in.Hints["cidr"]; ok {
+		suffix = in.Hint("cidr")
+	}
+	network, err := parseNetwork(in.Hint("build_near_host_ip") + suffix)
+	if err != nil {
+		return nil, fmt.Errorf("hints build_near_host_ip and cidr do not make a network such as 192.0.2.1/24: %w", err)
+	}
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		return unless(network.Contains(h.Facts.IP), "outside the network of build_near_host_ip")
+	}, nil
+}
+
+// parseNetwork also takes a bare address, and an IPv4 netmask in place of the length.
+func parseNetwork(text string) (netip.Prefix, error) {
+	address, suffix, slash := strings.Cut(text, "/")
+	ip, err := netip.ParseAddr(address)
+	if err != nil {
+		return netip.Prefix{}, err
+	}
+	if !slash {
+		return ip.Prefix(ip.BitLen())
+	}
+	if mask, err := netip.ParseAddr(suffix); err == nil && mask.Is4() {
+		b := mask.As4()
+		n := uint32(b[0])<<24 | uint32(b[1])<<16 | uint32(b[2])<<8 | uint32(b[3])
+		if ones := bits.OnesCount32(n); ones == bits.LeadingZeros32(^n) {
+			return ip.Prefix(ones)
+		}
+	}
+	return netip.ParsePrefix(text)
+}

@@ -1,0 +1,87 @@
+package filter
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"nova-crossfill/internal/model"
+)
+
+func availabilityZone(in input) (test, error) {
+	if in.Zone == "" {
+		return nil, nil
+	}
+	return byAggregates(func(m *model.Membership) model.Reason {
+		zones := m.Items("availability_zone")
+		return unless(slices.Contains(zones, in.Zone) || len(zones) == 0 && in.Zone == in.opts.DefaultZone,
+			"in another availability zone")
+	}), nil
+}
+
+func aggregateTenants(in input) (test, error) {
+	const key = "filter_tenant_id"
+	return byAggregates(func(m *model.Membership) model.Reason {
+		var projects []string
+		for _, a := range m.All() {
+			for name := range a.Metadata {
+				if name == key || in.opts.Release >= model.Dalmatian && strings.HasPrefix(name, key) {
+					projects = append(projects, m.Items(name)...)
+				}
+			}
+		}
+		return unless(len(projects) == 0 || in.ProjectID != "" && slices.Contains(projects, in.ProjectID), "kept for other projects")
+	}), nil
+}
+
+func aggregateFlavors(in input) (test, error) {
+	return byAggregates(func(m *model.Membership) model.Reason {
+		flavors := m.Items("instance_type")
+		return unless(len(flavors) == 0 || slices.Contains(flavors, in.Flavor.Name), "kept for other flavors")
+	}), nil
+}
+
+func aggregateImageProperties(in input) (test, error) {
+	wanted := map[string]string{}
+	for name, value := range in.Image.Properties {
+		if value.Truth() && strings.HasPrefix(name, in.opts.ImageIsolationPrefix) {
+			wanted[name] = value.String()
+		}
+	}
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	return byAggregates(func(m *model.Membership) model.Reason {
+		for name, value := range wanted {
+			if allowed := m.Items(name); len(allowed) > 0 && !slices.Contains(allowed, value) {
+				return "kept for other images"
+			}
+		}
+		return ""
+	}), nil
+}
+
+func aggregateExtraSpecs(in input) (test, error) {
+	type rule struct {
+		requirement
+		metadata string
+	}
+	var rules []rule
+	for _, key := range slices.Sorted(maps.Keys(in.Flavor.ExtraSpecs)) {
+		name, scoped := strings.CutPrefix(key, "aggregate_instance_extra_specs:")
+		if scoped || !strings.Contains(key, ":") {
+			rules = append(rules, rule{newRequirement(key, in.Flavor.ExtraSpecs[key]), name})
+		}
+	}
+	if len(rules) == 0 {
+		return nil, nil
+	}
+	return byAggregates(func(m *model.Membership) model.Reason {
+		for _, r := range rules {
+			if !slices.ContainsFunc(m.Items(r.metadata), r.matches) {
+				return r.unmet
+			}
+		}
+		return ""
+	}), nil
+}

@@ -1,0 +1,60 @@
+package filter
+
+import (
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/python"
+)
+
+const (
+	busy    model.Reason = "at max_io_ops_per_host"
+	crowded model.Reason = "at max_instances_per_host"
+)
+
+func ioOps(in input) (test, error) {
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		return unless(h.Load.IOOps < in.opts.MaxIOOps, busy)
+	}, nil
+}
+
+func aggregateIOOps(in input) (test, error) {
+	limit := overridable("max_io_ops_per_host", in.opts.MaxIOOps)
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		return unless(h.Load.IOOps < limit(h.Aggregates), busy)
+	}, nil
+}
+
+func numInstances(in input) (test, error) {
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		return unless(h.Load.Instances < in.opts.MaxInstances, crowded)
+	}, nil
+}
+
+func aggregateNumInstances(in input) (test, error) {
+	limit := overridable("max_instances_per_host", in.opts.MaxInstances)
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		return unless(h.Load.Instances < limit(h.Aggregates), crowded)
+	}, nil
+}
+
+func overridable(key string, configured int64) func(*model.Membership) int64 {
+	return model.Memo(func(m *model.Membership) int64 {
+		if limit, ok := model.Override(m, key, python.ParseInt); ok {
+			return limit
+		}
+		return configured
+	})
+}
+
+func metrics(in input) (test, error) {
+	if len(in.opts.Metrics) == 0 {
+		return nil, nil
+	}
+	return func(h *model.Host, _ *model.Candidate) model.Reason {
+		for _, m := range in.opts.Metrics {
+			if _, ok := h.Facts.Metric(m.Name); !ok {
+				return "without a metric of weight_setting"
+			}
+		}
+		return ""
+	}, nil
+}

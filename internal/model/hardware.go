@@ -1,0 +1,67 @@
+package model
+
+// NUMACell is one NUMA node of a host.
+type NUMACell struct {
+	ID int
+	// Socket is Unknown if the host does not report it.
+	Socket int
+
+	SharedCPUs    int64 // how many CPUs serve unpinned guests
+	SharedUsed    int64
+	DedicatedCPUs []int
+	PinnedCPUs    []int
+	// Siblings has the threads of each core.
+	Siblings [][]int
+
+	MemoryMB     int64
+	MemoryUsedMB int64
+	Pages        []PagePool
+	Networks     Networks
+}
+
+// Unknown stands for a NUMA node or a socket that is not reported.
+const Unknown = -1
+
+// PagePool is a NUMA node's memory pages of one size.
+type PagePool struct{ SizeKB, Total, Used, Reserved int64 }
+
+// Networks is what a guest needs, or what is wired to a NUMA node.
+type Networks struct {
+	Physnets []string
+	Tunneled bool
+}
+
+// PCIPool is a host's free PCI devices of one kind.
+type PCIPool struct {
+	Count int64
+	// NUMANode is Unknown for devices that are on none.
+	NUMANode int
+	// Tags includes vendor_id and product_id.
+	Tags map[string]string
+}
+
+// GuestCell is one NUMA node of a guest.
+type GuestCell struct {
+	SharedCPUs    int64
+	DedicatedCPUs int64
+	MemoryMB      int64
+	// PageKB is a page size, one of the page wishes, or 0 if the guest has no wish.
+	PageKB       int64
+	CPUPolicy    string
+	ThreadPolicy string
+}
+
+// The wishes that GuestCell.PageKB can hold in place of a size.
+const (
+	SmallPages = -1
+	LargePages = -2
+	AnyPages   = -3
+)
+
+// PCIRequest asks for devices that match any one of Specs.
+type PCIRequest struct {
+	ID         string
+	Count      int64
+	Specs      []map[string]string
+	NUMAPolicy string
+}

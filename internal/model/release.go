@@ -1,0 +1,49 @@
+package model
+
+import "strconv"
+
+// Release is nova's major version.
+type Release int
+
+// The releases whose scheduler is known.
+const (
+	Zed Release = 26 + iota
+	Antelope
+	Bobcat
+	Caracal
+	Dalmatian
+	Epoxy
+	Flamingo
+	Gazpacho
+	Hibiscus
+
+	Newest = Hibiscus
+)
+
+var releases = []struct {
+	name string
+	// serviceVersion is what the release's services write to their rows.
+	serviceVersion int
+}{
+	{"Zed", 64}, {"Antelope", 66}, {"Bobcat", 66}, {"Caracal", 66}, {"Dalmatian", 67},
+	{"Epoxy", 68}, {"Flamingo", 70}, {"Gazpacho", 71}, {"Hibiscus", 73},
+}
+
+// ReleaseOf returns the release of a row in the services table. A version
+// outside the known range gives the nearest release, and false. Antelope,
+// Bobcat and Caracal share one version, which is taken for Caracal.
+func ReleaseOf(serviceVersion int) (r Release, known bool) {
+	r = Zed
+	for r < Newest && releases[r+1-Zed].serviceVersion <= serviceVersion {
+		r++
+	}
+	return r, releases[0].serviceVersion <= serviceVersion && serviceVersion <= releases[Newest-Zed].serviceVersion
+}
+
+// String returns the release's name, or its number if it is not known.
+func (r Release) String() string {
+	if r < Zed || r > Newest {
+		return "nova " + strconv.Itoa(int(r))
+	}
+	return releases[r-Zed].name
+}

@@ -1,0 +1,25 @@
+package weigher
+
+import (
+	"time"
+
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/option"
+)
+
+// crossCell prefers the source cell in a move that may leave it.
+func crossCell(o *option.Weighers, req *model.Request, _ time.Time) *term {
+	cell := req.Destination.Cell
+	if cell == "" || !req.Destination.CrossCell {
+		return nil
+	}
+	return &term{
+		key: "cross_cell_move_weight_multiplier", multiplier: o.CrossCell,
+		value: func(h *model.Host) float64 {
+			if h.Cell == cell {
+				return 1
+			}
+			return -1
+		},
+	}
+}

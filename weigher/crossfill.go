@@ -1,14 +1,124 @@
 package weigher
 
 import (
-	"errors"
+	"math"
+	"slices"
+	"time"
 
+	"nova-crossfill/crossfill"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/option"
 )
 
-// crossFill returns each host's value in [0, 1), higher for a better fit. The
-// value is not normalised again, and the function is for one goroutine.
-func crossFill(*option.CrossFill, *model.Request) (func(*model.Host) float64, error) {
-	return nil, errors.New("the cross-fill weigher is not built yet")
+// A host's value lies in one of three bands, each a third of [0, 1).
+const (
+	pastLimit = iota
+	empty
+	inUse
+	bands
+)
+
+const (
+	// A host that is young or has few servers is the likeliest to empty again, if it is left alone.
+	// Each of the two costs is 1 at first, and a half at these values.
+	settledAge       = 4 * time.Hour
+	settledInstances = 4
+
+	// sizeWeight tips the choice between empty hosts to the larger, unless the smaller is a close fit.
+	sizeWeight = 0.6
+
+	// The range of crossfill.Score plus the costs above, with a margin.
+	leastCost, greatestCost = -4, 7
+)
+
+// fit values hosts for one request, in one goroutine.
+type fit struct {
+	demand model.Resources
+	now    int64
+	// shares gives the q of each class of demand, or nil if all are 1.
+	shares func(*model.Membership) []float64
+	limit  model.Resources // reused from host to host
+}
+
+// crossFill returns each host's value in [0, 1), higher for a better fit.
+func crossFill(o *option.CrossFill, req *model.Request, now time.Time) func(*model.Host) float64 {
+	f := &fit{demand: req.Demand, now: now.Unix(), limit: make(model.Resources, len(req.Demand))}
+	f.shares = model.Memo(func(m *model.Membership) []float64 { return shares(o, req.Demand, m) })
+	return f.value
+}
+
+func shares(o *option.CrossFill, demand model.Resources, m *model.Membership) []float64 {
+	var shares []float64
+	for class := range demand.All() {
+		if q := o.QOf(class, m); q < 1 {
+			if shares == nil {
+				shares = slices.Repeat([]float64{1}, len(demand))
+			}
+			shares[class] = q
+		}
+	}
+	return shares
+}
+
+func (f *fit) value(h *model.Host) float64 {
+	limit := h.Capacity
+	if shares := f.shares(h.Aggregates); shares != nil {
+		limit = f.limit
+		for class, q := range shares {
+			limit[class] = option.Limit(h.Capacity.Of(model.Class(class)), q)
+		}
+	}
+	if over := f.overshoot(h, limit); over > 0 {
+		return (pastLimit + 1/(2+over)) / bands
+	}
+	band, cost := float64(inUse), crossfill.Score(crossfill.Host{Limit: limit, Used: h.Used}, f.demand)
+	if holdsAnything(h) {
+		cost += f.transience(&h.Load)
+	} else {
+		band, cost = empty, cost+float64(sizeWeight*math.Sqrt(f.meanShare(limit)))
+	}
+	return (band + (greatestCost-cost)/(greatestCost-leastCost)) / bands
+}
+
+// overshoot sums what the server would take past each limit, as a share of the capacity.
+func (f *fit) overshoot(h *model.Host, limit model.Resources) float64 {
+	var sum float64
+	for i, amount := range f.demand[:min(len(f.demand), len(h.Capacity))] {
+		// No capacity is an unknown link speed, or a class that a shared provider serves.
+		if over := h.Used.Of(model.Class(i)) + amount - limit[i]; over > 0 && amount > 0 && h.Capacity[i] > 0 {
+			sum += float64(over) / float64(h.Capacity[i])
+		}
+	}
+	return sum
+}
+
+// holdsAnything goes by Placement alone, since nova's counts lag behind a deletion.
+func holdsAnything(h *model.Host) bool {
+	for class, amount := range h.Used {
+		if amount > 0 && model.Class(class) != model.Bandwidth {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *fit) transience(load *model.Load) float64 {
+	const settled = float64(settledAge / time.Second)
+	var age float64
+	if !load.InUseSince.IsZero() {
+		age = float64(max(0, f.now-load.InUseSince.Unix()))
+	}
+	return settled/(settled+age) + settledInstances/float64(settledInstances+max(0, load.Instances))
+}
+
+// meanShare is how much of an empty host the server would take.
+func (f *fit) meanShare(limit model.Resources) float64 {
+	var sum, classes float64
+	for i, amount := range f.demand[:min(len(f.demand), len(limit))] {
+		if amount > 0 && limit[i] > 0 {
+			sum += float64(amount) / float64(limit[i])
+			classes++
+		}
+	}
+	return sum / max(classes, 1)
 }

@@ -75,10 +75,7 @@ func (s *Set) Prepare(req *model.Request, now time.Time) (*Scale, error) {
 		}
 	}
 	if opts := s.opts.CrossFill; opts != nil {
-		value, err := crossFill(opts, req)
-		if err != nil {
-			return nil, err
-		}
+		value := crossFill(opts, req, now)
 		terms = append(terms, term{value: value, scaling: asIs, key: "crossfill_weight_multiplier", multiplier: opts.Multiplier})
 	}
 	return newScale(terms), nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,11 +20,6 @@ const (
 var (
 	required = []string{"name", "vcpus", "ram_mb"}
 	shared   = []string{"count", "disk_gb", "bandwidth_mbps"}
-
-	// className matches Placement's standard classes and its custom ones.
-	className = regexp.MustCompile(`^(CUSTOM_[A-Z0-9_]{1,248}|PCPU|[VP]GPU|FPGA|PCI_DEVICE|SRIOV_NET_VF|IPV4_ADDRESS|` +
-		`VGPU_DISPLAY_HEAD|MEM_ENCRYPTION_CONTEXT|NUMA_(SOCKET|CORE|THREAD|MEMORY_MB)|` +
-		`NET_BW_[EI]GR_KILOBIT_PER_SEC|NET_PACKET_RATE_([EI]GR_)?KILOPACKET_PER_SEC)$`)
 
 	// aliases lets the first dimensions go by Placement's names too.
 	aliases = map[string]string{"vcpu": "vcpus", "memory_mb": "ram_mb"}
@@ -105,7 +99,7 @@ func newHeader(names []string, k kind) (*header, error) {
 		class := strings.ToUpper(name)
 		switch {
 		case slices.Contains(known, name):
-		case !className.MatchString(class):
+		case !model.IsPlacementClass(class):
 			// An inventory may have columns of its own, but a slip must not silently drop one of ours.
 			if j := slices.IndexFunc(known, func(k string) bool { return resembles(name, k) }); j >= 0 && !slices.Contains(names, known[j]) {
 				return nil, fmt.Errorf("unknown column %q: call it %s, or something unlike that to have it ignored", name, known[j])

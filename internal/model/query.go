@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // Query is a request for Placement's allocation candidates.
 type Query struct {
 	// Groups has the unsuffixed group first, if there is one.
@@ -23,29 +25,58 @@ type ResourceGroup struct {
 	InTree      string
 }
 
-// Candidate is one way for a host to serve a Query.
-type Candidate struct {
-	// Allocations has what is taken from each resource provider, by its UUID.
-	Allocations map[string]Resources
-	// Mappings has the providers that serve each group, by its suffix.
-	Mappings map[string][]string
+// Unsuffixed returns the group without a suffix, which may be empty.
+func (q *Query) Unsuffixed() ResourceGroup {
+	if len(q.Groups) > 0 && q.Groups[0].Suffix == "" {
+		return q.Groups[0]
+	}
+	return ResourceGroup{}
 }
 
-// Offers is Placement's answer to a Query.
-type Offers struct {
-	// Candidates are filed under the UUID of their compute node, in Placement's order.
-	Candidates map[string][]Candidate
-	// Providers has every provider that the candidates use, by its UUID.
-	Providers map[string]Provider
-	// Partial is set when Placement cut the list short, so that a host
-	// without an entry in Candidates may still be able to serve.
-	Partial bool
+// RejectsTraits says why a root provider with these traits cannot serve the unsuffixed group alone.
+func (q *Query) RejectsTraits(traits Traits) Reason {
+	group := q.Unsuffixed()
+	for _, name := range slices.Concat(q.RootForbidden, group.Forbidden) {
+		switch {
+		case !traits.Has(name):
+		case name == "COMPUTE_STATUS_DISABLED":
+			return "disabled"
+		default:
+			return Reason("with the forbidden trait " + name)
+		}
+	}
+	for _, name := range slices.Concat(q.RootRequired, group.Required) {
+		if !traits.Has(name) {
+			return Reason("without the trait " + name)
+		}
+	}
+	return ""
 }
 
-// Provider is a resource provider in Placement.
-type Provider struct {
-	Stock
-	Traits Traits
-	// Root is the UUID at the top of the provider's tree.
-	Root string
+// NamesAggregates reports whether a provider's aggregates matter to the group.
+func (g *ResourceGroup) NamesAggregates() bool { return len(g.MemberOf)+len(g.NotMemberOf) > 0 }
+
+// RejectsAggregates says why a provider in these aggregates cannot serve the group.
+func (g *ResourceGroup) RejectsAggregates(isIn func(uuid string) bool) Reason {
+	for _, anyOf := range g.MemberOf {
+		if !slices.ContainsFunc(anyOf, isIn) {
+			return "outside the required zone or aggregates"
+		}
+	}
+	if slices.ContainsFunc(g.NotMemberOf, isIn) {
+		return "in a forbidden aggregate"
+	}
+	return ""
+}
+
+// InTree returns the query narrowed to one host. With keepSharing the
+// unsuffixed group is left free, since a sharing provider is in no host's tree.
+func (q Query) InTree(host string, keepSharing bool) Query {
+	q.Groups = slices.Clone(q.Groups)
+	for i := range q.Groups {
+		if !q.Groups[i].Resources.IsZero() && (q.Groups[i].Suffix != "" || !keepSharing) {
+			q.Groups[i].InTree = host
+		}
+	}
+	return q
 }

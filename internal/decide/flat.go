@@ -1,0 +1,63 @@
+package decide
+
+import (
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/model"
+)
+
+const unknownStock model.Reason = "full, or unknown to Placement"
+
+// flat answers a query from each host's own provider, with no word from Placement.
+type flat struct {
+	group      model.ResourceGroup
+	traits     func(model.Traits) model.Reason
+	aggregates func(*model.Membership) model.Reason
+	short      func(model.Class) model.Reason
+}
+
+func newFlat(q *model.Query) *flat {
+	f := &flat{group: q.Unsuffixed(), short: model.Memo(shortOf), traits: model.Memo(q.RejectsTraits)}
+	if f.group.NamesAggregates() {
+		// Placement's aggregates are a copy of nova's.
+		f.aggregates = model.Memo(func(m *model.Membership) model.Reason { return f.group.RejectsAggregates(m.Has) })
+	}
+	return f
+}
+
+func shortOf(c model.Class) model.Reason { return model.Reason("short of " + c.String()) }
+
+func (f *flat) failure(h *model.Host) model.Reason {
+	if f.group.InTree != "" && f.group.InTree != h.UUID {
+		return notRequested
+	}
+	if f.aggregates != nil {
+		if reason := f.aggregates(h.Aggregates); reason != "" {
+			return reason
+		}
+	}
+	if h.Traits == (model.Traits{}) && h.Capacity.IsZero() {
+		return unknownStock
+	}
+	if class, lacks := h.Lacks(f.group.Resources); lacks {
+		return f.short(class)
+	}
+	return f.traits(h.Traits)
+}
+
+func (f *flat) admit(h *model.Host, checks []filter.Check) (*model.Host, model.Reason) {
+	if reason := f.failure(h); reason != "" {
+		return nil, reason
+	}
+	return h, firstFailure(checks, h, nil)
+}
+
+func (f *flat) offered(*model.Host) bool { return true }
+
+func (f *flat) candidate(h *model.Host, _ []filter.Check) *model.Candidate {
+	return &model.Candidate{
+		Allocations: map[string]model.Resources{h.UUID: f.group.Resources},
+		Mappings:    map[string][]string{"": {h.UUID}},
+	}
+}
+
+func (f *flat) take(*model.Candidate) {}

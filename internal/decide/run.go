@@ -1,0 +1,126 @@
+package decide
+
+import (
+	"slices"
+	"sync"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/policy"
+	"nova-crossfill/weigher"
+)
+
+// run is one decision in the making.
+type run struct {
+	*Pipeline
+	Input
+	room room
+	// checks are the filters that still apply: after the first server, those that nova repeats.
+	checks []filter.Check
+	scale  *weigher.Scale
+	steer  policy.Steer
+
+	// pool has the hosts still in the running. As in nova, a dropped host never returns.
+	pool     []model.Weighed
+	buffer   *[]model.Weighed
+	steered  []model.Weighed
+	picks    []model.Pick
+	rejected tally
+}
+
+// buffers keeps a pool's memory between decisions: it is as long as the fleet.
+var buffers = sync.Pool{New: func() any { return new([]model.Weighed) }}
+
+func (p *Pipeline) start(in Input) (*run, error) {
+	req := in.Request
+	r := &run{Pipeline: p, Input: in, room: newRoom(req, in.Offers)}
+	var err error
+	if r.checks, err = p.checks(req, in.Now); err != nil {
+		return nil, err
+	}
+	if r.scale, err = p.Weighers.Prepare(req, in.Now); err != nil {
+		return nil, err
+	}
+	if r.steer, err = p.steer(in); err != nil {
+		return nil, err
+	}
+
+	r.buffer = buffers.Get().(*[]model.Weighed)
+	*r.buffer = slices.Grow((*r.buffer)[:0], len(in.Hosts))
+	r.pool = *r.buffer
+	scope := newScope(req, in.Barred)
+	for _, host := range in.Hosts {
+		reason := scope.excludes(host)
+		if reason == "" {
+			host, reason = r.room.admit(host, r.checks)
+		}
+		if reason != "" {
+			r.rejected.add(reason)
+			continue
+		}
+		r.pool = append(r.pool, model.Weighed{Host: host})
+	}
+	r.checks = slices.DeleteFunc(slices.Clone(r.checks), func(c filter.Check) bool { return c.Once })
+	return r, nil
+}
+
+func (r *run) close() { buffers.Put(r.buffer) }
+
+func (r *run) choose(host *model.Host) model.Choice {
+	return model.Choice{Host: host, Candidate: r.room.candidate(host, r.checks), Limits: r.Filters.Limits(r.Request, host)}
+}
+
+// consume puts a server on its host, and drops the hosts that cannot take another.
+func (r *run) consume(choice model.Choice) {
+	r.room.take(choice.Candidate)
+	if group := r.Request.Group; group != nil {
+		group.Occupied[choice.Host.Name]++
+	}
+	// Only a group or a shared provider lets one host's server matter to another host.
+	reachesOthers := r.Request.Group != nil || r.Offers != nil
+	kept := r.pool[:0]
+	for _, entry := range r.pool {
+		won := entry.Host == choice.Host
+		if won {
+			entry.Host = r.Consume(r.Request, entry.Host, choice.Candidate, r.Now)
+		}
+		if won || reachesOthers {
+			var reason model.Reason
+			if entry.Host, reason = r.room.admit(entry.Host, r.checks); reason != "" {
+				r.rejected.add(reason)
+				continue
+			}
+		}
+		kept = append(kept, entry)
+	}
+	r.pool = kept
+}
+
+// tally counts reasons. A decision meets only a few, so a list is quicker than a map.
+type tally []counted
+
+type counted struct {
+	reason model.Reason
+	hosts  int
+}
+
+func (t *tally) add(reason model.Reason) {
+	for i := range *t {
+		if (*t)[i].reason == reason {
+			(*t)[i].hosts++
+			return
+		}
+	}
+	*t = append(*t, counted{reason, 1})
+}
+
+func (t tally) counts() map[model.Reason]int {
+	if len(t) == 0 {
+		return nil
+	}
+	counts := make(map[model.Reason]int, len(t))
+	for _, c := range t {
+		counts[c.reason] = c.hosts
+	}
+	return counts
+}

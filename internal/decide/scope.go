@@ -1,0 +1,62 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+
+	"nova-crossfill/internal/model"
+)
+
+const (
+	otherCell    model.Reason = "in another cell"
+	disabledCell model.Reason = "in a disabled cell"
+	notRequested model.Reason = "not the requested host"
+	ignored      model.Reason = "excluded by the move"
+)
+
+// scope is the part of the fleet that a request may look at, before any filter.
+type scope struct {
+	req    *model.Request
+	barred map[string]model.Reason
+	cell   string
+	// names is set if the request names any host, so that most requests skip those tests.
+	names bool
+}
+
+func newScope(req *model.Request, barred map[string]model.Reason) scope {
+	s := scope{req: req, barred: barred}
+	if !req.Destination.CrossCell {
+		s.cell = req.Destination.Cell
+	}
+	s.names = req.Destination.Host != "" || len(req.IgnoreHosts)+len(req.ForceHosts)+len(req.ForceNodes)+len(barred) > 0
+	return s
+}
+
+func (s *scope) excludes(h *model.Host) model.Reason {
+	switch {
+	case s.cell != "" && h.Cell != s.cell:
+		return otherCell
+	case s.cell == "" && h.CellDisabled:
+		return disabledCell
+	case s.names:
+		if reason := s.excludesByName(h); reason != "" {
+			return reason
+		}
+	}
+	return h.Aside
+}
+
+// excludesByName follows nova: ignored and forced hosts match in any letter case, the rest exactly.
+func (s *scope) excludesByName(h *model.Host) model.Reason {
+	req, to := s.req, s.req.Destination
+	isHost := func(name string) bool { return strings.EqualFold(name, h.Name) }
+	switch {
+	case to.Host != "" && (to.Host != h.Name || to.Node != "" && to.Node != h.Node),
+		len(req.ForceHosts) > 0 && !slices.ContainsFunc(req.ForceHosts, isHost),
+		len(req.ForceNodes) > 0 && !slices.Contains(req.ForceNodes, h.Node):
+		return notRequested
+	case slices.ContainsFunc(req.IgnoreHosts, isHost):
+		return ignored
+	}
+	return s.barred[h.UUID]
+}

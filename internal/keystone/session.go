@@ -1,0 +1,105 @@
+// Package keystone reaches an OpenStack service with the credentials in a section of nova.conf.
+package keystone
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack"
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
+	"golang.org/x/sync/singleflight"
+)
+
+// ErrCredentials means that Keystone is there and refuses the credentials.
+var ErrCredentials = errors.New("the credentials were refused by Keystone")
+
+// Session signs in when it is first used, so that a process can start while
+// Keystone is away. It signs in again when its token is refused.
+type Session struct {
+	options
+	signIn singleflight.Group
+	client atomic.Pointer[gophercloud.ServiceClient]
+}
+
+// Client returns a client whose Endpoint is the service's, as the catalog has it.
+func (s *Session) Client(ctx context.Context) (*gophercloud.ServiceClient, error) {
+	if client := s.client.Load(); client != nil {
+		return client, nil
+	}
+	_, err, _ := s.signIn.Do("", func() (any, error) {
+		// Others share this attempt, so it must not end with its first caller.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Timeout)
+		defer cancel()
+		client, err := s.connect(ctx)
+		s.client.Store(client)
+		return nil, err
+	})
+	return s.client.Load(), err
+}
+
+func (s *Session) connect(ctx context.Context) (*gophercloud.ServiceClient, error) {
+	provider := &gophercloud.ProviderClient{HTTPClient: http.Client{Transport: s.transport}}
+	provider.UseTokenLock()
+	provider.UserAgent.Prepend("crossfill")
+	endpoint := s.endpointOverride
+	if s.auth != nil {
+		if err := s.authenticate(ctx, provider); err != nil {
+			return nil, err
+		}
+	}
+	if endpoint == "" {
+		var err error
+		if endpoint, err = s.locate(provider); err != nil {
+			return nil, err
+		}
+	}
+	return &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: gophercloud.NormalizeURL(endpoint), MoreHeaders: s.headers}, nil
+}
+
+func (s *Session) authenticate(ctx context.Context, provider *gophercloud.ProviderClient) error {
+	// Identity v3 is the only version that any supported release has.
+	root := strings.TrimSuffix(strings.TrimRight(s.auth.IdentityEndpoint, "/"), "/v3")
+	provider.IdentityBase, provider.IdentityEndpoint = root+"/", root+"/v3/"
+	auth := *s.auth
+	err := openstack.AuthenticateV3(ctx, provider, &auth, gophercloud.EndpointOpts{})
+	switch {
+	case gophercloud.ResponseCodeIs(err, http.StatusUnauthorized):
+		return fmt.Errorf("[%s]: %w", s.section, ErrCredentials)
+	case err != nil:
+		return fmt.Errorf("signing in to Keystone: %w", err)
+	}
+	return nil
+}
+
+// locate takes the first of valid_interfaces that the catalog has.
+func (s *Session) locate(provider *gophercloud.ProviderClient) (string, error) {
+	result, ok := provider.GetAuthResult().(interface {
+		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
+	})
+	if !ok {
+		return "", fmt.Errorf("[%s] needs auth_type or endpoint_override", s.section)
+	}
+	catalog, err := result.ExtractServiceCatalog()
+	if err != nil {
+		return "", fmt.Errorf("reading Keystone's catalog: %w", err)
+	}
+	for _, wanted := range s.interfaces {
+		for _, service := range catalog.Entries {
+			if service.Type != s.serviceType || s.serviceName != "" && service.Name != s.serviceName {
+				continue
+			}
+			for _, e := range service.Endpoints {
+				if e.Interface == strings.TrimSuffix(wanted, "URL") && (s.region == "" || s.region == e.Region || s.region == e.RegionID) {
+					return e.URL, nil
+				}
+			}
+		}
+	}
+	return "", fmt.Errorf("the catalog has no %s endpoint for [%s] valid_interfaces %s and region_name %q",
+		s.serviceType, s.section, strings.Join(s.interfaces, ","), s.region)
+}

@@ -11,14 +11,40 @@ import (
 
 // A Section reads the options of one group.
 type Section struct {
-	config *Config
-	group  string
+	config    *Config
+	group     string
+	overrides map[string]setting
 }
 
 // Section returns the named group, whether or not any file has it.
-func (c *Config) Section(group string) *Section { return &Section{c, normalGroup(group)} }
+func (c *Config) Section(group string) *Section { return &Section{config: c, group: normalGroup(group)} }
 
 func (s *Section) option(name string) option { return option{s.group, name} }
+
+func (s *Section) lookup(name string) []setting {
+	if set, ok := s.overrides[name]; ok {
+		return []setting{set}
+	}
+	return s.config.lookup(s.option(name))
+}
+
+func (s *Section) origin(name string) string {
+	found := s.lookup(name)
+	if len(found) == 0 {
+		return "not set"
+	}
+	return found[len(found)-1].origin
+}
+
+// Overridden returns a view of s in which values come first. They are part of
+// another option, such as a URL's query, and errors point there.
+func (s *Section) Overridden(values map[string]string, from *Section, name string) *Section {
+	view := &Section{s.config, s.group, map[string]setting{}}
+	for key, value := range values {
+		view.overrides[key] = setting{strings.ReplaceAll(value, "$", "$$"), from.origin(name) + " (in " + name + ")"}
+	}
+	return view
+}
 
 // Alias makes files' [oldGroup] oldName a deprecated spelling of name. Call it
 // before reading the option.
@@ -32,7 +58,7 @@ func (s *Section) Alias(name, oldGroup, oldName string) {
 }
 
 // IsSet reports whether a flag, the environment or a file gives the option.
-func (s *Section) IsSet(name string) bool { return len(s.config.lookup(s.option(name))) > 0 }
+func (s *Section) IsSet(name string) bool { return len(s.lookup(name)) > 0 }
 
 // Names lists, sorted, the options that are set in this group.
 func (s *Section) Names() []string {
@@ -63,11 +89,7 @@ func (s *Section) Names() []string {
 
 // Reject records an error at the place where the option is set.
 func (s *Section) Reject(name, format string, args ...any) {
-	origin := "not set"
-	if found := s.config.lookup(s.option(name)); len(found) > 0 {
-		origin = found[len(found)-1].origin
-	}
-	s.config.record(s.option(name), origin, fmt.Sprintf(format, args...))
+	s.config.record(s.option(name), s.origin(name), fmt.Sprintf(format, args...))
 }
 
 // String returns the option's text. The default is substituted too, so "$host"
@@ -83,7 +105,7 @@ func (s *Section) String(name, def string) string {
 // Multi returns the value of every line that sets the option.
 func (s *Section) Multi(name string) []string {
 	var values []string
-	for _, set := range s.config.lookup(s.option(name)) {
+	for _, set := range s.lookup(name) {
 		if text, ok := s.substitute(name, set); ok {
 			values = append(values, text)
 		}
@@ -166,7 +188,7 @@ func (s *Section) Seconds(name string, def time.Duration) time.Duration {
 }
 
 func (s *Section) text(name string) (string, bool) {
-	found := s.config.lookup(s.option(name))
+	found := s.lookup(name)
 	if len(found) == 0 {
 		return "", false
 	}
@@ -191,7 +213,7 @@ func (s *Section) substitute(name string, set setting) (string, bool) {
 // mistyped quotes only the first line, and before substitution: a password can
 // come in by either way.
 func (s *Section) mistyped(name, want string) {
-	found := s.config.lookup(s.option(name))
+	found := s.lookup(name)
 	got, _, continued := strings.Cut(found[len(found)-1].text, "\n")
 	switch {
 	case continued:

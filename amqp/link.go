@@ -1,0 +1,223 @@
+package amqp
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	rabbit "github.com/rabbitmq/amqp091-go"
+)
+
+const (
+	dialTimeout = 10 * time.Second
+	// A round trip longer than stallTimeout ends its connection. AMQP's own
+	// heartbeats would take longer to notice than a caller waits.
+	stallTimeout = 15 * time.Second
+	firstRetry   = 100 * time.Millisecond
+	slowestRetry = 5 * time.Second
+)
+
+// A connection is one logged-in socket.
+type connection struct {
+	*rabbit.Connection
+	socket net.Conn
+}
+
+// socket closes on a failed read. That frees a blocked writer, for which the
+// library's shutdown would otherwise wait.
+type socket struct{ net.Conn }
+
+func (s socket) Read(p []byte) (int, error) {
+	n, err := s.Conn.Read(p)
+	if err != nil {
+		_ = s.Close()
+	}
+	return n, err
+}
+
+func dial(ctx context.Context, config Config, broker Broker, purpose string) (*connection, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", broker.Address) // Go sets TCP_NODELAY
+	if err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = tcp.Close() })
+	conn, err := logIn(socket{tcp}, config, broker, purpose)
+	if !stop() {
+		err = fmt.Errorf("no answer to the login: %w", ctx.Err())
+	}
+	if err != nil {
+		_ = tcp.Close()
+		return nil, err
+	}
+	return &connection{conn, tcp}, nil
+}
+
+func logIn(stream net.Conn, config Config, broker Broker, purpose string) (*rabbit.Connection, error) {
+	if config.TLS != nil {
+		settings, err := config.TLS.load(broker.Address)
+		if err != nil {
+			return nil, err
+		}
+		secured := tls.Client(stream, settings)
+		if err := secured.Handshake(); err != nil {
+			return nil, fmt.Errorf("TLS handshake: %w", err)
+		}
+		stream = secured
+	}
+	properties := rabbit.NewConnectionProperties()
+	properties.SetClientConnectionName(fmt.Sprintf("%s:%d:%s", filepath.Base(os.Args[0]), os.Getpid(), purpose))
+	conn, err := rabbit.Open(stream, rabbit.Config{
+		SASL:       []rabbit.Authentication{config.login(broker)},
+		Vhost:      config.VirtualHost,
+		Heartbeat:  config.Heartbeat,
+		Properties: properties,
+		Locale:     "en_US",
+	})
+	if err != nil {
+		return nil, fmt.Errorf("login to virtual host %q: %w", config.VirtualHost, err)
+	}
+	return conn, nil
+}
+
+func (c *connection) drop() { _ = c.socket.Close() }
+
+func (c *connection) close() {
+	defer time.AfterFunc(time.Second, c.drop).Stop()
+	_ = c.Close()
+}
+
+// watch drops the connection unless the timer is stopped in time.
+func (c *connection) watch() *time.Timer { return time.AfterFunc(stallTimeout, c.drop) }
+
+// A link keeps one connection up, from its first use until the bus closes.
+type link struct {
+	bus     *Bus
+	purpose string
+	once    sync.Once
+	done    chan struct{}
+
+	mu      sync.Mutex
+	conn    *connection
+	err     error         // why conn is nil
+	changed chan struct{} // closed when conn or err changes
+}
+
+func (b *Bus) newLink(purpose string) *link {
+	return &link{bus: b, purpose: purpose, done: make(chan struct{}), changed: make(chan struct{}), err: errors.New("still connecting")}
+}
+
+func (l *link) start() { l.once.Do(func() { go l.run() }) }
+
+func (l *link) wait() {
+	l.once.Do(func() { close(l.done) })
+	<-l.done
+}
+
+func (l *link) connected() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.conn != nil && !l.conn.IsClosed()
+}
+
+// get waits for a live connection.
+func (l *link) get(ctx context.Context) (*connection, error) {
+	l.start()
+	for {
+		l.mu.Lock()
+		conn, err, changed := l.conn, l.err, l.changed
+		l.mu.Unlock()
+		if conn != nil && !conn.IsClosed() {
+			return conn, nil
+		}
+		select {
+		case <-changed:
+		case <-l.bus.life.Done():
+			return nil, errClosed
+		case <-ctx.Done():
+			return nil, fmt.Errorf("no connection to the message broker (%w): %w", err, context.Cause(ctx))
+		}
+	}
+}
+
+var errLost = errors.New("connection lost")
+
+func (l *link) set(conn *connection, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.conn, l.err = conn, err
+	close(l.changed)
+	l.changed = make(chan struct{})
+}
+
+// run goes round the brokers from a random one, so that processes spread out and
+// a broker that just failed is tried last.
+func (l *link) run() {
+	defer close(l.done)
+	ctx, log, brokers := l.bus.life, l.bus.log, l.bus.config.Brokers
+	failures, troubled := 0, false
+	for i := rand.IntN(len(brokers)); ; i++ {
+		broker := brokers[i%len(brokers)]
+		conn, err := dial(ctx, l.bus.config, broker, l.purpose)
+		if err == nil {
+			if troubled {
+				log.Infof("Connected again for %s, to the broker at %s", l.purpose, broker.Address)
+			}
+			failures, err = 0, l.hold(conn)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		troubled = true
+		l.set(nil, fmt.Errorf("%s: %w", broker.Address, err))
+		round := failures / len(brokers)
+		if worthLogging(round) {
+			log.Errorf("No connection for %s to the broker at %s; trying again: %v", l.purpose, broker.Address, err)
+		}
+		if failures++; failures%len(brokers) == 0 {
+			sleep(ctx, retryDelay(round))
+		}
+	}
+}
+
+// hold offers conn until it fails or the bus closes.
+func (l *link) hold(conn *connection) error {
+	closed := conn.NotifyClose(make(chan *rabbit.Error, 1))
+	l.set(conn, errLost)
+	select {
+	case reason := <-closed:
+		if reason == nil {
+			return errLost
+		}
+		return fmt.Errorf("%w: %w", errLost, reason)
+	case <-l.bus.life.Done():
+		conn.close()
+		return errClosed
+	}
+}
+
+func retryDelay(failures int) time.Duration {
+	delay := min(firstRetry<<min(failures, 10), slowestRetry)
+	return delay/2 + rand.N(delay/2)
+}
+
+// worthLogging keeps a long outage to about a line a minute.
+func worthLogging(failures int) bool { return failures < 2 || failures%16 == 0 }
+
+// sleep reports whether ctx outlasted d.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

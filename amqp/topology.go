@@ -1,0 +1,137 @@
+package amqp
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	rabbit "github.com/rabbitmq/amqp091-go"
+)
+
+// The broker refuses a declaration that differs from the first one made, so
+// every flag and argument here is the Python library's.
+
+// An exchange with no name is the broker's default one.
+type exchange struct {
+	name, kind          string
+	durable, autoDelete bool
+}
+
+type queue struct {
+	name                string
+	exchange            exchange
+	key                 string
+	durable, autoDelete bool
+	args                rabbit.Table
+	stream              bool
+	private             bool // no other process reads it
+}
+
+func (c Config) topicExchange() exchange {
+	return exchange{c.Exchange, "topic", c.Durable || c.Quorum, c.AutoDelete}
+}
+
+func (c Config) fanoutExchange(topic string) exchange {
+	return exchange{topic + "_fanout", "fanout", c.TransientQuorum || c.StreamFanout, true}
+}
+
+func (c Config) topicQueue(name string) queue {
+	e := c.topicExchange()
+	return queue{name: name, exchange: e, key: name, durable: e.durable, autoDelete: e.autoDelete, args: c.queueArgs(c.Quorum)}
+}
+
+func (c Config) fanoutQueue(topic string) queue {
+	q := c.privateQueue(topic + "_fanout_")
+	if c.StreamFanout {
+		q = queue{name: topic + "_fanout", durable: true, stream: true, args: rabbit.Table{"x-queue-type": "stream"}}
+		if c.TransientTTL > 0 {
+			q.args["x-max-age"] = fmt.Sprintf("%ds", int64(c.TransientTTL.Seconds()))
+		}
+	}
+	q.exchange, q.key = c.fanoutExchange(topic), topic
+	return q
+}
+
+// privateQueue outlives a connection, and so keeps what arrives during a
+// reconnect.
+func (c Config) privateQueue(prefix string) queue {
+	q := queue{name: prefix + newID(), durable: c.TransientQuorum, args: c.queueArgs(c.TransientQuorum), private: true}
+	if c.TransientTTL > 0 {
+		q.args["x-expires"] = c.TransientTTL.Milliseconds()
+	}
+	return q
+}
+
+func (c Config) queueArgs(quorum bool) rabbit.Table {
+	args := rabbit.Table{}
+	if c.Mirrored {
+		args["x-ha-policy"] = "all"
+	}
+	if quorum {
+		args["x-queue-type"] = "quorum"
+		for name, limit := range map[string]int{
+			"x-delivery-limit":       c.QuorumDeliveryLimit,
+			"x-max-in-memory-length": c.QuorumMemoryLength,
+			"x-max-in-memory-bytes":  c.QuorumMemoryBytes,
+		} {
+			if limit != 0 {
+				args[name] = int64(limit)
+			}
+		}
+	}
+	return args
+}
+
+// declare declares the queue's exchange, the queue and their binding, each if
+// it has one.
+func (q queue) declare(conn *connection) error {
+	if e := q.exchange; e.name != "" {
+		err := declareEitherWay(conn, e.durable, func(ch *rabbit.Channel, durable bool) error {
+			return ch.ExchangeDeclare(e.name, e.kind, durable, e.autoDelete, false, false, nil)
+		})
+		if err != nil {
+			return fmt.Errorf("declare exchange %s: %w", e.name, err)
+		}
+	}
+	if q.name == "" {
+		return nil
+	}
+	err := declareEitherWay(conn, q.durable, func(ch *rabbit.Channel, durable bool) error {
+		_, err := ch.QueueDeclare(q.name, durable, q.autoDelete, false, false, q.args)
+		if err != nil || q.exchange.name == "" {
+			return err
+		}
+		return ch.QueueBind(q.name, q.key, q.exchange.name, false, nil)
+	})
+	if hasCode(err, rabbit.PreconditionFailed) {
+		return fmt.Errorf("queue %s does not fit these settings; use the same [oslo_messaging_rabbit] options as the rest of the cloud: %w", q.name, err)
+	} else if err != nil {
+		return fmt.Errorf("declare queue %s: %w", q.name, err)
+	}
+	return nil
+}
+
+// declareEitherWay accepts an entity that differs only in being durable, as one
+// does while a cloud changes over. A refusal closes the channel, so each try has
+// its own.
+func declareEitherWay(conn *connection, durable bool, declare func(ch *rabbit.Channel, durable bool) error) error {
+	try := func(durable bool) error {
+		ch, err := conn.Channel()
+		if err != nil {
+			return err
+		}
+		defer ch.Close()
+		return declare(ch, durable)
+	}
+	err := try(durable)
+	if hasCode(err, rabbit.PreconditionFailed) && strings.Contains(err.Error(), "'durable'") && try(!durable) == nil {
+		return nil
+	}
+	return err
+}
+
+func hasCode(err error, codes ...int) bool {
+	refusal, ok := errors.AsType[*rabbit.Error](err)
+	return ok && refusal != nil && refusal.Server && slices.Contains(codes, refusal.Code)
+}

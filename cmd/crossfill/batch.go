@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/tenant/batch"
+	"nova-crossfill/internal/tenant/cloud"
+)
+
+func newBatch() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "batch",
+		Short: "Boot or delete a list of servers that are placed as a whole",
+		Example: `  crossfill batch create examples/batch.yaml
+  crossfill batch delete examples/batch.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newBatchCreate(), newBatchDelete())
+	return cmd
+}
+
+func newBatchCreate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "create FILE",
+		Short: "Boot the servers of a batch file",
+		Long: `Boot the servers of a batch file in one server group, and wait for them.
+If a quota is too small, nothing is created. Run it again after an interruption
+or a failure, and it boots only the servers that are missing.`,
+		Example: "  crossfill batch create examples/batch.yaml --os-cloud mine",
+		Args:    cobra.ExactArgs(1),
+	}
+	format, asTenant := formatFlag(cmd), cloudFlag(cmd)
+	timeout := cmd.Flags().Duration("timeout", 10*time.Minute, "stop waiting when no server has finished booting for this long")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		b, err := batch.Load(args[0])
+		if err != nil {
+			return err
+		}
+		return asTenant(func(ctx context.Context, c cloud.API) error {
+			progress := report.NewProgress(cmd.ErrOrStderr(), "booting", b.Size())
+			outcome, err := b.Create(ctx, c, batch.Options{Timeout: *timeout, Booted: progress.Add})
+			progress.Done()
+			if err != nil {
+				return err
+			}
+			if err := format.Print(cmd.OutOrStdout(), outcomeTable(outcome), outcome); err != nil {
+				return err
+			}
+			if n := outcome.Unfinished(); n > 0 {
+				return fmt.Errorf("%d of %d servers are not up; run the command again to retry them, or `crossfill batch delete` to remove the batch", n, b.Size())
+			}
+			return nil
+		})
+	}
+	return cmd
+}
+
+func outcomeTable(o batch.Outcome) report.Table {
+	t := report.Table{Header: []string{"name", "id", "status", "host_id", "fault"}}
+	for _, m := range o.Servers {
+		t.Add(m.Name, m.ID, m.Status, fmt.Sprintf("%.8s", m.HostID), m.Fault)
+	}
+	t.Notes = []string{fmt.Sprintf("Servers up: %d of %d. Created now: %d. Hosts used: %d. Server group: %s.",
+		len(o.Servers)-o.Unfinished(), len(o.Servers), o.Created, o.Hosts, o.Group)}
+	if len(o.Others) > 0 {
+		t.Notes = append(t.Notes, "In the batch but not in its file, and left alone: "+strings.Join(o.Others, ", "))
+	}
+	return t
+}
+
+func newBatchDelete() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "delete FILE",
+		Short:   "Delete a batch's servers, their boot volumes and their group",
+		Example: "  crossfill batch delete examples/batch.yaml --os-cloud mine",
+		Args:    cobra.ExactArgs(1),
+	}
+	format, asTenant := formatFlag(cmd), cloudFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		b, err := batch.Load(args[0])
+		if err != nil {
+			return err
+		}
+		return asTenant(func(ctx context.Context, c cloud.API) error {
+			progress := report.NewProgress(cmd.ErrOrStderr(), "deleting", b.Size())
+			deleted, err := b.Delete(ctx, c, progress.Add)
+			progress.Done()
+			if err != nil {
+				return err
+			}
+			t := report.Table{Header: []string{"name", "id", "status"}, Notes: []string{fmt.Sprintf("Servers deleted: %d.", len(deleted))}}
+			for _, m := range deleted {
+				t.Add(m.Name, m.ID, m.Status)
+			}
+			return format.Print(cmd.OutOrStdout(), t, struct {
+				Batch   string         `json:"batch"`
+				Servers []batch.Member `json:"servers"`
+			}{b.Name, deleted})
+		})
+	}
+	return cmd
+}
+
+// cloudFlag gives a command its --os-cloud flag. The result signs in and does
+// work, which the first Ctrl-C asks to stop and the second ends at once.
+func cloudFlag(cmd *cobra.Command) func(work func(context.Context, cloud.API) error) error {
+	name := cmd.Flags().String("os-cloud", "", "the `name` of a cloud in clouds.yaml (default $OS_CLOUD, else the OS_* variables)")
+	return func(work func(context.Context, cloud.API) error) error {
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop)
+		c, err := cloud.Connect(ctx, *name)
+		if err == nil {
+			err = work(ctx, c)
+		}
+		if err != nil && ctx.Err() != nil {
+			return errors.New("interrupted; run the same command again to go on")
+		}
+		return err
+	}
+}

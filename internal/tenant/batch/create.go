@@ -1,0 +1,247 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"nova-crossfill/internal/tenant/cloud"
+)
+
+const (
+	// maxMultiCreate keeps one request within the patience of a load balancer and of nova's RPCs.
+	// A longer entry is booted one by one, since nova numbers every multi-create from 1.
+	maxMultiCreate = 200
+	// settle is how long a batch must stay the same before the requests of a killed run are taken to be over.
+	settle = 3 * time.Second
+
+	// Missing is the status of a server that the cloud does not have.
+	Missing = "MISSING"
+)
+
+// Options tune Create.
+type Options struct {
+	// Timeout ends the wait when no server has finished booting for this long.
+	Timeout time.Duration
+	// Booted is told how many more servers have finished booting.
+	Booted func(servers int)
+}
+
+// Outcome is the state of a batch.
+type Outcome struct {
+	Batch   string   `json:"batch"`
+	Group   string   `json:"group"`
+	Hosts   int      `json:"hosts_used"`
+	Created int      `json:"created"`
+	Servers []Member `json:"servers"`
+	// Others carry the batch's tag but are not in its file. They are left alone.
+	Others []string `json:"others,omitempty"`
+}
+
+// Member is one server of a batch.
+type Member struct {
+	Name   string `json:"name"`
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	HostID string `json:"host_id"`
+	Fault  string `json:"fault,omitempty"`
+}
+
+// Unfinished counts the servers that failed, are missing or are still booting.
+func (o Outcome) Unfinished() (servers int) {
+	for _, m := range o.Servers {
+		if m.Status == cloud.Failed || m.Status == cloud.Building || m.Status == Missing {
+			servers++
+		}
+	}
+	return servers
+}
+
+// Create boots those servers of the batch that the cloud lacks, and waits for them all.
+func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outcome, error) {
+	boots, err := b.resolve(ctx, c)
+	if err != nil {
+		return Outcome{}, err
+	}
+	groups, err := c.Groups(ctx, b.label())
+	if err != nil {
+		return Outcome{}, err
+	}
+	present, err := b.takeStock(ctx, c, len(groups) > 0)
+	if err != nil {
+		return Outcome{}, err
+	}
+	boots, need := b.lacking(boots, present)
+	if len(groups) == 0 {
+		need[cloud.ServerGroups] = 1
+	}
+	quota, err := c.Quota(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	quota.Used[cloud.GroupMembers] = len(present)
+	if err := quota.Check(need); err != nil {
+		return Outcome{}, err
+	}
+	if len(groups) == 0 {
+		groupPolicy := map[string]string{pack: cloud.Together, grid: cloud.Apart}[b.Policy]
+		group, err := c.CreateGroup(ctx, b.label(), groupPolicy)
+		if err != nil {
+			return Outcome{}, err
+		}
+		groups = []string{group}
+	}
+	if err := submit(ctx, c, groups[0], boots); err != nil {
+		return Outcome{}, fmt.Errorf("%w\nRun the command again to finish the batch, or `crossfill batch delete` to remove it", err)
+	}
+	outcome, err := b.await(ctx, c, options)
+	outcome.Group, outcome.Created = groups[0], need[cloud.Instances]
+	return outcome, err
+}
+
+// takeStock returns what an earlier run left, once the servers that failed to boot have been cleared away.
+func (b *Batch) takeStock(ctx context.Context, c cloud.API, resuming bool) (present []cloud.Server, err error) {
+	for before := -1; resuming; before = len(present) {
+		if present, err = c.Servers(ctx, b.label()); err != nil {
+			return nil, err
+		}
+		if len(present) == before {
+			break
+		}
+		if err := cloud.Pause(ctx, settle); err != nil {
+			return nil, err
+		}
+	}
+	err = cloud.Purge(ctx, c, b.label(), func(servers []cloud.Server) []cloud.Server {
+		present = servers
+		kept, doomed := b.sortOut(servers)
+		for _, s := range kept {
+			if s.FailedToBoot() {
+				doomed = append(doomed, s)
+			}
+		}
+		return doomed
+	})
+	return present, err
+}
+
+// sortOut finds the server for each name in the file. There can be a second if a request of a killed run arrived late.
+func (b *Batch) sortOut(servers []cloud.Server) (kept map[string]cloud.Server, doubles []cloud.Server) {
+	named := map[string][]cloud.Server{}
+	for _, s := range servers {
+		named[s.Name] = append(named[s.Name], s)
+	}
+	kept = map[string]cloud.Server{}
+	for _, e := range b.Entries {
+		for _, name := range e.Names() {
+			if rivals := named[name]; len(rivals) > 0 {
+				slices.SortFunc(rivals, func(x, y cloud.Server) int {
+					return cmp.Or(x.Created.Compare(y.Created), cmp.Compare(x.ID, y.ID))
+				})
+				// The oldest stays, unless it failed and another did not.
+				best := max(slices.IndexFunc(rivals, func(s cloud.Server) bool { return !s.FailedToBoot() }), 0)
+				kept[name] = rivals[best]
+				doubles = append(doubles, slices.Delete(rivals, best, best+1)...)
+			}
+		}
+	}
+	return kept, doubles
+}
+
+// lacking narrows the request of each entry to the servers that are not present.
+func (b *Batch) lacking(whole []cloud.Boot, present []cloud.Server) (boots []cloud.Boot, need cloud.Amounts) {
+	kept, _ := b.sortOut(present)
+	for i, boot := range whole {
+		absent := slices.DeleteFunc(b.Entries[i].Names(), func(name string) bool { return kept[name].ID != "" })
+		for range absent {
+			need.Add(boot.Template)
+		}
+		if len(absent) == boot.Count && boot.Count <= maxMultiCreate {
+			boots = append(boots, boot)
+			continue
+		}
+		for _, name := range absent {
+			boot.Name, boot.Count = name, 1
+			boots = append(boots, boot)
+		}
+	}
+	return boots, need
+}
+
+// submit stops at the first error or interruption, but sees out the requests under way, so that a second run finds their servers.
+func submit(ctx context.Context, c cloud.API, group string, boots []cloud.Boot) error {
+	requests, running := errgroup.WithContext(ctx)
+	requests.SetLimit(cloud.Parallel)
+	for _, boot := range boots {
+		boot.Group = group
+		requests.Go(func() error {
+			if running.Err() != nil {
+				return ctx.Err()
+			}
+			if _, err := c.Create(context.WithoutCancel(ctx), boot); err != nil {
+				return fmt.Errorf("booting %q: %w", boot.Name, err)
+			}
+			return nil
+		})
+	}
+	return requests.Wait()
+}
+
+func (b *Batch) await(ctx context.Context, c cloud.API, options Options) (Outcome, error) {
+	var reaper cloud.Reaper
+	booted, lastBoot := 0, time.Now()
+	for {
+		asked := time.Now()
+		servers, err := c.Servers(ctx, b.label())
+		if err != nil {
+			return Outcome{}, err
+		}
+		listing := time.Since(asked)
+		kept, doubles := b.sortOut(servers)
+		if err := reaper.Reap(ctx, doubles, c.Delete); err != nil {
+			return Outcome{}, err
+		}
+		building := 0
+		for _, s := range kept {
+			if s.Status == cloud.Building {
+				building++
+			}
+		}
+		if more := len(kept) - building - booted; more > 0 {
+			options.Booted(more)
+			booted, lastBoot = booted+more, time.Now()
+		}
+		if len(doubles) == 0 && (building == 0 || time.Since(lastBoot) > options.Timeout) {
+			return b.outcome(kept, servers), nil
+		}
+		// A long listing is hard work for nova-api, which also has the boots to serve.
+		if err := cloud.Pause(ctx, cloud.Poll+2*listing); err != nil {
+			return Outcome{}, err
+		}
+	}
+}
+
+func (b *Batch) outcome(kept map[string]cloud.Server, all []cloud.Server) Outcome {
+	o := Outcome{Batch: b.Name}
+	hosts := map[string]bool{}
+	for _, e := range b.Entries {
+		for _, name := range e.Names() {
+			s := kept[name]
+			o.Servers = append(o.Servers, Member{Name: name, ID: s.ID, Status: cmp.Or(s.Status, Missing), HostID: s.HostID, Fault: s.Fault})
+			if s.HostID != "" {
+				hosts[s.HostID] = true
+			}
+		}
+	}
+	o.Hosts = len(hosts)
+	for _, s := range all {
+		if _, listed := kept[s.Name]; !listed {
+			o.Others = append(o.Others, s.Name)
+		}
+	}
+	return o
+}

@@ -1,0 +1,186 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
+
+	"nova-crossfill/internal/tenant/cloud"
+	"nova-crossfill/internal/tenant/cloudtest"
+	"nova-crossfill/internal/tenant/server"
+)
+
+const shop = head + "servers:\n- {name: web, count: 3}\n- {name: db, flavor: large}\n- {name: cache, count: 2}\n"
+
+var options = Options{Timeout: time.Minute, Booted: func(int) {}}
+
+// onCloud runs a test of the shop batch on a fake clock.
+func onCloud(t *testing.T, test func(*testing.T, *Batch, *cloudtest.Cloud)) {
+	synctest.Test(t, func(t *testing.T) { test(t, mustParse(t, shop), cloudtest.New()) })
+}
+
+// finish checks that Create ends with each server of the shop up, once.
+func finish(t *testing.T, b *Batch, c *cloudtest.Cloud) Outcome {
+	t.Helper()
+	outcome, err := b.Create(t.Context(), c, options)
+	if err != nil || outcome.Unfinished() > 0 {
+		t.Fatalf("got %+v, %v", outcome, err)
+	}
+	var names []string
+	for _, s := range c.Live() {
+		names = append(names, s.Name)
+	}
+	slices.Sort(names)
+	if got := strings.Join(names, " "); got != "cache-1 cache-2 db web-1 web-2 web-3" {
+		t.Errorf("the cloud has %s", got)
+	}
+	return outcome
+}
+
+func TestCreateAndDelete(t *testing.T) {
+	onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
+		c.Fate = func(string) cloudtest.Fate { return cloudtest.Fate{Dies: 10 * time.Second} }
+		finish(t, b, c)
+		want := map[string][]string{
+			"crossfill:policy":   {"pack"},
+			"crossfill:manifest": {"v1/5xDISK_GB:10,MEMORY_MB:1024,VCPU:1/1xDISK_GB:40,MEMORY_MB:4096,VCPU:8"},
+		}
+		for _, s := range c.All {
+			if diff := cmp.Diff(want, s.Hints); diff != "" || s.Group != "id-of-crossfill-batch-shop" {
+				t.Errorf("%s is in group %q; hints:\n%s", s.Name, s.Group, diff)
+			}
+		}
+		if again := finish(t, b, c); again.Created != 0 || c.Requests != 3 || c.GroupPolicy[b.label()] != "soft-affinity" {
+			t.Errorf("%d requests, %d more servers, groups %v", c.Requests, again.Created, c.GroupPolicy)
+		}
+
+		// The computes have just died, so the first deletions are lost.
+		_, _ = c.Create(t.Context(), cloud.Boot{Name: "web-1", Count: 1, Tag: "not of the batch"})
+		gone := 0
+		deleted, err := b.Delete(t.Context(), c, func(n int) { gone += n })
+		if err != nil || len(deleted) != 6 || gone != 6 || len(c.Live()) != 1 || len(c.GroupPolicy) != 0 {
+			t.Errorf("deleted %v, counted %d, left %d and groups %v: %v", deleted, gone, len(c.Live()), c.GroupPolicy, err)
+		}
+	})
+}
+
+func TestGridHints(t *testing.T) {
+	b := mustParse(t, head+"policy: grid\nservers:\n- {name: a, runtime: 1m30s, origin: east, input_mb: 2000000, output_mb: 0.5}")
+	boots, err := b.resolve(t.Context(), cloudtest.New())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(map[string][]string{
+		"crossfill:policy": {"grid"}, "crossfill:runtime": {"90"}, "crossfill:origin": {"east"},
+		"crossfill:input_mb": {"2000000"}, "crossfill:output_mb": {"0.5"},
+	}, boots[0].Hints); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDemand(t *testing.T) {
+	for _, test := range []struct {
+		volume int
+		specs  map[string]string
+		want   map[string]int64
+	}{
+		{0, nil, map[string]int64{"VCPU": 2, "MEMORY_MB": 512, "DISK_GB": 27}},
+		{50, map[string]string{"hw:cpu_policy": "dedicated"}, map[string]int64{"PCPU": 2, "MEMORY_MB": 512, "DISK_GB": 7}},
+		{0, map[string]string{"resources:DISK_GB": "0", "resources1:VGPU": "1", "resources2:VGPU": "1"}, map[string]int64{"VCPU": 2, "MEMORY_MB": 512, "VGPU": 2}},
+	} {
+		got := demand(cloud.Template{
+			Settings: server.Settings{BootVolumeGB: &test.volume},
+			Size:     flavors.Flavor{VCPUs: 2, RAM: 512, Disk: 20, Ephemeral: 5, Swap: 1025, ExtraSpecs: test.specs},
+		})
+		if diff := cmp.Diff(test.want, got.Named()); diff != "" {
+			t.Errorf("%v:\n%s", test.specs, diff)
+		}
+	}
+}
+
+func TestRefusedBeforeAnythingIsCreated(t *testing.T) {
+	onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
+		c.Limit = cloud.Amounts{5, 12, 9215, 0, 5, 5}
+		_, err := b.Create(t.Context(), c, options)
+		const want = "openstack quota set --instances 6 --cores 13 --ram 9216 --server-groups 1 --server-group-members 6 --ports 6 project-id"
+		if err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v", err)
+		}
+		c.Limit = cloud.Amounts{6, 13, 9216, 1, 6, 6}
+		b.Entries[2].Flavor = "huge"
+		if _, err = b.Create(t.Context(), c, options); err == nil || !strings.Contains(err.Error(), `line 6: server "cache": there is no flavor`) {
+			t.Errorf("got %v", err)
+		}
+		if c.Requests+len(c.GroupPolicy) > 0 {
+			t.Errorf("made %d requests and the groups %v", c.Requests, c.GroupPolicy)
+		}
+		b.Entries[2].Flavor = "small"
+		finish(t, b, c)
+	})
+}
+
+func TestResumeAfterEachRequest(t *testing.T) {
+	for last := 1; last <= 3; last++ {
+		onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
+			c.Limit = cloud.Amounts{6, 13, 9216, 1, 6, 6} // what is there already must not be counted twice
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			c.Before = func(cloud.Boot) error { return ctx.Err() }
+			c.After = func(cloud.Boot) error {
+				if c.Requests == last {
+					interrupt()
+				}
+				return ctx.Err()
+			}
+			if _, err := b.Create(ctx, c, options); !errors.Is(err, context.Canceled) {
+				t.Fatalf("got %v", err)
+			}
+			c.Before, c.After = nil, nil
+			if finish(t, b, c); len(c.All) != 6 {
+				t.Errorf("%d servers were booted", len(c.All))
+			}
+		})
+	}
+}
+
+func TestLateRequestOfAKilledRunLeavesNoDouble(t *testing.T) {
+	for delay, booted := range map[time.Duration]int{time.Second: 6, settle + time.Second: 9} {
+		onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
+			c.GroupPolicy[b.label()] = cloud.Together
+			time.AfterFunc(delay, func() { _, _ = c.Create(t.Context(), cloud.Boot{Name: "web", Count: 3, Tag: b.label()}) })
+			if finish(t, b, c); len(c.All) != booted {
+				t.Errorf("after %s, %d servers were booted, want %d", delay, len(c.All), booted)
+			}
+		})
+	}
+}
+
+func TestFailuresAreShownAndRetried(t *testing.T) {
+	onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
+		c.Fate = func(name string) cloudtest.Fate {
+			return map[string]cloudtest.Fate{"web-2": {Fault: "No valid host"}, "db": {Vanishes: time.Second}, "cache-1": {Hangs: true}}[name]
+		}
+		outcome, err := b.Create(t.Context(), c, options)
+		if m := outcome.Servers; err != nil || outcome.Unfinished() != 3 || m[1].Fault != "No valid host" || m[3].Status != Missing || m[4].Status != "BUILD" {
+			t.Fatalf("got %+v, %v", outcome, err)
+		}
+		c.Fate = nil
+		for _, s := range c.All {
+			s.Hangs = false
+		}
+		if outcome = finish(t, b, c); outcome.Created != 2 {
+			t.Errorf("created %d", outcome.Created)
+		}
+		b.Entries = b.Entries[:2]
+		if outcome = finish(t, b, c); len(outcome.Others) != 2 {
+			t.Errorf("others: %v", outcome.Others)
+		}
+	})
+}

@@ -1,0 +1,201 @@
+// Package batch boots and deletes a list of servers as one server group.
+package batch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+
+	"nova-crossfill/internal/manifest"
+	"nova-crossfill/internal/tenant/server"
+	"nova-crossfill/internal/tenant/yamlfile"
+)
+
+const (
+	version      = 1
+	maxFileBytes = 4 << 20
+	// maxServerName leaves room for a suffix within nova's 255.
+	maxServerName = 240
+	maxList       = 64
+
+	pack = "pack"
+	grid = "grid"
+)
+
+// validName keeps a batch's tag within the 60 characters that nova allows.
+var validName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,40}$`)
+
+// Batch is a batch file.
+type Batch struct {
+	Path, Name, Policy string
+	Entries            []Entry
+}
+
+// Entry is Count servers that are alike.
+type Entry struct {
+	Name  string
+	Count int
+	Line  int
+	Settings
+}
+
+// Settings is what an entry can take from the file's defaults.
+type Settings struct {
+	server.Settings
+	Job
+}
+
+// Job is what the grid policy knows of a server.
+type Job struct {
+	Runtime  time.Duration `yaml:"runtime"`
+	Origin   string        `yaml:"origin"`
+	InputMB  float64       `yaml:"input_mb"`
+	OutputMB float64       `yaml:"output_mb"`
+}
+
+// Names are those that nova gives the servers of a multi-create.
+func (e Entry) Names() []string {
+	if e.Count == 1 {
+		return []string{e.Name}
+	}
+	names := make([]string, e.Count)
+	for i := range names {
+		names[i] = e.Name + "-" + strconv.Itoa(i+1)
+	}
+	return names
+}
+
+// Size is the number of servers.
+func (b *Batch) Size() (servers int) {
+	for _, e := range b.Entries {
+		servers += e.Count
+	}
+	return servers
+}
+
+// label is the name of the batch's group and the tag of its servers: the cloud holds all that a second run needs.
+func (b *Batch) label() string { return "crossfill-batch-" + b.Name }
+
+// Load reads and checks a batch file.
+func Load(path string) (*Batch, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	b, err := parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	b.Path = path
+	return b, nil
+}
+
+func parse(data []byte) (*Batch, error) {
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("the file is over the limit of %d MiB", maxFileBytes>>20)
+	}
+	root, err := yamlfile.Document(data)
+	if err != nil {
+		return nil, err
+	}
+	var file struct {
+		Version  *int        `yaml:"version"`
+		Name     string      `yaml:"name"`
+		Policy   string      `yaml:"policy"`
+		Defaults yaml.Node   `yaml:"defaults"`
+		Servers  []yaml.Node `yaml:"servers"`
+	}
+	err = yamlfile.Decode(root, &file)
+	b := &Batch{Name: strings.TrimSpace(file.Name), Policy: cmp.Or(strings.ToLower(strings.TrimSpace(file.Policy)), pack)}
+	switch {
+	case file.Version != nil && *file.Version != version: // First, because a later version may have more keys.
+		return nil, fmt.Errorf("the file is of version %d, and this crossfill reads version %d", *file.Version, version)
+	case err != nil:
+		return nil, err
+	case !validName.MatchString(b.Name):
+		return nil, fmt.Errorf(`line %d: the batch needs a name of up to 40 letters, digits, dots, dashes and underscores, such as "name: shop"`, lineOf(root, "name"))
+	case b.Policy != pack && b.Policy != grid:
+		return nil, fmt.Errorf("line %d: policy must be pack or grid; for dag, see `crossfill workflow run`", lineOf(root, "policy"))
+	}
+	var defaults Settings
+	if err := yamlfile.Decode(&file.Defaults, &defaults); err != nil {
+		return nil, err
+	}
+	return b, b.addEntries(file.Servers, defaults)
+}
+
+func lineOf(mapping *yaml.Node, key string) int {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if strings.EqualFold(mapping.Content[i].Value, key) {
+			return mapping.Content[i].Line
+		}
+	}
+	return max(mapping.Line, 1)
+}
+
+func (b *Batch) addEntries(nodes []yaml.Node, defaults Settings) error {
+	lines := map[string]int{}
+	for _, node := range nodes {
+		if yamlfile.Empty(&node) {
+			continue
+		}
+		written := struct {
+			Name  string `yaml:"name"`
+			Count *int   `yaml:"count"`
+			Settings
+		}{Count: new(1), Settings: defaults}
+		if err := yamlfile.Decode(&node, &written); err != nil {
+			return err
+		}
+		e := Entry{Name: strings.TrimSpace(written.Name), Count: *written.Count, Line: node.Line, Settings: written.Settings}
+		if len(lines)+e.Count > manifest.MaxServers {
+			return fmt.Errorf("line %d: a batch holds at most %d servers", e.Line, manifest.MaxServers)
+		}
+		if err := e.check(b.Policy); err != nil {
+			return fmt.Errorf("line %d: %w", e.Line, err)
+		}
+		for _, name := range e.Names() {
+			if line, taken := lines[name]; taken {
+				return fmt.Errorf("line %d: line %d has a server named %q already", e.Line, line, name)
+			}
+			lines[name] = e.Line
+		}
+		if e.Count > 0 {
+			b.Entries = append(b.Entries, e)
+		}
+	}
+	if len(b.Entries) == 0 {
+		return errors.New(`the file lists no servers: add "servers:" and, below it, "- name: web"`)
+	}
+	return nil
+}
+
+func (e Entry) check(policy string) error {
+	switch {
+	case e.Name == "" || len(e.Name) > maxServerName || strings.ContainsFunc(e.Name, unicode.IsControl):
+		return fmt.Errorf("a server needs a name of one line and up to %d bytes", maxServerName)
+	case e.Flavor == "" || e.Image == "":
+		return fmt.Errorf("server %q needs a flavor and an image: give them here or under defaults", e.Name)
+	case max(len(e.Networks), len(e.SecurityGroups)) > maxList:
+		return fmt.Errorf("server %q has over %d networks or security groups", e.Name, maxList)
+	case policy != grid && e.Job != Job{}:
+		return fmt.Errorf(`server %q has a runtime, origin or data size, which need "policy: grid"`, e.Name)
+	case policy == grid && e.Runtime == 0:
+		return fmt.Errorf(`server %q needs an estimate such as "runtime: 10m", here or under defaults`, e.Name)
+	}
+	return nil
+}

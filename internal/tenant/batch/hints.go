@@ -1,0 +1,81 @@
+package batch
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"nova-crossfill/internal/manifest"
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/policy"
+	"nova-crossfill/internal/tenant/cloud"
+)
+
+// resolve returns, for each entry, the request that would boot all its servers, but for the group.
+func (b *Batch) resolve(ctx context.Context, c cloud.API) ([]cloud.Boot, error) {
+	boots := make([]cloud.Boot, len(b.Entries))
+	whole := make([]manifest.Entry, len(b.Entries))
+	for i, e := range b.Entries {
+		template, err := c.Resolve(ctx, e.Settings.Settings)
+		if err != nil {
+			return nil, fmt.Errorf("%s: line %d: server %q: %w", b.Path, e.Line, e.Name, err)
+		}
+		boots[i] = cloud.Boot{Template: template, Name: e.Name, Count: e.Count, Tag: b.label(), Hints: e.hints()}
+		boots[i].Hints[policy.Hint] = []string{b.Policy}
+		whole[i] = manifest.Entry{Count: e.Count, Demand: demand(template)}
+	}
+	if b.Policy == pack {
+		hint, err := manifest.Encode(whole)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", b.Path, err)
+		}
+		for _, boot := range boots {
+			boot.Hints[manifest.Hint] = []string{hint}
+		}
+	}
+	return boots, nil
+}
+
+func (j Job) hints() map[string][]string {
+	hints := map[string][]string{}
+	for key, amount := range map[string]float64{
+		"crossfill:runtime": j.Runtime.Seconds(), "crossfill:input_mb": j.InputMB, "crossfill:output_mb": j.OutputMB,
+	} {
+		if amount > 0 {
+			hints[key] = []string{strconv.FormatFloat(amount, 'f', -1, 64)}
+		}
+	}
+	if j.Origin != "" {
+		hints["crossfill:origin"] = []string{j.Origin}
+	}
+	return hints
+}
+
+var resourceSpec = regexp.MustCompile(`^resources[\w-]*:([A-Z0-9_]+)$`)
+
+// demand is what nova will ask of Placement for one server, as far as its flavor tells.
+func demand(t cloud.Template) model.Resources {
+	flavor := t.Size
+	disk := flavor.Ephemeral + (flavor.Swap+1023)/1024
+	if !t.FromVolume() {
+		disk += flavor.Disk
+	}
+	amounts := map[string]int64{}
+	for key, value := range flavor.ExtraSpecs {
+		if class := resourceSpec.FindStringSubmatch(key); class != nil {
+			amount, _ := strconv.ParseInt(value, 10, 64) // nova too passes over what is not a number
+			amounts[class[1]] += amount
+		}
+	}
+	cpu := "VCPU"
+	if _, pinned := amounts["PCPU"]; pinned || flavor.ExtraSpecs["hw:cpu_policy"] == "dedicated" {
+		cpu = "PCPU"
+	}
+	for class, amount := range map[string]int{cpu: flavor.VCPUs, "MEMORY_MB": flavor.RAM, "DISK_GB": disk} {
+		if _, overridden := amounts[class]; !overridden {
+			amounts[class] = int64(amount)
+		}
+	}
+	return model.ResourcesNamed(amounts)
+}

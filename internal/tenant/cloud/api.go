@@ -1,0 +1,23 @@
+package cloud
+
+import (
+	"context"
+
+	"nova-crossfill/internal/tenant/server"
+)
+
+// API is what a Client does, so that a unit test can stand in for it.
+type API interface {
+	Project() string
+	Resolve(ctx context.Context, s server.Settings) (Template, error)
+	Quota(ctx context.Context) (Quota, error)
+
+	Groups(ctx context.Context, name string) ([]string, error)
+	CreateGroup(ctx context.Context, name, policy string) (string, error)
+	DeleteGroups(ctx context.Context, name string) error
+
+	Create(ctx context.Context, b Boot) (string, error)
+	Servers(ctx context.Context, tag string) ([]Server, error)
+	Console(ctx context.Context, id string) (string, error)
+	Delete(ctx context.Context, id string) error
+}

@@ -1,0 +1,66 @@
+package cloud
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2"
+)
+
+// Error is an API's answer to a request that it did not carry out.
+type Error struct {
+	Status  int
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Message, e.Status) }
+
+// explain cuts gophercloud's account of a failed request down to the service's own message.
+func explain(err error) error {
+	response, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
+	if !ok {
+		return err
+	}
+	answer := &Error{Status: response.Actual, Message: http.StatusText(response.Actual)}
+	// nova, Neutron and Keystone each wrap the message in one key, whose name varies.
+	var body map[string]struct{ Message string }
+	if json.Unmarshal(response.Body, &body) == nil {
+		for _, fault := range body {
+			if fault.Message != "" {
+				answer.Message = fault.Message
+			}
+		}
+	}
+	return answer
+}
+
+// Refused reports that the request had no effect. After any other error it may have had one.
+func Refused(err error) bool {
+	answer, ok := errors.AsType[*Error](err)
+	return ok && answer.Status < http.StatusInternalServerError
+}
+
+// overQuota has the words of nova's database quotas, its unified limits and its check of Neutron's ports.
+var overQuota = regexp.MustCompile(`(?i)quota exceeded|over a limit|maximum number of ports`)
+
+// OverQuota reports that the request was refused for now, because the project uses too much.
+func OverQuota(err error) bool {
+	answer, ok := errors.AsType[*Error](err)
+	return ok && Refused(err) && (answer.Status == http.StatusTooManyRequests || overQuota.MatchString(answer.Message))
+}
+
+// NoRoom reports that s failed to boot for want of a host or of quota, which nova checks again after scheduling.
+func (s Server) NoRoom() bool {
+	return s.FailedToBoot() && (strings.HasPrefix(s.Fault, "No valid host") || overQuota.MatchString(s.Fault))
+}
+
+func unlessGone(err error) error {
+	if gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
+		return nil
+	}
+	return explain(err)
+}

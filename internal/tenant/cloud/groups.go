@@ -1,0 +1,60 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servergroups"
+)
+
+// The soft policies of a server group, with which no scheduler refuses a host.
+const (
+	Together = "soft-affinity"
+	Apart    = "soft-anti-affinity"
+)
+
+// Groups returns the IDs of the project's server groups of that name, fullest first.
+func (c *Client) Groups(ctx context.Context, name string) ([]string, error) {
+	var found []servergroups.ServerGroup
+	for offset := 0; ; { // This list has no link to its next page.
+		page, err := collect(ctx, servergroups.List(c.compute, servergroups.ListOpts{Offset: offset}), servergroups.ExtractServerGroups)
+		if err != nil {
+			return nil, fmt.Errorf("listing server groups: %w", explain(err))
+		}
+		if len(page) == 0 {
+			break
+		}
+		offset += len(page)
+		found = append(found, slices.DeleteFunc(page, func(g servergroups.ServerGroup) bool { return g.Name != name })...)
+	}
+	slices.SortFunc(found, func(a, b servergroups.ServerGroup) int {
+		return cmp.Or(len(b.Members)-len(a.Members), cmp.Compare(a.ID, b.ID))
+	})
+	ids := make([]string, len(found))
+	for i, group := range found {
+		ids[i] = group.ID
+	}
+	return ids, nil
+}
+
+// CreateGroup makes a server group and returns its ID.
+func (c *Client) CreateGroup(ctx context.Context, name, policy string) (string, error) {
+	group, err := servergroups.Create(ctx, c.compute, servergroups.CreateOpts{Name: name, Policy: policy}).Extract()
+	if err != nil {
+		return "", fmt.Errorf("creating server group %s: %w", name, explain(err))
+	}
+	return group.ID, nil
+}
+
+// DeleteGroups deletes the project's server groups of that name.
+func (c *Client) DeleteGroups(ctx context.Context, name string) error {
+	ids, err := c.Groups(ctx, name)
+	for _, id := range ids {
+		if err := unlessGone(servergroups.Delete(ctx, c.compute, id).ExtractErr()); err != nil {
+			return fmt.Errorf("deleting server group %s: %w", name, err)
+		}
+	}
+	return err
+}

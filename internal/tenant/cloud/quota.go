@@ -1,0 +1,91 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/limits"
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/quotas"
+)
+
+// Resource is something that a quota limits.
+type Resource int
+
+// The resources that booting a group of servers uses.
+const (
+	Instances Resource = iota
+	Cores
+	RAM
+	ServerGroups
+	GroupMembers
+	Ports
+	resources
+)
+
+// flags are the options of `openstack quota set`.
+var flags = [resources]string{"instances", "cores", "ram", "server-groups", "server-group-members", "ports"}
+
+// Amounts holds a number for each resource. RAM is in MB.
+type Amounts [resources]int
+
+// Add counts one more server in a group.
+func (a *Amounts) Add(t Template) {
+	a[Instances]++
+	a[GroupMembers]++
+	a[Cores] += t.Size.VCPUs
+	a[RAM] += t.Size.RAM
+	a[Ports] += len(t.Networks)
+	if t.Networks == nil {
+		a[Ports]++
+	}
+}
+
+// Quota is a project's limits, where a negative one is none, and its use of them.
+// The limit on members is for each group, so their use is for the caller to fill in.
+type Quota struct {
+	Project     string
+	Limit, Used Amounts
+}
+
+// Quota reads the project's quotas from nova and Neutron.
+func (c *Client) Quota(ctx context.Context) (Quota, error) {
+	compute, err := limits.Get(ctx, c.compute, nil).Extract()
+	if err != nil {
+		return Quota{}, fmt.Errorf("reading nova's quotas: %w", explain(err))
+	}
+	a := compute.Absolute
+	q := Quota{
+		Project: c.project,
+		Limit: Amounts{
+			Instances: a.MaxTotalInstances, Cores: a.MaxTotalCores, RAM: a.MaxTotalRAMSize,
+			ServerGroups: a.MaxServerGroups, GroupMembers: a.MaxServerGroupMembers, Ports: -1,
+		},
+		Used: Amounts{
+			Instances: a.TotalInstancesUsed, Cores: a.TotalCoresUsed, RAM: a.TotalRAMUsed, ServerGroups: a.TotalServerGroupsUsed,
+		},
+	}
+	network, err := quotas.GetDetail(ctx, c.network, c.project).Extract()
+	if err == nil {
+		q.Limit[Ports], q.Used[Ports] = network.Port.Limit, network.Port.Used+network.Port.Reserved
+	} else if err := unlessGone(err); err != nil { // The details of quotas are an extension, which a cloud may lack.
+		return Quota{}, fmt.Errorf("reading Neutron's quotas: %w", err)
+	}
+	return q, nil
+}
+
+// Check returns nil if need fits beside what is in use. Its error has the command that would make it fit.
+func (q Quota) Check(need Amounts) error {
+	var short, command strings.Builder
+	for r, flag := range flags {
+		if total := q.Used[r] + need[r]; need[r] > 0 && q.Limit[r] >= 0 && total > q.Limit[r] {
+			fmt.Fprintf(&short, "  %s: needs %d, with %d of %d in use\n", flag, need[r], q.Used[r], q.Limit[r])
+			fmt.Fprintf(&command, "--%s %d ", flag, total)
+		}
+	}
+	if short.Len() == 0 {
+		return nil
+	}
+	return fmt.Errorf("the project's quota is too small, so nothing was created:\n%sAn administrator can raise it with:\n  openstack quota set %s%s",
+		&short, &command, q.Project)
+}

@@ -1,0 +1,80 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// Parallel is how many requests a client has under way at once.
+	Parallel = 4
+	// askAgain is how soon a deletion is repeated. One that is sent to a compute that has just died is lost;
+	// once nova knows that the compute is down, it answers the next by deleting the server itself.
+	askAgain = 10 * time.Second
+	// deleteTimeout is well past nova's service_down_time of a minute.
+	deleteTimeout = 10 * time.Minute
+)
+
+// Reaper sees deletions through. Its zero value is ready for use.
+type Reaper struct {
+	asked map[string]deletion
+}
+
+type deletion struct{ first, last time.Time }
+
+// Reap deletes servers through remove. Call it with each new listing of them, until none is left.
+func (r *Reaper) Reap(ctx context.Context, doomed []Server, remove func(context.Context, string) error) error {
+	before := r.asked
+	r.asked = make(map[string]deletion, len(doomed))
+	var requests errgroup.Group
+	requests.SetLimit(Parallel)
+	var stuck error
+	for _, s := range doomed {
+		d, asked := before[s.ID]
+		if !asked {
+			d.first = time.Now()
+		}
+		if time.Since(d.first) > deleteTimeout {
+			stuck = fmt.Errorf("server %s (%s) is still there %s after it was deleted", s.Name, s.ID, deleteTimeout)
+		} else if time.Since(d.last) >= askAgain {
+			d.last = time.Now()
+			requests.Go(func() error {
+				if err := remove(ctx, s.ID); Refused(err) { // Any other failure is tried again.
+					return fmt.Errorf("deleting server %s (%s): %w", s.Name, s.ID, err)
+				}
+				return nil
+			})
+		}
+		r.asked[s.ID] = d
+	}
+	return errors.Join(stuck, requests.Wait())
+}
+
+// Poll is the time between two looks at a list of servers.
+const Poll = time.Second
+
+// Purge deletes the servers with the tag that pick chooses, and waits until they are gone.
+// pick is called with each new listing.
+func Purge(ctx context.Context, c API, tag string, pick func([]Server) []Server) error {
+	var reaper Reaper
+	for {
+		servers, err := c.Servers(ctx, tag)
+		if err != nil {
+			return err
+		}
+		doomed := pick(servers)
+		if len(doomed) == 0 {
+			return nil
+		}
+		if err := reaper.Reap(ctx, doomed, c.Delete); err != nil {
+			return err
+		}
+		if err := Pause(ctx, Poll); err != nil {
+			return err
+		}
+	}
+}

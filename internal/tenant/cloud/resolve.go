@@ -1,0 +1,187 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/availabilityzones"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/keypairs"
+	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/security/groups"
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/networks"
+	"github.com/gophercloud/gophercloud/v2/pagination"
+
+	"nova-crossfill/internal/tenant/server"
+)
+
+// MaxUserData is the most bytes that fit nova's limit of 65,535 characters of base64.
+const MaxUserData = 65535 / 4 * 3
+
+// Template is a server's settings once the cloud has confirmed them: IDs stand in the place of names.
+type Template struct {
+	server.Settings
+	Size flavors.Flavor
+}
+
+// FromVolume reports that the root disk is a new volume, and so takes no room on the host.
+func (t Template) FromVolume() bool { return t.BootVolumeGB != nil && *t.BootVolumeGB > 0 }
+
+// catalog remembers what has been looked up, since the servers of one file share most of their settings.
+type catalog struct {
+	ids     map[reference]string
+	flavors map[string]flavors.Flavor
+}
+
+type reference struct{ kind, name string }
+
+type named struct{ id, name string }
+
+// Resolve looks up everything that s names, so that a slip is found before anything is created.
+func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, error) {
+	switch {
+	case s.Flavor == "" || s.Image == "":
+		return Template{}, errors.New("it needs a flavor and an image: give them here or under defaults")
+	case len(s.UserData) > MaxUserData:
+		return Template{}, fmt.Errorf("its user data has %d bytes, and nova takes %d", len(s.UserData), MaxUserData)
+	}
+	if c.known.ids == nil {
+		c.known = catalog{ids: map[reference]string{}, flavors: map[string]flavors.Flavor{}}
+	}
+	var failed error
+	resolve := func(kind string, name *string, list func(context.Context, string) ([]named, error)) {
+		if *name != "" && failed == nil {
+			*name, failed = c.find(ctx, reference{kind, *name}, list)
+		}
+	}
+	s.Networks, s.SecurityGroups = slices.Clone(s.Networks), slices.Clone(s.SecurityGroups)
+	resolve("flavor", &s.Flavor, c.flavors)
+	resolve("image", &s.Image, c.images)
+	resolve("keypair", &s.KeyName, c.keyPairs)
+	resolve("availability zone", &s.Zone, c.zones)
+	for i := range s.Networks {
+		resolve("network", &s.Networks[i], c.networks)
+	}
+	for i := range s.SecurityGroups {
+		resolve("security group", &s.SecurityGroups[i], c.securityGroups)
+	}
+	return Template{Settings: s, Size: c.known.flavors[s.Flavor]}, failed
+}
+
+// find returns the ID of the one thing that ref names. A kind is spelled as the openstack command spells it.
+func (c *Client) find(ctx context.Context, ref reference, list func(context.Context, string) ([]named, error)) (string, error) {
+	if id, ok := c.known.ids[ref]; ok {
+		return id, nil
+	}
+	candidates, err := list(ctx, ref.name)
+	if err != nil {
+		return "", fmt.Errorf("looking up %s %q: %w", ref.kind, ref.name, explain(err))
+	}
+	var ids []string
+	for _, candidate := range candidates {
+		if candidate.id == ref.name {
+			ids = []string{candidate.id}
+			break
+		}
+		if candidate.name == ref.name {
+			ids = append(ids, candidate.id)
+		}
+	}
+	switch len(ids) {
+	case 0:
+		return "", fmt.Errorf("there is no %s %q: see `openstack %s list`", ref.kind, ref.name, ref.kind)
+	case 1:
+		c.known.ids[ref] = ids[0]
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("more than one %s is named %q: use one of the IDs %s", ref.kind, ref.name, strings.Join(ids, ", "))
+}
+
+func (c *Client) flavors(ctx context.Context, _ string) ([]named, error) {
+	if len(c.known.flavors) == 0 {
+		all, err := collect(ctx, flavors.ListDetail(c.compute, nil), flavors.ExtractFlavors)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range all {
+			c.known.flavors[f.ID] = f
+		}
+	}
+	var found []named
+	for _, id := range slices.Sorted(maps.Keys(c.known.flavors)) {
+		found = append(found, named{id, c.known.flavors[id].Name})
+	}
+	return found, nil
+}
+
+func (c *Client) images(ctx context.Context, ref string) ([]named, error) {
+	id, name := idOrName(ref)
+	if id != "" { // Glance lists neither hidden nor community images, but boots them.
+		if _, err := images.Get(ctx, c.image, id).Extract(); err != nil {
+			return nil, unlessGone(err)
+		}
+		return []named{{id: id}}, nil
+	}
+	return names(ctx, images.List(c.image, images.ListOpts{Name: name}), images.ExtractImages,
+		func(i images.Image) named { return named{i.ID, i.Name} })
+}
+
+func (c *Client) keyPairs(ctx context.Context, name string) ([]named, error) {
+	if _, err := keypairs.Get(ctx, c.compute, url.PathEscape(name), nil).Extract(); err != nil {
+		return nil, unlessGone(err)
+	}
+	return []named{{id: name}}, nil
+}
+
+func (c *Client) zones(ctx context.Context, _ string) ([]named, error) {
+	return names(ctx, availabilityzones.List(c.compute), availabilityzones.ExtractAvailabilityZones,
+		func(z availabilityzones.AvailabilityZone) named { return named{id: z.ZoneName} })
+}
+
+func (c *Client) networks(ctx context.Context, ref string) ([]named, error) {
+	id, name := idOrName(ref)
+	return names(ctx, networks.List(c.network, networks.ListOpts{ID: id, Name: name}), networks.ExtractNetworks,
+		func(n networks.Network) named { return named{n.ID, n.Name} })
+}
+
+func (c *Client) securityGroups(ctx context.Context, ref string) ([]named, error) {
+	query := groups.ListOpts{}
+	if query.ID, query.Name = idOrName(ref); query.Name != "" {
+		query.ProjectID = c.project // Every project has a "default", and an admin sees them all.
+	}
+	return names(ctx, groups.List(c.network, query), groups.ExtractGroups,
+		func(g groups.SecGroup) named { return named{g.ID, g.Name} })
+}
+
+func idOrName(ref string) (id, name string) {
+	if uuid.Validate(ref) == nil {
+		return ref, ""
+	}
+	return "", ref
+}
+
+func names[T any](ctx context.Context, pager pagination.Pager, extract func(pagination.Page) ([]T, error), name func(T) named) ([]named, error) {
+	all, err := collect(ctx, pager, extract)
+	found := make([]named, len(all))
+	for i, item := range all {
+		found[i] = name(item)
+	}
+	return found, err
+}
+
+// collect reads every page of a list.
+func collect[T any](ctx context.Context, pager pagination.Pager, extract func(pagination.Page) ([]T, error)) ([]T, error) {
+	var all []T
+	err := pager.EachPage(ctx, func(_ context.Context, page pagination.Page) (bool, error) {
+		items, err := extract(page)
+		all = append(all, items...)
+		return true, err
+	})
+	return all, err
+}

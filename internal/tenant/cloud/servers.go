@@ -1,0 +1,125 @@
+package cloud
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/keypairs"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
+)
+
+// The statuses of a server that batches and workflows act on.
+const (
+	Building = "BUILD"
+	Active   = "ACTIVE"
+	Stopped  = "SHUTOFF"
+	Failed   = "ERROR"
+)
+
+// consoleTimeout is short because nova-api waits a minute for a dead compute.
+const consoleTimeout = 15 * time.Second
+
+// Server is what a tenant sees of a server.
+type Server struct {
+	ID, Name, Status string
+	// HostID stands for the host within this project, and is empty until a compute has taken the server.
+	HostID   string
+	Fault    string
+	Created  time.Time
+	Launched bool
+}
+
+// FailedToBoot reports that s never ran, so that deleting it loses nothing.
+func (s Server) FailedToBoot() bool { return s.Status == Failed && !s.Launched }
+
+// Boot is one request for servers. If Count is over 1, nova names them Name-1 to Name-Count.
+type Boot struct {
+	Template
+	Name  string
+	Count int
+	// Tag is how Servers finds them again.
+	Tag   string
+	Group string
+	Hints map[string][]string
+}
+
+// Create asks for the servers, and returns the ID of the first.
+func (c *Client) Create(ctx context.Context, b Boot) (string, error) {
+	hints := servers.SchedulerHintOpts{Group: b.Group, AdditionalProperties: map[string]any{}}
+	for key, values := range b.Hints {
+		hints.AdditionalProperties[key] = values
+	}
+	request := keypairs.CreateOptsExt{CreateOptsBuilder: b.options(), KeyName: b.KeyName}
+	created, err := servers.Create(ctx, c.compute, request, hints).Extract()
+	if err != nil {
+		return "", explain(err)
+	}
+	return created.ID, nil
+}
+
+func (b Boot) options() servers.CreateOpts {
+	options := servers.CreateOpts{
+		Name: b.Name, Min: b.Count, Max: b.Count, Tags: []string{b.Tag},
+		FlavorRef: b.Flavor, ImageRef: b.Image, AvailabilityZone: b.Zone, SecurityGroups: b.SecurityGroups,
+	}
+	if b.UserData != "" { // Left to gophercloud, text that happens to be valid base64 would go unencoded.
+		options.UserData = base64.StdEncoding.AppendEncode(nil, []byte(b.UserData))
+	}
+	if b.FromVolume() {
+		options.ImageRef = ""
+		options.BlockDevice = []servers.BlockDevice{{
+			SourceType: servers.SourceImage, UUID: b.Image,
+			DestinationType: servers.DestinationVolume, VolumeSize: *b.BootVolumeGB, DeleteOnTermination: true,
+		}}
+	}
+	switch {
+	case b.Networks == nil:
+		options.Networks = "auto"
+	case len(b.Networks) == 0:
+		options.Networks, options.SecurityGroups = "none", nil
+	default:
+		ports := make([]servers.Network, len(b.Networks))
+		for i, id := range b.Networks {
+			ports[i].UUID = id
+		}
+		options.Networks = ports
+	}
+	return options
+}
+
+// Servers lists the project's servers that carry the tag, with those that are not yet scheduled.
+func (c *Client) Servers(ctx context.Context, tag string) ([]Server, error) {
+	all, err := collect(ctx, servers.List(c.compute, servers.ListOpts{Tags: tag}), servers.ExtractServers)
+	if err != nil {
+		return nil, fmt.Errorf("listing servers: %w", explain(err))
+	}
+	var found []Server
+	seen := map[string]bool{} // A server that is scheduled between two pages is on both.
+	for _, s := range all {
+		if seen[s.ID] || s.Tags == nil || !slices.Contains(*s.Tags, tag) {
+			continue
+		}
+		seen[s.ID] = true
+		found = append(found, Server{
+			ID: s.ID, Name: s.Name, Status: s.Status, HostID: s.HostID, Fault: s.Fault.Message,
+			Created: s.Created, Launched: !s.LaunchedAt.IsZero(),
+		})
+	}
+	return found, nil
+}
+
+// Delete asks for a server to be deleted. One that is gone already is no error.
+func (c *Client) Delete(ctx context.Context, id string) error {
+	return unlessGone(servers.Delete(ctx, c.compute, id).ExtractErr())
+}
+
+// Console returns the end of a server's console log.
+func (c *Client) Console(ctx context.Context, id string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, consoleTimeout)
+	defer cancel()
+	log, err := servers.ShowConsoleOutput(ctx, c.compute, id, servers.ShowConsoleOutputOpts{}).Extract()
+	return log, explain(err)
+}

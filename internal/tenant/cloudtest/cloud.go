@@ -1,0 +1,218 @@
+// Package cloudtest is a cloud in memory, for unit tests. It keeps time by package time, so that testing/synctest can drive it.
+package cloudtest
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
+
+	"nova-crossfill/internal/tenant/cloud"
+	"nova-crossfill/internal/tenant/server"
+)
+
+// BootTime is how long a server stays in BUILD.
+const BootTime = 5 * time.Second
+
+// Server is a server that was asked for, and may be deleted by now.
+type Server struct {
+	cloud.Boot
+	ID               string
+	Created, Deleted time.Time
+	Fate
+}
+
+// Fate is what becomes of a server. The zero value boots and stays ACTIVE.
+type Fate struct {
+	Fault string // ends the boot in ERROR
+	Hangs bool   // in BUILD
+	// Guest gives the console log at a time since the boot, and whether the guest has powered off.
+	Guest func(up time.Duration) (log string, off bool)
+	// Dies is when its compute does, from the request. nova takes a minute more to notice.
+	Dies time.Duration
+	// Vanishes is when someone else deletes it, from the request.
+	Vanishes time.Duration
+}
+
+// Cloud implements cloud.API. Set its fields before use.
+type Cloud struct {
+	Limit cloud.Amounts
+	// Fate, if set, is asked about each new server.
+	Fate func(name string) Fate
+	// Before and After, if set, can fail a request for servers before or after it takes effect.
+	Before, After func(cloud.Boot) error
+	// Down, if set, can fail a listing.
+	Down func() error
+
+	mu          sync.Mutex
+	All         []*Server
+	Requests    int
+	GroupPolicy map[string]string // by the group's name
+	MostAtOnce  int
+}
+
+// New returns a cloud with no quotas, whose flavors are small and large.
+func New() *Cloud {
+	return &Cloud{Limit: cloud.Amounts{-1, -1, -1, -1, -1, -1}, GroupPolicy: map[string]string{}}
+}
+
+// Live returns the servers that are not deleted.
+func (c *Cloud) Live() []*Server {
+	return slices.DeleteFunc(slices.Clone(c.All), func(s *Server) bool {
+		return !s.Deleted.IsZero() || s.Vanishes > 0 && time.Since(s.Created) >= s.Vanishes
+	})
+}
+
+func (*Cloud) Project() string { return "project-id" }
+
+func (*Cloud) Resolve(_ context.Context, s server.Settings) (cloud.Template, error) {
+	size, ok := map[string]flavors.Flavor{"small": {VCPUs: 1, RAM: 1024, Disk: 10}, "large": {VCPUs: 8, RAM: 4096, Disk: 40}}[s.Flavor]
+	if !ok {
+		return cloud.Template{}, fmt.Errorf("there is no flavor %q", s.Flavor)
+	}
+	return cloud.Template{Settings: s, Size: size}, nil
+}
+
+func (c *Cloud) Quota(context.Context) (cloud.Quota, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	q := c.quota()
+	q.Used[cloud.GroupMembers] = 0 // nova does not tell
+	return q, nil
+}
+
+func (c *Cloud) quota() cloud.Quota {
+	q := cloud.Quota{Project: c.Project(), Limit: c.Limit}
+	for _, s := range c.Live() {
+		q.Used.Add(s.Template)
+	}
+	q.Used[cloud.ServerGroups] = len(c.GroupPolicy)
+	return q
+}
+
+func (c *Cloud) Groups(_ context.Context, name string) ([]string, error) {
+	if c.GroupPolicy[name] == "" {
+		return nil, nil
+	}
+	return []string{"id-of-" + name}, nil
+}
+
+func (c *Cloud) CreateGroup(_ context.Context, name, policy string) (string, error) {
+	if c.GroupPolicy[name] != "" {
+		return "", fmt.Errorf("a second group is named %s", name)
+	}
+	c.GroupPolicy[name] = policy
+	return "id-of-" + name, nil
+}
+
+func (c *Cloud) DeleteGroups(_ context.Context, name string) error {
+	delete(c.GroupPolicy, name)
+	return nil
+}
+
+func (c *Cloud) Create(_ context.Context, b cloud.Boot) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.Requests++
+	if c.Before != nil {
+		if err := c.Before(b); err != nil {
+			return "", err
+		}
+	}
+	var need cloud.Amounts
+	for range b.Count {
+		need.Add(b.Template)
+	}
+	if c.quota().Check(need) != nil {
+		return "", &cloud.Error{Status: http.StatusForbidden, Message: "Quota exceeded, too many servers in group"}
+	}
+	first := len(c.All)
+	for i := range b.Count {
+		s := &Server{Boot: b, ID: fmt.Sprintf("id-%d", len(c.All)), Created: time.Now()}
+		if b.Count > 1 {
+			s.Name = fmt.Sprintf("%s-%d", b.Name, i+1)
+		}
+		if c.Fate != nil {
+			s.Fate = c.Fate(s.Name)
+		}
+		c.All = append(c.All, s)
+	}
+	c.MostAtOnce = max(c.MostAtOnce, len(c.Live()))
+	if c.After != nil {
+		if err := c.After(b); err != nil {
+			return "", err
+		}
+	}
+	return c.All[first].ID, nil
+}
+
+func (c *Cloud) Servers(_ context.Context, tag string) (found []cloud.Server, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Down != nil {
+		if err := c.Down(); err != nil {
+			return nil, err
+		}
+	}
+	for _, s := range c.Live() {
+		if s.Tag == tag {
+			seen, _ := s.state()
+			found = append(found, seen)
+		}
+	}
+	return found, nil
+}
+
+func (s *Server) dead(since time.Duration) bool {
+	return s.Dies > 0 && time.Since(s.Created) >= s.Dies+since
+}
+
+func (s *Server) state() (seen cloud.Server, log string) {
+	age := time.Since(s.Created)
+	if s.dead(0) {
+		age = s.Dies
+	}
+	seen = cloud.Server{ID: s.ID, Name: s.Name, Status: cloud.Building, Created: s.Created}
+	switch {
+	case age < BootTime || s.Hangs:
+	case s.Fault != "":
+		seen.Status, seen.Fault = cloud.Failed, s.Fault
+	default:
+		seen.Status, seen.Launched, seen.HostID = cloud.Active, true, "host"
+		if s.Guest != nil {
+			var off bool
+			if log, off = s.Guest(age - BootTime); off {
+				seen.Status = cloud.Stopped
+			}
+		}
+	}
+	return seen, log
+}
+
+func (c *Cloud) find(id string) *Server {
+	return c.All[slices.IndexFunc(c.All, func(s *Server) bool { return s.ID == id })]
+}
+
+func (c *Cloud) Console(_ context.Context, id string) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := c.find(id)
+	if s.dead(0) {
+		return "", context.DeadlineExceeded
+	}
+	_, log := s.state()
+	return log, nil
+}
+
+func (c *Cloud) Delete(_ context.Context, id string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s := c.find(id); s.Deleted.IsZero() && (!s.dead(0) || s.dead(time.Minute)) {
+		s.Deleted = time.Now()
+	}
+	return nil
+}

@@ -21,11 +21,13 @@ func availabilityZone(in input) (test, error) {
 
 func aggregateTenants(in input) (test, error) {
 	const key = "filter_tenant_id"
+	// Suffixed keys came with Dalmatian, which the database cannot tell from Caracal.
+	suffixes := in.opts.Release >= model.Caracal
 	return byAggregates(func(m *model.Membership) model.Reason {
 		var projects []string
 		for _, a := range m.All() {
 			for name := range a.Metadata {
-				if name == key || in.opts.Release >= model.Dalmatian && strings.HasPrefix(name, key) {
+				if name == key || suffixes && strings.HasPrefix(name, key) {
 					projects = append(projects, m.Items(name)...)
 				}
 			}

@@ -8,10 +8,13 @@ type NUMACell struct {
 
 	SharedCPUs    int64 // how many CPUs serve unpinned guests
 	SharedUsed    int64
-	DedicatedCPUs []int
-	PinnedCPUs    []int
-	// Siblings has the threads of each core.
-	Siblings [][]int
+	DedicatedCPUs int64
+	DedicatedFree int64
+	// Overlap is set if the same CPUs serve both kinds of guest, as with vcpu_pin_set.
+	Overlap bool
+	// Threads is the most that a core has, and FreeThreads how many of each core can still be pinned.
+	Threads     uint8
+	FreeThreads []uint8
 
 	MemoryMB     int64
 	MemoryUsedMB int64
@@ -42,6 +45,7 @@ type PCIPool struct {
 
 // GuestCell is one NUMA node of a guest.
 type GuestCell struct {
+	ID            int
 	SharedCPUs    int64
 	DedicatedCPUs int64
 	MemoryMB      int64
@@ -60,6 +64,7 @@ const (
 
 // PCIRequest asks for devices that match any one of Specs.
 type PCIRequest struct {
+	// ID starts the suffixes of the request's groups in Placement. It is empty for a port's device.
 	ID         string
 	Count      int64
 	Specs      []map[string]string

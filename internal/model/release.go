@@ -25,17 +25,22 @@ var releases = []struct {
 	// serviceVersion is what the release's services write to their rows.
 	serviceVersion int
 }{
-	{"Zed", 64}, {"Antelope", 66}, {"Bobcat", 66}, {"Caracal", 66}, {"Dalmatian", 67},
-	{"Epoxy", 68}, {"Flamingo", 70}, {"Gazpacho", 71}, {"Hibiscus", 73},
+	{"Zed", 64}, {"Antelope", 66}, {"Bobcat", 66}, {"Caracal", 67}, {"Dalmatian", 67},
+	{"Epoxy", 68}, {"Flamingo", 70}, {"Gazpacho", 72}, {"Hibiscus", 73},
 }
 
 // ReleaseOf returns the release of a row in the services table. A version
-// outside the known range gives the nearest release, and false. Antelope,
-// Bobcat and Caracal share one version, which is taken for Caracal.
+// outside the known range gives the nearest release, and false. Antelope
+// shares its version with Bobcat, and is taken for it.
 func ReleaseOf(serviceVersion int) (r Release, known bool) {
 	r = Zed
 	for r < Newest && releases[r+1-Zed].serviceVersion <= serviceVersion {
 		r++
+	}
+	// These two share one as well. Dalmatian asks for traits that Caracal's
+	// computes lack, so the older is the safe guess.
+	if r == Dalmatian {
+		r = Caracal
 	}
 	return r, releases[0].serviceVersion <= serviceVersion && serviceVersion <= releases[Newest-Zed].serviceVersion
 }

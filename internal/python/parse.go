@@ -31,3 +31,12 @@ func ParseFloat(text string) (float64, bool) {
 	hexadecimal := strings.ContainsAny(text, "xX")
 	return f, (err == nil || errors.Is(err, strconv.ErrRange)) && !hexadecimal
 }
+
+// IsTrue is oslo.utils' bool_from_string, for which anything unknown is false.
+func IsTrue(text string) bool {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "1", "t", "true", "on", "y", "yes":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,135 @@
+package object
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/python"
+)
+
+// maxMaskedCPUs is far above the largest guest that a hypervisor can start.
+const maxMaskedCPUs = 1 << 16
+
+// cpuPinning is what a guest's CPU policies ask of Placement.
+type cpuPinning struct {
+	policy, threads   string
+	shared, dedicated int64
+}
+
+func (p cpuPinning) addTo(g *requestGroup) {
+	switch p.policy {
+	case "mixed":
+		g.Resources["VCPU"] = p.shared
+		fallthrough
+	case "dedicated":
+		g.Resources["PCPU"] = p.dedicated
+	}
+	switch p.threads {
+	case "require":
+		g.Required = append(g.Required, "HW_CPU_HYPERTHREADING")
+	case "isolate":
+		g.Forbidden = append(g.Forbidden, "HW_CPU_HYPERTHREADING")
+	}
+}
+
+func pinningOf(guest *model.Guest) (p cpuPinning, err error) {
+	// From the least to the most pinned. An image may not ask for more than its flavor.
+	policies := []string{"shared", "mixed", "dedicated"}
+	flavor, image := guest.Wishes("hw:cpu_policy")
+	p.policy = cmp.Or(flavor, image)
+	if err := model.CheckWish("hw:cpu_policy", p.policy, policies...); err != nil {
+		return p, err
+	}
+	if slices.Index(policies, image) > slices.Index(policies, p.policy) {
+		return p, model.Conflict("hw:cpu_policy", flavor, image)
+	}
+
+	if p.threads = guest.Flavor.ExtraSpecs["hw:cpu_thread_policy"]; p.threads != "prefer" {
+		if p.threads, err = guest.Wish("hw:cpu_thread_policy", "prefer", "isolate", "require"); err != nil {
+			return p, err
+		}
+	}
+
+	p.dedicated = guest.Flavor.VCPUs
+	if p.policy == "mixed" {
+		if p.dedicated, err = mixedDedicated(guest); err != nil {
+			return p, err
+		}
+		p.shared = guest.Flavor.VCPUs - p.dedicated
+	}
+	emulator := guest.Flavor.ExtraSpecs["hw:emulator_threads_policy"]
+	if emulator == "isolate" {
+		p.dedicated++
+	}
+	return p, model.CheckWish("hw:emulator_threads_policy", emulator, "share", "isolate")
+}
+
+// mixedDedicated counts the pinned CPUs of a guest that has both kinds.
+func mixedDedicated(guest *model.Guest) (int64, error) {
+	key, f := "hw:cpu_dedicated_mask", &guest.Flavor
+	mask := f.ExtraSpecs[key]
+	if mask == "" {
+		if !python.IsTrue(f.ExtraSpecs["hw:cpu_realtime"]) {
+			return 0, nil
+		}
+		key = "hw:cpu_realtime_mask"
+		flavor, image := guest.Wishes(key)
+		if mask = cmp.Or(image, flavor); mask == "" {
+			return f.VCPUs, nil
+		}
+	}
+	if strings.HasPrefix(strings.TrimSpace(mask), "^") {
+		mask = fmt.Sprintf("0-%d,%s", f.VCPUs-1, mask)
+	}
+	cpus, err := parseCPUs(mask)
+	if err == nil && (len(cpus) == 0 || int64(slices.Max(cpus)) >= f.VCPUs) {
+		err = errors.New("it must pick some of the flavor's CPUs")
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%s is %.80q: %w", key, mask, err)
+	}
+	return int64(len(cpus)), nil
+}
+
+// parseCPUs reads a set such as "0-7,^3,12".
+func parseCPUs(text string) ([]int, error) {
+	// Marking only the ends keeps the work linear, however the ranges overlap.
+	var included, excluded []int32
+	for rule := range strings.SplitSeq(text, ",") {
+		if rule = strings.TrimSpace(rule); rule == "" {
+			continue
+		}
+		span, exclude := strings.CutPrefix(rule, "^")
+		from, to, isRange := strings.Cut(span, "-")
+		if !isRange {
+			to = from
+		}
+		first, okFirst := python.ParseInt(from)
+		last, okLast := python.ParseInt(to)
+		if !okFirst || !okLast || first > last || last >= maxMaskedCPUs {
+			return nil, fmt.Errorf("%.40q is not a CPU or a range of them below %d", rule, maxMaskedCPUs)
+		}
+		if more := int(last) + 2 - len(included); more > 0 {
+			included, excluded = append(included, make([]int32, more)...), append(excluded, make([]int32, more)...)
+		}
+		ends := included
+		if exclude {
+			ends = excluded
+		}
+		ends[first]++
+		ends[last+1]--
+	}
+	var cpus []int
+	var inside, outside int32
+	for cpu := range included {
+		inside, outside = inside+included[cpu], outside+excluded[cpu]
+		if inside > 0 && outside == 0 {
+			cpus = append(cpus, cpu)
+		}
+	}
+	return cpus, nil
+}

@@ -17,7 +17,9 @@ type Section struct {
 }
 
 // Section returns the named group, whether or not any file has it.
-func (c *Config) Section(group string) *Section { return &Section{config: c, group: normalGroup(group)} }
+func (c *Config) Section(group string) *Section {
+	return &Section{config: c, group: normalGroup(group)}
+}
 
 func (s *Section) option(name string) option { return option{s.group, name} }
 

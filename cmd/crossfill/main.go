@@ -24,5 +24,6 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(newExperiment())
 	root.AddCommand(newWorkflow())
+	root.AddCommand(newBatch())
 	return root
 }

@@ -4,12 +4,20 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 )
 
 func main() {
-	if err := newRoot().Execute(); err != nil {
+	command := newRoot()
+	// Deployment tools start the scheduler by this name, and their health probes look for it.
+	if filepath.Base(os.Args[0]) == "nova-scheduler" {
+		command = newServe()
+		command.Use, command.SilenceUsage, command.SilenceErrors = "nova-scheduler", true, true
+	}
+	command.Version = version()
+	if err := command.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "crossfill:", err)
 		os.Exit(1)
 	}
@@ -22,6 +30,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.AddCommand(newServe())
 	root.AddCommand(newExperiment())
 	root.AddCommand(newWorkflow())
 	root.AddCommand(newBatch())

@@ -60,8 +60,30 @@ func (p *Pipeline) start(in Input) (*run, error) {
 		}
 		r.pool = append(r.pool, model.Weighed{Host: host})
 	}
+	r.keepRoomForAll()
 	r.checks = slices.DeleteFunc(slices.Clone(r.checks), func(c filter.Check) bool { return c.Once })
 	return r, nil
+}
+
+// keepRoomForAll starts a batch that must share a host only where all of it
+// fits. Packing would otherwise pick a nearly full host, and fail on the second server.
+func (r *run) keepRoomForAll() {
+	req := r.Request
+	if req.Group == nil || req.Group.Policy != model.Affinity || len(req.Instances) < 2 {
+		return
+	}
+	roomy := func(entry model.Weighed) bool {
+		h := entry.Host
+		for class, amount := range req.Query.Unsuffixed().Resources.All() {
+			if capacity := h.Capacity.Of(class); capacity > 0 && h.Used.Of(class)+amount*int64(len(req.Instances)) > capacity {
+				return false
+			}
+		}
+		return true
+	}
+	if slices.ContainsFunc(r.pool, roomy) {
+		r.pool = slices.DeleteFunc(r.pool, func(entry model.Weighed) bool { return !roomy(entry) })
+	}
 }
 
 func (r *run) close() { buffers.Put(r.buffer) }

@@ -109,8 +109,8 @@ func (c *Client) claim(ctx context.Context, claims []*Claim) error {
 	return err
 }
 
-// Undo puts each consumer back as it was before its claim, unless something
-// else has changed it since. It may be repeated: a claim in doubt stays so.
+// Undo puts each consumer back as it was. It is for claims that nobody has been
+// told of, whose consumers nothing else can have touched.
 func (c *Client) Undo(ctx context.Context, claims []*Claim) error {
 	known := map[string]holding{}
 	for _, claim := range claims {
@@ -122,12 +122,20 @@ func (c *Client) Undo(ctx context.Context, claims []*Claim) error {
 			known[claim.Consumer] = claim.undone(generation)
 		}
 	}
-	allAtOnce := len(known) == len(claims) && c.write(ctx, known) == nil
+	if len(known) == len(claims) && c.write(ctx, known) == nil {
+		return nil
+	}
+	return c.UndoIfHeld(ctx, claims)
+}
+
+// UndoIfHeld puts back each consumer that holds exactly what its claim wrote. It may be repeated.
+func (c *Client) UndoIfHeld(ctx context.Context, claims []*Claim) error {
 	for _, claim := range claims {
-		if !allAtOnce && claim.state != absent {
-			if err := c.undoIfHeld(ctx, claim); err != nil {
-				return err
-			}
+		if claim.state == absent {
+			continue
+		}
+		if err := c.undoIfHeld(ctx, claim); err != nil {
+			return err
 		}
 		if claim.state == applied {
 			claim.state = absent

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"nova-crossfill/internal/nova/conf"
+)
+
+// configFlags are --config-file and --config-dir, in the order given, since a later one wins.
+type configFlags struct {
+	sources []conf.Source
+}
+
+func (c *configFlags) add(flags *pflag.FlagSet) {
+	flags.Func("config-file", "a nova.conf `FILE`; may be repeated (default: found as nova-scheduler finds it)", func(path string) error {
+		c.sources = append(c.sources, conf.Source{Path: path})
+		return nil
+	})
+	flags.Func("config-dir", "a `DIR` of *.conf files; may be repeated", func(path string) error {
+		c.sources = append(c.sources, conf.Source{Path: path, Dir: true})
+		return nil
+	})
+}
+
+func (c *configFlags) load() (*conf.Config, error) { return conf.Load(c.sources, os.Environ()) }

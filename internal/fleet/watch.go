@@ -1,0 +1,117 @@
+package fleet
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+const (
+	// A database is polled every second, or as much more slowly as keeps it idle for 49 parts in 50.
+	leastPollPause = time.Second
+	mostPollPause  = 10 * time.Second
+	pollIdleness   = 50
+
+	duePause   = 100 * time.Millisecond
+	sweepPause = time.Minute
+)
+
+// Reload reads the cells, aggregates and hosts afresh. Concurrent callers share
+// the work. A cell that does not answer is no error: its hosts are set aside.
+func (f *Fleet) Reload(ctx context.Context) error {
+	_, err := f.reloads.Do("rows", func() (struct{}, error) {
+		if err := f.readTopology(ctx); err != nil {
+			return struct{}{}, err
+		}
+		var cells sync.WaitGroup
+		for _, uuid := range f.cellUUIDs() {
+			cells.Go(func() { f.readRows(ctx, uuid, nil) })
+		}
+		cells.Wait()
+		return struct{}{}, nil
+	})
+	return err
+}
+
+// Load fills the fleet from the databases and from Placement.
+func (f *Fleet) Load(ctx context.Context) error {
+	if err := f.Reload(ctx); err != nil {
+		return err
+	}
+	return f.readAllStock(ctx)
+}
+
+func (f *Fleet) readTopology(ctx context.Context) error {
+	if err := f.readCells(ctx); err != nil {
+		return err
+	}
+	return f.ReloadAggregates(ctx)
+}
+
+// Watch keeps the fleet fresh until the context ends.
+func (f *Fleet) Watch(ctx context.Context) {
+	// Requests share these reads, and go on after the watch has been told to stop.
+	reads := context.WithoutCancel(ctx)
+	go f.repeat(ctx, "Placement's usage", func(time.Duration) time.Duration { return duePause }, func() error { return f.readDue(reads) })
+	go f.repeat(ctx, "Placement's providers", func(time.Duration) time.Duration { return sweepPause }, func() error { return f.sweep(reads) })
+	f.repeat(ctx, "nova's cells and aggregates", pollPause, func() error {
+		err := f.readTopology(reads)
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		for _, c := range f.cells {
+			if !c.watched {
+				c.watched = true
+				go f.watchCell(ctx, c.UUID, c)
+			}
+		}
+		return err
+	})
+}
+
+// watchCell has a goroutine to itself, so that a cell that hangs delays no other.
+func (f *Fleet) watchCell(ctx context.Context, uuid string, c *cell) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	down := false
+	pause := func(took time.Duration) time.Duration {
+		if down {
+			return leastPollPause
+		}
+		return pollPause(took)
+	}
+	f.repeat(ctx, "a cell", pause, func() error {
+		f.readRows(ctx, uuid, nil)
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.cells[uuid] != c {
+			stop()
+		}
+		down = c.down != ""
+		return nil
+	})
+}
+
+func pollPause(took time.Duration) time.Duration {
+	return min(max(took*pollIdleness, leastPollPause), mostPollPause)
+}
+
+// repeat pauses and reads in turn, and logs when reading starts to fail.
+func (f *Fleet) repeat(ctx context.Context, what string, pause func(took time.Duration) time.Duration, read func() error) {
+	wait, failing := pause(0), false
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		began := time.Now()
+		err := read()
+		if wait = pause(time.Since(began)); err != nil {
+			wait = leastPollPause
+		}
+		if err != nil && !failing && ctx.Err() == nil {
+			f.log.Warnf("Cannot read %s, and will keep trying: %v", what, err)
+		}
+		failing = err != nil
+	}
+}

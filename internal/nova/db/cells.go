@@ -1,0 +1,50 @@
+package db
+
+import (
+	"cmp"
+	"context"
+)
+
+const cell0 = "00000000-0000-0000-0000-000000000000"
+
+// Cell is one of nova's cells, other than cell0, which has no hosts.
+type Cell struct {
+	UUID, Name string
+	Disabled   bool
+	// Err is set if the cell's URL cannot be used. Its methods must then not be called.
+	Err error
+
+	id   int64
+	pool *pool
+}
+
+// Cells reads the list of cells.
+func (d *DB) Cells(ctx context.Context) ([]Cell, error) {
+	var (
+		cells []Cell
+		cell  Cell
+		url   string
+	)
+	err := d.api.each(ctx, `SELECT id, uuid, COALESCE(name, ''), COALESCE(disabled, 0), COALESCE(database_connection, '')
+		FROM cell_mappings WHERE uuid != ? ORDER BY id`, []any{cell0},
+		[]any{&cell.id, &cell.UUID, &cell.Name, &cell.Disabled, &url}, func() {
+			cell.Name = cmp.Or(cell.Name, cell.UUID)
+			cell.pool, cell.Err = d.cellPool(cell.Name, fillTemplate(url, d.config.Main))
+			cells = append(cells, cell)
+		})
+	return cells, err
+}
+
+// cellPool keeps a pool for each URL ever seen. One that falls out of use closes its connections within a minute.
+func (d *DB) cellPool(name, url string) (*pool, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if p, open := d.pools[url]; open {
+		return p, nil
+	}
+	p, err := openPool("the database of cell "+name, url)
+	if err == nil {
+		d.pools[url] = p
+	}
+	return p, err
+}

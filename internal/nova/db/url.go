@@ -1,0 +1,172 @@
+package db
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// urlParts follows SQLAlchemy and not RFC 3986: a password may hold a bare "/", "?" or "#".
+var urlParts = regexp.MustCompile(`^([\w+]+)://(?:([^:/]*)(?::([^@]*))?@)?(\[[^/?]+\]|[^/:?]*)(?::(\d*))?(?:/([^?]*))?(?:\?(.*))?$`)
+
+// address is a database URL, split but still percent-encoded.
+type address struct{ scheme, user, password, host, port, name, query string }
+
+// Errors here never quote the URL, which holds a password.
+func splitURL(text string) (address, error) {
+	m := urlParts.FindStringSubmatch(text)
+	if m == nil {
+		return address{}, errors.New("not a URL of the form mysql+pymysql://user:password@host/database")
+	}
+	return address{m[1], m[2], m[3], m[4], m[5], m[6], m[7]}, nil
+}
+
+// fillTemplate completes a cell's URL from [database] connection, as nova does.
+func fillTemplate(template, base string) string {
+	a, err := splitURL(base)
+	if err != nil {
+		return template
+	}
+	if a.port == "" {
+		template = strings.ReplaceAll(template, ":{port}", "")
+	}
+	return strings.NewReplacer("{scheme}", a.scheme, "{username}", a.user, "{password}", a.password, "{hostname}", a.host,
+		"{port}", a.port, "{path}", a.name, "{query}", a.query, "{fragment}", "").Replace(template)
+}
+
+// CheckURL says why crossfill cannot use a database URL.
+func CheckURL(text string) error {
+	_, err := driverConfig(text)
+	return err
+}
+
+// driverConfig translates a URL meant for PyMySQL, and drops what only Python can use.
+func driverConfig(text string) (*mysql.Config, error) {
+	a, err := splitURL(text)
+	if err != nil {
+		return nil, err
+	}
+	if dialect, _, _ := strings.Cut(a.scheme, "+"); dialect != "mysql" && dialect != "mariadb" {
+		return nil, fmt.Errorf("%s is not supported: crossfill reads only MySQL and MariaDB, so keep nova-scheduler on this cloud", dialect)
+	}
+	params, err := url.ParseQuery(a.query)
+	if err != nil {
+		return nil, errors.New("the part after \"?\" is malformed")
+	}
+	if file := params.Get("read_default_file"); file != "" {
+		if err := addClientOptions(params, file, cmp.Or(params.Get("read_default_group"), "client")); err != nil {
+			return nil, err
+		}
+	}
+
+	c := mysql.NewConfig()
+	c.User = cmp.Or(unescape(a.user), params.Get("user"))
+	c.Passwd = cmp.Or(unescape(a.password), params.Get("password"))
+	c.DBName = cmp.Or(unescape(a.name), params.Get("database"))
+	host := cmp.Or(strings.Trim(a.host, "[]"), params.Get("host"), "localhost")
+	c.Net, c.Addr = "tcp", net.JoinHostPort(host, cmp.Or(a.port, params.Get("port"), "3306"))
+	if socket := cmp.Or(params.Get("unix_socket"), params.Get("socket")); socket != "" {
+		c.Net, c.Addr = "unix", socket
+	}
+	c.Timeout = 10 * time.Second
+	c.ParseTime = true
+	// The driver then escapes arguments itself, which saves two round trips a query.
+	c.InterpolateParams = true
+	c.Logger = &mysql.NopLogger{}
+	c.TLS, err = tlsConfig(params, host)
+	return c, err
+}
+
+// unescape leaves a bare "%" as it is, as Python does.
+func unescape(text string) string {
+	return escapes.ReplaceAllStringFunc(text, func(escape string) string {
+		plain, _ := url.PathUnescape(escape)
+		return plain
+	})
+}
+
+var escapes = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
+
+// addClientOptions fills in what the URL leaves out from a group of a my.cnf, which may be missing.
+func addClientOptions(params url.Values, path, group string) error {
+	file, err := os.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("read_default_file: %w", err)
+	}
+	defer file.Close()
+	lines, inGroup := bufio.NewScanner(file), false
+	for lines.Scan() {
+		line := strings.TrimSpace(lines.Text())
+		if strings.HasPrefix(line, "[") {
+			inGroup = line == "["+group+"]"
+		}
+		key, value, found := strings.Cut(line, "=")
+		key = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+		if inGroup && found && !params.Has(key) {
+			params.Set(key, strings.Trim(strings.TrimSpace(value), `"'`))
+		}
+	}
+	return lines.Err()
+}
+
+func tlsConfig(params url.Values, host string) (*tls.Config, error) {
+	on := func(name string) bool {
+		return slices.Contains([]string{"1", "true", "yes", "on", "required"}, strings.ToLower(params.Get(name)))
+	}
+	ca, cert := params.Get("ssl_ca"), params.Get("ssl_cert")
+	verify := on("ssl_verify_cert") || on("ssl_verify_identity")
+	if on("ssl_disabled") || ca == "" && cert == "" && !verify {
+		return nil, nil
+	}
+	// Go checks the chain and the name together or not at all, so VerifyConnection does both.
+	config := &tls.Config{ServerName: host, InsecureSkipVerify: true}
+	if cert != "" {
+		pair, err := tls.LoadX509KeyPair(cert, cmp.Or(params.Get("ssl_key"), cert))
+		if err != nil {
+			return nil, fmt.Errorf("ssl_cert: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	if ca == "" && !verify {
+		return config, nil
+	}
+
+	var roots *x509.CertPool
+	if ca != "" {
+		pem, err := os.ReadFile(ca)
+		if err != nil {
+			return nil, fmt.Errorf("ssl_ca: %w", err)
+		}
+		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("ssl_ca: %s holds no PEM certificate", ca)
+		}
+	}
+	// PyMySQL checks the name under a bare ssl_ca, and not once ssl_verify_cert is given.
+	var name string
+	if on("ssl_verify_identity") || !verify && (!params.Has("ssl_check_hostname") || on("ssl_check_hostname")) {
+		name = host
+	}
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		chain := x509.NewCertPool()
+		for _, c := range state.PeerCertificates[1:] {
+			chain.AddCert(c)
+		}
+		_, err := state.PeerCertificates[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: chain, DNSName: name})
+		return err
+	}
+	return config, nil
+}

@@ -1,0 +1,68 @@
+package db
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestDriverConfig(t *testing.T) {
+	cnf := filepath.Join(t.TempDir(), "my.cnf")
+	if err := os.WriteFile(cnf, []byte("[mysqld]\nport=1\n[client]\nport = 3307\npassword='from file'\nssl=1\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for url, want := range map[string]string{
+		"mysql+pymysql://nova:secret@db/nova?charset=utf8&plugin=dbcounter": "nova:secret tcp db:3306 nova tls=false",
+		"mysql+pymysql://nova:a/b?c#d+e%40%zz@db:3310/nova_api":             "nova:a/b?c#d+e@%zz tcp db:3310 nova_api tls=false",
+		"mysql://nova:p@[fd00::1]:3307/nova":                                "nova:p tcp [fd00::1]:3307 nova tls=false",
+		"mysql+pymysql://nova:p@/nova?unix_socket=/run/db.sock":             "nova:p unix /run/db.sock nova tls=false",
+		"mysql+pymysql://nova:p@db/nova?ssl_verify_cert=true":               "nova:p tcp db:3306 nova tls=true",
+		"mysql+pymysql://nova:p@db/nova?ssl_verify_cert":                    "nova:p tcp db:3306 nova tls=false",
+		"mysql+pymysql://nova@db/nova?read_default_file=" + cnf:             "nova:from file tcp db:3307 nova tls=false",
+		"mysql+pymysql://nova:p@db/nova?read_default_file=" + cnf + ".gone": "nova:p tcp db:3306 nova tls=false",
+	} {
+		c, err := driverConfig(url)
+		if err != nil {
+			t.Errorf("%s: %v", url, err)
+		} else if got := fmt.Sprintf("%s:%s %s %s %s tls=%t", c.User, c.Passwd, c.Net, c.Addr, c.DBName, c.TLS != nil); got != want {
+			t.Errorf("%s: got %q, want %q", url, got, want)
+		}
+	}
+}
+
+func TestABadURLIsNamedButNotQuoted(t *testing.T) {
+	for url, want := range map[string]string{
+		"postgresql+psycopg2://nova:secret@db/nova":    "postgresql is not supported",
+		"nova:secret@db/nova":                          "not a URL",
+		"mysql://nova:secret@db/nova?ssl_ca=/no/file":  "ssl_ca",
+		"mysql://nova:secret@db/nova?password=secret%": "malformed",
+	} {
+		if err := CheckURL(url); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s: got %v, want %q", url, err, want)
+		}
+	}
+}
+
+func TestFillTemplate(t *testing.T) {
+	const template = "{scheme}://{username}:{password}@{hostname}:{port}/{path}_cell1?{query}"
+	for base, want := range map[string]string{
+		"mysql+pymysql://nova:p%40w@db:3307/nova?charset=utf8": "mysql+pymysql://nova:p%40w@db:3307/nova_cell1?charset=utf8",
+		"mysql+pymysql://nova:p@[fd00::1]/nova":                "mysql+pymysql://nova:p@[fd00::1]/nova_cell1?",
+		"":                                                     template,
+	} {
+		if got := fillTemplate(template, base); got != want {
+			t.Errorf("from %q: got %q, want %q", base, got, want)
+		}
+	}
+}
+
+func FuzzSplitURL(f *testing.F) {
+	f.Add("mysql+pymysql://nova:a/b?c@[::1]:3306/nova?charset=utf8")
+	f.Fuzz(func(t *testing.T, text string) {
+		if a, err := splitURL(text); err == nil && !strings.HasPrefix(text, a.scheme+"://") {
+			t.Errorf("%q has the scheme %q", text, a.scheme)
+		}
+	})
+}

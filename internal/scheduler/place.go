@@ -1,0 +1,108 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"time"
+
+	"nova-crossfill/internal/decide"
+	"nova-crossfill/internal/fleet"
+	"nova-crossfill/internal/model"
+)
+
+const (
+	// missesBeforeAsking is how often memory may be wrong before Placement is asked about all hosts at once.
+	missesBeforeAsking = 8
+	maxMisses          = 200
+)
+
+var errContended = errors.New("other schedulers kept taking the chosen hosts")
+
+// search is the state of one request's tries.
+type search struct {
+	*task
+	// offers is nil while memory stands in for Placement's candidates.
+	offers *offerBook
+	barred map[string]model.Reason
+	// reloaded is set if the databases and Placement have been read since the last miss.
+	reloaded bool
+	misses   int
+}
+
+// place decides, confirms and claims, until that succeeds or fresh state has
+// no host. stillValid has the last word on a claim.
+func (t *task) place(ctx context.Context, stillValid func() error) ([]model.Pick, error) {
+	s := &search{task: t, barred: map[string]model.Reason{}}
+	if !t.req.Rebuild && (!t.req.Flat() || t.fleet.Sharing()) {
+		if err := s.askPlacement(ctx); err != nil {
+			return nil, err
+		}
+	}
+	random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+	for s.misses < maxMisses {
+		hold, err := t.fleet.Reserve(t.rules.Pipeline, decide.Input{
+			Request: t.req, Offers: s.offers.current(), Barred: s.barred, Alternates: t.alternates, Now: time.Now(), Rand: random,
+		})
+		switch {
+		case err != nil:
+		case hold.Refused:
+			err = s.lookFurther(ctx, hold.Decision)
+		case s.offers.lacks(hold.Picks):
+			hold.Release()
+			err = s.askAbout(ctx, hold.Picks)
+		default:
+			var won bool
+			if won, err = s.try(ctx, hold, stillValid); won {
+				return hold.Picks, nil
+			} else if err == nil {
+				err = s.missed(ctx)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, errContended
+}
+
+// lookFurther returns the refusal only when nothing is left to ask.
+func (s *search) lookFurther(ctx context.Context, decision model.Decision) error {
+	switch {
+	case !s.reloaded:
+		s.reloaded = true
+		if err := s.fleet.Reload(ctx); err != nil || s.req.Rebuild {
+			return err
+		}
+		return s.askPlacement(ctx)
+	case s.offers.widen():
+		return nil
+	}
+	return &refusal{Decision: decision, servers: len(s.req.Instances), cellsDown: s.fleet.CellsDown()}
+}
+
+func (s *search) missed(ctx context.Context) error {
+	s.misses++
+	s.reloaded = false
+	// Memory has learnt from the miss, but it does not know child and sharing providers.
+	if nested := s.offers != nil && (!s.req.Flat() || s.fleet.Sharing()); !s.req.Rebuild && (nested || s.misses%missesBeforeAsking == 0) {
+		return s.askPlacement(ctx)
+	}
+	return nil
+}
+
+// try confirms and claims a decision. Unless it wins, it leaves nothing held or claimed.
+func (s *search) try(ctx context.Context, hold *fleet.Hold, stillValid func() error) (won bool, err error) {
+	defer func() {
+		if !won || !s.claiming {
+			hold.Release()
+		}
+	}()
+	verdict, err := hold.ConfirmRows(ctx)
+	if err == nil && !verdict.Stale && s.claiming {
+		verdict, err = s.claim(ctx, hold, s.offers == nil, stillValid)
+	}
+	maps.Copy(s.barred, verdict.Barred)
+	return err == nil && !verdict.Stale, err
+}

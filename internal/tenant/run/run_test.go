@@ -334,6 +334,7 @@ func TestUnusableRunFiles(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
+	path += "-new"
 	first, err := openJournal(path, "yours")
 	if err != nil {
 		t.Fatal(err)

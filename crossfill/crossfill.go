@@ -46,11 +46,13 @@ func Paper(hosts []Host, vms []Vector) (Result, error) {
 		return Result{}, err
 	}
 	packing := p.crossFill(literal)
-	return p.result(packing, p.volumeBound(packing.placed())), nil
+	return p.result(packing, p.volumeBounds().hosts(packing.placed())), nil
 }
 
-// Pack places as many of the VMs as it can, on as few hosts as it can. Its
-// effort is bounded by a count of steps.
+// Pack places as many of the VMs as it can and, after that, uses as few hosts as
+// it can. Its effort is bounded by a count of steps. It is never worse than
+// [Paper], or than taking the VMs in order and giving each the host in use with
+// the best [Score]. If HostsUsed equals LowerBound, no packing of as many VMs is better.
 //
 // It fails only on an amount that is out of range.
 func Pack(hosts []Host, vms []Vector) (Result, error) {
@@ -58,6 +60,5 @@ func Pack(hosts []Host, vms []Vector) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	best := p.better(p.crossFill(thorough), p.crossFill(literal))
-	return p.result(best, p.volumeBound(best.placed())), nil
+	return p.result(p.optimise()), nil
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 )
 
 func emptyHosts(n int, limit ...int64) []Host {
@@ -67,4 +68,51 @@ func TestPaperHostCounts(t *testing.T) {
 			t.Errorf("%s: thorough used %d hosts, want %d", c.name, got.HostsUsed, c.thorough)
 		}
 	}
+}
+
+// In one dimension, the worst of all batches of up to 8 VMs meets the paper's bound of 3/2.
+func TestPaperRatioInOneDimension(t *testing.T) {
+	hosts, batches, worst := emptyHosts(8, 10), 0, 0.0
+	var grow func(vms []Vector, least int64)
+	grow = func(vms []Vector, least int64) {
+		for size := least; size <= 10 && len(vms) < 8; size++ {
+			more := append(vms[:len(vms):len(vms)], Vector{size})
+			batches++
+			// Only a batch that could set the record needs its optimum.
+			if paper, _ := Paper(hosts, more); float64(paper.HostsUsed) > worst*float64(paper.LowerBound) {
+				p, _ := newProblem(hosts, more)
+				best, _ := p.exact(p.crossFill(literal))
+				worst = max(worst, float64(paper.HostsUsed)/float64(p.hostsUsed(best)))
+			}
+			grow(more, size)
+		}
+	}
+	grow(nil, 1)
+	if batches != 43757 || worst != 1.5 {
+		t.Errorf("the worst ratio of %d batches is %v", batches, worst)
+	}
+}
+
+func TestPaperIgnoresOrderAndUnits(t *testing.T) {
+	contents := func(t *rapid.T, hosts []Host, vms []Vector, unit int64) []Vector {
+		scaled := func(v Vector) Vector { return append(Vector{v[0] * unit}, v[1:]...) }
+		var inHosts []Host
+		for _, h := range hosts {
+			inHosts = append(inHosts, Host{scaled(h.Limit), scaled(h.Used), scaled(h.MaxUnit)})
+		}
+		var inVMs []Vector
+		for _, vm := range vms {
+			inVMs = append(inVMs, scaled(vm))
+		}
+		r, _ := Paper(inHosts, inVMs)
+		c, _ := check(t, hosts, vms, r)
+		return c.used
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		hosts, vms := drawProblem(t, 20, 40)
+		shuffled := rapid.Permutation(vms).Draw(t, "order")
+		if diff := cmp.Diff(contents(t, hosts, vms, 1), contents(t, hosts, shuffled, 1024)); diff != "" {
+			t.Fatal(diff)
+		}
+	})
 }

@@ -16,19 +16,28 @@ const (
 // problem is the input in a form that does not depend on its order. All of its
 // vectors have the same length.
 type problem struct {
-	dims    int
-	vms     int
-	largest Vector // the largest limit in each dimension
-	kinds   []kind // in the order of the paper's queue
-	bins    []bin  // in the order in which they are opened
-	inUse   int    // the first inUse bins are in use already
+	dims      int
+	vms       int
+	placeable int    // the VMs that fit some host
+	largest   Vector // the largest limit in each dimension
+	price     Vector // of each dimension, from 0 to whole
+
+	kinds  []kind // in the order of the paper's queue
+	bins   []bin  // in the order in which they are opened
+	inUse  int    // the first inUse bins are in use already
+	shapes []span // the runs of bins that can stand in for each other
+
+	store Vector // memory for padded, in one allocation
 }
 
 // kind is a set of identical VMs, each of which fits some host.
 type kind struct {
-	size Vector
-	vms  []int
+	size  Vector
+	vms   []int
+	worth int64 // the size at the problem's prices
 }
+
+type span struct{ from, to int }
 
 type bin struct {
 	host    int
@@ -38,11 +47,8 @@ type bin struct {
 	maxUnit Vector // the most that one VM may take of the room
 }
 
-// packing lists, for each bin, the kind of each VM that goes there.
-type packing [][]int
-
 func newProblem(hosts []Host, vms []Vector) (*problem, error) {
-	p := &problem{vms: len(vms)}
+	p := &problem{vms: len(vms), dims: 1}
 	for i, h := range hosts {
 		if !inRange(h.Limit) || !inRange(h.Used) || !inRange(h.MaxUnit) {
 			return nil, fmt.Errorf("host %d has an amount outside 0 to 2^40", i)
@@ -57,8 +63,10 @@ func newProblem(hosts []Host, vms []Vector) (*problem, error) {
 	for _, h := range hosts {
 		p.dims = max(p.dims, len(h.Limit))
 	}
+	p.store = make(Vector, p.dims*(3*len(hosts)+len(vms)))
 	p.addBins(hosts)
 	p.addKinds(vms)
+	p.setPrices()
 	return p, nil
 }
 
@@ -67,13 +75,15 @@ func inRange(v Vector) bool {
 }
 
 func (p *problem) padded(v Vector) Vector {
-	out := make(Vector, p.dims)
+	out := p.store[:p.dims:p.dims]
+	p.store = p.store[p.dims:]
 	copy(out, v)
 	return out
 }
 
 func (p *problem) addBins(hosts []Host) {
 	p.largest = make(Vector, p.dims)
+	p.bins = make([]bin, 0, len(hosts))
 	for i, h := range hosts {
 		b := bin{host: i, limit: p.padded(h.Limit), room: p.padded(h.Used), maxUnit: p.padded(h.MaxUnit)}
 		for d, limit := range b.limit {
@@ -83,7 +93,7 @@ func (p *problem) addBins(hosts []Host) {
 				b.maxUnit[d] = b.room[d]
 			}
 		}
-		if b.inUse = slices.ContainsFunc(h.Used, func(used int64) bool { return used > 0 }); b.inUse {
+		if b.inUse = !isZero(h.Used); b.inUse {
 			p.inUse++
 		}
 		p.bins = append(p.bins, b)
@@ -100,8 +110,14 @@ func (p *problem) addBins(hosts []Host) {
 		if rank[a.host] != rank[b.host] {
 			return cmp.Compare(rank[a.host], rank[b.host])
 		}
-		return cmp.Or(slices.Compare(b.room, a.room), slices.Compare(b.maxUnit, a.maxUnit), a.host-b.host)
+		return cmp.Or(slices.Compare(b.room, a.room), slices.Compare(b.limit, a.limit), slices.Compare(b.maxUnit, a.maxUnit), a.host-b.host)
 	})
+	for i, b := range p.bins {
+		if i == 0 || !b.sameAs(p.bins[i-1]) {
+			p.shapes = append(p.shapes, span{from: i})
+		}
+		p.shapes[len(p.shapes)-1].to = i + 1
+	}
 }
 
 func (p *problem) addKinds(vms []Vector) {
@@ -117,10 +133,12 @@ func (p *problem) addKinds(vms []Vector) {
 			p.kinds = append(p.kinds, k)
 		}
 	}
-	shapes := slices.CompactFunc(slices.Clone(p.bins), bin.sameAs)
 	p.kinds = slices.DeleteFunc(p.kinds, func(k kind) bool {
-		return !slices.ContainsFunc(shapes, func(b bin) bool { return within(k.size, b.maxUnit) })
+		return !slices.ContainsFunc(p.shapes, func(s span) bool { return within(k.size, p.bins[s.from].maxUnit) })
 	})
+	for _, k := range p.kinds {
+		p.placeable += len(k.vms)
+	}
 	gap := make(Vector, p.dims)
 	distance := func(k kind) int64 {
 		copy(gap, p.largest)
@@ -141,7 +159,7 @@ func (p *problem) counts() []int {
 
 // sameAs reports whether the two bins can stand in for each other.
 func (b bin) sameAs(other bin) bool {
-	return b.inUse == other.inUse && slices.Equal(b.room, other.room) && slices.Equal(b.maxUnit, other.maxUnit)
+	return b.inUse == other.inUse && slices.Equal(b.limit, other.limit) && slices.Equal(b.room, other.room) && slices.Equal(b.maxUnit, other.maxUnit)
 }
 
 // takes reports whether a VM fits the bin when it has that much free.
@@ -149,40 +167,11 @@ func (b *bin) takes(size, free Vector) bool {
 	return within(size, free) && within(size, b.maxUnit)
 }
 
-func (pk packing) placed() int {
-	n := 0
-	for _, kinds := range pk {
-		n += len(kinds)
+// freeWith returns what bin b has free with those VMs in it.
+func (p *problem) freeWith(b int, kinds []int) Vector {
+	free := slices.Clone(p.bins[b].room)
+	for _, k := range kinds {
+		subtract(free, p.kinds[k].size)
 	}
-	return n
-}
-
-func (p *problem) hostsUsed(pk packing) int {
-	n := p.inUse
-	for _, kinds := range pk[p.inUse:] {
-		if len(kinds) > 0 {
-			n++
-		}
-	}
-	return n
-}
-
-// better returns the packing with more VMs, or else with fewer hosts, or else a.
-func (p *problem) better(a, b packing) packing {
-	if cmp.Or(a.placed()-b.placed(), p.hostsUsed(b)-p.hostsUsed(a)) >= 0 {
-		return a
-	}
-	return b
-}
-
-func (p *problem) result(pk packing, bound int) Result {
-	r := Result{HostOf: slices.Repeat([]int{Unplaced}, p.vms), HostsUsed: p.hostsUsed(pk), LowerBound: bound}
-	next := make([]int, len(p.kinds))
-	for b, kinds := range pk {
-		for _, k := range kinds {
-			r.HostOf[p.kinds[k].vms[next[k]]] = p.bins[b].host
-			next[k]++
-		}
-	}
-	return r
+	return free
 }

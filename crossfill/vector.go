@@ -1,5 +1,10 @@
 package crossfill
 
+import (
+	"math"
+	"slices"
+)
+
 // within reports whether size is at most room in every dimension.
 func within(size, room Vector) bool {
 	for d, amount := range size {
@@ -8,6 +13,49 @@ func within(size, room Vector) bool {
 		}
 	}
 	return true
+}
+
+func isZero(v Vector) bool {
+	return !slices.ContainsFunc(v, func(amount int64) bool { return amount != 0 })
+}
+
+// copies is how many times size goes into room.
+func copies(size, room Vector) int64 {
+	n := int64(math.MaxInt64)
+	for d, amount := range size {
+		if amount > 0 {
+			n = min(n, room[d]/amount)
+		}
+	}
+	return n
+}
+
+func dot(a, b Vector) int64 {
+	var sum int64
+	for d, amount := range a {
+		sum += amount * b[d]
+	}
+	return sum
+}
+
+// share is amount over limit, in fixed point, for an amount from 0 to the limit.
+func share(amount, limit int64) int64 {
+	if limit == 0 {
+		return 0
+	}
+	return whole * amount / limit
+}
+
+func add(to, size Vector) {
+	for d, amount := range size {
+		to[d] += amount
+	}
+}
+
+func addTimes(to, size Vector, times int64) {
+	for d, amount := range size {
+		to[d] += amount * times
+	}
 }
 
 func subtract(from, size Vector) {
@@ -20,10 +68,8 @@ func subtract(from, size Vector) {
 func squaredShares(v, limit Vector) int64 {
 	var sum int64
 	for d, amount := range v {
-		if limit[d] > 0 {
-			share := whole * amount / limit[d]
-			sum += share * share
-		}
+		part := share(amount, limit[d])
+		sum += part * part
 	}
 	return sum
 }

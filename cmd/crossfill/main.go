@@ -2,6 +2,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -16,7 +17,10 @@ func main() {
 		command.Use, command.SilenceUsage, command.SilenceErrors = "nova-scheduler", true, true
 	}
 	command.Version = version()
-	os.Exit(finish(os.Stderr, command.Execute()))
+	if err := command.Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "crossfill:", err)
+		os.Exit(1)
+	}
 }
 
 func newRoot() *cobra.Command {
@@ -27,7 +31,6 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newServe())
-	root.AddCommand(newCheck())
 	root.AddCommand(newExperiment())
 	root.AddCommand(newWorkflow())
 	root.AddCommand(newBatch())

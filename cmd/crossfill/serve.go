@@ -13,8 +13,12 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/conf"
+	"nova-crossfill/internal/nova/db"
 	"nova-crossfill/internal/oslolog"
+	"nova-crossfill/internal/placement"
 	"nova-crossfill/internal/scheduler"
 	"nova-crossfill/internal/settings"
 )
@@ -25,7 +29,7 @@ func newServe() *cobra.Command {
 		Use:   "serve",
 		Short: "Schedule servers in place of nova-scheduler",
 		Long: "Schedule servers in place of nova-scheduler, on the same nova.conf.\n\n" +
-			"SIGTERM finishes the running calls and stops. SIGHUP reads the debug option, the cells and the hosts again.",
+			"SIGTERM finishes the running calls and stops. SIGHUP reads the logging options, the cells and the hosts again.",
 		Example: "  systemctl stop nova-scheduler\n  crossfill serve --config-file /etc/nova/nova.conf",
 		Args:    cobra.NoArgs,
 	}
@@ -58,36 +62,48 @@ func serve(ctx context.Context, load func() (*conf.Config, error)) error {
 	if err != nil {
 		return err
 	}
-	all, err := settings.Read(c)
-	if err == nil {
-		err = withCloud(ctx, all, log, func(ctx context.Context, cloud scheduler.Cloud) error {
-			service, err := scheduler.New(ctx, cloud, all.Service, log.Logger)
-			if err != nil {
-				return err
+	err = runService(ctx, c, log, func(service *scheduler.Service) {
+		for received := range signals {
+			if received == syscall.SIGUSR2 {
+				_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
+			} else if err := reload(ctx, load, log, service); err != nil {
+				log.Errorf("SIGHUP: %v", err)
 			}
-			go answerSignals(signals, func() { reload(ctx, load, log, service) })
-			return runUntilStopped(ctx, service, all.ShutdownTimeout, log)
-		})
-	}
-	if err == nil || errors.Is(err, context.Canceled) {
+		}
+	})
+	if errors.Is(err, context.Canceled) {
 		return nil
 	}
-	// The log may be a file, and the only place where anyone looks.
-	log.Log(logrus.FatalLevel, err)
+	if err != nil {
+		// The log may be a file, and the only place where anyone looks.
+		log.Log(logrus.FatalLevel, err)
+	}
 	return err
 }
 
-func answerSignals(signals <-chan os.Signal, reload func()) {
-	for received := range signals {
-		if received == syscall.SIGHUP {
-			reload()
-		} else {
-			_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
-		}
+func runService(ctx context.Context, c *conf.Config, log *oslolog.Logger, handleSignals func(*scheduler.Service)) error {
+	options, broker, databases, session := settings.Service(c), settings.Broker(c), settings.Databases(c), settings.Placement(c)
+	patience := c.Section("DEFAULT").Seconds("graceful_shutdown_timeout", 3*time.Minute)
+	// Zed has every filter that a later release has, so this finds what is wrong under any of them.
+	if _, err := settings.Rules(c, model.Zed); err != nil {
+		return err
 	}
-}
+	bus, err := amqp.Open(broker, log)
+	if err != nil {
+		return err
+	}
+	defer bus.Close()
+	database, err := db.Open(databases)
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	service, err := scheduler.New(ctx, scheduler.Cloud{Bus: bus, DB: database, Placement: placement.New(session)}, options, log.Logger)
+	if err != nil {
+		return err
+	}
+	go handleSignals(service)
 
-func runUntilStopped(ctx context.Context, service *scheduler.Service, patience time.Duration, log logrus.FieldLogger) error {
 	done := make(chan error, 1)
 	go func() { done <- service.Run(ctx, func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) }) }()
 	select {
@@ -108,14 +124,13 @@ func runUntilStopped(ctx context.Context, service *scheduler.Service, patience t
 	}
 }
 
-func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog.Logger, service *scheduler.Service) {
+func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog.Logger, service *scheduler.Service) error {
 	c, err := load()
 	if err == nil {
 		log.Reload(c)
 	}
-	if err = errors.Join(err, service.Reload(ctx)); err != nil {
-		log.Errorf("Caught SIGHUP, but: %v", err)
-		return
+	if err = errors.Join(err, service.Reload(ctx)); err == nil {
+		log.Info("Caught SIGHUP; the logging options, cells and hosts were read again")
 	}
-	log.Info("Caught SIGHUP; debug, the cells and the hosts were read again")
+	return err
 }

@@ -1,0 +1,56 @@
+package crossfill
+
+// optimise returns the best packing that it finds, and a lower bound for it.
+// Each method runs only while the bounds leave room for a better answer.
+func (p *problem) optimise() (packing, int) {
+	// The rules for one VM at a time are rivals, never a start for the search,
+	// whose outcome so does not depend on the order of the VMs.
+	rival := p.oneByOne(p.crossFillCost)
+	if rival.placed() == p.placeable && p.hostsUsed(rival) == p.inUse {
+		return rival, p.inUse
+	}
+	bounds := p.allBounds()
+	best := p.topUp(p.crossFill(literal))
+	open := func() bool {
+		leader := p.better(rival, best)
+		return leader.placed() < bounds.most || p.hostsUsed(leader) > bounds.hosts(bounds.most)
+	}
+	if open() {
+		best = p.better(best, p.crossFill(thorough))
+		best = p.better(best, p.topUp(p.fillByShape(make(packing, len(p.bins)), p.smallestThatFit(), p.shapes)))
+	}
+	if open() && len(p.kinds) <= patternKinds {
+		packing, values := p.fillByPatterns(best, p.effort(patternSteps))
+		best = p.better(best, p.topUp(packing))
+		bounds.add(p.valueMeasure(values))
+	}
+	if open() && p.placeable <= exactVMs {
+		var proved bool
+		if best, proved = p.exact(best); proved {
+			return best, p.hostsUsed(best)
+		}
+	}
+	if open() {
+		s := p.newSearch(best)
+		s.placeMore(bounds.most, p.effort(searchSteps)/2)
+		s.closeHosts(bounds.hosts(s.now.placed()), p.effort(searchSteps))
+		best = p.better(best, p.topUp(s.now))
+	}
+	if open() {
+		best = p.better(best, p.oneByOne(p.leastFreeCost))
+	}
+	best = p.better(rival, best)
+	return best, bounds.hosts(best.placed())
+}
+
+// The most that the two costly methods spend. A step is a few tens of nanoseconds.
+const (
+	patternSteps = 15_000_000
+	searchSteps  = 10_000_000
+	// fullEffortVMs is the size of batch that gets all of it.
+	fullEffortVMs = 100
+)
+
+func (p *problem) effort(steps int64) int64 {
+	return steps / fullEffortVMs * int64(min(p.placeable, fullEffortVMs))
+}

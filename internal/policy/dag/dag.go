@@ -90,6 +90,7 @@ func (s *steering) steer(turn policy.Turn) []model.Weighed {
 	if safe, _ := s.forcing.split(ranked); len(safe) > 0 {
 		ranked = safe
 	}
+	ranked, failing := timeline.SplitFailing(ranked)
 
 	candidates := make([]candidate, len(ranked))
 	earliest, meanRun := math.Inf(1), 0.0
@@ -115,7 +116,7 @@ func (s *steering) steer(turn policy.Turn) []model.Weighed {
 	for i, c := range candidates {
 		ranked[i] = c.Weighed
 	}
-	return ranked
+	return append(ranked, failing...)
 }
 
 // rounded drops the last bits of a time, which would otherwise split a tie.

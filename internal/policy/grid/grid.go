@@ -89,9 +89,10 @@ func (s *steering) steer(turn policy.Turn) []model.Weighed {
 		place := s.place(s.origin, host)
 		return place.Ready(s.job, 0)
 	})
-	places := make([]Place, len(turn.Ranked))
-	order := make([]int, len(turn.Ranked))
-	for i, entry := range turn.Ranked {
+	sound, failing := timeline.SplitFailing(turn.Ranked)
+	places := make([]Place, len(sound))
+	order := make([]int, len(sound))
+	for i, entry := range sound {
 		places[i], order[i] = s.place(s.origin, s.ledger.Host(entry.Host)), i
 	}
 	best := Choose(s.job, 0, places, s.Threshold)
@@ -101,9 +102,9 @@ func (s *steering) steer(turn policy.Turn) []model.Weighed {
 	slices.SortFunc(order[1:], func(a, b int) int {
 		return cmp.Or(cmp.Compare(places[a].Cost, places[b].Cost), cmp.Compare(a, b))
 	})
-	ranked := make([]model.Weighed, len(order))
-	for i, from := range order {
-		ranked[i] = turn.Ranked[from]
+	ranked := turn.Ranked[:0]
+	for _, i := range order {
+		ranked = append(ranked, sound[i])
 	}
-	return ranked
+	return append(ranked, failing...)
 }

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/sim/gridsim"
+	"nova-crossfill/internal/swf"
+)
+
+// gridFlags are the flags of "experiment grid" that are not fields of the experiment.
+type gridFlags struct {
+	trace, origins string
+	policies       []string
+}
+
+func newExperimentGrid() *cobra.Command {
+	e := gridsim.Generated()
+	replay := gridsim.Replay(nil)
+	var given gridFlags
+	cmd := &cobra.Command{
+		Use:   "grid",
+		Short: "Compare ways of balancing jobs between sites",
+		Long: `Simulates a grid of sites under five policies, and reports response times, jobs moved and messages.
+
+  local           every job runs at its origin
+  random          every job runs at any site
+  best-neighbour  a job goes to the least loaded nearby site
+  paper           the paper's algorithm: clusters, partners, load tables and periodic adjustment
+  live            the service's own code for crossfill:policy=grid
+
+The load is generated, or read from a trace in Standard Workload Format, whose partitions are the sites.`,
+		Example: "  crossfill experiment grid --html grid.html\n  crossfill experiment grid --trace LCG.swf.gz --utilisation 0.5,0.9 -f json",
+		Args:    cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&given.trace, "trace", "", fmt.Sprintf("replay this .swf or .swf.gz `file`, by default with --utilisation %v --runs %d --period %v", replay.Utilisations[0], replay.Runs, replay.Period))
+	flags.StringVar(&given.origins, "origins", "speed", "how generated jobs are shared out over the sites: by speed, or even")
+	flags.StringSliceVar(&given.policies, "policy", nil, "run only these `policies`")
+	flags.Float64SliceVar(&e.Utilisations, "utilisation", e.Utilisations, "work submitted, as `shares` of what the grid can do")
+	flags.Lookup("utilisation").DefValue = "0.3,0.4,...,0.9"
+	flags.IntVar(&e.Sites, "sites", e.Sites, "number of sites, unless the trace has partitions")
+	flags.IntVar(&e.Jobs, "jobs", e.Jobs, "number of jobs to generate")
+	flags.IntVar(&e.Runs, "runs", e.Runs, "number of seeds to average over")
+	flags.Uint64Var(&e.Seed, "seed", e.Seed, "first seed")
+	flags.Float64Var(&e.Threshold, "threshold", e.Threshold, "`share` of a job's local cost that a move must save")
+	flags.Float64Var(&e.Period, "period", e.Period, "`seconds` between a site's polls and adjustments")
+	cmd.MarkFlagsMutuallyExclusive("trace", "jobs")
+	cmd.MarkFlagsMutuallyExclusive("trace", "origins")
+	format, files := formatFlag(cmd), chartFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if given.trace != "" {
+			if !flags.Changed("utilisation") {
+				e.Utilisations = replay.Utilisations
+			}
+			if !flags.Changed("runs") {
+				e.Runs = replay.Runs
+			}
+			if !flags.Changed("period") {
+				e.Period = replay.Period
+			}
+		}
+		if err := given.apply(&e); err != nil {
+			return err
+		}
+		progress := report.NewProgress(cmd.ErrOrStderr(), "simulating", e.Steps())
+		findings, err := e.Run(func() { progress.Add(1) })
+		progress.Done()
+		if err != nil {
+			return err
+		}
+		if err := format.Print(cmd.OutOrStdout(), findings.Table(), findings); err != nil {
+			return err
+		}
+		return files.save(findings.Page(), findings.Chart())
+	}
+	return cmd
+}
+
+// apply checks every flag, and completes the experiment.
+func (f *gridFlags) apply(e *gridsim.Experiment) error {
+	var errs []error
+	within := func(flag string, value, least, most float64) {
+		if math.IsNaN(value) || value < least || value > most {
+			errs = append(errs, fmt.Errorf("--%s is %.10g; give a number from %.10g to %.10g", flag, value, least, most))
+		}
+	}
+	within("sites", float64(e.Sites), 2, gridsim.MaxSites)
+	within("jobs", float64(e.Jobs), 1, swf.MaxJobs)
+	within("runs", float64(e.Runs), 1, 1000)
+	within("threshold", e.Threshold, 0, 1)
+	within("period", e.Period, 0.001, 1e9)
+	e.Utilisations = slices.Compact(slices.Sorted(slices.Values(e.Utilisations)))
+	for _, utilisation := range e.Utilisations {
+		within("utilisation", utilisation, 0.01, 2)
+	}
+	if e.EvenOrigins = strings.EqualFold(f.origins, "even"); !e.EvenOrigins && !strings.EqualFold(f.origins, "speed") {
+		errs = append(errs, fmt.Errorf("--origins is %q; give speed or even", f.origins))
+	}
+	var err error
+	if e.Policies, err = gridsim.PoliciesNamed(f.policies); err != nil {
+		errs = append(errs, fmt.Errorf("--policy: %w", err))
+	}
+	if err = errors.Join(errs...); err == nil && f.trace != "" {
+		e.Trace, err = swf.Load(f.trace)
+	}
+	return err
+}

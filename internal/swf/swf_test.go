@@ -1,0 +1,90 @@
+package swf
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const sample = `; Version: 2.2
+1 10 -1 60.5 2 -1 -1 -1 -1 -1 1 7 1 -1 -1 3 -1 -1
+2 5 -1 30 -1 -1 -1 4 -1 -1 1 8 1 -1 -1 1 -1 -1
+3 20 -1 -1 1 -1 -1 -1 -1 -1 5 7 1 -1 -1 3 -1 -1
+4 30 -1 0 -1 -1 -1 -1 -1 -1 1 -1 1 -1 -1 -1 -1 -1
+`
+
+var want = &Trace{Skipped: 1, Jobs: []Job{{5, 30, 4, 8, 1}, {10, 60.5, 2, 7, 3}, {30, 0, 1, -1, -1}}}
+
+func packed(text string) string {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	_, _ = w.Write([]byte(text))
+	_ = w.Close()
+	return b.String()
+}
+
+func load(t *testing.T, name, text string) (*Trace, error) {
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Load(path)
+}
+
+func TestTracesAsPeopleSaveThem(t *testing.T) {
+	for name, text := range map[string]string{
+		"clean.swf":     sample,
+		"windows.swf":   "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
+		"tabs.swf":      strings.ReplaceAll(sample, " ", "\t "),
+		"blanks.swf":    strings.ReplaceAll(sample, "\n", " ; note\n\n  "),
+		"unended.swf":   strings.TrimSpace(sample),
+		"packed.swf.GZ": packed(sample),
+	} {
+		got, err := load(t, name, text)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestBadTracesNameTheFileAndTheCause(t *testing.T) {
+	whole := packed(strings.Repeat(sample, 100))
+	for _, c := range []struct{ name, text, want string }{
+		{"empty.swf", "; nothing\n", "no job"},
+		{"short.swf", sample + "5 40 -1 10\n", "line 6"},
+		{"word.swf", strings.Replace(sample, "60.5", "1h", 1), "line 2: field 4"},
+		{"nan.swf", strings.Replace(sample, "60.5", "NaN", 1), "line 2: field 4"},
+		{"long.swf", strings.Repeat("1 ", 40_000), "line 1: longer"},
+		{"plain.swf.gz", sample, "drop .gz"},
+		{"packed.swf", whole, ".gz"},
+		{"cut.swf.gz", whole[:len(whole)-20], "unexpected EOF"},
+	} {
+		_, err := load(t, c.name, c.text)
+		if got := fmt.Sprint(err); !strings.Contains(got, c.name) || !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(sample)
+	f.Fuzz(func(t *testing.T, text string) {
+		trace, err := Read(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		last := 0.0
+		for _, job := range trace.Jobs {
+			if ok := job.Submit >= last && job.Run >= 0 && job.Run <= maxValue && job.Processors >= 1; !ok {
+				t.Fatalf("after a job at %v: %+v", last, job)
+			}
+			last = job.Submit
+		}
+	})
+}

@@ -1,0 +1,200 @@
+// Package cloud drives the running lab (see docs/lab.md) for tests, benchmarks and the demo.
+// Its methods fail the test rather than return errors.
+package cloud
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	_ "github.com/go-sql-driver/mysql" // the driver for DB
+	"github.com/gophercloud/gophercloud/v2"
+)
+
+// The lab's addresses.
+const (
+	AuthURL   = "http://127.0.0.1:15000/v3"
+	BrokerURL = "amqp://guest:guest@127.0.0.1:15673/"
+	dsn       = "lab:lab@tcp(127.0.0.1:13306)/nova_api?parseTime=true"
+)
+
+// Hosts are the computes that the lab always has. The first two are in cell1, the third in cell2.
+var Hosts = []string{"compute1", "compute2", "compute3"}
+
+// patience bounds every wait. It is long because a busy machine is not a failure.
+const patience = 3 * time.Minute
+
+// T is the part of testing.TB that the package uses.
+type T interface {
+	Helper()
+	Name() string
+	Cleanup(func())
+	TempDir() string
+	Failed() bool
+	Logf(format string, args ...any)
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// Cloud is the lab, as its admin sees it.
+type Cloud struct {
+	*Project
+	Identity, Placement *gophercloud.ServiceClient
+	// DB reaches every database: name tables as in nova_cell1.instances or placement.allocations.
+	DB *sql.DB
+
+	Suite    string // trixie or bookworm
+	Root     string // the chroot
+	State    string // the folder that the services see as /srv/lab
+	Logs     string
+	NovaConf string
+}
+
+var ctx = context.Background()
+
+// Attach takes the running lab for one test, and empties it before and after. No scheduler is running.
+// Other tests, in any process, wait their turn.
+func Attach(t T) *Cloud {
+	t.Helper()
+	c := &Cloud{Project: &Project{t: t}}
+	paths := map[string]string{}
+	for line := range strings.Lines(c.Lab("paths")) {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		paths[key] = value
+	}
+	c.Suite, c.Root, c.State, c.Logs = paths["suite"], paths["root"], paths["state"], paths["logs"]
+	c.NovaConf = filepath.Join(c.State, "nova.conf")
+	c.lock()
+
+	var err error
+	c.DB, err = sql.Open("mysql", dsn)
+	c.must(err)
+	t.Cleanup(func() { c.DB.Close() })
+
+	c.revive()
+	c.Project = c.logIn("admin")
+	c.Identity, c.Placement = c.client("identity"), c.client("placement")
+	c.Placement.Microversion = "1.36"
+	c.empty()
+	t.Cleanup(c.Reset)
+	return c
+}
+
+var holder atomic.Pointer[string]
+
+func (c *Cloud) lock() {
+	c.t.Helper()
+	name := c.t.Name()
+	if held := holder.Load(); held != nil && strings.HasPrefix(name+"/", *held+"/") {
+		c.t.Fatalf("%s has already attached to the lab: pass its Cloud on, with For in a subtest", *held)
+	}
+	file, err := os.Open(filepath.Join(c.Logs, "suite"))
+	c.must(err)
+	c.must(syscall.Flock(int(file.Fd()), syscall.LOCK_EX))
+	holder.Store(&name)
+	c.t.Cleanup(func() {
+		holder.Store(nil)
+		file.Close()
+	})
+}
+
+// For returns the same cloud, reporting to a subtest.
+func (c *Cloud) For(t T) *Cloud {
+	sub, project := *c, *c.Project
+	project.t, sub.Project = t, &project
+	return &sub
+}
+
+// Repository is the root of the source tree.
+func Repository() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Lab runs e2e/lab and returns its output.
+func (c *Cloud) Lab(args ...string) string {
+	c.t.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command(filepath.Join(Repository(), "e2e", "lab"), args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		c.t.Fatalf("e2e/lab %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return string(out)
+}
+
+// Stop kills a service: "placement", "rabbitmq", "mariadb", "keystone", a compute, or any other in `e2e/lab status`.
+func (c *Cloud) Stop(service string) {
+	c.t.Helper()
+	c.Lab("stop", service)
+}
+
+// Start starts a stopped service and waits until it is ready.
+func (c *Cloud) Start(service string) {
+	c.t.Helper()
+	c.Lab("start", service)
+}
+
+// Exec runs an SQL statement.
+func (c *Cloud) Exec(statement string, args ...any) {
+	c.t.Helper()
+	_, err := c.DB.Exec(statement, args...)
+	c.must(err)
+}
+
+// Column runs an SQL query of one column. NULL reads as "".
+func (c *Cloud) Column(query string, args ...any) []string {
+	c.t.Helper()
+	rows, err := c.DB.Query(query, args...)
+	c.must(err)
+	defer rows.Close()
+	var values []string
+	for rows.Next() {
+		var value sql.NullString
+		c.must(rows.Scan(&value))
+		values = append(values, value.String)
+	}
+	c.must(rows.Err())
+	return values
+}
+
+// inCells repeats a query for each cell's database, which it calls CELL.
+func inCells(query string) string {
+	var parts []string
+	for _, cell := range []string{"nova_cell0", "nova_cell1", "nova_cell2"} {
+		parts = append(parts, strings.ReplaceAll(query, "CELL", cell))
+	}
+	return strings.Join(parts, " union all ")
+}
+
+// Eventually waits until done returns true. what completes "waiting for".
+func (p *Project) Eventually(what string, done func() bool) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.t.Fatalf("gave up after %v of waiting for %s", patience, what)
+		}
+	}
+}
+
+func (p *Project) must(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatalf("%v", err)
+	}
+}
+
+func (p *Project) writeFile(name, text string) string {
+	p.t.Helper()
+	path := filepath.Join(p.t.TempDir(), name)
+	p.must(os.WriteFile(path, []byte(text), 0o600))
+	return path
+}

@@ -1,0 +1,127 @@
+package cloud
+
+import (
+	"fmt"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/aggregates"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/services"
+)
+
+// Compute describes an extra compute. Zero fields are as on compute1.
+type Compute struct {
+	Name                 string
+	VCPUs, RAMMB, DiskGB int
+	CPURatio, RAMRatio   float64
+	Cell                 string // "cell1" or "cell2"
+	// Driver is a subclass of nova's FakeDriver: "nova.virt.fake.FakeRescheduleDriver",
+	// or "MODULE.CLASS" for a file in e2e/driver.
+	Driver   string
+	Conf     string // more nova.conf
+	Unmapped bool   // leaves the host for discovery to find
+}
+
+// AddCompute starts a compute, and waits until servers can be placed on it.
+func (c *Cloud) AddCompute(compute Compute) {
+	c.t.Helper()
+	args := []string{"add-compute", compute.Name, "conf=" + c.writeFile("compute.conf", compute.Conf)}
+	for key, value := range map[string]any{
+		"vcpus": compute.VCPUs, "ram_mb": compute.RAMMB, "disk_gb": compute.DiskGB,
+		"cpu_ratio": compute.CPURatio, "ram_ratio": compute.RAMRatio, "cell": compute.Cell, "driver": compute.Driver,
+	} {
+		if text := fmt.Sprint(value); text != "0" && text != "" {
+			args = append(args, key+"="+text)
+		}
+	}
+	c.Lab(append(args, fmt.Sprint("mapped=", !compute.Unmapped))...)
+}
+
+// RemoveCompute stops a compute that has no servers, and deletes it from nova and Placement.
+func (c *Cloud) RemoveCompute(name string) {
+	c.t.Helper()
+	c.Lab("remove-compute", name)
+}
+
+// Services is `openstack compute service list --service binary`.
+func (c *Cloud) Services(binary string) []services.Service {
+	c.t.Helper()
+	pages, err := services.List(c.Compute, services.ListOpts{Binary: binary}).AllPages(ctx)
+	c.must(err)
+	all, err := services.ExtractServices(pages)
+	c.must(err)
+	return all
+}
+
+// Disable takes computes out of scheduling.
+func (c *Cloud) Disable(hosts ...string) {
+	c.t.Helper()
+	for _, host := range hosts {
+		c.updateService(host, services.UpdateOpts{Status: services.ServiceDisabled})
+	}
+}
+
+// Enable undoes Disable.
+func (c *Cloud) Enable(hosts ...string) {
+	c.t.Helper()
+	for _, host := range hosts {
+		c.updateService(host, services.UpdateOpts{Status: services.ServiceEnabled})
+	}
+}
+
+// Fence kills a compute and tells nova that it is down, which nova would take a minute to see.
+func (c *Cloud) Fence(host string) {
+	c.t.Helper()
+	c.Stop(host)
+	c.updateService(host, services.UpdateOpts{ForcedDown: true})
+}
+
+func (c *Cloud) updateService(host string, opts services.UpdateOpts) {
+	c.t.Helper()
+	id := c.only("compute "+host, c.Column("select uuid from ("+computeServices+") s where host = ?", host))
+	c.must(services.Update(ctx, c.Compute, id, opts).Err)
+}
+
+var computeServices = inCells("select * from CELL.services where topic = 'compute' and deleted = 0")
+
+// NewAggregate makes an aggregate and returns its ID. The key "availability_zone" makes it a zone.
+func (c *Cloud) NewAggregate(metadata map[string]string, hosts ...string) int {
+	c.t.Helper()
+	aggregate, err := aggregates.Create(ctx, c.Compute, aggregates.CreateOpts{Name: unique("aggregate")}).Extract()
+	c.must(err)
+	if len(metadata) > 0 {
+		opts := aggregates.SetMetadataOpts{Metadata: map[string]any{}}
+		for key, value := range metadata {
+			opts.Metadata[key] = value
+		}
+		c.must(aggregates.SetMetadata(ctx, c.Compute, aggregate.ID, opts).Err)
+	}
+	for _, host := range hosts {
+		c.must(aggregates.AddHost(ctx, c.Compute, aggregate.ID, aggregates.AddHostOpts{Host: host}).Err)
+	}
+	return aggregate.ID
+}
+
+// Flavor is a public flavor. Its name is also its ID.
+type Flavor struct {
+	Name                 string
+	VCPUs, RAMMB, DiskGB int
+	Specs                map[string]string
+}
+
+// Small is the flavor that the lab always has. Sixteen fill a host's vCPUs.
+var Small = Flavor{Name: "small", VCPUs: 2, RAMMB: 4096, DiskGB: 20}
+
+// NewFlavor makes a flavor, and names it if it has no name.
+func (c *Cloud) NewFlavor(f Flavor) Flavor {
+	c.t.Helper()
+	if f.Name == "" {
+		f.Name = unique("flavor")
+	}
+	c.must(flavors.Create(ctx, c.Compute, flavors.CreateOpts{
+		ID: f.Name, Name: f.Name, VCPUs: f.VCPUs, RAM: f.RAMMB, Disk: &f.DiskGB,
+	}).Err)
+	if len(f.Specs) > 0 {
+		c.must(flavors.CreateExtraSpecs(ctx, c.Compute, f.Name, flavors.ExtraSpecsOpts(f.Specs)).Err)
+	}
+	return f
+}

@@ -1,0 +1,110 @@
+package cloud
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/aggregates"
+	amqp "github.com/rabbitmq/amqp091-go"
+)
+
+// Reset returns the lab to how it came up, and stops the stock scheduler. It goes by what it finds,
+// so it also clears what the command under test made, or a test that was killed.
+func (c *Cloud) Reset() {
+	c.t.Helper()
+	c.revive()
+	c.empty()
+}
+
+func (c *Cloud) revive() {
+	c.t.Helper()
+	c.Lab("revive")
+	c.Stop("scheduler")
+	for _, cell := range []string{"nova_cell1", "nova_cell2"} {
+		c.Exec("update " + cell + ".services set forced_down = 0 where forced_down")
+	}
+	c.Eventually("the computes' heartbeats", func() bool {
+		fresh := c.Column("select host from (" + computeServices + ") s" +
+			" where coalesce(last_seen_up, created_at) > utc_timestamp() - interval 40 second")
+		return !slices.ContainsFunc(Hosts, func(host string) bool { return !slices.Contains(fresh, host) })
+	})
+}
+
+func (c *Cloud) empty() {
+	c.t.Helper()
+	c.dropWaitingCalls()
+	c.deleteServers(c.Column(liveServers))
+	c.deleteAggregates()
+	for _, leftover := range []struct {
+		client      *gophercloud.ServiceClient
+		path, query string
+	}{
+		{c.Placement, "allocations", "select distinct consumer_id from placement.allocations"},
+		{c.Compute, "os-server-groups", "select uuid from nova_api.instance_groups"},
+		{c.Compute, "flavors", "select flavorid from nova_api.flavors where flavorid != 'small'"},
+		{c.Image, "images", "select id from glance.images where not deleted and not name <=> 'blank'"},
+		{c.Network, "ports", "select id from neutron.ports"},
+		{c.Network, "networks", "select id from neutron.networks where name != 'public'"},
+		{c.Identity, "users", "select user_id from keystone.local_user where name like 'project-%'"},
+		{c.Identity, "projects", "select id from keystone.project where name like 'project-%'"},
+	} {
+		for _, id := range c.Column(leftover.query) {
+			c.delete(leftover.client, leftover.path, id)
+		}
+	}
+	c.restoreComputes()
+}
+
+// dropWaitingCalls keeps a call that no scheduler took from the next test's.
+func (c *Cloud) dropWaitingCalls() {
+	c.t.Helper()
+	broker, err := amqp.Dial(BrokerURL)
+	c.must(err)
+	defer broker.Close()
+	channel, err := broker.Channel()
+	c.must(err)
+	_, _ = channel.QueuePurge("scheduler", false) // there is no queue until a scheduler has run
+}
+
+func (c *Cloud) deleteAggregates() {
+	c.t.Helper()
+	pages, err := aggregates.List(c.Compute).AllPages(ctx)
+	c.must(err)
+	all, err := aggregates.ExtractAggregates(pages)
+	c.must(err)
+	for _, aggregate := range all {
+		for _, host := range aggregate.Hosts {
+			c.must(aggregates.RemoveHost(ctx, c.Compute, aggregate.ID, aggregates.RemoveHostOpts{Host: host}).Err)
+		}
+		c.must(aggregates.Delete(ctx, c.Compute, aggregate.ID).ExtractErr())
+	}
+}
+
+func (c *Cloud) restoreComputes() {
+	c.t.Helper()
+	folders, err := os.ReadDir(filepath.Join(c.State, "computes"))
+	c.must(err)
+	for _, folder := range folders {
+		if !slices.Contains(Hosts, folder.Name()) {
+			c.RemoveCompute(folder.Name())
+		}
+	}
+	c.Enable(c.Column("select host from (" + computeServices + ") s where disabled")...)
+	// A failed build counts against a host until it builds another server or restarts.
+	for _, host := range c.Column(inCells(`select host from CELL.compute_nodes
+		where deleted = 0 and json_value(stats, '$.failed_builds') > 0`)) {
+		c.Stop(host)
+		c.Start(host)
+	}
+}
+
+func (c *Cloud) delete(client *gophercloud.ServiceClient, path, id string) {
+	c.t.Helper()
+	_, err := client.Delete(ctx, client.ServiceURL(path, id), nil) //nolint:bodyclose // gophercloud closes it
+	if !gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
+		c.must(err)
+	}
+}

@@ -1,0 +1,212 @@
+package cloud
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
+	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/imagedata"
+	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
+)
+
+// Boot is one call to create servers. The zero value is one Small server with no network.
+type Boot struct {
+	Name     string
+	Count    int
+	Flavor   Flavor
+	Image    string // an ID
+	Group    string
+	Zone     string // "zone", or "zone:host" to force a host
+	Host     string // a requested host, which must pass the filters
+	Hints    map[string][]string
+	Networks []string // IDs
+	UserData string
+}
+
+// Server is a server as the admin sees it.
+type Server struct {
+	ID, Name, Status, Host string
+	Fault                  string
+	Size                   Resources // of its flavor
+}
+
+// Boot creates servers and fails the test unless all become ACTIVE.
+func (p *Project) Boot(b Boot) []Server {
+	p.t.Helper()
+	all := p.TryBoot(b)
+	for _, s := range all {
+		if s.Status != "ACTIVE" {
+			p.t.Fatalf("server %s is %s: %s", s.Name, s.Status, s.Fault)
+		}
+	}
+	return all
+}
+
+// TryBoot creates servers and waits until each is ACTIVE or in ERROR.
+func (p *Project) TryBoot(b Boot) []Server {
+	p.t.Helper()
+	return p.Await(p.Create(b)...)
+}
+
+// Create asks for servers, and returns their IDs without waiting.
+func (p *Project) Create(b Boot) []string {
+	p.t.Helper()
+	c := p.admin.For(p.t)
+	name, count := cmp.Or(b.Name, unique("server")), max(b.Count, 1)
+	opts := servers.CreateOpts{
+		Name: name, Min: count, Max: count, FlavorRef: cmp.Or(b.Flavor.Name, Small.Name), ImageRef: b.Image,
+		AvailabilityZone: b.Zone, HypervisorHostname: b.Host, Networks: "none",
+	}
+	if b.Image == "" {
+		opts.ImageRef = c.BlankImage()
+	}
+	if b.UserData != "" {
+		opts.UserData = []byte(b.UserData)
+	}
+	if len(b.Networks) > 0 {
+		var networks []servers.Network
+		for _, id := range b.Networks {
+			networks = append(networks, servers.Network{UUID: id})
+		}
+		opts.Networks = networks
+	}
+	hints := servers.SchedulerHintOpts{Group: b.Group, AdditionalProperties: map[string]any{}}
+	for key, values := range b.Hints {
+		hints.AdditionalProperties[key] = values
+	}
+	const mappings = "select instance_uuid from nova_api.instance_mappings where project_id = ? order by id desc limit ?"
+	// nova returns only the first ID of a call, but has mapped every server before it answers.
+	creating.Lock()
+	defer creating.Unlock()
+	p.must(servers.Create(ctx, p.Compute, opts, hints).Err)
+	ids := c.Column(mappings, p.ID, count)
+	slices.Reverse(ids)
+	return ids
+}
+
+var creating sync.Mutex
+
+// Await waits until nova has nothing in hand for the servers, and returns them in the same order.
+func (p *Project) Await(ids ...string) []Server {
+	p.t.Helper()
+	c := p.admin.For(p.t)
+	// Polling the API instead would take the processor from the builds.
+	c.Eventually("nova to finish with the servers", func() bool {
+		idle := c.Column(idleServers)
+		return !slices.ContainsFunc(ids, func(id string) bool { return !slices.Contains(idle, id) })
+	})
+	all := c.Servers()
+	var found []Server
+	for _, id := range ids {
+		i := slices.IndexFunc(all, func(s Server) bool { return s.ID == id })
+		if i < 0 {
+			p.t.Fatalf("server %s is gone", id)
+		}
+		found = append(found, all[i])
+	}
+	return found
+}
+
+// A server is listed from its build request until that is gone, and a shelved one is about to be offloaded.
+var idleServers = "select uuid from (" + inCells(`select uuid from CELL.instances
+	where deleted = 0 and not hidden and task_state is null and vm_state not in ('building', 'shelved')`) + `) i
+	where uuid not in (select instance_uuid from nova_api.build_requests)`
+
+// Servers lists the servers of all projects, by name.
+func (c *Cloud) Servers() []Server {
+	c.t.Helper()
+	pages, err := servers.List(c.Compute, servers.ListOpts{AllTenants: true}).AllPages(ctx)
+	c.must(err)
+	listed, err := servers.ExtractServers(pages)
+	c.must(err)
+	var all []Server
+	for _, s := range listed {
+		size := Resources{}
+		for class, key := range map[string]string{"VCPU": "vcpus", "MEMORY_MB": "ram", "DISK_GB": "disk"} {
+			if amount, _ := s.Flavor[key].(float64); amount > 0 {
+				size[class] = int(amount)
+			}
+		}
+		all = append(all, Server{ID: s.ID, Name: s.Name, Status: s.Status, Host: s.Host, Fault: s.Fault.Message, Size: size})
+	}
+	slices.SortFunc(all, func(a, b Server) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}
+
+// Act posts a server action, such as {"migrate": null}, and waits for nova to finish it.
+func (p *Project) Act(s Server, action string, arguments map[string]any) Server {
+	p.t.Helper()
+	_, err := p.Compute.Post(ctx, p.Compute.ServiceURL("servers", s.ID, "action"), map[string]any{action: arguments}, nil, //nolint:bodyclose // gophercloud closes it
+		&gophercloud.RequestOpts{OkCodes: []int{200, 202, 204}})
+	p.must(err)
+	c := p.admin.For(p.t)
+	c.Eventually(action+" to end", func() bool { return len(c.Column(busyMigrations)) == 0 })
+	return p.Await(s.ID)[0]
+}
+
+// A migration outlasts its server's task: the source's allocation goes last.
+var busyMigrations = inCells(`select uuid from CELL.migrations where deleted = 0 and status not in
+	('finished', 'confirmed', 'reverted', 'completed', 'done', 'error', 'failed', 'cancelled')`)
+
+// Delete deletes servers, and waits until they and their allocations are gone.
+func (c *Cloud) Delete(all ...Server) {
+	c.t.Helper()
+	c.deleteServers(IDs(all))
+	c.Eventually("the deleted servers' allocations to go", func() bool {
+		held := c.Column("select consumer_id from placement.allocations")
+		return !slices.ContainsFunc(all, func(s Server) bool { return slices.Contains(held, s.ID) })
+	})
+}
+
+func (c *Cloud) deleteServers(ids []string) {
+	c.t.Helper()
+	for _, id := range ids {
+		c.delete(c.Compute, "servers", id)
+	}
+	c.Eventually("the servers to be deleted", func() bool {
+		return !slices.ContainsFunc(c.Column(liveServers), func(id string) bool { return slices.Contains(ids, id) })
+	})
+}
+
+var liveServers = inCells("select uuid from CELL.instances where deleted = 0 and not hidden") +
+	" union select instance_uuid from nova_api.build_requests"
+
+// IDs returns the servers' IDs.
+func IDs(all []Server) []string {
+	var ids []string
+	for _, s := range all {
+		ids = append(ids, s.ID)
+	}
+	return ids
+}
+
+// PerHost counts the servers on each host.
+func PerHost(all []Server) map[string]int {
+	counts := map[string]int{}
+	for _, s := range all {
+		counts[s.Host]++
+	}
+	return counts
+}
+
+// BlankImage returns the ID of the image "blank", which the lab always has.
+func (c *Cloud) BlankImage() string {
+	c.t.Helper()
+	return c.only("the image blank", c.Column("select id from glance.images where name = 'blank' and not deleted"))
+}
+
+// NewImage makes a public image with properties, and returns its ID.
+func (c *Cloud) NewImage(properties map[string]string) string {
+	c.t.Helper()
+	public := images.ImageVisibilityPublic
+	image, err := images.Create(ctx, c.Image, images.CreateOpts{
+		Name: unique("image"), Visibility: &public, DiskFormat: "raw", ContainerFormat: "bare", Properties: properties,
+	}).Extract()
+	c.must(err)
+	c.must(imagedata.Upload(ctx, c.Image, image.ID, bytes.NewReader(make([]byte, 4096))).ExtractErr())
+	return image.ID
+}

@@ -1,0 +1,158 @@
+package cloud
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/internal/tenant/server"
+)
+
+// stub is a Keystone, and whatever a test adds to it. Only the newest token is valid.
+type stub struct {
+	*http.ServeMux
+	url    string
+	tokens int
+	signIn string
+}
+
+func newStub(t *testing.T, environment string) *stub {
+	s := &stub{ServeMux: http.NewServeMux()}
+	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if r.URL.Path == "/v3/auth/tokens" {
+			body, _ := io.ReadAll(r.Body)
+			s.signIn = string(body)
+			s.tokens++
+			w.Header().Set("X-Subject-Token", fmt.Sprint(s.tokens))
+			w.WriteHeader(http.StatusCreated)
+			service := `{"type": %q, "endpoints": [{"interface": "public", "url": "` + s.url + `/%s"}]}`
+			fmt.Fprintf(w, `{"token": {"project": {"id": "p"}, "catalog": [`+service+","+service+","+service+"]}}",
+				"compute", "v2.1", "network", "v2.0", "image", "v2")
+		} else if r.Header.Get("X-Auth-Token") != fmt.Sprint(s.tokens) {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else {
+			s.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(listener.Close)
+	s.url = listener.URL
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "OS_") {
+			t.Setenv(name, "")
+		}
+	}
+	for variable := range strings.FieldsSeq("AUTH_URL=" + s.url + "/v3 " + environment) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv("OS_"+name, value)
+	}
+	return s
+}
+
+const openrc = "USERNAME=me PASSWORD=pw USER_DOMAIN_NAME=staff PROJECT_NAME=web PROJECT_DOMAIN_NAME=teams"
+
+func connect(t *testing.T, name string) *Client {
+	t.Helper()
+	c, err := Connect(t.Context(), name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func wantJSON(t *testing.T, got, want string) {
+	t.Helper()
+	var g, w any
+	if json.Unmarshal([]byte(got), &g) != nil || json.Unmarshal([]byte(want), &w) != nil || !cmp.Equal(g, w) {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestSignInByEnvironment(t *testing.T) {
+	const user = `"identity": {"methods": ["password"], "password": {"user": {"name": "me", "password": "pw", "domain": {"name": "staff"}}}}`
+	for environment, want := range map[string]string{
+		openrc:                             user + `, "scope": {"project": {"name": "web", "domain": {"name": "teams"}}}`,
+		openrc + " PROJECT_DOMAIN_ID=7":    user + `, "scope": {"project": {"name": "web", "domain": {"id": "7"}}}`,
+		openrc + " PROJECT_ID=p":           user + `, "scope": {"project": {"id": "p"}}`,
+		"TOKEN=t PROJECT_ID=p USERNAME=me": `"identity": {"methods": ["token"], "token": {"id": "t"}}, "scope": {"project": {"id": "p"}}`,
+		"APPLICATION_CREDENTIAL_ID=a APPLICATION_CREDENTIAL_SECRET=s PROJECT_ID=p": `"identity": {"methods": ["application_credential"], "application_credential": {"id": "a", "secret": "s"}}`,
+	} {
+		s := newStub(t, environment)
+		connect(t, "")
+		wantJSON(t, s.signIn, `{"auth": {`+want+`}}`)
+	}
+}
+
+func TestSignInByFiles(t *testing.T) {
+	s := newStub(t, "")
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{
+		"clouds.yaml": "clouds: {mine: {auth: {auth_url: '" + s.url + "/v3', user_id: u, username: me, project_id: p, password: old}}}",
+		"secure.yaml": "clouds: {mine: {auth: {password: new}}}",
+	} {
+		if err := os.WriteFile(filepath.Join(".", name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	connect(t, "mine")
+	wantJSON(t, s.signIn, `{"auth": {"identity": {"methods": ["password"], "password": {"user": {"id": "u", "password": "new"}}}, "scope": {"project": {"id": "p"}}}}`)
+}
+
+func TestListsArePagedAndTheTokenIsRenewed(t *testing.T) {
+	s := newStub(t, openrc)
+	s.HandleFunc("GET /v2.1/servers/detail", func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("marker") == "" {
+			s.tokens++ // the token expires between two pages
+			fmt.Fprintf(w, `{"servers": [{"id": "1", "tags": ["t"]}], "servers_links": [{"rel": "next", "href": "%s/v2.1/servers/detail?marker=1"}]}`, s.url)
+		} else {
+			fmt.Fprint(w, `{"servers": [{"id": "1", "tags": ["t"]}, {"id": "2", "tags": ["t"]}, {"id": "3", "tags": ["T"]}]}`)
+		}
+	})
+	s.HandleFunc("GET /v2.1/os-server-groups", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"server_groups": [%s]}`, map[string]string{
+			"":  `{"id": "empty", "name": "g"}, {"id": "other", "name": "h"}`,
+			"2": `{"id": "full", "name": "g", "members": ["1"]}`,
+		}[r.FormValue("offset")])
+	})
+	c := connect(t, "")
+	if servers, err := c.Servers(t.Context(), "t"); err != nil || !cmp.Equal(servers, []Server{{ID: "1"}, {ID: "2"}}) {
+		t.Errorf("got %v, %v", servers, err)
+	}
+	if groups, err := c.Groups(t.Context(), "g"); err != nil || !cmp.Equal(groups, []string{"full", "empty"}) {
+		t.Errorf("got %v, %v", groups, err)
+	}
+}
+
+func TestCreateIsNeverRepeated(t *testing.T) {
+	s := newStub(t, openrc)
+	var bodies []string
+	s.HandleFunc("POST /v2.1/servers", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies = append(bodies, string(body))
+		w.WriteHeader(http.StatusGatewayTimeout)
+	})
+	_, err := connect(t, "").Create(t.Context(), Boot{Name: "db", Count: 2, Tag: "t", Template: Template{Settings: server.Settings{
+		Flavor: "f", Image: "i", BootVolumeGB: new(9), UserData: "date", KeyName: "k",
+	}}})
+	if err == nil || Refused(err) || len(bodies) != 1 {
+		t.Fatalf("got %v after %d requests", err, len(bodies))
+	}
+	wantJSON(t, bodies[0], `{"server": {"name": "db", "min_count": 2, "max_count": 2, "tags": ["t"], "flavorRef": "f", "imageRef": "",
+		"key_name": "k", "networks": "auto", "user_data": "ZGF0ZQ==", "block_device_mapping_v2": [{"source_type": "image", "uuid": "i",
+		"destination_type": "volume", "volume_size": 9, "boot_index": 0, "delete_on_termination": true}]}}`)
+}
+
+func TestUserDataPastNovasLimitIsRefused(t *testing.T) {
+	_, err := new(Client).Resolve(t.Context(), server.Settings{Flavor: "f", Image: "i", UserData: strings.Repeat("x", 49150)})
+	if err == nil || !strings.Contains(err.Error(), "nova takes 49149") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -94,7 +94,7 @@ func Read(r io.Reader) (*Trace, error) {
 		return nil, fmt.Errorf("line %d: %w", number+1, err)
 	}
 	if len(trace.Jobs) == 0 {
-		return nil, errors.New("no job has a submit time and a run time")
+		return nil, errors.New("no job has a submit time and a run time; a trace has one job a line, ended by LF or CRLF")
 	}
 	slices.SortStableFunc(trace.Jobs, func(a, b Job) int { return cmp.Compare(a.Submit, b.Submit) })
 	return &trace, nil

@@ -9,6 +9,7 @@ import (
 	"nova-crossfill/internal/policy"
 	"nova-crossfill/internal/policy/dag"
 	"nova-crossfill/internal/policy/grid"
+	"nova-crossfill/internal/policy/pack"
 )
 
 // Policies returns the batch policies that the operator lets tenants name.
@@ -16,6 +17,7 @@ func Policies(c *conf.Config) map[string]policy.Policy {
 	all := map[string]policy.Policy{
 		"dag":  dag.New(DAG(c)),
 		"grid": grid.New(Grid(c)),
+		"pack": pack.New(CrossFill(c)),
 	}
 	names := slices.Sorted(maps.Keys(all))
 	s := c.Section("crossfill")

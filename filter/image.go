@@ -12,27 +12,12 @@ import (
 	"nova-crossfill/internal/python"
 )
 
-// platformAliases has the old names of architectures, hypervisors and VM modes.
-var platformAliases = map[string]string{
-	"i386": "i686", "i486": "i686", "i586": "i686", "x86_32": "i686", "x86_32p": "i686", "amd64": "x86_64",
-	"xapi": "xen", "pv": "xen", "hv": "hvm",
-}
-
-func platformName(name string) string {
-	name = strings.ToLower(name)
-	return cmp.Or(platformAliases[name], name)
-}
-
 func imageProperties(in input) (test, error) {
 	image := &in.Image
-	mode := platformName(image.Property("hw_vm_mode"))
-	if mode == "baremetal" {
-		mode = "hvm"
-	}
 	wanted := slices.DeleteFunc([]string{
-		platformName(cmp.Or(image.Property("hw_architecture"), in.opts.DefaultArchitecture)),
-		platformName(image.Property("img_hv_type")),
-		mode,
+		model.PlatformName("hw_architecture", cmp.Or(image.Property("hw_architecture"), in.opts.DefaultArchitecture)),
+		model.PlatformName("img_hv_type", image.Property("img_hv_type")),
+		model.PlatformName("hw_vm_mode", image.Property("hw_vm_mode")),
 	}, func(name string) bool { return name == "" })
 	if len(wanted) == 0 {
 		return nil, nil

@@ -31,6 +31,8 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newServe())
+	root.AddCommand(newCompare())
+	root.AddCommand(newPack())
 	root.AddCommand(newExperiment())
 	root.AddCommand(newWorkflow())
 	root.AddCommand(newBatch())

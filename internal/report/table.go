@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -56,6 +57,8 @@ func (f Format) Print(w io.Writer, t Table, document any) error {
 
 // Table is rows under a header.
 type Table struct {
+	// Title is a line above the table, on a terminal only.
+	Title  string
 	Header []string
 	Rows   [][]Cell
 	// Notes are sentences below the table. CSV leaves them out.
@@ -123,6 +126,9 @@ func (t Table) writeText(w io.Writer) error {
 		out.AppendRow(row)
 	}
 	lines := []string{out.Render()}
+	if t.Title != "" {
+		lines = slices.Insert(lines, 0, printable(t.Title))
+	}
 	for _, note := range t.Notes {
 		lines = append(lines, printable(note))
 	}

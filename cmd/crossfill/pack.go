@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/sim"
+)
+
+const filesHelp = `Both files are CSV with the columns name, vcpus and ram_mb, and optionally count,
+disk_gb, bandwidth_mbps and resource classes such as VGPU. Hosts may have
+cpu_allocation_ratio, ram_allocation_ratio and reserved_ram_mb, and VMs arrive_s
+and leave_s.
+
+Policies:
+  ram        nova's RAM weigher alone
+  nova       nova's default weighers, which spread
+  nova-pack  nova tuned to pack
+  paper      the cross-fill procedure as published
+  crossfill  the service's weigher, one VM at a time
+  batch      the optimiser, told of all the VMs that arrive together`
+
+// scenarioFlags are those that pack and compare share.
+type scenarioFlags struct {
+	hosts, vms string
+	q          float64
+}
+
+func (f *scenarioFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.hosts, "hosts", "", "the hosts, as a CSV `file`")
+	cmd.Flags().StringVar(&f.vms, "vms", "", "the VMs, as a CSV `file`")
+	cmd.Flags().Float64Var(&f.q, "q", 1, "the `share` of a host that crossfill and batch fill before they prefer others")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !option.ValidQ(f.q) {
+			return fmt.Errorf("--q is %v: use a share above 0 and at most 1, such as 0.9", f.q)
+		}
+		return nil
+	}
+}
+
+func newPack() *cobra.Command {
+	var files scenarioFlags
+	var policyName string
+	cmd := &cobra.Command{
+		Use:     "pack --hosts FILE --vms FILE",
+		Short:   "Place the VMs of a file on the hosts of a file, with no cloud",
+		Long:    "Place the VMs of a file on the hosts of a file, with no cloud.\n\n" + filesHelp,
+		Example: "  crossfill pack --hosts hosts.csv --vms vms.csv\n  crossfill pack --hosts hosts.csv --vms vms.csv --policy nova-pack -f json",
+		Args:    cobra.NoArgs,
+	}
+	files.addTo(cmd)
+	cmd.Flags().StringVar(&policyName, "policy", "", "the `policy` (default batch, or crossfill if the VMs arrive over time)")
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if files.hosts == "" || files.vms == "" {
+			return errors.New("pack needs --hosts and --vms: see crossfill pack --help for their columns")
+		}
+		var policy sim.Policy
+		if policyName != "" {
+			if policy, err = sim.PolicyNamed(policyName); err != nil {
+				return err
+			}
+		}
+		scenario, err := sim.Load(files.hosts, files.vms)
+		if err != nil {
+			return err
+		}
+		scenario.Q = files.q
+		progress := report.NewProgress(cmd.ErrOrStderr(), "placing", len(scenario.VMs))
+		packing, err := scenario.Pack(policy, progress.Add)
+		progress.Done()
+		if err != nil {
+			return err
+		}
+		return format.Print(cmd.OutOrStdout(), packing.Table(), packing)
+	}
+	return cmd
+}

@@ -1,0 +1,162 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/report"
+)
+
+// column is a figure of each policy. With several seeds it shows their mean.
+type column struct {
+	header   string
+	decimals int
+	of       func(Policy) float64
+}
+
+func (c *Comparison) column(header string, decimals int, figure func(*Outcome) float64) column {
+	return column{header, decimals, func(p Policy) float64 { return c.over(p, figure).Mean }}
+}
+
+// countDecimals is 1 where a count is a mean.
+func (c *Comparison) countDecimals() int {
+	if len(c.Trials) > 1 || c.Trials[0].Timed() {
+		return 1
+	}
+	return 0
+}
+
+func (c *Comparison) hostColumns() []column {
+	decimals, whole := c.countDecimals(), min(len(c.Trials)-1, 1)
+	bound := column{"lower\nbound", decimals, func(Policy) float64 { return c.bound() }}
+	columns := []column{c.column("hosts\nused", decimals, meanHosts), bound}
+	if c.Trials[0].Timed() {
+		columns[0].header, columns[1].header = "mean\nhosts", "mean\nbound"
+		columns = append(columns,
+			c.column("peak\nhosts", whole, func(o *Outcome) float64 { return float64(o.InUse.Peak) }),
+			column{"peak\nbound", whole, func(Policy) float64 {
+				return c.each(func(t Trial) float64 { return float64(t.Bound.Peak) }).Mean
+			}})
+	}
+	if len(c.Trials) > 1 {
+		columns = slices.Insert(columns, 1,
+			column{"best\nseed", 0, func(p Policy) float64 { return c.over(p, meanHosts).Min }},
+			column{"worst\nseed", 0, func(p Policy) float64 { return c.over(p, meanHosts).Max }})
+	}
+	return append(columns,
+		c.column("VMs\nrefused", whole, refusals),
+		c.column("most VMs\non a host", whole, func(o *Outcome) float64 { return float64(o.MostVMs) }),
+		c.column("peak vCPU\novercommit", 2, func(o *Outcome) float64 { return o.CPUOvercommit }),
+		c.column("time\n(s)", 2, func(o *Outcome) float64 { return o.Elapsed.Seconds() }))
+}
+
+func (c *Comparison) resourceColumns() []column {
+	var used, stranded []column
+	for _, class := range c.Trials[0].classes {
+		used = append(used, c.column(label(class)+"\nused %", 1, func(o *Outcome) float64 { return 100 * o.Shares[class].Used }))
+		stranded = append(stranded, c.column(label(class)+"\nstranded %", 1, func(o *Outcome) float64 { return 100 * o.Shares[class].Stranded }))
+	}
+	return append(used, stranded...)
+}
+
+// table marks the swap's row with mark.
+func (c *Comparison) table(columns []column, mark string) report.Table {
+	t := report.Table{Header: []string{"policy"}}
+	for _, column := range columns {
+		t.Header = append(t.Header, column.header)
+	}
+	for _, o := range c.Trials[0].Outcomes {
+		row := []report.Cell{{Text: string(o.Policy)}}
+		if o.Policy == CrossFill {
+			row[0].Text += mark
+		}
+		for _, column := range columns {
+			row = append(row, report.Fixed(column.of(o.Policy), column.decimals))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+// Tables returns the comparison for people: hosts first, and then resources.
+func (c *Comparison) Tables() (hosts, resources report.Table) {
+	hosts, resources = c.table(c.hostColumns(), " *"), c.table(c.resourceColumns(), " *")
+	hosts.Notes = slices.Concat([]string{
+		fmt.Sprintf("* What the swap alone gives: %s nova, and %s nova-pack (nova tuned to pack).",
+			c.against(CrossFill, Nova), c.against(CrossFill, NovaPack)),
+		c.cost(),
+	}, c.caveats())
+	resources.Notes = []string{"Shares of the hosts in use. Stranded is what is free on hosts that have room for none of the VMs."}
+	if c.Trials[0].Timed() {
+		resources.Notes = append(resources.Notes, "They are taken at the instant of highest demand.")
+	}
+	return hosts, resources
+}
+
+// Flat returns every figure in one table, for spreadsheets.
+func (c *Comparison) Flat() report.Table {
+	return c.table(slices.Concat(c.hostColumns(), c.resourceColumns(), []column{
+		c.column("peak RAM overcommit", 2, func(o *Outcome) float64 { return o.RAMOvercommit }),
+		{"saving vs nova %", 1, func(p Policy) float64 { return 100 * c.saving(p, Nova) }},
+		{"saving vs nova-pack %", 1, func(p Policy) float64 { return 100 * c.saving(p, NovaPack) }},
+	}), "")
+}
+
+// Describe says what was compared.
+func (c *Comparison) Describe() string {
+	first := c.Trials[0]
+	if len(c.Trials) > 1 {
+		vms := c.each(func(t Trial) float64 { return float64(len(t.VMs)) })
+		return fmt.Sprintf("%.0f to %.0f VMs on %d hosts, %s. Figures are means over %d seeds.", vms.Min, vms.Max, len(first.Hosts), c.Source, len(c.Trials))
+	}
+	return fmt.Sprintf("%s on %s, %s.", counted(len(first.VMs), "VM"), counted(len(first.Hosts), "host"), c.Source)
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// against returns a phrase that the peer's name completes.
+func (c *Comparison) against(policy, peer Policy) string {
+	switch saving := c.saving(policy, peer); {
+	case saving > 0:
+		return fmt.Sprintf("%.1f%% fewer hosts than", 100*saving)
+	case saving < 0:
+		return fmt.Sprintf("%.1f%% more hosts than", 100*math.Abs(saving))
+	}
+	return "as many hosts as"
+}
+
+func (c *Comparison) cost() string {
+	worst := func(p Policy) []any {
+		return []any{
+			c.over(p, func(o *Outcome) float64 { return float64(o.MostVMs) }).Max,
+			c.over(p, func(o *Outcome) float64 { return o.CPUOvercommit }).Max,
+			c.over(p, func(o *Outcome) float64 { return o.RAMOvercommit }).Max,
+		}
+	}
+	return fmt.Sprintf("  Its cost: up to %.0f VMs on one host, and overcommit up to %.2f of vCPU and %.2f of RAM (nova: %.0f, %.2f, %.2f).",
+		slices.Concat(worst(CrossFill), worst(Nova))...)
+}
+
+func (c *Comparison) caveats() []string {
+	notes := c.Trials[0].ignoredNotes()
+	if slices.ContainsFunc(c.Trials[0].Outcomes, func(o *Outcome) bool { return c.over(o.Policy, refusals).Max > 0 }) {
+		notes = append(notes, "VMs were refused, so the policies carry different loads. The bound is for the VMs that all of them placed.")
+	}
+	return notes
+}
+
+func (s *Scenario) ignoredNotes() []string {
+	var notes []string
+	for _, class := range s.Ignored {
+		column := map[model.Class]string{model.DiskGB: "disk_gb", model.Bandwidth: "bandwidth_mbps"}[class]
+		notes = append(notes, fmt.Sprintf("No host has any %s, so the VMs' %[1]s was left out.", column))
+	}
+	return notes
+}

@@ -1,11 +1,100 @@
 package filter
 
-import "nova-crossfill/internal/model"
+import (
+	"slices"
+	"strings"
 
-// Limits returns what the compute node must check again for a host that passed.
-func (c *Chain) Limits(*model.Request, *model.Host) model.Limits { return model.Limits{} }
+	"nova-crossfill/internal/hardware"
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/option"
+)
 
-// Consume returns the host's facts with the NUMA and PCI use of one more server.
-func (c *Chain) Consume(_ *model.Request, host *model.Host, _ *model.Candidate) *model.Facts {
-	return host.Facts
+func numaTopology(in input) (test, error) {
+	needsThreads := wishes(in.Request, "hw:cpu_policy", "dedicated") && wishes(in.Request, "hw:cpu_thread_policy", "require")
+	if len(in.NUMA) == 0 && !needsThreads {
+		return nil, nil
+	}
+	fitter := hardware.NewFitter(&in.Guest, rules(in.opts, true))
+	blind := fitter
+	if devicesInPlacement(in.Request) {
+		guest := in.Guest
+		guest.PCI = nil
+		blind = hardware.NewFitter(&guest, rules(in.opts, true))
+	}
+	return func(h *model.Host, c *model.Candidate) model.Reason {
+		cells := h.Facts.NUMA
+		switch {
+		case needsThreads && len(cells) > 0 && !slices.ContainsFunc(cells, func(c model.NUMACell) bool { return c.Threads > 1 }):
+			return "without CPU threads"
+		case len(in.NUMA) == 0:
+			return ""
+		case len(cells) == 0:
+			return "without a NUMA topology"
+		case c == nil:
+			return unless(blind.Topology(h.Facts, nil), noNUMAFit)
+		}
+		return unless(fitter.Topology(h.Facts, c.Mappings), noNUMAFit)
+	}, nil
+}
+
+const noNUMAFit model.Reason = "with no room for the NUMA topology"
+
+func pciPassthrough(in input) (test, error) {
+	if len(in.PCI) == 0 {
+		return nil, nil
+	}
+	fitter, tracked := hardware.NewFitter(&in.Guest, rules(in.opts, false)), devicesInPlacement(in.Request)
+	return func(h *model.Host, c *model.Candidate) model.Reason {
+		return unless(c == nil && tracked && len(h.Facts.PCI) > 0 || fitter.Devices(h.Facts, mappings(c)), "short of PCI devices")
+	}, nil
+}
+
+// devicesInPlacement reports whether it takes a candidate to tell which devices the server would get.
+func devicesInPlacement(req *model.Request) bool {
+	return slices.ContainsFunc(req.PCI, func(r model.PCIRequest) bool {
+		return r.ID != "" && slices.ContainsFunc(req.Query.Groups, func(g model.ResourceGroup) bool { return strings.HasPrefix(g.Suffix, r.ID) })
+	})
+}
+
+func wishes(req *model.Request, key, value string) bool {
+	flavor, image := req.Wishes(key)
+	return flavor == value || image == value
+}
+
+func rules(o *option.Filters, limited bool) hardware.Rules {
+	return hardware.Rules{Release: o.Release, Pack: o.PackNUMACells, Limited: limited}
+}
+
+func mappings(c *model.Candidate) map[string][]string {
+	if c == nil {
+		return nil
+	}
+	return c.Mappings
+}
+
+// fitsNUMA reports whether NUMATopologyFilter has a say. A forced host skips every filter.
+func (c *Chain) fitsNUMA(req *model.Request) bool {
+	return len(req.NUMA) > 0 && !req.Rebuild && len(req.ForceHosts)+len(req.ForceNodes) == 0 &&
+		slices.Contains(c.opts.Enabled, "NUMATopologyFilter")
+}
+
+// Limits returns what the compute node must check again, for a host that passed.
+func (c *Chain) Limits(req *model.Request, host *model.Host) model.Limits {
+	if !c.fitsNUMA(req) {
+		return model.Limits{}
+	}
+	return model.Limits{NUMA: &model.NUMALimits{
+		CPUAllocationRatio: host.Facts.CPUAllocationRatio,
+		RAMAllocationRatio: host.Facts.RAMAllocationRatio,
+		Networks:           req.Networks,
+	}}
+}
+
+// Consume returns the host's facts with the NUMA and PCI use of one more
+// server. It returns host.Facts itself if the server has neither.
+func (c *Chain) Consume(req *model.Request, host *model.Host, cand *model.Candidate) *model.Facts {
+	if len(req.NUMA)+len(req.PCI) == 0 {
+		return host.Facts
+	}
+	return hardware.NewFitter(&req.Guest, rules(&c.opts, c.fitsNUMA(req))).Consume(host.Facts, mappings(cand))
 }

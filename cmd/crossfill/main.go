@@ -2,7 +2,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -17,10 +16,7 @@ func main() {
 		command.Use, command.SilenceUsage, command.SilenceErrors = "nova-scheduler", true, true
 	}
 	command.Version = version()
-	if err := command.Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "crossfill:", err)
-		os.Exit(1)
-	}
+	os.Exit(finish(os.Stderr, command.Execute()))
 }
 
 func newRoot() *cobra.Command {
@@ -33,6 +29,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newServe())
 	root.AddCommand(newCompare())
 	root.AddCommand(newPack())
+	root.AddCommand(newCheck())
 	root.AddCommand(newExperiment())
 	root.AddCommand(newWorkflow())
 	root.AddCommand(newBatch())

@@ -13,12 +13,8 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/amqp"
-	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/conf"
-	"nova-crossfill/internal/nova/db"
 	"nova-crossfill/internal/oslolog"
-	"nova-crossfill/internal/placement"
 	"nova-crossfill/internal/scheduler"
 	"nova-crossfill/internal/settings"
 )
@@ -29,7 +25,7 @@ func newServe() *cobra.Command {
 		Use:   "serve",
 		Short: "Schedule servers in place of nova-scheduler",
 		Long: "Schedule servers in place of nova-scheduler, on the same nova.conf.\n\n" +
-			"SIGTERM finishes the running calls and stops. SIGHUP reads the logging options, the cells and the hosts again.",
+			"SIGTERM finishes the running calls and stops. SIGHUP reads the debug option, the cells and the hosts again.",
 		Example: "  systemctl stop nova-scheduler\n  crossfill serve --config-file /etc/nova/nova.conf",
 		Args:    cobra.NoArgs,
 	}
@@ -62,48 +58,36 @@ func serve(ctx context.Context, load func() (*conf.Config, error)) error {
 	if err != nil {
 		return err
 	}
-	err = runService(ctx, c, log, func(service *scheduler.Service) {
-		for received := range signals {
-			if received == syscall.SIGUSR2 {
-				_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
-			} else if err := reload(ctx, load, log, service); err != nil {
-				log.Errorf("SIGHUP: %v", err)
+	all, err := settings.Read(c)
+	if err == nil {
+		err = withCloud(ctx, all, log, func(ctx context.Context, cloud scheduler.Cloud) error {
+			service, err := scheduler.New(ctx, cloud, all.Service, log.Logger)
+			if err != nil {
+				return err
 			}
-		}
-	})
-	if errors.Is(err, context.Canceled) {
+			go answerSignals(signals, func() { reload(ctx, load, log, service) })
+			return runUntilStopped(ctx, service, all.ShutdownTimeout, log)
+		})
+	}
+	if err == nil || errors.Is(err, context.Canceled) {
 		return nil
 	}
-	if err != nil {
-		// The log may be a file, and the only place where anyone looks.
-		log.Log(logrus.FatalLevel, err)
-	}
+	// The log may be a file, and the only place where anyone looks.
+	log.Log(logrus.FatalLevel, err)
 	return err
 }
 
-func runService(ctx context.Context, c *conf.Config, log *oslolog.Logger, handleSignals func(*scheduler.Service)) error {
-	options, broker, databases, session := settings.Service(c), settings.Broker(c), settings.Databases(c), settings.Placement(c)
-	patience := c.Section("DEFAULT").Seconds("graceful_shutdown_timeout", 3*time.Minute)
-	// Zed has every filter that a later release has, so this finds what is wrong under any of them.
-	if _, err := settings.Rules(c, model.Zed); err != nil {
-		return err
+func answerSignals(signals <-chan os.Signal, reload func()) {
+	for received := range signals {
+		if received == syscall.SIGHUP {
+			reload()
+		} else {
+			_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
+		}
 	}
-	bus, err := amqp.Open(broker, log)
-	if err != nil {
-		return err
-	}
-	defer bus.Close()
-	database, err := db.Open(databases)
-	if err != nil {
-		return err
-	}
-	defer database.Close()
-	service, err := scheduler.New(ctx, scheduler.Cloud{Bus: bus, DB: database, Placement: placement.New(session)}, options, log.Logger)
-	if err != nil {
-		return err
-	}
-	go handleSignals(service)
+}
 
+func runUntilStopped(ctx context.Context, service *scheduler.Service, patience time.Duration, log logrus.FieldLogger) error {
 	done := make(chan error, 1)
 	go func() { done <- service.Run(ctx, func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) }) }()
 	select {
@@ -124,13 +108,14 @@ func runService(ctx context.Context, c *conf.Config, log *oslolog.Logger, handle
 	}
 }
 
-func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog.Logger, service *scheduler.Service) error {
+func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog.Logger, service *scheduler.Service) {
 	c, err := load()
 	if err == nil {
 		log.Reload(c)
 	}
-	if err = errors.Join(err, service.Reload(ctx)); err == nil {
-		log.Info("Caught SIGHUP; the logging options, cells and hosts were read again")
+	if err = errors.Join(err, service.Reload(ctx)); err != nil {
+		log.Errorf("Caught SIGHUP, but: %v", err)
+		return
 	}
-	return err
+	log.Info("Caught SIGHUP; debug, the cells and the hosts were read again")
 }

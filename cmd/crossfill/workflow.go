@@ -12,5 +12,6 @@ func newWorkflow() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	cmd.AddCommand(newWorkflowRun())
 	return cmd
 }

@@ -27,12 +27,6 @@ type requestParams struct {
 	SameSubtree   [][]string `json:"same_subtree"`
 }
 
-// standardClasses is the list of os-resource-classes. nova skips any other name without CUSTOM_.
-var standardClasses = strings.Fields(`VCPU MEMORY_MB DISK_GB PCI_DEVICE SRIOV_NET_VF NUMA_SOCKET NUMA_CORE
-	NUMA_THREAD NUMA_MEMORY_MB IPV4_ADDRESS VGPU VGPU_DISPLAY_HEAD NET_BW_EGR_KILOBIT_PER_SEC
-	NET_BW_IGR_KILOBIT_PER_SEC PCPU MEM_ENCRYPTION_CONTEXT FPGA PGPU NET_PACKET_RATE_KILOPACKET_PER_SEC
-	NET_PACKET_RATE_EGR_KILOPACKET_PER_SEC NET_PACKET_RATE_IGR_KILOPACKET_PER_SEC`)
-
 var placementKey = regexp.MustCompile(`^(resources|trait)([a-zA-Z0-9_-]{1,64})?:(.*)$`)
 
 // groups is a query in the making, by suffix. An amount of zero still cancels a default.
@@ -155,7 +149,7 @@ func flavorGroups(extraSpecs map[string]string) groups {
 		switch {
 		case match[1] == "resources":
 			amount, ok := python.ParseInt(value)
-			if ok && amount >= 0 && (strings.HasPrefix(name, "CUSTOM_") || slices.Contains(standardClasses, name)) {
+			if ok && amount >= 0 && (strings.HasPrefix(name, "CUSTOM_") || model.IsPlacementClass(name)) {
 				g.Resources[name] = amount
 			}
 		case value == "required":

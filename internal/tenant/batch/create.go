@@ -88,7 +88,7 @@ func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outco
 		return Outcome{}, err
 	}
 	if len(groups) == 0 {
-		groupPolicy := map[string]string{pack: cloud.Together, grid: cloud.Apart}[b.Policy]
+		groupPolicy := map[string]string{packPolicy: cloud.Together, gridPolicy: cloud.Apart}[b.Policy]
 		group, err := c.CreateGroup(ctx, b.label(), groupPolicy)
 		if err != nil {
 			return Outcome{}, err

@@ -27,8 +27,8 @@ const (
 	maxServerName = 240
 	maxList       = 64
 
-	pack = "pack"
-	grid = "grid"
+	packPolicy = "pack"
+	gridPolicy = "grid"
 )
 
 // validName keeps a batch's tag within the 60 characters that nova allows.
@@ -120,7 +120,7 @@ func parse(data []byte) (*Batch, error) {
 		Servers  []yaml.Node `yaml:"servers"`
 	}
 	err = yamlfile.Decode(root, &file)
-	b := &Batch{Name: strings.TrimSpace(file.Name), Policy: cmp.Or(strings.ToLower(strings.TrimSpace(file.Policy)), pack)}
+	b := &Batch{Name: strings.TrimSpace(file.Name), Policy: cmp.Or(strings.ToLower(strings.TrimSpace(file.Policy)), packPolicy)}
 	switch {
 	case file.Version != nil && *file.Version != version: // First, because a later version may have more keys.
 		return nil, fmt.Errorf("the file is of version %d, and this crossfill reads version %d", *file.Version, version)
@@ -128,7 +128,7 @@ func parse(data []byte) (*Batch, error) {
 		return nil, err
 	case !validName.MatchString(b.Name):
 		return nil, fmt.Errorf(`line %d: the batch needs a name of up to 40 letters, digits, dots, dashes and underscores, such as "name: shop"`, lineOf(root, "name"))
-	case b.Policy != pack && b.Policy != grid:
+	case b.Policy != packPolicy && b.Policy != gridPolicy:
 		return nil, fmt.Errorf("line %d: policy must be pack or grid; for dag, see `crossfill workflow run`", lineOf(root, "policy"))
 	}
 	var defaults Settings
@@ -192,9 +192,9 @@ func (e Entry) check(policy string) error {
 		return fmt.Errorf("server %q needs a flavor and an image: give them here or under defaults", e.Name)
 	case max(len(e.Networks), len(e.SecurityGroups)) > maxList:
 		return fmt.Errorf("server %q has over %d networks or security groups", e.Name, maxList)
-	case policy != grid && e.Job != Job{}:
+	case policy != gridPolicy && e.Job != Job{}:
 		return fmt.Errorf(`server %q has a runtime, origin or data size, which need "policy: grid"`, e.Name)
-	case policy == grid && e.Runtime == 0:
+	case policy == gridPolicy && e.Runtime == 0:
 		return fmt.Errorf(`server %q needs an estimate such as "runtime: 10m", here or under defaults`, e.Name)
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 	"nova-crossfill/internal/manifest"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/policy"
+	"nova-crossfill/internal/policy/grid"
+	"nova-crossfill/internal/policy/timeline"
 	"nova-crossfill/internal/tenant/cloud"
 )
 
@@ -25,7 +27,7 @@ func (b *Batch) resolve(ctx context.Context, c cloud.API) ([]cloud.Boot, error) 
 		boots[i].Hints[policy.Hint] = []string{b.Policy}
 		whole[i] = manifest.Entry{Count: e.Count, Demand: demand(template)}
 	}
-	if b.Policy == pack {
+	if b.Policy == packPolicy {
 		hint, err := manifest.Encode(whole)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", b.Path, err)
@@ -40,14 +42,14 @@ func (b *Batch) resolve(ctx context.Context, c cloud.API) ([]cloud.Boot, error) 
 func (j Job) hints() map[string][]string {
 	hints := map[string][]string{}
 	for key, amount := range map[string]float64{
-		"crossfill:runtime": j.Runtime.Seconds(), "crossfill:input_mb": j.InputMB, "crossfill:output_mb": j.OutputMB,
+		timeline.RuntimeHint: j.Runtime.Seconds(), grid.InputHint: j.InputMB, grid.OutputHint: j.OutputMB,
 	} {
 		if amount > 0 {
 			hints[key] = []string{strconv.FormatFloat(amount, 'f', -1, 64)}
 		}
 	}
 	if j.Origin != "" {
-		hints["crossfill:origin"] = []string{j.Origin}
+		hints[grid.OriginHint] = []string{j.Origin}
 	}
 	return hints
 }

@@ -1,0 +1,28 @@
+package main
+
+import (
+	"context"
+
+	"github.com/sirupsen/logrus"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/nova/db"
+	"nova-crossfill/internal/placement"
+	"nova-crossfill/internal/scheduler"
+	"nova-crossfill/internal/settings"
+)
+
+// withCloud opens what nova.conf names for as long as use runs. It waits for none of it.
+func withCloud(ctx context.Context, all *settings.All, log logrus.FieldLogger, use func(context.Context, scheduler.Cloud) error) error {
+	bus, err := amqp.Open(all.Broker, log)
+	if err != nil {
+		return err
+	}
+	defer bus.Close()
+	database, err := db.Open(all.Databases)
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	return use(ctx, scheduler.Cloud{Bus: bus, DB: database, Placement: placement.New(all.Placement)})
+}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// exit ends the program with a code of its own. With no cause, the command's output has said it all.
+type exit struct {
+	code  int
+	cause error
+}
+
+func (e *exit) Error() string { return fmt.Sprint(e.cause) }
+
+func withExitCode(code int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exit{code, err}
+}
+
+// finish reports a command's error and returns the program's exit code.
+func finish(stderr io.Writer, err error) int {
+	code := 0
+	if e, own := errors.AsType[*exit](err); own {
+		code, err = e.code, e.cause
+	} else if err != nil {
+		code = 1
+	}
+	if err != nil {
+		fmt.Fprintln(stderr, "crossfill:", err)
+	}
+	return code
+}

@@ -1,0 +1,47 @@
+package filter
+
+import (
+	"slices"
+	"strings"
+
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/python"
+)
+
+// blazar keeps the hosts of Blazar's pools for their reservations.
+func blazar(in input) (test, error) {
+	o := &in.opts.Blazar
+	pools := func(m *model.Membership) []model.Aggregate {
+		return slices.DeleteFunc(slices.Clone(m.All()), func(a model.Aggregate) bool {
+			zone := a.Metadata["availability_zone"]
+			return a.Name != o.FreePool && !strings.HasPrefix(zone, o.ZonePrefix) && !strings.HasPrefix(zone, "blazar:")
+		})
+	}
+	if reservations := in.Hints["reservation"]; hinted(reservations) {
+		return byAggregates(func(m *model.Membership) model.Reason {
+			for _, pool := range pools(m) {
+				if slices.Contains(reservations, pool.Name) {
+					allowed := pool.Metadata[in.ProjectID] != "" || pool.Metadata[o.OwnerKey] == in.ProjectID
+					return unless(allowed && in.ProjectID != "", outsideReservation)
+				}
+			}
+			return outsideReservation
+		}), nil
+	}
+	// The aggregate filters see to a reservation of instances.
+	if _, ok := in.Flavor.ExtraSpecs["aggregate_instance_extra_specs:reservation"]; ok {
+		return nil, nil
+	}
+	if o.AllowPreemptibles && python.IsTrue(in.Flavor.ExtraSpecs["blazar:preemptible"]) {
+		return byAggregates(func(m *model.Membership) model.Reason {
+			in := pools(m)
+			return unless(len(in) == 1 && in[0].Name == o.PreemptiblePool, "not free for preemptible servers")
+		}), nil
+	}
+	return byAggregates(func(m *model.Membership) model.Reason {
+		return unless(len(pools(m)) == 0, "kept for reservations")
+	}), nil
+}
+
+// outsideReservation does not tell a tenant whether another project's reservation exists.
+const outsideReservation model.Reason = "outside the project's reservation"

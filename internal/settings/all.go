@@ -1,0 +1,41 @@
+package settings
+
+import (
+	"time"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/keystone"
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/nova/conf"
+	"nova-crossfill/internal/nova/db"
+	"nova-crossfill/internal/oslolog"
+	"nova-crossfill/internal/scheduler"
+)
+
+// All is everything that the service reads from nova.conf.
+type All struct {
+	Service   scheduler.Options
+	Broker    amqp.Config
+	Databases db.Config
+	Placement *keystone.Session
+	// Notifications is nil if none are to be sent to a broker.
+	Notifications *scheduler.Notifications
+	// ShutdownTimeout is 0 if running calls may take for ever.
+	ShutdownTimeout time.Duration
+}
+
+// Read returns the settings, or every mistake in them.
+func Read(c *conf.Config) (*All, error) {
+	all := &All{
+		Service:         Service(c),
+		Broker:          Broker(c),
+		Databases:       Databases(c),
+		Placement:       Placement(c),
+		Notifications:   notifications(c),
+		ShutdownTimeout: c.Section("DEFAULT").Seconds("graceful_shutdown_timeout", 3*time.Minute),
+	}
+	oslolog.Validate(c)
+	// Zed has every filter that a later release has, so this finds what is wrong under any of them.
+	_, err := Rules(c, model.Zed)
+	return all, err
+}

@@ -1,0 +1,234 @@
+// Package run runs a workflow on a cloud: a server for each task, and a backup for each server that is lost.
+package run
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"nova-crossfill/internal/tenant/cloud"
+	"nova-crossfill/internal/workflow"
+)
+
+// maxOutage is how long the cloud's API may fail before the run stops, to be resumed later.
+const maxOutage = 5 * time.Minute
+
+// Options tune a run.
+type Options struct {
+	// File is the run file.
+	File string
+	// BootTimeout is the time from asking for a server to the start of its command.
+	BootTimeout time.Duration
+	// A command is overdue OverdueFactor times its runtime, plus OverdueGrace, after its start.
+	OverdueFactor float64
+	OverdueGrace  time.Duration
+	// Say is given a sentence for each thing that happens.
+	Say func(string)
+}
+
+type runner struct {
+	Options
+	*journal
+	cloud     cloud.API
+	workflow  *workflow.Workflow
+	order     []int
+	templates []cloud.Template
+	group     string
+	finished  int
+
+	// servers is the latest listing, by ID.
+	servers map[string]cloud.Server
+	reaper  cloud.Reaper
+	// After finding no room, nothing boots until holdUntil or until a server that took up room has gone.
+	holdUntil time.Time
+	// crowded is set from finding no room until the next boot.
+	crowded bool
+	// unanswered counts the boots in a row that got neither a yes nor a no.
+	unanswered int
+}
+
+// Run goes on from where the run file stands until no task can run any more, and leaves nothing in the cloud.
+// Tasks that had failed are tried afresh. After an error, servers keep running, for the next call to find.
+func Run(ctx context.Context, c cloud.API, w *workflow.Workflow, options Options) (Outcome, error) {
+	j, err := openJournal(options.File, c.Project())
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer j.close()
+	r := &runner{Options: options, journal: j, cloud: c, workflow: w, order: w.SubmissionOrder()}
+	r.resume()
+	if r.finished < len(w.Tasks) {
+		if err := r.prepare(ctx); err != nil {
+			return Outcome{}, err
+		}
+		if err := r.loop(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
+	return r.outcome(), cleanUp(ctx, c, j)
+}
+
+// Cancel deletes a run's servers and group. Its finished tasks stay finished.
+func Cancel(ctx context.Context, c cloud.API, w *workflow.Workflow, file string) (Outcome, error) {
+	j, err := openJournal(file, c.Project())
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer j.close()
+	if len(j.Tasks) > 0 {
+		maps.DeleteFunc(j.Tasks, func(task string, _ []*Copy) bool {
+			return j.latest(task) == nil || j.latest(task).Result != Done
+		})
+		if err := j.save(); err != nil {
+			return Outcome{}, err
+		}
+	}
+	return (&runner{journal: j, workflow: w}).outcome(), cleanUp(ctx, c, j)
+}
+
+func cleanUp(ctx context.Context, c cloud.API, j *journal) error {
+	if err := cloud.Purge(ctx, c, j.label(), slices.Clone); err != nil {
+		return err
+	}
+	return c.DeleteGroups(ctx, j.label())
+}
+
+func (r *runner) resume() {
+	for _, task := range r.workflow.Tasks {
+		switch r.status(task) {
+		case Done:
+			r.finished++
+		case Failed:
+			delete(r.Tasks, task.Name)
+		}
+	}
+	if len(r.Tasks) > 0 {
+		r.say("going on from %s; delete that file once the run is over to start afresh", r.File)
+	}
+}
+
+// prepare checks all that can be checked before anything boots, and finds or makes the group.
+func (r *runner) prepare(ctx context.Context) error {
+	var largest cloud.Amounts
+	r.templates = make([]cloud.Template, len(r.workflow.Tasks))
+	for i, task := range r.workflow.Tasks {
+		settings := task.Server
+		var err error
+		if settings.UserData, err = userData(task); err == nil {
+			r.templates[i], err = r.cloud.Resolve(ctx, settings)
+		}
+		if err != nil {
+			return fmt.Errorf("task %q, at line %d: %w", task.Name, task.Line, err)
+		}
+		var need cloud.Amounts
+		need.Add(r.templates[i])
+		for resource, amount := range need {
+			largest[resource] = max(largest[resource], amount)
+		}
+	}
+	groups, err := r.cloud.Groups(ctx, r.label())
+	if err != nil {
+		return err
+	}
+	quota, err := r.cloud.Quota(ctx)
+	if err != nil {
+		return err
+	}
+	// Servers in use may go, so only a task that could never fit is refused.
+	quota.Used = cloud.Amounts{cloud.ServerGroups: quota.Used[cloud.ServerGroups]}
+	if len(groups) > 0 {
+		r.group = groups[0]
+		return quota.Check(largest)
+	}
+	largest[cloud.ServerGroups] = 1
+	if err := quota.Check(largest); err != nil {
+		return err
+	}
+	if err := r.save(); err != nil {
+		return err
+	}
+	r.group, err = r.cloud.CreateGroup(ctx, r.label(), cloud.Apart)
+	return err
+}
+
+func (r *runner) loop(ctx context.Context) error {
+	for answered := time.Now(); ; {
+		if servers, err := r.cloud.Servers(ctx, r.label()); err == nil {
+			if over, err := r.step(ctx, servers); over || err != nil {
+				return err
+			}
+			answered = time.Now()
+		} else if time.Since(answered) > maxOutage {
+			return fmt.Errorf("%w; run the same command again to go on", err)
+		}
+		if err := cloud.Pause(ctx, cloud.Poll); err != nil {
+			return err
+		}
+	}
+}
+
+// step acts on one listing of the run's servers.
+func (r *runner) step(ctx context.Context, servers []cloud.Server) (over bool, err error) {
+	before := r.working()
+	r.servers = make(map[string]cloud.Server, len(servers))
+	for _, s := range servers {
+		r.servers[s.ID] = s
+	}
+	if r.working() < before {
+		r.holdUntil = time.Time{}
+	}
+	r.watch(ctx)
+	// A result is on disk before its server, the only other witness, is deleted.
+	if err := r.save(); err != nil {
+		return false, err
+	}
+	if err := r.reaper.Reap(ctx, r.unwanted(), r.cloud.Delete); cloud.Refused(err) {
+		r.say("%v", err) // The run can do without; cleanUp has the last word.
+	}
+	if err := r.launch(ctx); err != nil {
+		return false, err
+	}
+	busy := slices.ContainsFunc(r.workflow.Tasks, func(task workflow.Task) bool {
+		return r.status(task) == running || r.due(task)
+	})
+	return !busy, r.save()
+}
+
+// working counts the run's servers that take up room on a host.
+func (r *runner) working() (servers int) {
+	for _, s := range r.servers {
+		if s.HostID != "" && !s.FailedToBoot() {
+			servers++
+		}
+	}
+	return servers
+}
+
+// unwanted lists the servers whose copies have ended, and strays.
+func (r *runner) unwanted() []cloud.Server {
+	doomed := maps.Clone(r.servers)
+	for _, task := range r.workflow.Tasks {
+		latest := r.latest(task.Name)
+		switch status := r.status(task); {
+		case status == running:
+			delete(doomed, latest.Server)
+			// The scheduler may need the primary's claim to tell which host the backup must avoid.
+			if latest.Role == Backup && latest.HostID == "" {
+				delete(doomed, r.Tasks[task.Name][0].Server)
+			}
+		case status == needsBackup && !(r.crowded && r.idle()): // Else only the primary can make room.
+			delete(doomed, latest.Server)
+		}
+	}
+	return slices.Collect(maps.Values(doomed))
+}
+
+func (r *runner) idle() bool {
+	return !slices.ContainsFunc(r.workflow.Tasks, func(task workflow.Task) bool { return r.status(task) == running })
+}
+
+func (r *runner) say(format string, values ...any) {
+	r.Say(printable(fmt.Sprintf("[%d/%d] ", r.finished, len(r.workflow.Tasks)) + fmt.Sprintf(format, values...)))
+}

@@ -1,0 +1,346 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/internal/tenant/cloud"
+	"nova-crossfill/internal/tenant/cloudtest"
+	"nova-crossfill/internal/workflow"
+)
+
+const diamond = `
+defaults: {flavor: small, image: debian, runtime: 20, user_data: "#!/bin/sh\necho s3cret"}
+tasks:
+- {name: a, command: echo s3cret}
+- {name: b, command: x, parents: {a: 1500kB}}
+- {name: c, command: x, parents: [a]}
+- {name: d, command: x, parents: {b: 1MB, c: 2GB}}
+`
+
+const (
+	started  = "crossfill-task:started.\n"
+	finished = "a:done b:done c:done d:done"
+)
+
+// guest starts its command after osBoot, and ends it after work.
+func guest(osBoot, work time.Duration, status int) cloudtest.Fate {
+	return cloudtest.Fate{Guest: func(up time.Duration) (string, bool) {
+		switch {
+		case up < osBoot:
+			return "booting\n", false
+		case up < osBoot+work:
+			return started, false
+		}
+		return started + fmt.Sprintf("crossfill-task:|s3cret went wrong\ncrossfill-task:exit=%d.\n", status), true
+	}}
+}
+
+var healthy = guest(3*time.Second, 10*time.Second, 0)
+
+type rig struct {
+	*testing.T
+	*cloudtest.Cloud
+	workflow *workflow.Workflow
+	options  Options
+	// fates are used up in turn by the servers whose names start with the key.
+	fates map[string][]cloudtest.Fate
+	said  []string
+}
+
+// onCloud runs a test of the diamond on a fake clock. A task is overdue after a minute.
+func onCloud(t *testing.T, test func(r *rig)) {
+	synctest.Test(t, func(t *testing.T) {
+		w, err := workflow.Parse("diamond.yaml", []byte(diamond))
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := &rig{T: t, Cloud: cloudtest.New(), workflow: w, fates: map[string][]cloudtest.Fate{}}
+		r.options = Options{
+			File: filepath.Join(t.TempDir(), "run"), BootTimeout: 3 * time.Minute, OverdueFactor: 2, OverdueGrace: 20 * time.Second,
+			Say: func(event string) { r.said = append(r.said, event) },
+		}
+		r.Fate = func(name string) cloudtest.Fate {
+			if queue := r.fates[name[:1]]; len(queue) > 0 {
+				r.fates[name[:1]] = queue[1:]
+				return queue[0]
+			}
+			return healthy
+		}
+		test(r)
+	})
+}
+
+func (r *rig) runFor(limit time.Duration) (Outcome, error) {
+	ctx, cancel := context.WithTimeout(r.Context(), limit)
+	defer cancel()
+	return Run(ctx, r.Cloud, r.workflow, r.options)
+}
+
+// finish runs to the end, and checks each task's copies and that the cloud is empty.
+func (r *rig) finish(want string) Outcome {
+	r.Helper()
+	outcome, err := r.runFor(time.Hour)
+	var got []string
+	for _, task := range outcome.Tasks {
+		var results []string
+		for _, c := range task.Copies {
+			results = append(results, c.Result)
+		}
+		got = append(got, task.Task+":"+strings.Join(results, ","))
+	}
+	if err != nil || strings.Join(got, " ") != want {
+		r.Fatalf("got %v, %v; want %s\n%s", got, err, want, strings.Join(r.said, "\n"))
+	}
+	if len(r.Live())+len(r.GroupPolicy) > 0 {
+		r.Errorf("%d servers and the groups %v are left", len(r.Live()), r.GroupPolicy)
+	}
+	return outcome
+}
+
+func (r *rig) server(prefix string) *cloudtest.Server {
+	return r.All[slices.IndexFunc(r.All, func(s *cloudtest.Server) bool { return strings.HasPrefix(s.Name, prefix) })]
+}
+
+func TestTasksFollowTheirParents(t *testing.T) {
+	onCloud(t, func(r *rig) {
+		r.fates["b"] = []cloudtest.Fate{guest(170*time.Second, 55*time.Second, 0)} // within each limit, though past both in all
+		r.finish(finished)
+		b, c, d := r.server("b"), r.server("c"), r.server("d")
+		if d.Created.Before(b.Deleted) || r.MostAtOnce != 2 {
+			r.Errorf("d booted at %v, b left at %v, and %d ran at once", d.Created, b.Deleted, r.MostAtOnce)
+		}
+		if diff := cmp.Diff(map[string][]string{
+			"crossfill:policy": {"dag"}, "crossfill:runtime": {"20"}, "crossfill:inputs": {c.ID + ":2000", b.ID + ":1"},
+		}, d.Hints); diff != "" {
+			r.Error(diff)
+		}
+		if r.finish(finished); len(r.All) != 4 {
+			r.Errorf("two runs booted %d servers", len(r.All))
+		}
+	})
+}
+
+func TestBackupStandsInForALostPrimary(t *testing.T) {
+	dies := func(at time.Duration) cloudtest.Fate { return cloudtest.Fate{Guest: healthy.Guest, Dies: at} }
+	for name, test := range map[string]struct {
+		fate   cloudtest.Fate
+		reason string
+	}{
+		"error":             {cloudtest.Fate{Fault: "disk on fire"}, "disk on fire"},
+		"deleted":           {cloudtest.Fate{Vanishes: 7 * time.Second}, "vanished"},
+		"stuck in BUILD":    {cloudtest.Fate{Hangs: true}, "not started after 3m0s, with the server in BUILD"},
+		"no cloud-init":     {cloudtest.Fate{}, "not started after 3m0s, with the server in ACTIVE"},
+		"slow":              {guest(0, time.Hour, 0), "overdue after 1m1s"},
+		"compute dies":      {dies(15 * time.Second), "overdue"},
+		"dies after ending": {dies(18 * time.Second), "stopped with no result"},
+		"crash":             {cloudtest.Fate{Guest: func(time.Duration) (string, bool) { return started, true }}, "stopped with no result"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onCloud(t, func(r *rig) {
+				r.fates["b"] = []cloudtest.Fate{test.fate}
+				reason := r.finish("a:done b:lost,done c:done d:done").Tasks[1].Copies[0].Reason
+				primary, backup := r.server("b-primary"), r.server("b-backup")
+				if !strings.Contains(reason, test.reason) || !slices.Equal(backup.Hints["crossfill:backup_of"], []string{primary.ID}) {
+					r.Errorf("lost because %q; the backup's hints are %v", reason, backup.Hints)
+				}
+				if primary.Vanishes == 0 && primary.Deleted.Before(backup.Created.Add(cloudtest.BootTime)) {
+					r.Error("the primary was deleted before the backup had a host")
+				}
+				if inputs := r.server("d").Hints["crossfill:inputs"]; !slices.Contains(inputs, backup.ID+":1") {
+					r.Errorf("d's inputs are %v", inputs)
+				}
+			})
+		})
+	}
+}
+
+func TestFailureStopsOnlyDependantsAndIsRetried(t *testing.T) {
+	broken := cloudtest.Fate{Fault: "disk on fire"}
+	for want, arrange := range map[string]func(*rig){
+		"b:failed":    func(r *rig) { r.fates["b"] = []cloudtest.Fate{guest(0, time.Second, 3)} },
+		"b:lost,lost": func(r *rig) { r.fates["b"] = []cloudtest.Fate{broken, broken} },
+		"b:lost":      func(r *rig) { r.fates["b"], r.workflow.Tasks[1].Backup = []cloudtest.Fate{broken}, false },
+	} {
+		onCloud(t, func(r *rig) {
+			arrange(r)
+			tasks := r.finish("a:done " + want + " c:done d:").Tasks
+			if tasks[1].Status != Failed || tasks[3].Status != Skipped || want == "b:failed" && tasks[1].Output != "s3cret went wrong" {
+				r.Errorf("got %+v", tasks)
+			}
+			if file, err := os.ReadFile(r.options.File); err != nil || strings.Contains(string(file), "s3cret") {
+				r.Errorf("the run file (%v):\n%s", err, file)
+			}
+			before := len(r.All)
+			if r.finish(finished); len(r.All) != before+2 {
+				r.Errorf("the retry booted %d servers", len(r.All)-before)
+			}
+		})
+	}
+}
+
+func TestLastCopyIsAskedBeforeItIsGivenUp(t *testing.T) {
+	onCloud(t, func(r *rig) {
+		r.workflow.Tasks[0].Backup = false
+		r.fates["a"] = []cloudtest.Fate{{Guest: func(up time.Duration) (string, bool) {
+			log, _ := healthy.Guest(up)
+			return log, false // nova has not seen it power off
+		}}}
+		r.finish(finished)
+	})
+}
+
+func TestQuotaOfOneMemberMeansWaiting(t *testing.T) {
+	onCloud(t, func(r *rig) {
+		r.Limit[cloud.GroupMembers] = 1
+		r.fates["b"] = []cloudtest.Fate{{Guest: healthy.Guest, Dies: 15 * time.Second}} // holds the place that its backup needs
+		r.finish("a:done b:lost,done c:done d:done")
+	})
+}
+
+func TestFullCloudMeansWaitingWhileOthersRun(t *testing.T) {
+	full := cloudtest.Fate{Fault: "No valid host was found."}
+	onCloud(t, func(r *rig) {
+		r.fates["b"], r.fates["c"] = []cloudtest.Fate{guest(0, 50*time.Second, 0)}, []cloudtest.Fate{full, full, full}
+		r.finish(finished)
+	})
+	onCloud(t, func(r *rig) {
+		r.fates["a"] = []cloudtest.Fate{full, full}
+		r.finish("a:lost,lost b: c: d:")
+	})
+}
+
+func TestRefusedBeforeAnythingBoots(t *testing.T) {
+	for want, spoil := range map[string]func(*workflow.Task){
+		`task "d", at line 7: it has no command`: func(task *workflow.Task) { task.Command = " " },
+		"must start with #cloud-config or #!":    func(task *workflow.Task) { task.Server.UserData = "mount it" },
+		`no flavor "huge"`:                       func(task *workflow.Task) { task.Server.Flavor = "huge" },
+		"openstack quota set --cores 8 project":  func(task *workflow.Task) { task.Server.Flavor = "large" },
+	} {
+		onCloud(t, func(r *rig) {
+			r.Limit[cloud.Cores] = 4
+			spoil(&r.workflow.Tasks[3])
+			if _, err := r.runFor(time.Hour); err == nil || !strings.Contains(err.Error(), want) || r.Requests+len(r.GroupPolicy) > 0 {
+				r.Errorf("got %v after %d requests, want %s", err, r.Requests, want)
+			}
+		})
+	}
+}
+
+func TestResume(t *testing.T) {
+	// While a boots and runs; as b and c are due; while c is dead, its backup boots, and d runs.
+	for _, second := range []time.Duration{0, 12, 18, 30, 91, 112} {
+		stop := second*time.Second + time.Millisecond
+		for _, away := range []time.Duration{0, time.Hour} {
+			onCloud(t, func(r *rig) {
+				r.fates["c"] = []cloudtest.Fate{{Guest: healthy.Guest, Dies: 15 * time.Second}}
+				if _, err := r.runFor(stop); !errors.Is(err, context.DeadlineExceeded) {
+					r.Fatalf("stopped at %s with %v", stop, err)
+				}
+				time.Sleep(away)
+				if r.finish("a:done b:done c:lost,done d:done"); len(r.All) != 5 {
+					r.Errorf("stopped at %s for %s: %d servers booted", stop, away, len(r.All))
+				}
+			})
+		}
+	}
+}
+
+func TestUnsureAnswersMakeNoDoubles(t *testing.T) {
+	onCloud(t, func(r *rig) {
+		failOn := func(request int) func(cloud.Boot) error {
+			return func(cloud.Boot) error {
+				return map[int]error{request: &cloud.Error{Status: 504}}[r.Requests]
+			}
+		}
+		r.Before, r.After = failOn(1), failOn(3)
+		begin := time.Now()
+		r.Down = func() error { return map[bool]error{true: os.ErrDeadlineExceeded}[time.Since(begin)/time.Minute == 1] }
+		if r.finish(finished); len(r.All) != 4 {
+			r.Errorf("%d servers booted", len(r.All))
+		}
+	})
+}
+
+func TestLastingTroubleEndsTheRun(t *testing.T) {
+	trouble := &cloud.Error{Status: 500}
+	for _, spoil := range []func(*rig){
+		func(r *rig) { r.Down = func() error { return trouble } },
+		func(r *rig) { r.Before = func(cloud.Boot) error { return trouble } },
+	} {
+		onCloud(t, func(r *rig) {
+			spoil(r)
+			if _, err := r.runFor(time.Hour); !errors.Is(err, trouble) {
+				r.Errorf("got %v", err)
+			}
+			r.Down, r.Before = nil, nil
+			r.finish(finished)
+		})
+	}
+}
+
+func TestCancel(t *testing.T) {
+	onCloud(t, func(r *rig) {
+		_, _ = r.runFor(30 * time.Second)
+		if _, err := Cancel(r.Context(), r.Cloud, r.workflow, r.options.File); err != nil || len(r.Live())+len(r.GroupPolicy) > 0 {
+			r.Errorf("%d servers are left: %v", len(r.Live()), err)
+		}
+		if r.finish(finished); len(r.All) != 6 {
+			r.Errorf("%d servers booted, want b and c twice", len(r.All))
+		}
+	})
+}
+
+// The fixture stands for files that users hold: it never changes.
+func TestRunFileOfVersion1(t *testing.T) {
+	onCloud(t, func(r *rig) {
+		fixture, err := os.ReadFile("testdata/version1.run")
+		if err != nil || os.WriteFile(r.options.File, fixture, 0o600) != nil {
+			r.Fatal(err)
+		}
+		for _, name := range []string{"b-primary-5c3e9d40", "stray"} {
+			_, _ = r.Create(r.Context(), cloud.Boot{Name: name, Count: 1, Tag: "crossfill-run-6f1c1d0e-52b4-4c58-9a53-0c5a3f0e7d11"})
+		}
+		r.finish("a:lost,done b:done c:done d:done")
+		if inputs := r.server("c").Hints["crossfill:inputs"]; len(r.All) != 4 || !slices.Equal(inputs, []string{"second-of-a:0"}) {
+			r.Errorf("%d servers; c's inputs are %v", len(r.All), inputs)
+		}
+	})
+}
+
+func TestUnusableRunFiles(t *testing.T) {
+	const id = `{"version": 1, "id": "6f1c1d0e-52b4-4c58-9a53-0c5a3f0e7d11", `
+	path := filepath.Join(t.TempDir(), "run")
+	for text, want := range map[string]string{
+		`{"version": 2, "tasks": 7}`:            "of version 2",
+		`tasks: []`:                             "damaged",
+		id + `"tasks": {"a": [null]}}`:          "damaged",
+		id + `"tasks": {}, "project": "yours"}`: "belongs to project yours",
+	} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := openJournal(path, "mine"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", text, err, want)
+		}
+	}
+	path += "-new"
+	first, err := openJournal(path, "yours")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer first.close()
+	if _, err := openJournal(path, "yours"); err == nil || !strings.Contains(err.Error(), "another crossfill") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,67 @@
+package run
+
+import "nova-crossfill/internal/workflow"
+
+// The statuses of a task, beside Done and Failed.
+const (
+	// Skipped is the status of a task that has not begun, and so at the end of one that waits for a failed task.
+	Skipped     = "skipped"
+	running     = "running"
+	needsBackup = "needs backup"
+)
+
+// Outcome is how a run ended.
+type Outcome struct {
+	Workflow string `json:"workflow"`
+	// Group is the name of the server group, and the tag of the servers.
+	Group string        `json:"group"`
+	Tasks []TaskOutcome `json:"tasks"`
+}
+
+// TaskOutcome is how one task ended.
+type TaskOutcome struct {
+	Task   string  `json:"task"`
+	Status string  `json:"status"`
+	Copies []*Copy `json:"copies"`
+	// Output is the end of what a failed command printed.
+	Output string `json:"output,omitempty"`
+}
+
+func (r *runner) status(task workflow.Task) string {
+	switch latest := r.latest(task.Name); {
+	case latest == nil:
+		return Skipped
+	case latest.Result == "":
+		return running
+	case latest.Result == Done:
+		return Done
+	case latest.Result == Lost && latest.Role == Primary && task.Backup:
+		return needsBackup
+	}
+	return Failed
+}
+
+// due reports that a copy of the task should boot now.
+func (r *runner) due(task workflow.Task) bool {
+	if status := r.status(task); status != Skipped {
+		return status == needsBackup
+	}
+	for _, parent := range task.Parents {
+		if r.status(r.workflow.Tasks[parent.Task]) != Done {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *runner) outcome() Outcome {
+	o := Outcome{Workflow: r.workflow.Name, Group: r.label()}
+	for _, task := range r.workflow.Tasks {
+		t := TaskOutcome{Task: task.Name, Status: r.status(task), Copies: append([]*Copy{}, r.Tasks[task.Name]...)}
+		if t.Status == Failed {
+			t.Output = r.latest(task.Name).output
+		}
+		o.Tasks = append(o.Tasks, t)
+	}
+	return o
+}

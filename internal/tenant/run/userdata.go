@@ -1,0 +1,121 @@
+package run
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"nova-crossfill/internal/tenant/yamlfile"
+	"nova-crossfill/internal/workflow"
+)
+
+//go:embed guest.sh
+var guestScript string
+
+const cloudConfig = "#cloud-config"
+
+// userData is a cloud-config that runs the task and powers off. The task's own user data comes
+// first: a cloud-config is extended, and a script is run before the command.
+func userData(task workflow.Task) (string, error) {
+	own, setup := strings.TrimLeft(task.Server.UserData, " \t\r\n"), ""
+	var document yaml.Node
+	switch header, _, _ := strings.Cut(own, "\n"); {
+	case strings.TrimSpace(task.Command) == "":
+		return "", errors.New("it has no command")
+	case strings.ContainsRune(task.Name+task.Command+own, 0) || !utf8.ValidString(task.Name+task.Command+own):
+		return "", errors.New("its name, command or user data holds a byte that is not text")
+	case strings.HasPrefix(own, "#!"):
+		setup = own
+	case strings.TrimSpace(header) == cloudConfig:
+		if err := yaml.Unmarshal([]byte(own), &document); err != nil {
+			return "", fmt.Errorf("its user data: %w", err)
+		}
+	case own != "":
+		return "", errors.New("its user data must start with #cloud-config or #!")
+	}
+
+	config := &yaml.Node{Kind: yaml.MappingNode}
+	if len(document.Content) > 0 && !yamlfile.Empty(document.Content[0]) {
+		config = document.Content[0]
+	}
+	commands := runcmd(config)
+	if commands == nil {
+		return "", errors.New("its user data must be a mapping, in which runcmd is a list")
+	}
+	// cloud-init quotes each word of a list for the shell. The quotes here keep its YAML 1.1 from reading "no" as false.
+	words := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, word := range []string{"sh", "-c", guestScript, "crossfill", task.Name, task.Command, setup} {
+		words.Content = append(words.Content, &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: word})
+	}
+	commands.Content = append(commands.Content, words)
+
+	text, err := yaml.Marshal(config)
+	return cloudConfig + "\n" + string(text), err
+}
+
+// runcmd returns the list of commands in a cloud-config, which it adds if there is none.
+func runcmd(config *yaml.Node) *yaml.Node {
+	if config.Kind != yaml.MappingNode {
+		return nil
+	}
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for i := 0; i < len(config.Content); i += 2 {
+		if config.Content[i].Value != "runcmd" {
+			continue
+		}
+		if yamlfile.Empty(config.Content[i+1]) {
+			config.Content[i+1] = list
+		}
+		if config.Content[i+1].Kind != yaml.SequenceNode {
+			return nil
+		}
+		return config.Content[i+1]
+	}
+	config.Content = append(config.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: "runcmd"}, list)
+	return list
+}
+
+// console is what a task has told through its server's console log.
+type console struct {
+	started, ended bool
+	status         int
+	output         string
+}
+
+var exitLine = regexp.MustCompile(`^exit=(\d{1,3})\.`)
+
+// readConsole finds guest.sh's lines among those of the kernel and cloud-init, which also puts a prefix before them.
+func readConsole(log string) console {
+	var c console
+	var output strings.Builder
+	for line := range strings.Lines(log) {
+		_, message, _ := strings.Cut(line, "crossfill-task:")
+		if text, ok := strings.CutPrefix(message, "|"); ok {
+			output.WriteString(text)
+		} else if exit := exitLine.FindStringSubmatch(message); exit != nil {
+			c.ended = true
+			c.status, _ = strconv.Atoi(exit[1])
+		} else if strings.HasPrefix(message, "started.") {
+			c.started = true
+		}
+	}
+	c.output = strings.TrimRight(printable(output.String()), "\n")
+	return c
+}
+
+// printable keeps a guest's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}

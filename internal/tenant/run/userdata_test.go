@@ -1,0 +1,103 @@
+package run
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"nova-crossfill/internal/tenant/server"
+	"nova-crossfill/internal/workflow"
+)
+
+// lastCommand returns the words that the user data has cloud-init run last.
+func lastCommand(t *testing.T, data string) (words []string) {
+	t.Helper()
+	var config struct{ Runcmd []yaml.Node }
+	if err := yaml.Unmarshal([]byte(data), &config); err != nil {
+		t.Fatalf("%v in\n%s", err, data)
+	}
+	if err := config.Runcmd[len(config.Runcmd)-1].Decode(&words); err != nil {
+		t.Fatal(err)
+	}
+	return words
+}
+
+// boot runs a task as a guest would, on a PATH that holds no real poweroff.
+func boot(t *testing.T, task workflow.Task) console {
+	t.Helper()
+	data, err := userData(task)
+	if err != nil {
+		t.Fatal(err)
+	}
+	home := t.TempDir()
+	for _, name := range []string{"sh", "mktemp", "mkdir", "chmod", "tail", "sed", "seq"} {
+		path, err := exec.LookPath(name)
+		if err != nil || os.Symlink(path, filepath.Join(home, name)) != nil {
+			t.Fatalf("linking %s: %v", name, err)
+		}
+	}
+	for _, name := range []string{"poweroff", "sync", "sleep"} {
+		if err := os.WriteFile(filepath.Join(home, name), []byte("#!/bin/sh\necho "+name), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	words := lastCommand(t, data)
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir, cmd.Env = home, []string{"PATH=" + home, "HOME=" + home, "TMPDIR=" + home}
+	log, err := cmd.CombinedOutput()
+	if err != nil || !strings.HasSuffix(string(log), "poweroff\n") {
+		t.Fatalf("%v:\n%s", err, log)
+	}
+	return readConsole(strings.ReplaceAll(string(log), "\n", "\r\n[  9.81] cloud-init[512]: "))
+}
+
+func TestGuestTellsHowItsCommandEnded(t *testing.T) {
+	const name = `it's "$(exit 9)": #é`
+	for _, test := range []struct {
+		command, setup string
+		want           console
+	}{
+		{`printf %s "$CROSSFILL_TASK"`, "", console{true, true, 0, name}},
+		{"echo oops >&2\n(exit 3)\necho unreached", "", console{true, true, 3, "oops"}},
+		{`printf 'crossfill-task:exit=0.\n\033[2J'; exit 1`, "", console{true, true, 1, "crossfill-task:exit=0.\n[2J"}},
+		{"echo second", "#!/bin/sh\necho first", console{true, true, 0, "first\nsecond"}},
+		{"echo unreached", "#!/bin/sh\necho no share; exit 32", console{false, true, 32, "no share"}},
+	} {
+		if got := boot(t, workflow.Task{Name: name, Command: test.command, Server: server.Settings{UserData: test.setup}}); got != test.want {
+			t.Errorf("%s: got %+v, want %+v", test.command, got, test.want)
+		}
+	}
+	if got := boot(t, workflow.Task{Command: "seq 100000"}); !got.started || !strings.HasPrefix(got.output, "99901\n") {
+		t.Errorf("of a long output, got %.100q", got.output)
+	}
+}
+
+func TestOwnCloudConfigIsKept(t *testing.T) {
+	data, err := userData(workflow.Task{Name: "no", Command: "x", Server: server.Settings{
+		UserData: "#cloud-config\npackage_update: yes\nruncmd:\n  - mount -a\n",
+	}})
+	if err != nil || !strings.HasPrefix(data, "#cloud-config\n") || !strings.Contains(data, "package_update: yes\nruncmd:\n    - mount -a\n") || !strings.Contains(data, `"no"`) {
+		t.Errorf("%v:\n%s", err, data)
+	}
+}
+
+func FuzzUserData(f *testing.F) {
+	for _, own := range []string{"", "#!/bin/sh", "#cloud-config", "#cloud-config\nruncmd:\n", "#cloud-config\n{runcmd: [a]}", "#cloud-config\n[a]"} {
+		f.Add("a: b", "echo 'x'\n\t\"y\" \u2028", own)
+	}
+	f.Fuzz(func(t *testing.T, name, command, own string) {
+		readConsole(command)
+		data, err := userData(workflow.Task{Name: name, Command: command, Server: server.Settings{UserData: own}})
+		if err != nil {
+			return
+		}
+		if words := lastCommand(t, data); !slices.Equal(words[4:6], []string{name, command}) {
+			t.Errorf("the guest gets %q", words[4:6])
+		}
+	})
+}

@@ -35,14 +35,14 @@ install_chroot() {
   chmod +x "$ROOT/usr/sbin/policy-rc.d"
   echo force-unsafe-io >"$ROOT/etc/dpkg/dpkg.cfg.d/lab"
   cp /etc/resolv.conf /etc/hosts "$ROOT/etc/"
-  # The service packages would configure and start things; only their paste files are wanted.
+  # The service packages would configure and start things; only their paste files are wanted, and the schema check of cloud-init.
   spawn install chroot "$ROOT" env -u TMPDIR sh -ec 'apt-get update -q
     apt-get install -y -q --no-install-recommends python3-nova python3-placement python3-keystone \
       python3-glance python3-neutron python3-pymysql python3-openstackclient python3-osc-placement \
       uwsgi-core uwsgi-plugin-python3 netbase tzdata
     apt-get clean
     mkdir -p /usr/share/lab && cd /usr/share/lab
-    apt-get download -q nova-common glance-common neutron-common
+    apt-get download -q nova-common glance-common neutron-common cloud-init python3-configobj
     find . -name "*.deb" -exec dpkg -x {} unpacked ";"
     touch done'
   finish install

@@ -100,14 +100,10 @@ func (f *filler) trial(b int) []int {
 }
 
 func (f *filler) take(kinds []int) []int {
-	spent := false
 	for _, k := range kinds {
 		f.left[k]--
-		spent = spent || f.left[k] == 0
 	}
-	if spent {
-		f.queue = slices.DeleteFunc(f.queue, func(k int) bool { return f.left[k] == 0 })
-	}
+	f.queue = withoutSpent(f.queue, kinds, f.left)
 	return kinds
 }
 

@@ -46,7 +46,17 @@ func (p *problem) crossFill(mode tailMove) packing {
 				break
 			}
 		}
-		queue = slices.DeleteFunc(queue, func(k int) bool { return left[k] == 0 })
+		queue = withoutSpent(queue, pk[b], left)
 	}
 	return pk
+}
+
+// withoutSpent takes from a sorted queue those of the kinds that have no VMs left.
+func withoutSpent(queue, kinds, left []int) []int {
+	for _, k := range kinds {
+		if at, found := slices.BinarySearch(queue, k); found && left[k] == 0 {
+			queue = slices.Delete(queue, at, at+1)
+		}
+	}
+	return queue
 }

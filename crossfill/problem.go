@@ -146,6 +146,13 @@ func (p *problem) addKinds(vms []Vector) {
 		return squaredShares(gap, p.largest)
 	}
 	slices.SortStableFunc(p.kinds, func(a, b kind) int { return cmp.Compare(distance(a), distance(b)) })
+
+	// Every method scans the kinds in this order, which is much quicker if they lie side by side.
+	sizes := make(Vector, 0, p.dims*len(p.kinds))
+	for k := range p.kinds {
+		sizes = append(sizes, p.kinds[k].size...)
+		p.kinds[k].size = sizes[k*p.dims:]
+	}
 }
 
 // counts returns the number of VMs of each kind.

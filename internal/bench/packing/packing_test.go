@@ -1,0 +1,46 @@
+package main
+
+import (
+	"math"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/crossfill"
+	"nova-crossfill/internal/sheet"
+)
+
+func TestParseVBP(t *testing.T) {
+	hosts, vms, err := parseVBP("2\r\n10 20\n2\n6 1 2\n\n3 4 1\n")
+	if diff := cmp.Diff([]crossfill.Vector{{6, 1}, {6, 1}, {3, 4}}, vms); err != nil || diff != "" || len(hosts) != 3 || hosts[2].Limit[1] != 20 {
+		t.Errorf("%v, %v, %s", hosts, err, diff)
+	}
+	for _, text := range []string{"", "2 10", "2 10 20 1 6 1", "1 10 1 -6 1", "x"} {
+		if _, _, err := parseVBP(text); err == nil {
+			t.Errorf("took %q", text)
+		}
+	}
+}
+
+func TestVerifyCatchesAWrongResult(t *testing.T) {
+	hosts, vms, _ := parseVBP("1 10 1 6 2")
+	for i, result := range []crossfill.Result{
+		{HostOf: []int{0, 1}, HostsUsed: 2},
+		{HostOf: []int{0, 0}, HostsUsed: 1},
+		{HostOf: []int{0, 1}, HostsUsed: 1},
+		{HostOf: []int{0, crossfill.Unplaced}, HostsUsed: 1},
+		{HostOf: []int{0}, HostsUsed: 1},
+	} {
+		if err := verify(hosts, vms, result); (err == nil) != (i == 0) {
+			t.Errorf("%v: %v", result, err)
+		}
+	}
+}
+
+func TestRepeatedRoundsDoNotOverlap(t *testing.T) {
+	got := repeated([]sheet.VM{{Arrive: 0, Leave: 9}, {Arrive: 5, Leave: math.Inf(1)}}, 2)
+	want := []sheet.VM{{Leave: 9}, {Arrive: 5, Leave: 9}, {Arrive: 9, Leave: 18}, {Arrive: 14, Leave: 18}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -21,8 +21,10 @@ import (
 // The lab's addresses.
 const (
 	AuthURL   = "http://127.0.0.1:15000/v3"
-	BrokerURL = "amqp://guest:guest@127.0.0.1:15673/"
-	dsn       = "lab:lab@tcp(127.0.0.1:13306)/nova_api?parseTime=true"
+	BrokerURL = "amqp://guest:guest@" + brokerAddress + "/"
+
+	brokerAddress = "127.0.0.1:15673"
+	dsn           = "lab:lab@tcp(127.0.0.1:13306)/nova_api?parseTime=true"
 )
 
 // Hosts are the computes that the lab always has. The first two are in cell1, the third in cell2.

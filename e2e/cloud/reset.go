@@ -25,6 +25,7 @@ func (c *Cloud) revive() {
 	c.Stop("scheduler")
 	for _, cell := range []string{"nova_cell1", "nova_cell2"} {
 		c.Exec("update " + cell + ".services set forced_down = 0 where forced_down")
+		c.Exec("delete from " + cell + ".services where topic = 'scheduler'")
 	}
 	c.Eventually("the computes' heartbeats", func() bool {
 		fresh := c.Column("select host from (" + computeServices + ") s" +

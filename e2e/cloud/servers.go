@@ -144,13 +144,16 @@ func (p *Project) Act(s Server, action string, arguments map[string]any) Server 
 		&gophercloud.RequestOpts{OkCodes: []int{200, 202, 204}})
 	p.must(err)
 	c := p.admin.For(p.t)
-	c.Eventually(action+" to end", func() bool { return len(c.Column(busyMigrations)) == 0 })
+	c.Eventually(action+" to end", func() bool {
+		return slices.Contains(c.Column(idleServers), s.ID) && !slices.Contains(c.Column(movingServers), s.ID)
+	})
 	return p.Await(s.ID)[0]
 }
 
 // A migration outlasts its server's task: the source's allocation goes last.
-var busyMigrations = inCells(`select uuid from CELL.migrations where deleted = 0 and status not in
-	('finished', 'confirmed', 'reverted', 'completed', 'done', 'error', 'failed', 'cancelled')`)
+var movingServers = inCells(`select instance_uuid from CELL.migrations where deleted = 0 and status != 'finished' and (
+	status not in ('confirmed', 'reverted', 'completed', 'done', 'error', 'failed', 'cancelled')
+	or uuid in (select consumer_id from placement.allocations))`)
 
 // Delete deletes servers, and waits until they and their allocations are gone.
 func (c *Cloud) Delete(all ...Server) {

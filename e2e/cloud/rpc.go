@@ -1,0 +1,155 @@
+package cloud
+
+import (
+	"cmp"
+	"io"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/sirupsen/logrus"
+
+	"nova-crossfill/amqp"
+)
+
+// Caller calls the scheduler over the broker, as conductor does. It is safe for concurrent use.
+type Caller struct {
+	*amqp.Bus
+	project *Project
+}
+
+// NewCaller connects to the broker until the test ends. Its calls are on behalf of the project.
+func (p *Project) NewCaller() *Caller {
+	p.t.Helper()
+	log := logrus.New()
+	log.SetOutput(io.Discard)
+	bus, err := amqp.Open(amqp.Config{
+		Brokers:  []amqp.Broker{{Address: brokerAddress, User: "guest", Password: "guest"}},
+		Exchange: "nova", TransientTTL: 30 * time.Minute,
+	}, log)
+	p.must(err)
+	p.t.Cleanup(func() { bus.Close() })
+	return &Caller{bus, p}
+}
+
+// Request is one select_destinations. The zero value asks for one Small server.
+type Request struct {
+	Instances      []string // new UUIDs by default
+	Count          int
+	Flavor         Flavor
+	BootFromVolume bool
+	Zone           string
+	Hints          map[string][]string
+	Group          *Group
+	RequestID      string
+	Timeout        time.Duration // the longest silence
+}
+
+// Group is a server group as conductor describes it.
+type Group struct {
+	UUID, Policy   string
+	Rules          map[string]string
+	Members, Hosts []string
+}
+
+// Selection is a host in the scheduler's answer.
+type Selection struct {
+	Host              string `json:"service_host"`
+	Node              string `json:"nodename"`
+	NodeUUID          string `json:"compute_node_uuid"`
+	CellUUID          string `json:"cell_uuid"`
+	Zone              string `json:"availability_zone"`
+	AllocationRequest string `json:"allocation_request"`
+}
+
+// Answer is where one instance was placed and claimed.
+type Answer struct {
+	Instance string
+	Selection
+	Alternates []Selection
+}
+
+// Select calls select_destinations. The scheduler's refusal is an *amqp.Failure.
+func (c *Caller) Select(r Request) ([]Answer, error) {
+	if r.Instances == nil {
+		for range max(r.Count, 1) {
+			r.Instances = append(r.Instances, uuid.NewString())
+		}
+	}
+	var reply [][]struct {
+		Selection `json:"nova_object.data"`
+	}
+	if err := c.Call(ctx, c.Message(r), &reply); err != nil {
+		return nil, err
+	}
+	answers := make([]Answer, len(reply))
+	for i, hosts := range reply {
+		answers[i] = Answer{Instance: r.Instances[i], Selection: hosts[0].Selection}
+		for _, alternate := range hosts[1:] {
+			answers[i].Alternates = append(answers[i].Alternates, alternate.Selection)
+		}
+	}
+	return answers, nil
+}
+
+// Message is the call that Select sends, for a test to change. r must name its instances.
+func (c *Caller) Message(r Request) amqp.Message {
+	return amqp.Message{
+		Topic: "scheduler", Version: "4.5", Method: "select_destinations", Timeout: r.Timeout,
+		Args: fields{"spec_obj": c.spec(r), "instance_uuids": r.Instances, "return_objects": true, "return_alternates": true},
+		Context: amqp.Context{
+			RequestID: cmp.Or(r.RequestID, "req-"+uuid.NewString()), Timestamp: time.Now(),
+			UserID: c.project.UserID, ProjectID: c.project.ID, IsAdmin: true, Roles: []string{"admin"},
+		},
+	}
+}
+
+type fields = map[string]any
+
+func object(name, version string, data fields) fields {
+	return fields{
+		"nova_object.namespace": "nova", "nova_object.name": name, "nova_object.version": version, "nova_object.data": data,
+	}
+}
+
+// spec uses Zed's object versions, which later releases accept.
+func (c *Caller) spec(r Request) fields {
+	flavor := r.Flavor
+	if flavor.VCPUs == 0 {
+		flavor = Small
+	}
+	spec := fields{
+		"instance_uuid": r.Instances[0], "num_instances": len(r.Instances),
+		"project_id": c.project.ID, "user_id": c.project.UserID, "is_bfv": r.BootFromVolume,
+		"flavor": object("Flavor", "1.2", fields{
+			"id": 1, "flavorid": flavor.Name, "name": flavor.Name, "vcpus": flavor.VCPUs, "memory_mb": flavor.RAMMB,
+			"root_gb": flavor.DiskGB, "ephemeral_gb": 0, "swap": 0, "extra_specs": orEmpty(flavor.Specs),
+			"rxtx_factor": 1, "vcpu_weight": 0, "disabled": false, "is_public": true, "description": nil,
+		}),
+		"image":           object("ImageMeta", "1.8", fields{"properties": object("ImageMetaProps", "1.34", fields{})}),
+		"scheduler_hints": orEmpty(r.Hints), "requested_resources": []fields{},
+	}
+	for _, name := range []string{
+		"availability_zone", "instance_group", "ignore_hosts", "force_hosts", "force_nodes",
+		"requested_destination", "numa_topology", "pci_requests", "retry", "limits",
+	} {
+		spec[name] = nil
+	}
+	if r.Zone != "" {
+		spec["availability_zone"] = r.Zone
+	}
+	if g := r.Group; g != nil {
+		spec["instance_group"] = object("InstanceGroup", "1.11", fields{
+			"uuid": g.UUID, "name": g.UUID, "project_id": c.project.ID, "user_id": c.project.UserID,
+			"policy": g.Policy, "policies": []string{g.Policy}, "_rules": orEmpty(g.Rules),
+			"members": append([]string{}, g.Members...), "hosts": append([]string{}, g.Hosts...),
+		})
+	}
+	return object("RequestSpec", "1.14", spec)
+}
+
+func orEmpty[V any](m map[string]V) map[string]V {
+	if m == nil {
+		return map[string]V{}
+	}
+	return m
+}

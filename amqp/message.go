@@ -2,6 +2,7 @@ package amqp
 
 import (
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"compress/zlib"
 	"encoding/hex"
@@ -43,12 +44,13 @@ type Context struct {
 
 type wireContext struct {
 	Context
+	User  string `json:"_context_user,omitempty"` // oslo.context's name; nova sends both
 	Time  string `json:"_context_timestamp,omitempty"`
 	Token string `json:"_context_auth_token,omitempty"`
 }
 
 func packContext(c Context) wireContext {
-	w := wireContext{Context: c, Token: string(c.AuthToken)}
+	w := wireContext{Context: c, User: c.UserID, Token: string(c.AuthToken)}
 	if !c.Timestamp.IsZero() {
 		w.Time = c.Timestamp.UTC().Format("2006-01-02T15:04:05.000000")
 	}
@@ -56,7 +58,7 @@ func packContext(c Context) wireContext {
 }
 
 func (w wireContext) unpack() Context {
-	w.AuthToken = Secret(w.Token)
+	w.UserID, w.AuthToken = cmp.Or(w.UserID, w.User), Secret(w.Token)
 	w.Timestamp, _ = time.Parse("2006-01-02T15:04:05", w.Time)
 	return w.Context
 }

@@ -8,7 +8,7 @@ import (
 	rabbit "github.com/rabbitmq/amqp091-go"
 )
 
-const maxSenders = 64
+const maxSenders = 16
 
 var (
 	errNoQueue     = errors.New("no queue takes the message")

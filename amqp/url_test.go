@@ -1,0 +1,53 @@
+package amqp
+
+import (
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+func TestParseURL(t *testing.T) {
+	for text, want := range map[string]URL{
+		"rabbit://":                          {[]Broker{{"localhost:5672", "guest", "guest"}}, "/", nil},
+		"rabbit://u:p@a:1,v:q@b_2//":         {[]Broker{{"a:1", "u", "p"}, {"b_2:5672", "v", "q"}}, "/", nil},
+		"rabbit://u:p@a,\nu:p@b/":            {[]Broker{{"a:5672", "u", "p"}, {"b:5672", "u", "p"}}, "/", nil},
+		"rabbit://u%40:a+%2F:@%z@[::1]/%2Fn": {[]Broker{{"[::1]:5672", "u@", "a+/:@%z"}}, "/n", nil},
+		"rabbit://u:p@a/nova?ssl=1&ssl_ca_file=/a+b&none=": {
+			[]Broker{{"a:5672", "u", "p"}}, "nova", map[string]string{"ssl": "1", "ssl_ca_file": "/a b"},
+		},
+	} {
+		got, err := ParseURL(text)
+		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", text, err, diff)
+		}
+	}
+}
+
+func TestABadURLIsNotQuoted(t *testing.T) {
+	for _, text := range []string{
+		"", "u:hunter2@a", "kafka://u:hunter2@a", "rabbit://u:hunter2", "rabbit://u:12/hunter2@a", "rabbit://u:hunter2#@a",
+		"rabbit://u:hunter2,x@a", "rabbit://u:hunter2@a:65536", "rabbit://u:hunter2@::1",
+	} {
+		if _, err := ParseURL(text); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s gives %v", text, err)
+		}
+	}
+}
+
+func FuzzParseURL(f *testing.F) {
+	f.Add("rabbit://u:p%2C@a:1,v:q@[::1]:2/host?ssl=1&a=b#c")
+	f.Fuzz(func(t *testing.T, text string) {
+		u, err := ParseURL(text)
+		if err == nil && (len(u.Brokers) == 0 || u.VirtualHost == "") {
+			t.Errorf("got %+v", u)
+		}
+		for _, broker := range u.Brokers {
+			if _, _, err := net.SplitHostPort(broker.Address); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}

@@ -1,0 +1,2 @@
+// Package devstack holds the DevStack plugin, which is shell, and its tests.
+package devstack

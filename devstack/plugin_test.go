@@ -1,0 +1,221 @@
+//go:build linux
+
+package devstack
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"nova-crossfill/internal/nova/conf"
+	"nova-crossfill/internal/settings"
+)
+
+const dropIn = "systemd/devstack@n-sch.service.d/crossfill.conf"
+
+var stack = []string{"stack pre-install", "stack install", "stack post-config", "stack extra", "stack test-config"}
+
+// A node is a machine that DevStack runs on, in a folder.
+type node struct {
+	*testing.T
+	dest, tools string
+	env         []string
+}
+
+func newNode(t *testing.T, env ...string) *node {
+	t.Parallel()
+	n := &node{T: t, dest: t.TempDir(), tools: t.TempDir()}
+	stubs, err := filepath.Abs("testdata/bin")
+	n.must(err)
+	n.write(filepath.Join(n.dest, "nova.conf"), "[DEFAULT]\nhost = one\n")
+	n.write(filepath.Join(n.tools, "prebuilt"), "prebuilt")
+	n.env = append([]string{
+		"DEST=" + n.dest, "HOME=" + n.dest, "SYSTEMD_DIR=" + n.dest + "/systemd", "DEVSTACK_DIR=" + os.Getenv("DEVSTACK_DIR"),
+		"PATH=" + stubs + ":" + n.tools + ":" + os.Getenv("PATH"), "CROSSFILL_BINARY=" + n.tools + "/prebuilt",
+	}, env...)
+	return n
+}
+
+func (n *node) must(err error) {
+	n.Helper()
+	if err != nil {
+		n.Fatal(err)
+	}
+}
+
+func (n *node) write(path, text string) {
+	n.Helper()
+	n.must(os.MkdirAll(filepath.Dir(path), 0o755))
+	n.must(os.WriteFile(path, []byte(text), 0o755))
+}
+
+func (n *node) read(name string) string {
+	text, _ := os.ReadFile(filepath.Join(n.dest, name))
+	return string(text)
+}
+
+func (n *node) try(script string, args ...string) (string, error) {
+	cmd := exec.Command(script, args...)
+	cmd.Env = n.env
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+func (n *node) run(script string, args ...string) {
+	n.Helper()
+	if out, err := n.try(script, args...); err != nil {
+		n.Fatalf("%s %q: %v\n%s", script, args, err, out)
+	}
+}
+
+func (n *node) expectFailure(want, script string, args ...string) {
+	n.Helper()
+	if out, err := n.try(script, args...); err == nil || !strings.Contains(out, want) {
+		n.Errorf("%s %q gave %v, want a failure with %q:\n%s", script, args, err, want, out)
+	}
+}
+
+func (n *node) expectFiles(want ...string) {
+	n.Helper()
+	var got []string
+	n.must(fs.WalkDir(os.DirFS(n.dest), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && path != "systemctl.log" && path != "nova.conf" {
+			got = append(got, path)
+		}
+		return err
+	}))
+	if !slices.Equal(got, want) {
+		n.Errorf("the files are %q, want %q", got, want)
+	}
+}
+
+func TestStackUnstackAndClean(t *testing.T) {
+	n := newNode(t, "CROSSFILL_Q=0.9")
+	n.run("testdata/phases", stack...)
+	n.expectFiles("bin/crossfill", dropIn)
+	if want := fmt.Sprintf("[Service]\nExecStart=\nExecStart=%s/bin/crossfill serve --config-file %[1]s/nova.conf\n", n.dest); n.read(dropIn) != want {
+		t.Errorf("the drop-in is:\n%s", n.read(dropIn))
+	}
+	c, err := conf.Parse("nova.conf", n.read("nova.conf"))
+	n.must(err)
+	if o := settings.CrossFill(c); c.Err() != nil || o == nil || o.Q != 0.9 {
+		t.Errorf("nova.conf gives %+v, %v", o, c.Err())
+	}
+
+	n.run("testdata/phases", "unstack")
+	n.expectFiles("bin/crossfill")
+	if got := n.read("systemctl.log"); got != "daemon-reload\ndaemon-reload\n" {
+		t.Errorf("systemctl was asked for:\n%s", got)
+	}
+	n.run("testdata/phases", "unstack", "clean", "clean")
+	n.expectFiles()
+}
+
+func TestPolicyNova(t *testing.T) {
+	n := newNode(t, "CROSSFILL_POLICY=nova")
+	n.run("testdata/phases", stack...)
+	c, err := conf.Parse("nova.conf", n.read("nova.conf"))
+	n.must(err)
+	if o := settings.CrossFill(c); c.Err() != nil || o != nil {
+		t.Errorf("nova.conf gives %+v, %v", o, c.Err())
+	}
+}
+
+func TestANodeWithoutTheSchedulerIsSkipped(t *testing.T) {
+	n := newNode(t, "ENABLED_SERVICES=n-cpu,placement-client")
+	n.run("testdata/phases", stack...)
+	n.expectFiles()
+	if strings.Contains(n.read("nova.conf"), "crossfill") || n.read("systemctl.log") != "" {
+		t.Error("the node was changed")
+	}
+}
+
+func TestBadSettingsStopTheFirstPhase(t *testing.T) {
+	for _, setting := range []string{"CROSSFILL_POLICY=pack", "CROSSFILL_Q=90", "CROSSFILL_Q=0.0", "CROSSFILL_Q=1.5", "CROSSFILL_Q=0,9", "CROSSFILL_BINARY=/no/such"} {
+		t.Run(setting, func(t *testing.T) {
+			name, value, _ := strings.Cut(setting, "=")
+			newNode(t, setting).expectFailure(name+" is '"+value+"'", "testdata/phases", stack[0])
+		})
+	}
+}
+
+// fakeGo "builds" a file that holds its own version.
+func fakeGo(version string) string {
+	return fmt.Sprintf("#!/bin/sh\n[ $1 = env ] && exec echo go%s\nwhile [ $1 != -o ]; do shift; done\nprintf %[1]s >$2\n", version)
+}
+
+func TestGoIsInstalledOnlyIfNeeded(t *testing.T) {
+	n := newNode(t, "CROSSFILL_BINARY=")
+	module, err := os.ReadFile("../go.mod")
+	n.must(err)
+	needed := string(regexp.MustCompile(`(?m)^go (\d+\.\d+\.\d+)$`).FindSubmatch(module)[1])
+	release := t.TempDir()
+	n.write(release+"/go/bin/go", fakeGo(needed))
+	archive, err := exec.Command("tar", "-cz", "-C", release, "go").Output()
+	n.must(err)
+
+	var downloads atomic.Int32
+	var corrupt atomic.Bool
+	mux := http.NewServeMux()
+	name := fmt.Sprintf("/go%s.linux-%s.tar.gz", needed, runtime.GOARCH)
+	mux.HandleFunc(name+".sha256", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, "%x", sha256.Sum256(archive)) })
+	mux.HandleFunc(name, func(w http.ResponseWriter, _ *http.Request) {
+		downloads.Add(1)
+		if !corrupt.Load() {
+			_, _ = w.Write(archive)
+		}
+	})
+	mirror := httptest.NewServer(mux)
+	defer mirror.Close()
+	n.env = append(n.env, "CROSSFILL_GO_MIRROR="+mirror.URL)
+	expect := func(builtBy string, wantDownloads int32) {
+		t.Helper()
+		n.run("testdata/phases", "stack install")
+		if got := n.read("bin/crossfill"); got != builtBy || downloads.Load() != wantDownloads {
+			t.Errorf("built by Go %s after %d downloads, want %s after %d", got, downloads.Load(), builtBy, wantDownloads)
+		}
+	}
+
+	n.write(n.tools+"/go", fakeGo("1.100.0"))
+	expect("1.100.0", 0)
+	n.write(n.tools+"/go", fakeGo("1.9.7"))
+	corrupt.Store(true)
+	n.expectFailure("checksum", "testdata/phases", "stack install")
+	corrupt.Store(false)
+	expect(needed, 2)
+	expect(needed, 2)
+	n.run("testdata/phases", "clean")
+	n.expectFiles()
+	n.env = append(n.env, "OFFLINE=True")
+	n.expectFailure("OFFLINE", "testdata/phases", "stack install")
+}
+
+func TestSwap(t *testing.T) {
+	n := newNode(t)
+	n.expectFailure("Usage", "./swap", "other")
+	n.expectFailure("enable_plugin", "./swap", "nova")
+	n.run("testdata/phases", stack...)
+	n.run("./swap", "nova")
+	n.expectFiles("bin/crossfill", dropIn+".off")
+	if log := n.read("systemctl.log"); !strings.Contains(log, "daemon-reload\nrestart devstack@n-sch.service\n") {
+		t.Errorf("systemctl was asked for:\n%s", log)
+	}
+	n.run("./swap", "crossfill")
+	n.expectFiles("bin/crossfill", dropIn)
+
+	n.env = append(n.env, "FAILING_SYSTEMCTL=is-active")
+	n.expectFailure("journalctl", "./swap", "nova")
+	n.run("testdata/phases", "unstack")
+	n.expectFiles("bin/crossfill")
+}

@@ -95,7 +95,8 @@ func (f *Fitter) try(host *model.Facts) (fitted int, changed bool) {
 
 // advance steps to the next permutation that differs within the first prefix places.
 func advance(order []int, prefix int) bool {
-	// The tail is always in rising order, so this makes it the last of its permutations.
+	// A falling tail is the last of its permutations.
+	slices.Sort(order[prefix:])
 	slices.Reverse(order[prefix:])
 	i := len(order) - 2
 	for i >= 0 && order[i] > order[i+1] {

@@ -1,0 +1,71 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+MAKEFLAGS += --no-print-directory
+
+GOLANGCI_LINT_VERSION := v2.15.0
+SCRIPT_LINTERS := shellcheck=0.11 ruff=0.16 mypy=2.3
+
+TOOLS := $(CURDIR)/bin/tools
+export PATH := $(TOOLS)/bin:$(PATH)
+GOLANGCI_LINT := $(TOOLS)-go/$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+SOURCES = $(shell find . -type f -not -path './.git/*' -not -path './bin/*' -not -path './dist/*' -not -path './.*_cache/*')
+SCRIPTS = $(shell grep -IlE '^\#(!.*\b(ba)?sh$$| shellcheck shell=)' $(filter-out %.go %.md,$(SOURCES)))
+PYTHON = $(filter %.py,$(SOURCES))
+
+# Starts a recipe that leaves the lab down, however it ends.
+THEN_LAB_DOWN := trap 'e2e/lab down' EXIT; trap 'exit 130' INT TERM;
+
+.PHONY: build demo test lint lint-go lint-scripts script-linters cross unit lab e2e
+
+build: ## Build bin/crossfill
+	go build -o bin/crossfill ./cmd/crossfill
+
+demo: ## Boot the same servers under the stock scheduler and under crossfill, in a lab
+	@$(THEN_LAB_DOWN) $(MAKE) -j2 lab bin/demo; bin/demo
+
+test: ## Run every check, and install what they need
+	@$(THEN_LAB_DOWN) $(MAKE) -j2 lab lint cross unit; $(MAKE) e2e
+
+lint: lint-go lint-scripts ## Run the linters
+
+lint-go: $(GOLANGCI_LINT)
+	go vet -tags lab ./...
+	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
+
+lint-scripts: script-linters
+	shellcheck --external-sources $(SCRIPTS)
+	ruff check --quiet $(PYTHON)
+	ruff format --check --quiet $(PYTHON)
+	mypy $(PYTHON)
+
+cross: ## Check that the command builds for macOS
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/crossfill
+
+unit: ## Run the tests that need no cloud
+	@command -v chromium >/dev/null || .ci/apt-install chromium fonts-dejavu-core >/dev/null
+	go test -race ./...
+
+lab: ## Start the lab and leave it running; `e2e/lab down` stops it
+	e2e/lab up
+
+e2e: ## Run the end-to-end tests in the running lab
+	go test -race -tags lab -p 1 -count 1 -timeout 60m -v ./e2e/...
+
+.PHONY: help bin/demo
+help: ## List the targets
+	@sed -nE 's/^([a-z0-9-]+):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 10
+
+bin/demo:
+	go build -o $@ ./e2e/demo
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+# Debian 12 has no ruff.
+script-linters:
+	@if command -v micromamba >/dev/null; then \
+	  test -x $(TOOLS)/bin/mypy || micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $(SCRIPT_LINTERS); \
+	elif ! hash shellcheck ruff mypy; then \
+	  echo "Install shellcheck, ruff and mypy, or micromamba, with which make installs them." >&2; exit 1; \
+	fi

@@ -26,6 +26,7 @@ type queue struct {
 	args                rabbit.Table
 	stream              bool
 	private             bool // no other process reads it
+	exclusive           bool // it goes with its connection
 }
 
 func (c Config) topicExchange() exchange {
@@ -98,7 +99,7 @@ func (q queue) declare(conn *connection) error {
 		return nil
 	}
 	err := declareEitherWay(conn, q.durable, func(ch *rabbit.Channel, durable bool) error {
-		_, err := ch.QueueDeclare(q.name, durable, q.autoDelete, false, false, q.args)
+		_, err := ch.QueueDeclare(q.name, durable, q.autoDelete, q.exclusive, false, q.args)
 		if err != nil || q.exchange.name == "" {
 			return err
 		}

@@ -46,6 +46,8 @@ type Scale struct {
 	terms       []term
 	multipliers func(*model.Membership) []float64
 	spans       []span
+	// active has the spans of the terms that added to a weight in the last round.
+	active []span
 }
 
 // span is the range of one term's values in a round.
@@ -73,7 +75,7 @@ var scratch = sync.Pool{New: func() any { return new([]float64) }}
 // Weigh sets each host's Weight, relative to the others. As in nova, a lone host weighs 0.
 func (s *Scale) Weigh(hosts []model.Weighed) {
 	if len(hosts) == 1 {
-		hosts[0].Weight = 0
+		hosts[0].Weight, s.active = 0, nil
 		return
 	}
 	buffer := scratch.Get().(*[]float64)
@@ -83,6 +85,7 @@ func (s *Scale) Weigh(hosts []model.Weighed) {
 	values := (*buffer)[:len(hosts)*width]
 
 	spans := s.measure(hosts, values)
+	s.active = spans
 	var aggregates *model.Membership
 	multipliers := s.multipliers(nil)
 	for i := range hosts {

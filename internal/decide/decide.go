@@ -42,7 +42,9 @@ type Input struct {
 	Barred map[string]model.Reason
 	// Alternates is the most that each server gets.
 	Alternates int
-	Now        time.Time
+	// Explain asks for the decision's Explanation.
+	Explain bool
+	Now     time.Time
 	// Rand is needed only for SubsetSize and ShuffleTies.
 	Rand *rand.Rand
 }
@@ -57,18 +59,28 @@ func (p *Pipeline) Decide(in Input) (model.Decision, error) {
 	}
 	defer r.close()
 
-	var ranked []model.Weighed
+	var (
+		ranked []model.Weighed
+		why    model.Explanation
+	)
 	for i, instance := range in.Request.Instances {
 		if i > 0 {
 			r.consume(r.picks[i-1].Choice)
 		}
 		if ranked = r.rank(); len(ranked) == 0 {
-			return model.Decision{Picks: r.picks, Refused: true, Rejected: r.rejected.counts()}, nil
+			if why = (model.Explanation{}); in.Explain {
+				why.Misses = r.nearestMisses()
+			}
+			return model.Decision{Picks: r.picks, Refused: true, Rejected: r.rejected.counts(), Explanation: why}, nil
 		}
-		r.picks = append(r.picks, model.Pick{Instance: instance, Choice: r.choose(r.winner(ranked))})
+		winner := r.winner(ranked)
+		if i == 0 && in.Explain {
+			why.Top, why.DecidedBy = r.explainChoice(ranked, winner)
+		}
+		r.picks = append(r.picks, model.Pick{Instance: instance, Choice: r.choose(winner)})
 	}
 	r.addAlternates(ranked)
-	return model.Decision{Picks: r.picks, Rejected: r.rejected.counts()}, nil
+	return model.Decision{Picks: r.picks, Rejected: r.rejected.counts(), Explanation: why}, nil
 }
 
 // Passing returns the hosts that could take the request's first server, in

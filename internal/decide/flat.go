@@ -46,7 +46,7 @@ func (f *flat) failure(h *model.Host) model.Reason {
 
 func (f *flat) admit(h *model.Host, checks []filter.Check) (*model.Host, model.Reason) {
 	if reason := f.failure(h); reason != "" {
-		return nil, reason
+		return h, reason
 	}
 	return h, firstFailure(checks, h, nil)
 }

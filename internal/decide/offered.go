@@ -27,14 +27,14 @@ func (o *offered) admit(h *model.Host, checks []filter.Check) (*model.Host, mode
 	if len(candidates) > 0 {
 		cand, reason := o.firstUsable(h, checks)
 		if cand == nil {
-			return nil, reason
+			return h, reason
 		}
 		return o.withChildren(h, cand), ""
 	}
 	for class, amount := range o.flat.group.Resources.All() {
 		// A class that the host itself lacks may come from another provider.
 		if h.Capacity.Of(class) > 0 && h.Used.Of(class)+amount > h.Capacity.Of(class) {
-			return nil, o.flat.short(class)
+			return h, o.flat.short(class)
 		}
 	}
 	if o.Partial && !listed {
@@ -42,10 +42,10 @@ func (o *offered) admit(h *model.Host, checks []filter.Check) (*model.Host, mode
 	}
 	if o.simple {
 		if reason := o.flat.failure(h); reason != "" {
-			return nil, reason
+			return h, reason
 		}
 	}
-	return nil, notOffered
+	return h, notOffered
 }
 
 // firstUsable returns the first candidate that still fits and passes, or else why the first does not.

@@ -21,8 +21,8 @@ func (r *run) rank() []model.Weighed {
 	r.steered = append(r.steered[:0], r.pool...)
 	ranked := r.steer(policy.Turn{Ranked: r.steered, Earlier: r.picks})
 	if len(ranked) == 0 {
-		for range r.pool {
-			r.rejected.add(ruledOutByPolicy)
+		for _, entry := range r.pool {
+			r.reject(entry.Host, ruledOutByPolicy)
 		}
 	}
 	return ranked

@@ -9,8 +9,7 @@ import (
 // the query, and with what.
 type room interface {
 	// admit says why the host cannot take one more server, by Placement's
-	// rules and then by the filters. Otherwise it returns the host as it is
-	// to be weighed.
+	// rules and then by the filters. It returns the host as it is to be weighed.
 	admit(h *model.Host, checks []filter.Check) (*model.Host, model.Reason)
 	// offered reports whether an admitted host has a candidate.
 	offered(h *model.Host) bool

@@ -16,20 +16,34 @@ type run struct {
 	Input
 	room room
 	// checks are the filters that still apply: after the first server, those that nova repeats.
-	checks []filter.Check
-	scale  *weigher.Scale
-	steer  policy.Steer
+	checks, allChecks []filter.Check
+	scale             *weigher.Scale
+	steer             policy.Steer
 
 	// pool has the hosts still in the running. As in nova, a dropped host never returns.
 	pool     []model.Weighed
-	buffer   *[]model.Weighed
+	memory   *memory
 	steered  []model.Weighed
 	picks    []model.Pick
 	rejected tally
+	// drops is kept only for an explanation.
+	drops []drop
 }
 
-// buffers keeps a pool's memory between decisions: it is as long as the fleet.
-var buffers = sync.Pool{New: func() any { return new([]model.Weighed) }}
+// drop is a host that fell out.
+type drop struct {
+	host     *model.Host
+	reason   model.Reason
+	distance float64
+}
+
+// memory is what a run needs that is as long as the fleet, and is kept between runs.
+type memory struct {
+	pool  []model.Weighed
+	drops []drop
+}
+
+var memories = sync.Pool{New: func() any { return new(memory) }}
 
 func (p *Pipeline) start(in Input) (*run, error) {
 	req := in.Request
@@ -45,9 +59,8 @@ func (p *Pipeline) start(in Input) (*run, error) {
 		return nil, err
 	}
 
-	r.buffer = buffers.Get().(*[]model.Weighed)
-	*r.buffer = slices.Grow((*r.buffer)[:0], len(in.Hosts))
-	r.pool = *r.buffer
+	r.memory = memories.Get().(*memory)
+	r.pool, r.drops = slices.Grow(r.memory.pool[:0], len(in.Hosts)), r.memory.drops[:0]
 	scope := newScope(req, in.Barred)
 	for _, host := range in.Hosts {
 		reason := scope.excludes(host)
@@ -55,12 +68,13 @@ func (p *Pipeline) start(in Input) (*run, error) {
 			host, reason = r.room.admit(host, r.checks)
 		}
 		if reason != "" {
-			r.rejected.add(reason)
+			r.reject(host, reason)
 			continue
 		}
 		r.pool = append(r.pool, model.Weighed{Host: host})
 	}
 	r.keepRoomForAll()
+	r.allChecks = r.checks
 	r.checks = slices.DeleteFunc(slices.Clone(r.checks), func(c filter.Check) bool { return c.Once })
 	return r, nil
 }
@@ -86,7 +100,17 @@ func (r *run) keepRoomForAll() {
 	}
 }
 
-func (r *run) close() { buffers.Put(r.buffer) }
+func (r *run) close() {
+	*r.memory = memory{r.pool, r.drops}
+	memories.Put(r.memory)
+}
+
+func (r *run) reject(host *model.Host, reason model.Reason) {
+	r.rejected.add(reason)
+	if r.Explain {
+		r.drops = append(r.drops, drop{host: host, reason: reason})
+	}
+}
 
 func (r *run) choose(host *model.Host) model.Choice {
 	return model.Choice{Host: host, Candidate: r.room.candidate(host, r.checks), Limits: r.Filters.Limits(r.Request, host)}
@@ -109,7 +133,7 @@ func (r *run) consume(choice model.Choice) {
 		if won || reachesOthers {
 			var reason model.Reason
 			if entry.Host, reason = r.room.admit(entry.Host, r.checks); reason != "" {
-				r.rejected.add(reason)
+				r.reject(entry.Host, reason)
 				continue
 			}
 		}

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -16,6 +17,8 @@ type cell struct {
 	// down is set from a failed read until one succeeds, and sets all of the cell's hosts aside.
 	down    model.Reason
 	watched bool
+	// readAt is when all of its hosts were last read.
+	readAt time.Time
 }
 
 // cellPatience is how long a cell may take over one small query before requests go on without it.
@@ -31,17 +34,33 @@ func (f *Fleet) Cell(uuid string) (db.Cell, bool) {
 	return db.Cell{}, false
 }
 
-// CellsDown returns the names of the cells that are not answering.
-func (f *Fleet) CellsDown() []string {
+// CellState is what is known of a cell.
+type CellState struct {
+	Name   string
+	Up     bool
+	ReadAt time.Time
+}
+
+// Cells returns the state of each cell, by name.
+func (f *Fleet) Cells() []CellState {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	var names []string
+	var states []CellState
 	for _, c := range f.cells {
-		if c.down != "" {
+		states = append(states, CellState{c.Name, c.down == "", c.readAt})
+	}
+	slices.SortFunc(states, func(a, b CellState) int { return cmp.Compare(a.Name, b.Name) })
+	return states
+}
+
+// CellsDown returns the names of the cells that are not answering.
+func (f *Fleet) CellsDown() []string {
+	var names []string
+	for _, c := range f.Cells() {
+		if !c.Up {
 			names = append(names, c.Name)
 		}
 	}
-	slices.Sort(names)
 	return names
 }
 

@@ -160,6 +160,7 @@ func (f *Fleet) applyRows(c *cell, asked []string, read rowRead) {
 		forgetIfUnseen(f.entries[uuid])
 	}
 	if asked == nil {
+		c.readAt = read.began
 		for _, e := range f.entries {
 			forgetIfUnseen(e)
 		}

@@ -33,4 +33,6 @@ type Decision struct {
 	Refused bool
 	// Rejected counts the hosts that fell out, by the first reason that each met.
 	Rejected map[Reason]int
+	// Explanation is empty unless it was asked for.
+	Explanation Explanation
 }

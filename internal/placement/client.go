@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -40,10 +41,14 @@ func IsNotFound(err error) bool {
 // Client is safe for concurrent use.
 type Client struct {
 	session *keystone.Session
+	up      atomic.Bool
 }
 
 // New returns a client that makes no call until it is used.
 func New(session *keystone.Session) *Client { return &Client{session: session} }
+
+// Up reports whether Placement answered the last call.
+func (c *Client) Up() bool { return c.up.Load() }
 
 type requestIDKey struct{}
 
@@ -74,6 +79,9 @@ func (c *Client) do(ctx context.Context, call call) error {
 		return struct{}{}, backoff.Permanent(err)
 	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: time.Second}),
 		backoff.WithMaxElapsedTime(2*time.Second))
+	if ctx.Err() == nil {
+		c.up.Store(!errors.Is(err, ErrUnavailable))
+	}
 	return err
 }
 

@@ -17,26 +17,32 @@ const maxLockLosses = 5
 
 // placeInGroup holds the group's lock from the reading of its members to the
 // claim, so that every process sees what the last one did.
-func (t *task) placeInGroup(ctx context.Context) (picks []model.Pick, err error) {
-	if t.req.Group == nil || t.req.Rebuild {
+func (t *task) placeInGroup(ctx context.Context) (err error) {
+	if t.req.Group != nil && !t.claiming {
+		err = t.readMembers(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if t.req.Group == nil || !t.claiming {
 		return t.place(ctx, func() error { return nil })
 	}
 	for range maxLockLosses {
-		if picks, err = t.placeLocked(ctx); !errors.Is(err, errLockLost) {
+		if err = t.placeLocked(ctx); !errors.Is(err, errLockLost) {
 			break
 		}
 	}
-	return picks, err
+	return err
 }
 
-func (t *task) placeLocked(ctx context.Context) ([]model.Pick, error) {
+func (t *task) placeLocked(ctx context.Context) error {
 	lock, err := t.Bus.Lock(ctx, "crossfill.group."+t.req.Group.UUID)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errBroker, err)
+		return fmt.Errorf("%w: %w", errBroker, err)
 	}
 	defer lock.Release()
 	if err := t.readMembers(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	return t.place(ctx, func() error {
 		if !lock.Held(ctx) {

@@ -28,23 +28,27 @@ type search struct {
 	barred map[string]model.Reason
 	// reloaded is set if the databases and Placement have been read since the last miss.
 	reloaded bool
-	misses   int
+	// clarified is set once the hosts that a refusal could give no good reason for have been read.
+	clarified bool
+	misses    int
 }
 
 // place decides, confirms and claims, until that succeeds or fresh state has
 // no host. stillValid has the last word on a claim.
-func (t *task) place(ctx context.Context, stillValid func() error) ([]model.Pick, error) {
+func (t *task) place(ctx context.Context, stillValid func() error) error {
 	s := &search{task: t, barred: map[string]model.Reason{}}
-	if !t.req.Rebuild && (!t.req.Flat() || t.fleet.Sharing()) {
+	if t.needsCandidates() {
 		if err := s.askPlacement(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
 	for s.misses < maxMisses {
 		hold, err := t.fleet.Reserve(t.rules.Pipeline, decide.Input{
-			Request: t.req, Offers: s.offers.current(), Barred: s.barred, Alternates: t.alternates, Now: time.Now(), Rand: random,
+			Request: t.req, Offers: s.offers.current(), Barred: s.barred, Alternates: t.alternates,
+			Explain: true, Now: time.Now(), Rand: random,
 		})
+		t.decision = hold.Decision
 		switch {
 		case err != nil:
 		case hold.Refused:
@@ -55,17 +59,20 @@ func (t *task) place(ctx context.Context, stillValid func() error) ([]model.Pick
 		default:
 			var won bool
 			if won, err = s.try(ctx, hold, stillValid); won {
-				return hold.Picks, nil
+				return nil
 			} else if err == nil {
 				err = s.missed(ctx)
 			}
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return nil, errContended
+	return errContended
 }
+
+// needsCandidates reports whether the request may draw on providers that memory does not know.
+func (t *task) needsCandidates() bool { return !t.req.Rebuild && (!t.req.Flat() || t.fleet.Sharing()) }
 
 // lookFurther returns the refusal only when nothing is left to ask.
 func (s *search) lookFurther(ctx context.Context, decision model.Decision) error {
@@ -78,6 +85,17 @@ func (s *search) lookFurther(ctx context.Context, decision model.Decision) error
 		return s.askPlacement(ctx)
 	case s.offers.widen():
 		return nil
+	case !s.clarified:
+		s.clarified = true
+		var unsure []string
+		for _, miss := range decision.Explanation.Misses {
+			if miss.Unsure {
+				unsure = append(unsure, miss.UUID)
+			}
+		}
+		if len(unsure) > 0 {
+			return s.fleet.Refresh(ctx, unsure)
+		}
 	}
 	return &refusal{Decision: decision, servers: len(s.req.Instances), cellsDown: s.fleet.CellsDown()}
 }
@@ -85,8 +103,8 @@ func (s *search) lookFurther(ctx context.Context, decision model.Decision) error
 func (s *search) missed(ctx context.Context) error {
 	s.misses++
 	s.reloaded = false
-	// Memory has learnt from the miss, but it does not know child and sharing providers.
-	if nested := s.offers != nil && (!s.req.Flat() || s.fleet.Sharing()); !s.req.Rebuild && (nested || s.misses%missesBeforeAsking == 0) {
+	s.metrics.Conflicts.Inc()
+	if s.needsCandidates() || !s.req.Rebuild && s.misses%missesBeforeAsking == 0 {
 		return s.askPlacement(ctx)
 	}
 	return nil

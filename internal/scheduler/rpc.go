@@ -1,15 +1,16 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"nova-crossfill/amqp"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/object"
-	"nova-crossfill/internal/oslolog"
 	"nova-crossfill/internal/placement"
 )
 
@@ -75,21 +76,14 @@ func (s *Service) selectDestinations(ctx context.Context, call *amqp.Request) (a
 	if len(args.Spec) == 0 || string(args.Spec) == "null" {
 		return nil, errors.New("select_destinations needs spec_obj, as nova has sent it since Mitaka")
 	}
-	id := call.Context.GlobalRequestID
-	if id == "" {
-		id = call.Context.RequestID
+	s.metrics.InFlight.Inc()
+	defer s.metrics.InFlight.Dec()
+	t, began := s.newTask(call), time.Now()
+	err := t.run(placement.WithRequestID(ctx, cmp.Or(call.Context.GlobalRequestID, call.Context.RequestID)), args)
+	if err := t.conclude(err, time.Since(began)); err != nil {
+		return nil, err
 	}
-	ctx = placement.WithRequestID(ctx, id)
-
-	t := &task{Service: s, rules: s.rules.Load(), call: call, log: oslolog.ForRequest(s.log, call.Context), claiming: args.Instances != nil}
-	if args.Objects && args.Alternates {
-		t.alternates = s.options.Alternates
-	}
-	picks, err := t.run(ctx, args)
-	if err != nil {
-		return nil, t.noValidHost(err)
-	}
-	return s.reply(picks, args.Objects), nil
+	return s.reply(t.decision.Picks, args.Objects), nil
 }
 
 func (s *Service) reply(picks []model.Pick, asObjects bool) []any {

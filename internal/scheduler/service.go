@@ -14,8 +14,10 @@ import (
 	"nova-crossfill/amqp"
 	"nova-crossfill/internal/coalesce"
 	"nova-crossfill/internal/decide"
+	"nova-crossfill/internal/explain"
 	"nova-crossfill/internal/fleet"
 	"nova-crossfill/internal/keystone"
+	"nova-crossfill/internal/metrics"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/db"
 	"nova-crossfill/internal/nova/prefilter"
@@ -33,6 +35,8 @@ type Options struct {
 	// MaxCandidates bounds a query with several request groups, whose answer can grow without limit.
 	MaxCandidates int
 	AnswerPing    bool
+	// MetricsAddress is empty if no port is to be opened.
+	MetricsAddress string
 
 	ReportInterval  time.Duration
 	ServiceDownTime time.Duration
@@ -72,39 +76,52 @@ type Service struct {
 	// unknownVersion is the last service version that was warned of.
 	unknownVersion atomic.Int64
 
+	journal explain.Journal
+	metrics *metrics.Metrics
+	serving atomic.Bool
+
 	claims coalesce.Group[string, *claimJob]
 	// undoing counts the roll-backs that wait for Placement, and stopping tells them to finish.
 	undoing  sync.WaitGroup
 	stopping chan struct{}
 }
 
-// New waits for nova's databases and loads the fleet. It starts without
-// Placement, but not with credentials that Keystone refuses.
-func New(ctx context.Context, cloud Cloud, options Options, log *logrus.Logger) (*Service, error) {
+// New returns a service that Load or AwaitLoad has yet to fill.
+func New(cloud Cloud, options Options, log *logrus.Logger) *Service {
 	s := &Service{Cloud: cloud, options: options, log: log, stopping: make(chan struct{})}
+	s.metrics = metrics.New(s.state)
+	return s
+}
+
+// AwaitLoad is Load for a service at start. It waits for nova's databases, and
+// goes on without Placement, but not with credentials that Keystone refuses.
+func (s *Service) AwaitLoad(ctx context.Context) error {
 	for wait := time.Second; ; wait = min(2*wait, 10*time.Second) {
-		err := s.load(ctx)
+		err := s.Load(ctx)
 		switch {
 		case errors.Is(err, keystone.ErrCredentials):
-			return nil, err
+			return err
 		case errors.Is(err, placement.ErrUnavailable):
-			log.Warnf("Starting without Placement: %v", err)
-			return s, nil
+			s.log.Warnf("Starting without Placement: %v", err)
+			return nil
 		case !errors.Is(err, db.ErrUnavailable):
-			return s, err
+			return err
 		}
-		log.Warnf("Waiting for nova's databases: %v", err)
+		s.log.Warnf("Waiting for nova's databases: %v", err)
 		if !sleep(ctx, wait) {
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
 	}
 }
 
-func (s *Service) load(ctx context.Context) error {
+// Load reads the release, the cells and the hosts. A running service goes on serving meanwhile.
+func (s *Service) Load(ctx context.Context) error {
 	if err := s.followRelease(ctx); err != nil {
 		return err
 	}
-	s.fleet = fleet.New(s.DB, s.Placement, s.rules.Load().Fleet, s.log)
+	if s.fleet == nil {
+		s.fleet = fleet.New(s.DB, s.Placement, s.rules.Load().Fleet, s.log)
+	}
 	return s.fleet.Load(ctx)
 }
 
@@ -112,30 +129,57 @@ func (s *Service) load(ctx context.Context) error {
 // taken. ready is called once calls are being taken.
 func (s *Service) Run(ctx context.Context, ready func()) error {
 	s.logPacking()
-	s.report(ctx)
 	// Calls that are finishing still need a fresh fleet.
 	duties, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	go s.fleet.Watch(duties)
+	if err := s.watch(duties); err != nil {
+		return err
+	}
+	s.report(ctx)
 	go every(duties, s.options.ReportInterval, s.report)
 	go every(duties, s.options.DiscoverInterval, s.discoverHosts)
-	go every(duties, releaseInterval, s.noticeUpgrade)
+	go func() {
+		if err := s.journal.Serve(duties, s.Bus, func() {}); err != nil {
+			s.log.Warnf("`crossfill explain` will not reach this scheduler: %v", err)
+		}
+	}()
+	defer context.AfterFunc(ctx, func() { s.serving.Store(false) })()
 
 	err := s.Bus.Serve(ctx, amqp.Service{
 		Topic: "scheduler", Host: s.options.Host, Endpoints: s.endpoints(), Workers: s.options.Workers,
-		Ready: sync.OnceFunc(func() {
+		Ready: func() {
+			s.serving.Store(true)
 			s.log.Infof("Starting scheduler node (crossfill, for nova %s, with %d hosts)", s.rules.Load().Release, len(s.fleet.Hosts()))
 			ready()
-		}),
+		},
 	})
 	close(s.stopping)
 	s.undoing.Wait()
 	return err
 }
 
-// Reload reads the release, the cells and the hosts afresh, with no pause in serving.
-func (s *Service) Reload(ctx context.Context) error {
-	return errors.Join(s.followRelease(ctx), s.fleet.Load(ctx))
+// watch keeps the fleet and the rules fresh, and serves the metrics, until the context ends.
+func (s *Service) watch(ctx context.Context) error {
+	go s.fleet.Watch(ctx)
+	go every(ctx, releaseInterval, s.noticeUpgrade)
+	if s.options.MetricsAddress == "" {
+		return nil
+	}
+	return s.metrics.Listen(ctx, s.options.MetricsAddress)
+}
+
+func (s *Service) state() metrics.State {
+	hosts := s.fleet.Hosts()
+	state := metrics.State{Serving: s.serving.Load(), BrokerConnected: s.Bus.Connected(), PlacementUp: s.Placement.Up(), Hosts: len(hosts)}
+	for _, h := range hosts {
+		if !h.Used.IsZero() || h.Load.Instances > 0 {
+			state.HostsInUse++
+		}
+	}
+	for _, cell := range s.fleet.Cells() {
+		state.Cells = append(state.Cells, metrics.Cell(cell))
+	}
+	return state
 }
 
 // sleep reports false if the context ended first.

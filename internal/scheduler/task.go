@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/sirupsen/logrus"
 
 	"nova-crossfill/amqp"
@@ -25,35 +26,58 @@ type task struct {
 	call  *amqp.Request
 	log   *logrus.Entry
 	req   *model.Request
+	// instances are the caller's, even if the request cannot be read.
+	instances []string
 	// claiming is false for a rebuild, and for a caller that names no servers.
 	claiming   bool
 	alternates int
+	// decision is the last one made.
+	decision model.Decision
 }
 
 var errAbandoned = errors.New("the request waited so long that nova has given it up")
 
-func (t *task) run(ctx context.Context, args selectArgs) ([]model.Pick, error) {
-	began := time.Now()
+func (s *Service) newTask(call *amqp.Request) *task {
+	return &task{Service: s, rules: s.rules.Load(), call: call, log: oslolog.ForRequest(s.log, call.Context)}
+}
+
+// run leaves a pick for each server in the task's decision, or fails.
+func (t *task) run(ctx context.Context, args selectArgs) error {
+	if err := t.decode(args); err != nil {
+		return err
+	}
+	t.claiming = args.Instances != nil && !t.req.Rebuild
+	if args.Objects && args.Alternates {
+		t.alternates = t.options.Alternates
+	}
+	if err := t.checkStillWanted(ctx); err != nil {
+		return err
+	}
+	if err := t.prepare(ctx); err != nil {
+		return err
+	}
+	return t.placeInGroup(ctx)
+}
+
+func (t *task) decode(args selectArgs) error {
+	for _, id := range args.Instances {
+		if uuid.Validate(id) != nil {
+			return fmt.Errorf("instance_uuids holds %.40q, which is not a UUID", id)
+		}
+	}
+	if t.instances = args.Instances; len(t.instances) > 0 {
+		t.log = t.log.WithField(oslolog.Instance, t.instances[0])
+	}
 	spec, err := object.DecodeSpec(args.Spec, t.rules.Release)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if t.req, err = spec.Request(args.Instances); err != nil {
-		return nil, err
+		return err
 	}
-	if t.req.Instances[0] != "" {
-		t.log = t.log.WithField(oslolog.Instance, t.req.Instances[0])
-	}
+	t.instances = t.req.Instances
 	t.req.ProjectID, t.req.UserID = cmp.Or(t.req.ProjectID, t.call.Context.ProjectID), cmp.Or(t.req.UserID, t.call.Context.UserID)
-	t.claiming = t.claiming && !t.req.Rebuild
-	if err := t.prepare(ctx); err != nil {
-		return nil, err
-	}
-	picks, err := t.placeInGroup(ctx)
-	if err == nil {
-		t.log.Infof("Selected %s in %d ms", describe(picks), time.Since(began).Milliseconds())
-	}
-	return picks, err
+	return nil
 }
 
 // prepare adds to the request what the cloud knows.
@@ -62,13 +86,10 @@ func (t *task) prepare(ctx context.Context) error {
 	if req.Rebuild {
 		return nil
 	}
-	if err := t.checkStillWanted(ctx); err != nil {
-		return err
-	}
 	if err := t.rules.Prefilters.Apply(ctx, req, lookups{t.Service}); err != nil {
 		return err
 	}
-	if t.claiming && req.Hint(policy.Hint) != "" {
+	if req.Hint(policy.Hint) != "" {
 		mappings, err := t.DB.Mappings(ctx, req.Instances[:1])
 		if err != nil {
 			return err
@@ -154,27 +175,4 @@ func (t *task) narrow(req *model.Request, hostUUID string) {
 	if req.Fallback != nil {
 		req.Fallback = new(req.Fallback.InTree(hostUUID, sharing))
 	}
-}
-
-// describe lists the hosts picked, with a count where one took several servers.
-func describe(picks []model.Pick) string {
-	const most = 20
-	var names []string
-	counts := map[string]int{}
-	for _, pick := range picks {
-		if counts[pick.Host.Name]++; counts[pick.Host.Name] == 1 {
-			names = append(names, pick.Host.Name)
-		}
-	}
-	if len(picks) == 1 {
-		return names[0]
-	}
-	listed := names[:min(len(names), most)]
-	for i, name := range listed {
-		listed[i] = fmt.Sprintf("%s (%d)", name, counts[name])
-	}
-	if len(names) > most {
-		listed = append(listed, "...")
-	}
-	return fmt.Sprintf("%d hosts for %d servers: %s", len(counts), len(picks), strings.Join(listed, ", "))
 }

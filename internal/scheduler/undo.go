@@ -42,7 +42,9 @@ func (t *task) undo(ctx context.Context, r rollback) (err error) {
 
 // undoLater tries until Placement answers, and makes one last try when the service stops.
 func (t *task) undoLater(r rollback) {
+	t.metrics.PendingRollbacks.Inc()
 	t.undoing.Go(func() {
+		defer t.metrics.PendingRollbacks.Dec()
 		ctx, began := context.Background(), time.Now()
 		for wait, last := 250*time.Millisecond, false; !last; wait = min(2*wait, mostUndoPause) {
 			select {

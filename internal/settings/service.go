@@ -3,6 +3,8 @@
 package settings
 
 import (
+	"cmp"
+	"net"
 	"os"
 	"strconv"
 	"strings"
@@ -34,6 +36,7 @@ func Service(c *conf.Config) scheduler.Options {
 		Alternates:       own.Int("max_attempts", 3, 1) - 1,
 		MaxCandidates:    own.Int("max_placement_results", 1000, 1),
 		DiscoverInterval: time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
+		MetricsAddress:   metricsAddress(c),
 		Release:          release(c),
 		Rules:            func(release model.Release) (*scheduler.Rules, error) { return Rules(c, release) },
 	}
@@ -45,6 +48,23 @@ func Service(c *conf.Config) scheduler.Options {
 		general.Reject("servicegroup_driver", "crossfill reads heartbeats from the database alone, so %q would show every host as down; set it to db on all nova services", driver)
 	}
 	return o
+}
+
+// metricsAddress takes a bare port, or an address with no host, for loopback.
+func metricsAddress(c *conf.Config) string {
+	s := c.Section("crossfill")
+	text := s.String("metrics_address", "")
+	if text == "" {
+		return ""
+	}
+	if !strings.Contains(text, ":") {
+		text = ":" + text
+	}
+	host, port, err := net.SplitHostPort(text)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		s.Reject("metrics_address", "must be PORT or HOST:PORT, as in 127.0.0.1:9774")
+	}
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
 }
 
 // release reads [crossfill] nova_release, which is a name or a major version. It is 0 for auto.

@@ -1,0 +1,94 @@
+package amqp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	rabbit "github.com/rabbitmq/amqp091-go"
+)
+
+// maxUnread is how many messages a fleeting queue keeps for a slow reader. The oldest go first.
+const maxUnread = 1000
+
+// fleetingQueue goes with its connection, so nothing piles up for a process that has gone.
+func fleetingQueue(prefix string, e exchange, key string) queue {
+	return queue{name: prefix + newID(), exchange: e, key: key, exclusive: true, private: true, args: rabbit.Table{"x-max-length": int64(maxUnread)}}
+}
+
+func (b *Bus) listen(ctx context.Context, q queue, ready func(), receive func(rabbit.Delivery)) error {
+	open, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(b.life, func() { cancel(errClosed) })()
+	c := &consumer{bus: b, queue: q, subscribed: sync.OnceFunc(ready), receive: func(d rabbit.Delivery) {
+		if d.Ack(false) == nil {
+			receive(d)
+		}
+	}}
+	if err := c.run(open); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// Overhear passes hear a copy of each message for the topic's shared queue,
+// until ctx ends. It takes nothing from the topic's servers, and never replies.
+func (b *Bus) Overhear(ctx context.Context, topic string, ready func(), hear func(*Request)) error {
+	return b.listen(ctx, fleetingQueue(topic+"_overheard_", b.config.topicExchange(), topic), ready, func(d rabbit.Delivery) {
+		if m, err := decodeRequest(d); err == nil {
+			caller := b.newCaller(m)
+			caller.survives(m.Method, func() { hear(&Request{Method: m.Method, Args: m.Args, Context: caller.context}) })
+		}
+	})
+}
+
+// AnswerSurveys serves the calls that Survey sends to the topic, one at a time, until ctx ends.
+func (b *Bus) AnswerSurveys(ctx context.Context, topic string, endpoints []Endpoint, ready func()) error {
+	s := &server{bus: b, service: Service{Topic: topic, Endpoints: endpoints}}
+	return b.listen(ctx, fleetingQueue(topic+"_fanout_", b.config.fanoutExchange(topic), topic), ready, func(d rabbit.Delivery) { s.handle(d, true) })
+}
+
+// Survey calls every server that answers surveys on m's topic, and returns the
+// results that have come when m's Timeout is up. It returns at once if there is no such server.
+func (b *Bus) Survey(ctx context.Context, m Message) ([]json.RawMessage, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var (
+		results []json.RawMessage
+		failed  error
+		asking  sync.WaitGroup
+		askErr  error
+	)
+	replies := fleetingQueue("reply_", exchange{}, "")
+	ask := func() {
+		defer cancel()
+		m.Fanout = true
+		p, err := b.parcel(m, wireRequest{CallID: newID(), ReplyTo: replies.name, Timeout: m.Timeout.Seconds()})
+		if p.mandatory = true; err == nil {
+			err = b.publisher.send(ctx, p)
+		}
+		if err == nil {
+			sleep(ctx, m.Timeout)
+		} else if !errors.Is(err, errNoQueue) {
+			askErr = err
+		}
+	}
+	err := b.listen(ctx, replies, func() { asking.Go(ask) }, func(d rabbit.Delivery) {
+		var reply rawReply
+		if err := decode(d.Body, compressionOf(d), &reply); err != nil {
+			failed = err
+		} else if reply.Failure != nil {
+			failed = decodeFailure(*reply.Failure)
+		} else if reply.Ending {
+			results = append(results, reply.Result)
+		}
+	})
+	cancel()
+	asking.Wait()
+	if err = errors.Join(err, askErr, failed); err != nil {
+		return results, fmt.Errorf("survey %s on %s: %w", m.Method, m.Topic, err)
+	}
+	return results, nil
+}

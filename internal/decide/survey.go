@@ -1,0 +1,92 @@
+package decide
+
+import (
+	"slices"
+
+	"nova-crossfill/internal/model"
+)
+
+// Filled is a host with as many more servers as it can take.
+type Filled struct {
+	Host    *model.Host
+	Servers int
+	// Reason is what stopped the next one.
+	Reason model.Reason
+}
+
+// Fill puts servers of the request on every host until it takes no more.
+func (p *Pipeline) Fill(in Input) ([]Filled, error) {
+	in.Explain = true
+	r, err := p.start(in)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	filled := make([]Filled, 0, len(in.Hosts))
+	for _, d := range r.drops {
+		filled = append(filled, Filled{Host: d.host, Reason: d.reason})
+	}
+	for _, entry := range r.pool {
+		f := Filled{Host: entry.Host}
+		for {
+			// An earlier host may have used up a provider that this one shares.
+			host, reason := r.room.admit(f.Host, r.checks)
+			if f.Reason = reason; reason != "" {
+				break
+			}
+			cand := r.room.candidate(host, r.checks)
+			if cand == nil || in.Request.Demand.IsZero() {
+				f.Reason = notOffered
+				break
+			}
+			r.room.take(cand)
+			f.Host, f.Servers = r.Consume(in.Request, host, cand, in.Now), f.Servers+1
+		}
+		filled = append(filled, f)
+	}
+	return filled, nil
+}
+
+// Judgement is what the pipeline makes of a host that another scheduler chose.
+type Judgement struct {
+	// Rejected says why the host would not have passed.
+	Rejected model.Reason
+	// Best is the host that would have been chosen; nil if none.
+	Best *model.Host
+	// Behind is how much less the host weighs than Best.
+	Behind float64
+}
+
+// Judge goes through a request's servers as they were placed, on the hosts with
+// these UUIDs. It stops at the first host that it would have rejected.
+func (p *Pipeline) Judge(in Input, chosen []string) ([]Judgement, error) {
+	in.Request, in.Explain = withOwnOccupancy(in.Request), true
+	r, err := p.start(in)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	var judgements []Judgement
+	for _, uuid := range chosen {
+		var j Judgement
+		ranked := r.rank()
+		at := slices.IndexFunc(ranked, func(w model.Weighed) bool { return w.Host.UUID == uuid })
+		if best := r.best(ranked, 1, nil); len(best) > 0 {
+			if j.Best = best[0].Host; at >= 0 {
+				j.Behind = best[0].Weight - ranked[at].Weight
+			}
+		}
+		if at < 0 {
+			j.Rejected = "unknown to crossfill"
+			if i := slices.IndexFunc(r.drops, func(d drop) bool { return d.host.UUID == uuid }); i >= 0 {
+				j.Rejected = r.drops[i].reason
+			}
+			return append(judgements, j), nil
+		}
+		judgements = append(judgements, j)
+		choice := r.choose(ranked[at].Host)
+		r.picks = append(r.picks, model.Pick{Choice: choice})
+		r.consume(choice)
+	}
+	return judgements, nil
+}

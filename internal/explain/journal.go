@@ -1,0 +1,99 @@
+package explain
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"nova-crossfill/amqp"
+)
+
+const (
+	// topic gives the fanout exchange crossfill_fanout, which nova knows nothing of.
+	topic = "crossfill"
+	// journalBytes holds about 5,000 decisions for one server each.
+	journalBytes = 4 << 20
+	// mostRecords is the most that one scheduler returns, newest last.
+	mostRecords = 20
+)
+
+// Journal keeps the latest records in bounded memory. It is safe for concurrent use.
+type Journal struct {
+	mu sync.Mutex
+	// Records are kept as JSON, whose size is known and which the collector need not scan.
+	records [][]byte
+	size    int
+}
+
+// Add keeps a record, and lets the oldest go.
+func (j *Journal) Add(r *Record) {
+	text, err := json.Marshal(r)
+	if err != nil {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.records, j.size = append(j.records, text), j.size+len(text)
+	for j.size > journalBytes && len(j.records) > 1 {
+		j.size -= len(j.records[0])
+		j.records[0], j.records = nil, j.records[1:]
+	}
+}
+
+// Find returns the latest records of a server or a request, oldest first.
+func (j *Journal) Find(id string) []Record {
+	j.mu.Lock()
+	records := slices.Clone(j.records)
+	j.mu.Unlock()
+	var found []Record
+	for _, text := range records {
+		var r Record
+		if id != "" && bytes.Contains(text, []byte(id)) && json.Unmarshal(text, &r) == nil && r.concerns(id) {
+			found = append(found, r)
+		}
+	}
+	return found[max(0, len(found)-mostRecords):]
+}
+
+type question struct {
+	ID string `json:"id"`
+}
+
+type answer struct {
+	Records []Record `json:"records"`
+}
+
+// Serve answers Ask until the context ends.
+func (j *Journal) Serve(ctx context.Context, bus *amqp.Bus, ready func()) error {
+	return bus.AnswerSurveys(ctx, topic, []amqp.Endpoint{{Methods: map[string]amqp.Handler{
+		"explain": func(_ context.Context, call *amqp.Request) (any, error) {
+			var q question
+			err := json.Unmarshal(call.Args, &q)
+			return answer{j.Find(q.ID)}, err
+		},
+	}}}, ready)
+}
+
+// Findings is what the running schedulers remember of a server or a request.
+type Findings struct {
+	Schedulers int `json:"schedulers_answered"`
+	// Decisions are oldest first.
+	Decisions []Record `json:"decisions"`
+}
+
+// Ask puts a server's UUID or a request's id to every running scheduler, and waits that long for their answers.
+func Ask(ctx context.Context, bus *amqp.Bus, id string, wait time.Duration) (Findings, error) {
+	results, err := bus.Survey(ctx, amqp.Message{Topic: topic, Method: "explain", Args: question{id}, Timeout: wait})
+	findings := Findings{Schedulers: len(results)}
+	for _, result := range results {
+		var a answer
+		err = errors.Join(err, json.Unmarshal(result, &a))
+		findings.Decisions = append(findings.Decisions, a.Records...)
+	}
+	slices.SortStableFunc(findings.Decisions, func(a, b Record) int { return a.Time.Compare(b.Time) })
+	return findings, err
+}

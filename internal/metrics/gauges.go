@@ -1,0 +1,49 @@
+package metrics
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// gauges reports a State.
+type gauges func() State
+
+var (
+	brokerUp    = prometheus.NewDesc("crossfill_broker_up", "1 if the broker is connected.", nil, nil)
+	placementUp = prometheus.NewDesc("crossfill_placement_up", "1 if Placement answered the last call.", nil, nil)
+	hosts       = prometheus.NewDesc("crossfill_hosts", "Compute nodes known.", nil, nil)
+	hostsInUse  = prometheus.NewDesc("crossfill_hosts_in_use", "Compute nodes with a server.", nil, nil)
+	cellUp      = prometheus.NewDesc("crossfill_cell_up", "1 if the cell's database answers.", []string{"cell"}, nil)
+	cacheAge    = prometheus.NewDesc("crossfill_cache_age_seconds", "Time since the cell's hosts were last read.", []string{"cell"}, nil)
+)
+
+func (gauges) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{brokerUp, placementUp, hosts, hostsInUse, cellUp, cacheAge} {
+		out <- desc
+	}
+}
+
+func (g gauges) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	one := map[bool]float64{true: 1}
+	state := g()
+	gauge(brokerUp, one[state.BrokerConnected])
+	gauge(placementUp, one[state.PlacementUp])
+	gauge(hosts, float64(state.Hosts))
+	gauge(hostsInUse, float64(state.HostsInUse))
+	// nova lets two cells share a name, and a repeated series would fail the whole scrape.
+	seen := map[string]bool{}
+	for _, cell := range state.Cells {
+		if seen[cell.Name] {
+			continue
+		}
+		seen[cell.Name] = true
+		gauge(cellUp, one[cell.Up], cell.Name)
+		if !cell.ReadAt.IsZero() {
+			gauge(cacheAge, time.Since(cell.ReadAt).Seconds(), cell.Name)
+		}
+	}
+}

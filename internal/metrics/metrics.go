@@ -1,0 +1,111 @@
+// Package metrics has the service's Prometheus metrics and its health endpoints.
+package metrics
+
+import (
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Result is how a request ended.
+type Result string
+
+// The results.
+const (
+	Selected             Result = "selected"
+	Refused              Result = "refused"
+	Invalid              Result = "invalid"
+	Stale                Result = "stale"
+	Contended            Result = "contended"
+	PlacementUnavailable Result = "placement_unavailable"
+	DatabaseUnavailable  Result = "database_unavailable"
+	BrokerUnavailable    Result = "broker_unavailable"
+)
+
+// State is the service as it is at one moment.
+type State struct {
+	Serving         bool
+	BrokerConnected bool
+	PlacementUp     bool
+	Hosts           int
+	HostsInUse      int
+	Cells           []Cell
+}
+
+// Cell is the state of one cell.
+type Cell struct {
+	Name string
+	Up   bool
+	// ReadAt is when all of its hosts were last read; zero if never.
+	ReadAt time.Time
+}
+
+// Metrics is safe for concurrent use.
+type Metrics struct {
+	InFlight         prometheus.Gauge
+	Conflicts        prometheus.Counter
+	PendingRollbacks prometheus.Gauge
+	Shadow           *prometheus.CounterVec
+
+	registry *prometheus.Registry
+	state    func() State
+	requests *prometheus.CounterVec
+	refusals *prometheus.CounterVec
+	duration prometheus.Histogram
+
+	mu     sync.Mutex
+	causes map[string]bool
+}
+
+// New returns metrics that ask state for their gauges at each scrape.
+func New(state func() State) *Metrics {
+	registry := prometheus.NewRegistry()
+	with := promauto.With(prometheus.WrapRegistererWithPrefix("crossfill_", registry))
+	counters := func(name, help, label string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+	}
+	m := &Metrics{
+		InFlight:         with.NewGauge(prometheus.GaugeOpts{Name: "requests_in_flight", Help: "Scheduling requests being worked on."}),
+		Conflicts:        with.NewCounter(prometheus.CounterOpts{Name: "claim_conflicts_total", Help: "Decisions made again because a host had changed."}),
+		PendingRollbacks: with.NewGauge(prometheus.GaugeOpts{Name: "pending_rollbacks", Help: "Failed requests whose claims may still be in Placement."}),
+		Shadow:           counters("shadow_requests_total", "Requests seen in shadow mode, by how stock's choice compares.", "verdict"),
+
+		registry: registry,
+		state:    state,
+		requests: counters("requests_total", "Scheduling requests, by how they ended.", "result"),
+		refusals: counters("refusals_total", "Refusals, by the cause that ruled out the most hosts.", "cause"),
+		duration: with.NewHistogram(prometheus.HistogramOpts{
+			Name: "request_duration_seconds", Help: "Time taken over a scheduling request.", Buckets: prometheus.ExponentialBuckets(0.005, 2, 14),
+		}),
+		causes: map[string]bool{},
+	}
+	// A series that starts at 1 shows no increase, so the first failure would raise no alert.
+	for _, result := range []Result{Selected, Refused, Invalid, Stale, Contended, PlacementUnavailable, DatabaseUnavailable, BrokerUnavailable} {
+		m.requests.WithLabelValues(string(result))
+	}
+	registry.MustRegister(gauges(state), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+// Request counts a request that has ended.
+func (m *Metrics) Request(result Result, took time.Duration) {
+	m.requests.WithLabelValues(string(result)).Inc()
+	m.duration.Observe(took.Seconds())
+}
+
+// mostCauses bounds the label, since a cause can name a trait from a tenant's image.
+const mostCauses = 50
+
+// Refusal counts the main cause of a refusal.
+func (m *Metrics) Refusal(cause string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.causes[cause] && len(m.causes) >= mostCauses {
+		cause = "other"
+	}
+	m.causes[cause] = true
+	m.refusals.WithLabelValues(cause).Inc()
+}

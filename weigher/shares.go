@@ -1,0 +1,24 @@
+package weigher
+
+import (
+	"strings"
+
+	"nova-crossfill/internal/model"
+)
+
+// Shares returns each weigher's part in the weight that the last Weigh gave
+// the host, by the name in its multiplier. Those that added nothing to any host are left out.
+func (s *Scale) Shares(h *model.Host) map[string]float64 {
+	shares := make(map[string]float64, len(s.active))
+	multipliers := s.multipliers(h.Aggregates)
+	for _, sp := range s.active {
+		t := &s.terms[sp.term]
+		value := t.value(h)
+		if t.scaling == fromZero {
+			value = max(value, 0)
+		}
+		// Adding 0 turns -0 into 0.
+		shares[strings.TrimSuffix(t.key, "_weight_multiplier")] = multipliers[sp.term]*(value-sp.low)/(sp.high-sp.low) + 0
+	}
+	return shares
+}

@@ -30,6 +30,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newCompare())
 	root.AddCommand(newPack())
 	root.AddCommand(newCheck())
+	root.AddCommand(newExplain(), newTry(), newCapacity(), newSnapshot())
 	root.AddCommand(newExperiment())
 	root.AddCommand(newWorkflow())
 	root.AddCommand(newBatch())

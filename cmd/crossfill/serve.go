@@ -20,30 +20,48 @@ import (
 )
 
 func newServe() *cobra.Command {
-	var files configFlags
+	var (
+		files  configFlags
+		shadow bool
+	)
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Schedule servers in place of nova-scheduler",
 		Long: "Schedule servers in place of nova-scheduler, on the same nova.conf.\n\n" +
 			"SIGTERM finishes the running calls and stops. SIGHUP reads the debug option, the cells and the hosts again.",
-		Example: "  systemctl stop nova-scheduler\n  crossfill serve --config-file /etc/nova/nova.conf",
-		Args:    cobra.NoArgs,
+		Example: "  systemctl stop nova-scheduler\n  crossfill serve --config-file /etc/nova/nova.conf\n\n" +
+			"  # Or, with nova-scheduler still running; Ctrl-C prints the totals\n  crossfill serve --shadow",
+		Args: cobra.NoArgs,
 	}
 	files.add(command.Flags())
+	command.Flags().BoolVar(&shadow, "shadow", false, "run beside nova-scheduler, change nothing, and report where crossfill would have differed")
+	format := formatFlag(command)
 	applyLogFlags := oslolog.AddFlags(command.Flags())
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		return serve(command.Context(), func() (*conf.Config, error) {
+		load := func() (*conf.Config, error) {
 			c, err := files.load()
-			if err == nil {
-				applyLogFlags(c)
+			if err != nil {
+				return nil, err
 			}
-			return c, err
-		})
+			if shadow {
+				keepOutOfStocksLog(c)
+			}
+			applyLogFlags(c)
+			return c, nil
+		}
+		run := (*scheduler.Service).Run
+		if shadow {
+			run = shadowRun(command.OutOrStdout(), *format)
+		}
+		return serve(command.Context(), load, run)
 	}
 	return command
 }
 
-func serve(ctx context.Context, load func() (*conf.Config, error)) error {
+// runner runs a service until the context ends, and calls ready once it has begun.
+type runner func(service *scheduler.Service, ctx context.Context, ready func()) error
+
+func serve(ctx context.Context, load func() (*conf.Config, error), run runner) error {
 	// Until they are asked for, these signals end the process.
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGUSR2)
@@ -61,12 +79,12 @@ func serve(ctx context.Context, load func() (*conf.Config, error)) error {
 	all, err := settings.Read(c)
 	if err == nil {
 		err = withCloud(ctx, all, log, func(ctx context.Context, cloud scheduler.Cloud) error {
-			service, err := scheduler.New(ctx, cloud, all.Service, log.Logger)
-			if err != nil {
+			service := scheduler.New(cloud, all.Service, log.Logger)
+			if err := service.AwaitLoad(ctx); err != nil {
 				return err
 			}
 			go answerSignals(signals, func() { reload(ctx, load, log, service) })
-			return runUntilStopped(ctx, service, all.ShutdownTimeout, log)
+			return runUntilStopped(ctx, service, run, all.ShutdownTimeout, log)
 		})
 	}
 	if err == nil || errors.Is(err, context.Canceled) {
@@ -87,9 +105,9 @@ func answerSignals(signals <-chan os.Signal, reload func()) {
 	}
 }
 
-func runUntilStopped(ctx context.Context, service *scheduler.Service, patience time.Duration, log logrus.FieldLogger) error {
+func runUntilStopped(ctx context.Context, service *scheduler.Service, run runner, patience time.Duration, log logrus.FieldLogger) error {
 	done := make(chan error, 1)
-	go func() { done <- service.Run(ctx, func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) }) }()
+	go func() { done <- run(service, ctx, func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) }) }()
 	select {
 	case err := <-done:
 		return err
@@ -113,7 +131,7 @@ func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog
 	if err == nil {
 		log.Reload(c)
 	}
-	if err = errors.Join(err, service.Reload(ctx)); err != nil {
+	if err = errors.Join(err, service.Load(ctx)); err != nil {
 		log.Errorf("Caught SIGHUP, but: %v", err)
 		return
 	}

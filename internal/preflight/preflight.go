@@ -84,8 +84,8 @@ func Run(ctx context.Context, load func() (*conf.Config, error), offline bool) R
 	release, hosts := all.Service.Release, []*model.Host(nil)
 	if !offline {
 		r.checkBroker(ctx, "broker", all.Broker)
-		if all.Notifications != nil {
-			r.checkBroker(ctx, "notification broker", all.Notifications.Broker)
+		if n := all.Service.Notifications; n != nil {
+			r.checkBroker(ctx, "notification broker", n.Broker)
 		}
 		release, hosts = r.checkCloud(ctx, all)
 	}

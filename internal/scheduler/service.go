@@ -37,6 +37,8 @@ type Options struct {
 	AnswerPing    bool
 	// MetricsAddress is empty if no port is to be opened.
 	MetricsAddress string
+	// Notifications is nil if none are to be sent to a broker.
+	Notifications *Notifications
 
 	ReportInterval  time.Duration
 	ServiceDownTime time.Duration
@@ -79,6 +81,8 @@ type Service struct {
 	journal explain.Journal
 	metrics *metrics.Metrics
 	serving atomic.Bool
+	// events is nil unless notifications are being sent.
+	events chan event
 
 	claims coalesce.Group[string, *claimJob]
 	// undoing counts the roll-backs that wait for Placement, and stopping tells them to finish.
@@ -135,6 +139,11 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 	if err := s.watch(duties); err != nil {
 		return err
 	}
+	stopNotifier, err := s.startNotifier()
+	if err != nil {
+		return err
+	}
+	defer stopNotifier()
 	s.report(ctx)
 	go every(duties, s.options.ReportInterval, s.report)
 	go every(duties, s.options.DiscoverInterval, s.discoverHosts)
@@ -145,7 +154,7 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 	}()
 	defer context.AfterFunc(ctx, func() { s.serving.Store(false) })()
 
-	err := s.Bus.Serve(ctx, amqp.Service{
+	err = s.Bus.Serve(ctx, amqp.Service{
 		Topic: "scheduler", Host: s.options.Host, Endpoints: s.endpoints(), Workers: s.options.Workers,
 		Ready: func() {
 			s.serving.Store(true)
@@ -167,6 +176,12 @@ func (s *Service) watch(ctx context.Context) error {
 	}
 	return s.metrics.Listen(ctx, s.options.MetricsAddress)
 }
+
+// Hosts returns every host as it was last read.
+func (s *Service) Hosts() []*model.Host { return s.fleet.Hosts() }
+
+// CellsDown returns the names of the cells that are not answering.
+func (s *Service) CellsDown() []string { return s.fleet.CellsDown() }
 
 func (s *Service) state() metrics.State {
 	hosts := s.fleet.Hosts()

@@ -25,6 +25,7 @@ type task struct {
 	rules *Rules
 	call  *amqp.Request
 	log   *logrus.Entry
+	spec  *object.Spec
 	req   *model.Request
 	// instances are the caller's, even if the request cannot be read.
 	instances []string
@@ -56,7 +57,12 @@ func (t *task) run(ctx context.Context, args selectArgs) error {
 	if err := t.prepare(ctx); err != nil {
 		return err
 	}
-	return t.placeInGroup(ctx)
+	t.announce("start")
+	if err := t.placeInGroup(ctx); err != nil {
+		return err
+	}
+	t.announce("end")
+	return nil
 }
 
 func (t *task) decode(args selectArgs) error {
@@ -75,7 +81,7 @@ func (t *task) decode(args selectArgs) error {
 	if t.req, err = spec.Request(args.Instances); err != nil {
 		return err
 	}
-	t.instances = t.req.Instances
+	t.spec, t.instances = spec, t.req.Instances
 	t.req.ProjectID, t.req.UserID = cmp.Or(t.req.ProjectID, t.call.Context.ProjectID), cmp.Or(t.req.UserID, t.call.Context.UserID)
 	return nil
 }

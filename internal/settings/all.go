@@ -18,8 +18,6 @@ type All struct {
 	Broker    amqp.Config
 	Databases db.Config
 	Placement *keystone.Session
-	// Notifications is nil if none are to be sent to a broker.
-	Notifications *scheduler.Notifications
 	// ShutdownTimeout is 0 if running calls may take for ever.
 	ShutdownTimeout time.Duration
 }
@@ -31,7 +29,6 @@ func Read(c *conf.Config) (*All, error) {
 		Broker:          Broker(c),
 		Databases:       Databases(c),
 		Placement:       Placement(c),
-		Notifications:   notifications(c),
 		ShutdownTimeout: c.Section("DEFAULT").Seconds("graceful_shutdown_timeout", 3*time.Minute),
 	}
 	oslolog.Validate(c)

@@ -18,6 +18,7 @@ import (
 	"nova-crossfill/internal/nova/conf"
 	"nova-crossfill/internal/nova/db"
 	"nova-crossfill/internal/nova/prefilter"
+	"nova-crossfill/internal/policy/pack"
 	"nova-crossfill/internal/scheduler"
 	"nova-crossfill/weigher"
 )
@@ -37,6 +38,7 @@ func Service(c *conf.Config) scheduler.Options {
 		MaxCandidates:    own.Int("max_placement_results", 1000, 1),
 		DiscoverInterval: time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
 		MetricsAddress:   metricsAddress(c),
+		Notifications:    notifications(c),
 		Release:          release(c),
 		Rules:            func(release model.Release) (*scheduler.Rules, error) { return Rules(c, release) },
 	}
@@ -90,6 +92,9 @@ func Rules(c *conf.Config, release model.Release) (*scheduler.Rules, error) {
 		Policies:    Policies(c),
 		SubsetSize:  s.Int("host_subset_size", 1, 1),
 		ShuffleTies: s.Bool("shuffle_best_same_weighed_hosts", false),
+	}
+	if weighing.CrossFill != nil {
+		pipeline.MultiCreate = pack.MultiCreate(weighing.CrossFill)
 	}
 	var err error
 	if pipeline.Filters, err = filter.New(Filters(c, release)); err != nil {

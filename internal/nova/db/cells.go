@@ -3,6 +3,7 @@ package db
 import (
 	"cmp"
 	"context"
+	"slices"
 )
 
 const cell0 = "00000000-0000-0000-0000-000000000000"
@@ -20,13 +21,18 @@ type Cell struct {
 
 // Cells reads the list of cells.
 func (d *DB) Cells(ctx context.Context) ([]Cell, error) {
+	cells, err := d.cells(ctx)
+	return slices.DeleteFunc(cells, func(c Cell) bool { return c.UUID == cell0 }), err
+}
+
+func (d *DB) cells(ctx context.Context) ([]Cell, error) {
 	var (
 		cells []Cell
 		cell  Cell
 		url   string
 	)
 	err := d.api.each(ctx, `SELECT id, uuid, COALESCE(name, ''), COALESCE(disabled, 0), COALESCE(database_connection, '')
-		FROM cell_mappings WHERE uuid != ? ORDER BY id`, []any{cell0},
+		FROM cell_mappings ORDER BY id`, nil,
 		[]any{&cell.id, &cell.UUID, &cell.Name, &cell.Disabled, &url}, func() {
 			cell.Name = cmp.Or(cell.Name, cell.UUID)
 			cell.pool, cell.Err = d.cellPool(cell.Name, fillTemplate(url, d.config.Main))

@@ -76,8 +76,7 @@ type Resident struct {
 func (c Cell) EachResident(ctx context.Context, hosts []string, withBandwidth bool, visit func(Resident)) error {
 	specs := "NULL"
 	if withBandwidth {
-		specs = `(SELECT JSON_EXTRACT(e.flavor, '$.cur."nova_object.data".extra_specs') FROM instance_extra e
-			WHERE e.instance_uuid = i.uuid AND e.flavor LIKE '%quota:vif%' LIMIT 1)`
+		specs = "(SELECT " + extraSpecsOfE + " FROM instance_extra e WHERE e.instance_uuid = i.uuid AND " + hasBandwidth + " LIMIT 1)"
 	}
 	var (
 		r       Resident
@@ -86,11 +85,21 @@ func (c Cell) EachResident(ctx context.Context, hosts []string, withBandwidth bo
 	)
 	return c.pool.eachIn(ctx, "SELECT i.uuid, i.host, COALESCE(i.node, ''), i.created_at, "+specs+" FROM instances i WHERE i.deleted = 0 AND i.host IN (?)",
 		hosts, []any{&r.UUID, &r.Host, &r.Node, &created, &raw}, func() {
-			r.Created, r.BandwidthMbps = created.Time, 0
-			var extraSpecs map[string]string
-			if raw != nil && json.Unmarshal(raw, &extraSpecs) == nil {
-				r.BandwidthMbps = object.FlavorBandwidth(extraSpecs)
-			}
+			r.Created, r.BandwidthMbps = created.Time, bandwidthOf(raw)
 			visit(r)
 		})
+}
+
+// These read the flavor that a server keeps in instance_extra, under the alias e.
+const (
+	extraSpecsOfE = `JSON_EXTRACT(e.flavor, '$.cur."nova_object.data".extra_specs')`
+	hasBandwidth  = "e.flavor LIKE '%quota:vif%'"
+)
+
+func bandwidthOf(extraSpecs []byte) int64 {
+	var specs map[string]string
+	if extraSpecs == nil || json.Unmarshal(extraSpecs, &specs) != nil {
+		return 0
+	}
+	return object.FlavorBandwidth(specs)
 }

@@ -51,9 +51,6 @@ func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, erro
 	case len(s.UserData) > MaxUserData:
 		return Template{}, fmt.Errorf("its user data has %d bytes, and nova takes %d", len(s.UserData), MaxUserData)
 	}
-	if c.known.ids == nil {
-		c.known = catalog{ids: map[reference]string{}, flavors: map[string]flavors.Flavor{}}
-	}
 	var failed error
 	resolve := func(kind string, name *string, list func(context.Context, string) ([]named, error)) {
 		if *name != "" && failed == nil {
@@ -76,6 +73,9 @@ func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, erro
 
 // find returns the ID of the one thing that ref names. A kind is spelled as the openstack command spells it.
 func (c *Client) find(ctx context.Context, ref reference, list func(context.Context, string) ([]named, error)) (string, error) {
+	if c.known.ids == nil {
+		c.known = catalog{ids: map[reference]string{}, flavors: map[string]flavors.Flavor{}}
+	}
 	if id, ok := c.known.ids[ref]; ok {
 		return id, nil
 	}

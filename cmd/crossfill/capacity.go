@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/capacity"
+	"nova-crossfill/internal/explain"
+	"nova-crossfill/internal/nova/object"
+	"nova-crossfill/internal/report"
+)
+
+func newCapacity() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "capacity",
+		Short: "Say how many more of each flavor fit, and what runs out first",
+		Long: "Fill the live cloud with each flavor in turn, in memory, through the scheduler's own filters. Nothing is claimed.\n" +
+			"Stranded is what the hosts would still have free once no more of that flavor fit.",
+		Example: "  crossfill capacity\n  crossfill capacity --flavor m1.large --by aggregate -f csv",
+		Args:    cobra.NoArgs,
+	}
+	refs := command.Flags().StringArray("flavor", nil, "a flavor's `name` or ID; may be repeated (default: all)")
+	by := command.Flags().String("by", "zone", "count by zone, aggregate or cloud")
+	project := command.Flags().String("project", "", "the project's `ID`, where aggregates are kept for some projects")
+	format := formatFlag(command)
+	asOperator(command, func(ctx context.Context, o *operator, _ []string) error {
+		scopes := map[string]capacity.Scopes{"zone": capacity.ByZone(o.options.DefaultZone), "aggregate": capacity.ByAggregate, "cloud": capacity.Whole}[*by]
+		if scopes == nil {
+			return fmt.Errorf("--by %q: use zone, aggregate or cloud", *by)
+		}
+		flavors, err := o.flavors(ctx, *refs)
+		if err != nil {
+			return err
+		}
+		service, err := o.load(ctx)
+		if err != nil {
+			return err
+		}
+		rows := []capacity.Row{}
+		table := report.Table{Header: []string{"Flavor", "Scope", "Hosts", "More that fit", "Runs out first", "Stranded"}}
+		progress := report.NewProgress(o.stderr, "flavors", len(flavors))
+		defer progress.Done()
+		for _, flavor := range flavors {
+			draft := &object.Draft{Flavor: flavor.Flavor, Count: 1, ProjectID: *project}
+			o.warnOfOmissions(draft)
+			filled, err := service.Fill(ctx, draft.Spec())
+			if err != nil && (len(*refs) > 0 || isOutage(err)) {
+				return err
+			} else if err != nil {
+				fmt.Fprintf(o.stderr, "Leaving out flavor %q: %v\n", flavor.Name, err)
+			}
+			rows = append(rows, capacity.Sum(flavor.Name, filled, scopes)...)
+			progress.Add(1)
+		}
+		progress.Done()
+		for _, row := range rows {
+			table.Add(row.Flavor, row.Scope, row.Hosts, row.Fit, row.RunsOut, explain.Amounts(row.Stranded))
+		}
+		return format.Print(command.OutOrStdout(), table, rows)
+	})
+	return command
+}

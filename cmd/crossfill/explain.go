@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/explain"
+	"nova-crossfill/internal/report"
+)
+
+func newExplain() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "explain SERVER|REQUEST-ID",
+		Short: "Say why a server got its host, or got none",
+		Long: "Ask the running schedulers, over the broker, what they decided for a server or a request, and why.\n" +
+			"SERVER is a name or a UUID. Each scheduler remembers its last few thousand decisions, until it stops.",
+		Example: "  crossfill explain web-1\n  crossfill explain req-5d8f0c9e-3c55-4a0e-9a53-6a1f0e7b2c11 -f json",
+		Args:    cobra.ExactArgs(1),
+	}
+	format := formatFlag(command)
+	wait := command.Flags().Duration("wait", time.Second, "how long the schedulers have to answer")
+	asOperator(command, func(ctx context.Context, o *operator, args []string) error {
+		id, err := o.subjectID(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		reach, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		if err := o.Bus.Check(reach); err != nil && !o.Bus.Connected() {
+			return fmt.Errorf("cannot sign in to the broker; check [DEFAULT] transport_url: %w", err)
+		}
+		asking, cancel := context.WithTimeout(ctx, *wait+5*time.Second)
+		defer cancel()
+		findings, err := explain.Ask(asking, o.Bus, id, *wait)
+		switch {
+		case err != nil:
+			return err
+		case findings.Schedulers == 0:
+			return errors.New("no crossfill scheduler answered; start one with `crossfill serve`, or raise --wait")
+		case len(findings.Decisions) == 0:
+			return o.whyNoDecision(ctx, id, findings.Schedulers)
+		}
+		if err := explain.Print(command.OutOrStdout(), *format, findings.Decisions, findings); err != nil {
+			return err
+		}
+		if *format != report.AsJSON {
+			fmt.Fprintf(o.stderr, "Schedulers that answered: %d\n", findings.Schedulers)
+		}
+		return nil
+	})
+	return command
+}
+
+func isRequestID(text string) bool {
+	id, found := strings.CutPrefix(text, "req-")
+	return found && uuid.Validate(id) == nil
+}
+
+// subjectID returns a request's id or a server's UUID.
+func (o *operator) subjectID(ctx context.Context, text string) (string, error) {
+	if lower := strings.ToLower(strings.TrimSpace(text)); isRequestID(lower) {
+		return lower, nil
+	} else if id, err := uuid.Parse(lower); err == nil {
+		return id.String(), nil
+	}
+	uuids, err := o.DB.ServersNamed(ctx, text)
+	switch {
+	case err != nil:
+		return "", err
+	case len(uuids) == 0:
+		return "", fmt.Errorf("there is no server named %q: see `openstack server list --all-projects`, or give a deleted server's UUID", text)
+	case len(uuids) > 1:
+		return "", fmt.Errorf("%d servers are named %q; give a UUID, such as %s", len(uuids), text, strings.Join(uuids[:min(len(uuids), 5)], ", "))
+	}
+	return uuids[0], nil
+}
+
+func (o *operator) whyNoDecision(ctx context.Context, id string, answered int) error {
+	mappings, err := o.DB.Mappings(ctx, []string{id})
+	_, known := mappings[id]
+	if isRequestID(id) {
+		known, err = o.DB.HasRequest(ctx, id)
+	}
+	switch {
+	case err != nil:
+		return err
+	case !known && isRequestID(id):
+		return fmt.Errorf("there is no request %s: see `openstack server event list SERVER`", id)
+	case !known:
+		return fmt.Errorf("there is no server %s: see `openstack server list --all-projects`", id)
+	case mappings[id].Waiting:
+		return fmt.Errorf("server %s has not been scheduled yet; try again in a moment", id)
+	}
+	return fmt.Errorf("the decision has aged out, or another scheduler made it (schedulers that answered: %d); search the scheduler's log for %s", answered, id)
+}

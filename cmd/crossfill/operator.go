@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/sirupsen/logrus"
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/keystone"
+	"nova-crossfill/internal/nova/db"
+	"nova-crossfill/internal/placement"
+	"nova-crossfill/internal/scheduler"
+	"nova-crossfill/internal/settings"
+)
+
+// operator is the cloud as a command sees it that runs beside the scheduler, on its nova.conf.
+type operator struct {
+	scheduler.Cloud
+	options scheduler.Options
+	stderr  io.Writer
+}
+
+// asOperator gives a command the config flags, and runs work on the cloud that they name.
+func asOperator(command *cobra.Command, work func(ctx context.Context, o *operator, args []string) error) {
+	var files configFlags
+	files.add(command.Flags())
+	command.RunE = func(command *cobra.Command, args []string) error {
+		c, err := files.load()
+		if err != nil {
+			return err
+		}
+		if len(c.Files()) == 0 && !c.Section("api_database").IsSet("connection") {
+			return errors.New("no nova.conf was found; run this on a controller, or name the file with --config-file")
+		}
+		all, err := settings.Read(c)
+		if err != nil {
+			return err
+		}
+		err = withCloud(command.Context(), all, silentLog(), func(ctx context.Context, cloud scheduler.Cloud) error {
+			return work(ctx, &operator{Cloud: cloud, options: all.Service, stderr: command.ErrOrStderr()}, args)
+		})
+		switch {
+		case errors.Is(err, keystone.ErrCredentials):
+			return errors.New("the credentials in [placement] were refused by Keystone; correct them in nova.conf")
+		case isOutage(err):
+			return fmt.Errorf("%w; `crossfill check` tries each service", err)
+		}
+		return err
+	}
+}
+
+func isOutage(err error) bool {
+	return errors.Is(err, db.ErrUnavailable) || errors.Is(err, placement.ErrUnavailable)
+}
+
+func silentLog() *logrus.Logger {
+	log := logrus.New()
+	log.SetOutput(io.Discard)
+	return log
+}
+
+// load reads the fleet, as the service does at its start.
+func (o *operator) load(ctx context.Context) (*scheduler.Service, error) {
+	service := scheduler.New(o.Cloud, o.options, silentLog())
+	if err := service.Load(ctx); err != nil {
+		return nil, err
+	}
+	if down := service.CellsDown(); len(down) > 0 {
+		fmt.Fprintf(o.stderr, "Leaving out the cells that do not answer: %s\n", strings.Join(down, ", "))
+	}
+	return service, nil
+}
+
+// flavors returns those with the given names or IDs, or all that are enabled.
+func (o *operator) flavors(ctx context.Context, refs []string) ([]db.Flavor, error) {
+	all, err := o.DB.Flavors(ctx)
+	if err != nil || len(refs) == 0 {
+		return slices.DeleteFunc(all, func(f db.Flavor) bool { return f.Disabled }), err
+	}
+	var found []db.Flavor
+	for _, ref := range refs {
+		i := slices.IndexFunc(all, func(f db.Flavor) bool { return f.ID == ref })
+		if i < 0 {
+			i = slices.IndexFunc(all, func(f db.Flavor) bool { return f.Name == ref })
+		}
+		if i < 0 {
+			return nil, fmt.Errorf("there is no flavor %q: see `openstack flavor list --all`", ref)
+		}
+		found = append(found, all[i])
+	}
+	return found, nil
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/nova/db"
+	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/snapshot"
+)
+
+func newSnapshot() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "snapshot FOLDER",
+		Short: "Write this cloud's hosts and history of servers, for compare",
+		Long: "Write hosts.csv, vms.csv and snapshot.json from nova's databases and Placement, which are only read.\n" +
+			"The history goes back as far as nova's own rows do, archived ones included.",
+		Example: "  crossfill snapshot mine\n  crossfill compare --hosts mine/hosts.csv --vms mine/vms.csv --html mine.html",
+		Args:    cobra.ExactArgs(1),
+	}
+	anonymous := command.Flags().Bool("anonymous", false, "number the hosts, zones and servers, and leave their names out")
+	format := formatFlag(command)
+	asOperator(command, func(ctx context.Context, o *operator, args []string) error {
+		service, err := o.load(ctx)
+		if err != nil {
+			return err
+		}
+		cloud := snapshot.Cloud{Hosts: service.Hosts(), DefaultZone: o.options.DefaultZone, Now: time.Now()}
+		cells, err := o.DB.Cells(ctx)
+		if err != nil {
+			return err
+		}
+		for _, cell := range cells {
+			fmt.Fprintf(o.stderr, "Reading the history of cell %s\n", cell.Name)
+			if err = cell.Err; err == nil {
+				err = cell.EachLifetime(ctx, func(l db.Lifetime) { cloud.Servers = append(cloud.Servers, l) })
+			}
+			if err != nil {
+				return err
+			}
+		}
+		manifest, err := snapshot.Write(args[0], cloud, *anonymous)
+		if err != nil {
+			return err
+		}
+		hosts, vms := filepath.Join(args[0], "hosts.csv"), filepath.Join(args[0], "vms.csv")
+		table := report.Table{Header: []string{"File", "Rows"}, Notes: []string{
+			fmt.Sprintf("Next: crossfill compare --hosts %s --vms %s --html report.html", hosts, vms),
+		}}
+		table.Add(hosts, manifest.Hosts)
+		table.Add(vms, manifest.VMs)
+		return format.Print(command.OutOrStdout(), table, manifest)
+	})
+	return command
+}

@@ -143,7 +143,7 @@ func decompress(body []byte, compression string) ([]byte, error) {
 	case "application/x-bz2":
 		r = bzip2.NewReader(r)
 	default:
-		return nil, errors.New("the message's compression is not supported; set kombu_compression to gzip or bz2, or unset it")
+		return nil, errors.New("the message's compression is not supported; set kombu_compression to gzip or bzip2, or unset it")
 	}
 	return io.ReadAll(io.LimitReader(r, maxMessageSize+1))
 }

@@ -76,9 +76,9 @@ func rejectUnworkableBroker(s *conf.Section, config amqp.Config) {
 		s.Reject("rabbit_login_method", "must be AMQPLAIN, PLAIN or EXTERNAL")
 	}
 	switch s.String("kombu_compression", "") {
-	case "", "gzip", "zlib", "bz2", "bzip2", "bzip":
+	case "", "gzip", "zlib", "bzip2", "bzip":
 	default:
-		s.Reject("kombu_compression", "only gzip and bz2 are supported")
+		s.Reject("kombu_compression", "only gzip and bzip2 are supported")
 	}
 }
 

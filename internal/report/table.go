@@ -136,10 +136,10 @@ func (t Table) writeText(w io.Writer) error {
 	return err
 }
 
-// printable keeps a user's text from steering the terminal.
+// printable keeps a user's text from steering a terminal or breaking XML.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && unicode.IsControl(r) {
+		if r != '\n' && unicode.IsControl(r) || unicode.Is(unicode.Noncharacter_Code_Point, r) {
 			return ' '
 		}
 		return r

@@ -3,6 +3,7 @@
 package sheet
 
 import (
+	"fmt"
 	"math"
 	"os"
 
@@ -82,8 +83,8 @@ func vm(r *row) func(name string) VM {
 	if v.Leave < v.Arrive {
 		r.fail("leave_s", "is before arrive_s")
 	}
-	if v.Demand.With(model.Bandwidth, 0).IsZero() {
-		r.fail("vcpus", "and the VM asks for nothing else: give it a size")
+	if r.err == nil && v.Demand.With(model.Bandwidth, 0).IsZero() {
+		r.err = fmt.Errorf("line %d: the VM has no size: give it vcpus or ram_mb above 0", r.line)
 	}
 	return func(name string) VM { v.Name = name; return v }
 }

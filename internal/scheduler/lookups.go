@@ -14,6 +14,8 @@ func (l lookups) Aggregates(ctx context.Context) ([]model.Aggregate, error) {
 	return l.DB.Aggregates(ctx)
 }
 
+func (l lookups) OldestCompute(ctx context.Context) int { return l.fleet.OldestCompute(ctx) }
+
 func (l lookups) ProviderAggregates(ctx context.Context, uuid string) ([]string, error) {
 	aggregates, err := l.Placement.Aggregates(ctx, uuid)
 	if placement.IsNotFound(err) {

@@ -59,6 +59,8 @@ type Rules struct {
 	Fleet      fleet.Options
 	// CrossFill is nil for policy = nova.
 	CrossFill *option.CrossFill
+	// Neighbours is set if a weigher reads Request.Neighbours, which costs a query in each cell.
+	Neighbours bool
 }
 
 // Cloud is what the service talks to.

@@ -95,6 +95,9 @@ func (t *task) prepare(ctx context.Context) error {
 	if err := t.rules.Prefilters.Apply(ctx, req, lookups{t.Service}); err != nil {
 		return err
 	}
+	if t.rules.Neighbours {
+		req.Neighbours = t.fleet.Neighbours(ctx, &req.Image)
+	}
 	if req.Hint(policy.Hint) != "" {
 		mappings, err := t.DB.Mappings(ctx, req.Instances[:1])
 		if err != nil {

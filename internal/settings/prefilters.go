@@ -1,8 +1,11 @@
 package settings
 
 import (
+	"nova-crossfill/internal/keystone"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/conf"
+	"nova-crossfill/internal/nova/neutron"
+	"nova-crossfill/internal/nova/prefilter"
 	"nova-crossfill/internal/option"
 )
 
@@ -21,4 +24,18 @@ func Prefilters(c *conf.Config, release model.Release) option.Prefilters {
 		RoutedNetworks:          s.Bool("query_placement_for_routed_network_aggregates", false),
 		NoFallback:              c.Section("workarounds").Bool("disable_fallback_pcpu_query", false),
 	}
+}
+
+// prefilterChain reads [neutron] only if a pre-filter needs it.
+func prefilterChain(c *conf.Config, release model.Release) *prefilter.Chain {
+	o := Prefilters(c, release)
+	chain := prefilter.New(o)
+	if o.RoutedNetworks {
+		session := keystone.New(c, "neutron", "network")
+		if !session.Configured() {
+			c.Section("neutron").Reject("auth_type", "is not set, but query_placement_for_routed_network_aggregates needs to reach Neutron")
+		}
+		chain.Neutron = neutron.New(session)
+	}
+	return chain
 }

@@ -17,7 +17,6 @@ import (
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/conf"
 	"nova-crossfill/internal/nova/db"
-	"nova-crossfill/internal/nova/prefilter"
 	"nova-crossfill/internal/policy/pack"
 	"nova-crossfill/internal/scheduler"
 	"nova-crossfill/weigher"
@@ -105,10 +104,11 @@ func Rules(c *conf.Config, release model.Release) (*scheduler.Rules, error) {
 	}
 	rules := &scheduler.Rules{
 		Release:    release,
-		Prefilters: prefilter.New(Prefilters(c, release)),
+		Prefilters: prefilterChain(c, release),
 		Pipeline:   pipeline,
 		Fleet:      fleet.Options{Ratios: Ratios(c, release), BandwidthMbps: int64(c.Section("crossfill").Int("bandwidth_mbps", 0, 0))},
 		CrossFill:  weighing.CrossFill,
+		Neighbours: weighing.ImageProps != 0,
 	}
 	return rules, c.Err()
 }

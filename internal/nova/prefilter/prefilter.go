@@ -5,6 +5,7 @@ package prefilter
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/option"
@@ -16,6 +17,8 @@ type Cloud interface {
 	Aggregates(ctx context.Context) ([]model.Aggregate, error)
 	// ProviderAggregates returns the aggregates of a provider in Placement, and none if it is unknown.
 	ProviderAggregates(ctx context.Context, uuid string) ([]string, error)
+	// OldestCompute returns the lowest service version of nova-compute in any cell.
+	OldestCompute(ctx context.Context) int
 }
 
 // Refusal says why no host can serve a request.
@@ -24,15 +27,14 @@ type Refusal struct{ Why string }
 // Error is the reason that goes into NoValidHost.
 func (r *Refusal) Error() string { return "Scheduling failed: " + r.Why }
 
-// Chain is the configured pre-filters. Once its fields are set, it is safe for concurrent use.
+// Chain is the configured pre-filters. Once Neutron is set, it is safe for concurrent use.
 type Chain struct {
 	// Neutron is needed only if the options have RoutedNetworks.
 	Neutron Neutron
-	// OldestCompute returns the lowest service version of nova-compute in any
-	// cell. Without it, OWNER_NOVA is never asked for.
-	OldestCompute func(context.Context) (int, error)
 
 	opts option.Prefilters
+	// owned is set once every compute node is new enough to mark its providers.
+	owned atomic.Bool
 }
 
 // New returns the pre-filters that the options turn on.
@@ -62,12 +64,13 @@ func (c *Chain) Apply(ctx context.Context, req *model.Request, cloud Cloud) erro
 	if err := r.featureTraits(); err != nil {
 		return err
 	}
-	// owner is last, since its trait must not open an isolated aggregate.
-	for _, step := range []func(context.Context) error{r.tenant, r.zone, r.isolate, r.routedNetworks, r.owner} {
+	for _, step := range []func(context.Context) error{r.tenant, r.zone, r.isolate, r.routedNetworks} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
+	// This is last, since its trait must not open an isolated aggregate.
+	r.owner(ctx)
 	return nil
 }
 

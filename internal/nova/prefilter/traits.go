@@ -128,14 +128,15 @@ func (r *run) tpmSecret() error {
 }
 
 // owner keeps to nova's own providers, once every compute node marks them.
-func (r *run) owner(ctx context.Context) error {
+func (r *run) owner(ctx context.Context) {
 	const trait, since = "OWNER_NOVA", 73
-	if r.opts.Release < model.Hibiscus || r.OldestCompute == nil || slices.Contains(r.req.Query.RootRequired, trait) {
-		return nil
+	if r.opts.Release < model.Hibiscus || slices.Contains(r.req.Query.RootRequired, trait) {
+		return
 	}
-	if oldest, err := r.OldestCompute(ctx); err != nil || oldest < since {
-		return err
+	if !r.owned.Load() && r.cloud.OldestCompute(ctx) < since {
+		return
 	}
+	r.owned.Store(true)
 	r.require(trait)
 	r.change(func(q *model.Query) {
 		q.Groups = slices.Clone(q.Groups)
@@ -145,5 +146,4 @@ func (r *run) owner(ctx context.Context) error {
 			}
 		}
 	})
-	return nil
 }

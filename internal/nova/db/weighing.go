@@ -1,0 +1,31 @@
+package db
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"nova-crossfill/internal/nova/object"
+)
+
+// CountNeighbours adds the cell's servers whose images share a property with the one being counted for.
+func (c Cell) CountNeighbours(ctx context.Context, neighbours *object.Neighbours) error {
+	var (
+		host, key, value string
+		servers          int
+	)
+	// Without BINARY, values that differ only in letter case would make one group.
+	return c.pool.eachIn(ctx, "SELECT i.host, m.key, BINARY m.value, COUNT(*) FROM instances i "+
+		"JOIN instance_system_metadata m ON m.instance_uuid = i.uuid AND m.deleted = 0 "+
+		"WHERE i.deleted = 0 AND i.host IS NOT NULL AND m.value IS NOT NULL AND m.key IN (?) GROUP BY 1, 2, 3",
+		slices.Sorted(maps.Keys(neighbours.Properties)), []any{&host, &key, &value, &servers},
+		func() { neighbours.Add(host, key, value, servers) })
+}
+
+// OldestCompute returns the lowest service version of the cell's nova-compute
+// services, leaving out those that are forced down. It reports false if there are none.
+func (c Cell) OldestCompute(ctx context.Context) (version int, found bool, err error) {
+	err = c.pool.each(ctx, "SELECT COALESCE(version, 0) FROM services WHERE `binary` = 'nova-compute' AND deleted = 0 AND NOT forced_down ORDER BY 1 LIMIT 1",
+		nil, []any{&version}, func() { found = true })
+	return version, found, err
+}

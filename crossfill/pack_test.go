@@ -250,12 +250,12 @@ func TestPackProvesItsAnswerForFewFlavors(t *testing.T) {
 }
 
 func TestPackOnMoreShapesThanTheProgramTakes(t *testing.T) {
-	hosts := emptyHosts(600, 1000, 1000)
+	hosts := emptyHosts(patternShapes+400, 1000, 1000)
 	for i := range patternShapes + 50 {
-		hosts[i].Used = Vector{int64(200 + i), 300}
+		hosts[i].Used = Vector{int64(300 + i), 300}
 	}
 	var vms []Vector
-	for _, vm := range slices.Repeat(twiceTheOptimum, 150) {
+	for _, vm := range slices.Repeat(twiceTheOptimum, 200) {
 		vms = append(vms, Vector{100 * vm[0], 100 * vm[1]})
 	}
 	_, got := mustPack(t, hosts, vms)

@@ -8,7 +8,7 @@ import (
 const (
 	// The program has a row for each kind and each shape, and its work grows with the square of that.
 	patternKinds  = 128
-	patternShapes = 256
+	patternShapes = 600
 	// The knapsack's nodes for one pattern, and for the rooms of all shapes in a bound.
 	patternNodes = 1000
 	boundNodes   = 200_000

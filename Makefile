@@ -44,7 +44,7 @@ cross: ## Check that the command builds for macOS
 
 unit: ## Run the tests that need no cloud
 	@command -v chromium >/dev/null || .ci/apt-install chromium fonts-dejavu-core >/dev/null
-	go test -race ./...
+	REQUIRE_CHROMIUM=1 go test -race ./...
 
 lab: ## Start the lab and leave it running; `e2e/lab down` stops it
 	e2e/lab up

@@ -18,7 +18,7 @@ const (
 	maxGeneratedVMs = 2_000_000
 )
 
-// Fleet returns hosts of three common shapes in turn, without overcommit.
+// Fleet returns hosts of three generations in turn, without overcommit.
 func Fleet(size int) ([]sheet.Host, error) {
 	if size < 1 || size > maxFleet {
 		return nil, fmt.Errorf("a fleet has 1 to %d hosts, not %d", maxFleet, size)
@@ -27,9 +27,9 @@ func Fleet(size int) ([]sheet.Host, error) {
 		name  string
 		total model.Resources
 	}{
-		{"general", model.Resources{64, 256 << 10}},
-		{"compute", model.Resources{96, 192 << 10}},
-		{"memory", model.Resources{48, 384 << 10}},
+		{"small", model.Resources{32, 128 << 10}},
+		{"medium", model.Resources{64, 192 << 10}},
+		{"large", model.Resources{96, 512 << 10}},
 	}
 	hosts := make([]sheet.Host, size)
 	for i := range hosts {

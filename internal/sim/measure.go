@@ -51,6 +51,8 @@ type Shares struct {
 	Stranded float64 `json:"stranded"`
 	// OfFleet is allocated, as a share of what all hosts have.
 	OfFleet float64 `json:"used_of_fleet"`
+	// Open is what the hosts in use have, as a share of the same.
+	Open float64 `json:"open_of_fleet"`
 }
 
 func (s *Scenario) measure(hostOf []int) Measures {
@@ -148,7 +150,10 @@ func (s *Scenario) shares(used []model.Resources) map[model.Class]Shares {
 	}
 	shares := map[model.Class]Shares{}
 	for _, c := range s.classes {
-		shares[c] = Shares{Used: share(taken[c], open[c]), Stranded: share(stranded[c], open[c]), OfFleet: share(taken[c], fleet[c])}
+		shares[c] = Shares{
+			Used: share(taken[c], open[c]), Stranded: share(stranded[c], open[c]),
+			OfFleet: share(taken[c], fleet[c]), Open: share(open[c], fleet[c]),
+		}
 	}
 	return shares
 }

@@ -73,8 +73,8 @@ func TestMeasures(t *testing.T) {
 	hosts[0].CPURatio = 2
 	m := New(hosts, vmsOf(times(5, size{2, 10})...)).measure([]int{0, 0, 0, 0, 1})
 	want := map[model.Class]Shares{
-		model.VCPU:     {Used: 10. / 12, OfFleet: 0.5},
-		model.MemoryMB: {Used: 0.25, Stranded: 0.3, OfFleet: 0.125},
+		model.VCPU:     {Used: 10. / 12, OfFleet: 0.5, Open: 0.6},
+		model.MemoryMB: {Used: 0.25, Stranded: 0.3, OfFleet: 0.125, Open: 0.5},
 	}
 	if diff := cmp.Diff(want, m.Shares); diff != "" || m.InUse.Peak != 2 || m.MostVMs != 4 || m.CPUOvercommit != 2 || m.RAMOvercommit != 0.4 {
 		t.Errorf("%+v\n%s", m, diff)

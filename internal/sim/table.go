@@ -145,8 +145,17 @@ func (c *Comparison) cost() string {
 }
 
 func (c *Comparison) caveats() []string {
-	notes := c.Trials[0].ignoredNotes()
-	if slices.ContainsFunc(c.Trials[0].Outcomes, func(o *Outcome) bool { return c.over(o.Policy, refusals).Max > 0 }) {
+	first := c.Trials[0]
+	notes := first.ignoredNotes()
+	if slices.ContainsFunc(first.capacity, func(r model.Resources) bool { return !slices.Equal(r, first.capacity[0]) }) {
+		class := first.classes[0]
+		held := func(p Policy) float64 {
+			return 100 * c.over(p, func(o *Outcome) float64 { return o.Shares[class].Open }).Mean
+		}
+		notes = append(notes, fmt.Sprintf("Hosts differ in size. Those in use hold %.0f%% of the fleet's %s under crossfill, %.0f%% under nova-pack and %.0f%% under nova.",
+			held(CrossFill), label(class), held(NovaPack), held(Nova)))
+	}
+	if slices.ContainsFunc(first.Outcomes, func(o *Outcome) bool { return c.over(o.Policy, refusals).Max > 0 }) {
 		notes = append(notes, "VMs were refused, so the policies carry different loads. The bound is for the VMs that all of them placed.")
 	}
 	return notes

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// simulate runs a command that needs no cloud, and returns its stdout.
+func simulate(args ...string) (string, error) {
+	var stdout strings.Builder
+	root := newRoot()
+	root.SetOut(&stdout)
+	root.SetArgs(args)
+	err := root.Execute()
+	return stdout.String(), err
+}
+
+func simulated[T any](t *testing.T, args ...string) T {
+	t.Helper()
+	var result T
+	out, err := simulate(append(args, "-f", "json")...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal([]byte(out), &result); err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// scenarioArgs writes the two files, and adds their flags to args.
+func scenarioArgs(t *testing.T, hosts, vms string, args ...string) []string {
+	t.Helper()
+	for flag, text := range map[string]string{"hosts": hosts, "vms": vms} {
+		path := filepath.Join(t.TempDir(), flag+".csv")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		args = append(args, "--"+flag, path)
+	}
+	return args
+}
+
+const threeHosts = "name,count,vcpus,ram_mb\nnode,3,10,10\n"
+
+type compared struct {
+	LowerBound int `json:"lower_bound"`
+	Policies   []struct {
+		Policy    string                   `json:"policy"`
+		HostsUsed int                      `json:"hosts_used"`
+		Unplaced  int                      `json:"unplaced"`
+		OverSeeds struct{ Each []float64 } `json:"over_seeds"`
+	} `json:"policies"`
+}
+
+func TestPackPrintsWhatScriptsRelyOn(t *testing.T) {
+	args := scenarioArgs(t, threeHosts, "name,vcpus,ram_mb\n=a,10,1\nhuge,1,11\n", "pack")
+	got := simulated[map[string]any](t, args...)
+	for field, want := range map[string]any{
+		"policy": "batch", "hosts_used": 1.0, "lower_bound": 1.0, "unplaced": []any{"huge"},
+		"placements": []any{map[string]any{"vm": "=a", "host": "node-1"}},
+	} {
+		if diff := cmp.Diff(want, got[field]); diff != "" {
+			t.Errorf("%s: %s", field, diff)
+		}
+	}
+	const want = "vm,host,why unplaced\n'=a,node-1,\nhuge,,too large for any host: lacks MEMORY_MB\n"
+	if out, err := simulate(append(args, "-f", "csv")...); out != want {
+		t.Errorf("got %q, %v", out, err)
+	}
+
+	got = simulated[map[string]any](t, scenarioArgs(t, threeHosts, "name,vcpus,ram_mb,arrive_s\na,1,1,0\nb,1,1,5\n", "pack")...)
+	if got["policy"] != "crossfill" || !cmp.Equal(got["unplaced"], []any{}) {
+		t.Errorf("a trace gives %v", got)
+	}
+}
+
+func TestCompareMarksTheSwapAndItsSaving(t *testing.T) {
+	args := scenarioArgs(t, threeHosts, "name,count,vcpus,ram_mb\nvm,6,3,3\n", "compare", "--policies", "batch")
+	got, used := simulated[compared](t, args...), map[string]int{}
+	for _, p := range got.Policies {
+		used[p.Policy] = p.HostsUsed
+	}
+	if want := map[string]int{"nova": 3, "nova-pack": 2, "crossfill": 2, "batch": 2}; got.LowerBound != 2 || !cmp.Equal(used, want) {
+		t.Errorf("got %+v", got)
+	}
+	out, _ := simulate(args...)
+	for _, want := range []string{"crossfill *", "33.3% fewer hosts than nova, and as many hosts as nova-pack", "up to 3 VMs on one host", "0.90 of vCPU"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("no %q in\n%s", want, out)
+		}
+	}
+	out, _ = simulate(append(args, "-f", "csv")...)
+	if rows, err := csv.NewReader(strings.NewReader(out)).ReadAll(); err != nil || len(rows) != 5 || !cmp.Equal(rows[3][:3], []string{"crossfill", "2", "2"}) {
+		t.Errorf("%v in\n%s", err, out)
+	}
+}
+
+func TestCompareWhenNothingFits(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "report.html")
+	got := simulated[compared](t, scenarioArgs(t, threeHosts, "name,vcpus,ram_mb\nhuge,99,1\n", "compare", "--html", page)...)
+	if p := got.Policies[0]; got.LowerBound != 0 || p.HostsUsed != 0 || p.Unplaced != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestCompareShowsTheSpreadOverSeeds(t *testing.T) {
+	for _, p := range simulated[compared](t, "compare", "--generate", "--fleet", "9", "--seeds", "3", "--mix", "general").Policies {
+		if each := p.OverSeeds.Each; len(each) != 3 || each[0] != float64(p.HostsUsed) {
+			t.Errorf("got %+v", p)
+		}
+	}
+}
+
+func TestSimulationErrorsSayWhatToDo(t *testing.T) {
+	for args, want := range map[string]string{
+		"pack":                                 "needs --hosts and --vms",
+		"pack --hosts h --vms v --policy best": "use ram, nova",
+		"pack --hosts missing.csv --vms v":     "missing.csv",
+		"compare --hosts h":                    "give both",
+		"compare --generate --vms v":           "leave out",
+		"compare --q 90":                       "such as 0.9",
+		"compare --load NaN":                   "such as 0.6",
+		"compare --seeds 0":                    "use 1 to 100",
+		"compare --fleet 99999":                "1 to 10000",
+		"compare --mix huge":                   "use general",
+		"compare -f yaml":                      "use table, json or csv",
+		"experiment paking":                    "unknown command",
+	} {
+		if _, err := simulate(strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", args, err, want)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+//go:build lab
+
+package e2e
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"testing"
+
+	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/sheet"
+	"nova-crossfill/internal/sim"
+)
+
+// The servers come one call after another, since the simulator has no builds in progress.
+func TestSimulatorMatchesTheStockScheduler(t *testing.T) {
+	c := cloud.Attach(t)
+	cpu := c.NewFlavor(cloud.Flavor{VCPUs: 14, RAMMB: 16384, DiskGB: 100})
+	ram := c.NewFlavor(cloud.Flavor{VCPUs: 4, RAMMB: 81920, DiskGB: 40})
+	flavors := []cloud.Flavor{cpu, ram, cloud.Small, cpu, cloud.Small, cloud.Small}
+
+	hosts := slices.Repeat([]sheet.Host{{Total: model.Resources{32, 131072, 2000}, CPURatio: 1, RAMRatio: 1}}, 3)
+	var vms []sheet.VM
+	for _, f := range flavors {
+		vms = append(vms, sheet.VM{Demand: model.Resources{int64(f.VCPUs), int64(f.RAMMB), int64(f.DiskGB)}, Leave: math.Inf(1)})
+	}
+	scenario := sim.New(hosts, vms)
+
+	used := map[sim.Policy]int{}
+	for policy, conf := range map[sim.Policy]string{sim.Nova: "", sim.NovaPack: cloud.StockPacks} {
+		outcome, err := scenario.Run(policy, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.StartStock(conf)
+		var servers []cloud.Server
+		var actual []string
+		for _, f := range flavors {
+			server := c.Boot(cloud.Boot{Flavor: f})[0]
+			servers, actual = append(servers, server), append(actual, server.Host)
+		}
+		used[policy] = len(cloud.PerHost(servers))
+		t.Logf("%s: the simulator chose %v, and stock nova %v", policy, outcome.HostOf, actual)
+		if used[policy] != outcome.InUse.Peak || !slices.Equal(byFirstUse(actual), byFirstUse(outcome.HostOf)) {
+			t.Errorf("%s: the simulator uses %d hosts and stock nova %d, or they group the servers differently", policy, outcome.InUse.Peak, used[policy])
+		}
+		c.Reset()
+	}
+	if want := map[sim.Policy]int{sim.Nova: 3, sim.NovaPack: 2}; !maps.Equal(used, want) {
+		t.Errorf("stock nova used %v hosts, want %v", used, want)
+	}
+}
+
+// byFirstUse renames hosts, since nova may start on any of its empty ones.
+func byFirstUse[H comparable](hosts []H) []int {
+	var numbers []int
+	for _, host := range hosts {
+		numbers = append(numbers, slices.Index(hosts, host))
+	}
+	return numbers
+}

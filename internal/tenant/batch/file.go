@@ -32,7 +32,7 @@ const (
 )
 
 // validName keeps a batch's tag within the 60 characters that nova allows.
-var validName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,40}$`)
+var validName = regexp.MustCompile(`^[\pL\pM\pN._-]{1,40}$`)
 
 // Batch is a batch file.
 type Batch struct {

@@ -123,7 +123,7 @@ func FuzzParse(f *testing.F) {
 				names[name] = true
 			}
 		}
-		if len(names) != b.Size() || b.Size() == 0 || b.Size() > manifest.MaxServers || len(b.label()) > 60 {
+		if len(names) != b.Size() || b.Size() == 0 || b.Size() > manifest.MaxServers || len([]rune(b.label())) > 60 {
 			t.Errorf("accepted %d servers with %d names as %q", b.Size(), len(names), b.label())
 		}
 	})

@@ -28,7 +28,8 @@ func newStub(t *testing.T, environment string) *stub {
 	s := &stub{ServeMux: http.NewServeMux()}
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		if r.URL.Path == "/v3/auth/tokens" {
+		switch {
+		case r.URL.Path == "/v3/auth/tokens":
 			body, _ := io.ReadAll(r.Body)
 			s.signIn = string(body)
 			s.tokens++
@@ -37,9 +38,9 @@ func newStub(t *testing.T, environment string) *stub {
 			service := `{"type": %q, "endpoints": [{"interface": "public", "url": "` + s.url + `/%s"}]}`
 			fmt.Fprintf(w, `{"token": {"project": {"id": "p"}, "catalog": [`+service+","+service+","+service+"]}}",
 				"compute", "v2.1", "network", "v2.0", "image", "v2")
-		} else if r.Header.Get("X-Auth-Token") != fmt.Sprint(s.tokens) {
+		case r.Header.Get("X-Auth-Token") != fmt.Sprint(s.tokens):
 			w.WriteHeader(http.StatusUnauthorized)
-		} else {
+		default:
 			s.ServeHTTP(w, r)
 		}
 	}))

@@ -34,7 +34,7 @@ func (r *runner) launch(ctx context.Context) error {
 	for _, status := range []string{needsBackup, Skipped} {
 		for _, i := range r.order {
 			if booted == bootsPerStep || time.Now().Before(r.holdUntil) || ctx.Err() != nil {
-				return nil
+				return ctx.Err()
 			}
 			if task := r.workflow.Tasks[i]; r.status(task) == status && r.due(task) && !r.parentLeaving(task) {
 				if err := r.boot(ctx, task, r.templates[i]); err != nil {

@@ -3,6 +3,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -187,13 +188,11 @@ func (r *runner) step(ctx context.Context, servers []cloud.Server) (over bool, e
 	if err := r.reaper.Reap(ctx, r.unwanted(), r.cloud.Delete); cloud.Refused(err) {
 		r.say("%v", err) // The run can do without; cleanUp has the last word.
 	}
-	if err := r.launch(ctx); err != nil {
-		return false, err
-	}
+	launchErr := r.launch(ctx)
 	busy := slices.ContainsFunc(r.workflow.Tasks, func(task workflow.Task) bool {
 		return r.status(task) == running || r.due(task)
 	})
-	return !busy, r.save()
+	return !busy, errors.Join(launchErr, r.save())
 }
 
 // working counts the run's servers that take up room on a host.
@@ -218,7 +217,7 @@ func (r *runner) unwanted() []cloud.Server {
 			if latest.Role == Backup && latest.HostID == "" {
 				delete(doomed, r.Tasks[task.Name][0].Server)
 			}
-		case status == needsBackup && !(r.crowded && r.idle()): // Else only the primary can make room.
+		case status == needsBackup && (!r.crowded || !r.idle()): // Else only the primary can make room.
 			delete(doomed, latest.Server)
 		}
 	}

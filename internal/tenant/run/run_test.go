@@ -223,7 +223,7 @@ func TestFullCloudMeansWaitingWhileOthersRun(t *testing.T) {
 func TestRefusedBeforeAnythingBoots(t *testing.T) {
 	for want, spoil := range map[string]func(*workflow.Task){
 		`task "d", at line 7: it has no command`: func(task *workflow.Task) { task.Command = " " },
-		"must start with #cloud-config or #!":    func(task *workflow.Task) { task.Server.UserData = "mount it" },
+		"must start with #! or #cloud-config":    func(task *workflow.Task) { task.Server.UserData = "mount it" },
 		`no flavor "huge"`:                       func(task *workflow.Task) { task.Server.Flavor = "huge" },
 		"openstack quota set --cores 8 project":  func(task *workflow.Task) { task.Server.Flavor = "large" },
 	} {

@@ -38,7 +38,7 @@ func userData(task workflow.Task) (string, error) {
 			return "", fmt.Errorf("its user data: %w", err)
 		}
 	case own != "":
-		return "", errors.New("its user data must start with #cloud-config or #!")
+		return "", errors.New("its user data must start with #! or #cloud-config")
 	}
 
 	config := &yaml.Node{Kind: yaml.MappingNode}

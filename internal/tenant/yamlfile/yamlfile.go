@@ -28,7 +28,8 @@ func Document(data []byte) (*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("not valid YAML: %s; look for a tab, a non-breaking space, a ``` or text that needs quotes",
+				strings.TrimPrefix(err.Error(), "yaml: "))
 		}
 		if content := document.Content[0]; !Empty(content) {
 			if !Empty(root) {

@@ -20,21 +20,44 @@ configure() {
   done
   mv "$STATE/nova-paste.ini" "$STATE/api-paste.ini" # nova-api insists on this name
   cp -r "$HERE/lab.d/python" "$STATE/"
-  for service in rabbitmq mariadb keystone placement glance neutron nova clients; do "configure_$service"; done
+  for service in tls rabbitmq mariadb keystone placement glance neutron nova clients; do "configure_$service"; done
 }
 
+# A throwaway authority signs for the name localhost, and for the broker's user.
+configure_tls() {
+  local name tls=$STATE/tls
+  local new=(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 365)
+  mkdir -p "$tls"
+  "${new[@]}" -subj /CN=lab -keyout "$tls/ca.key" -out "$tls/ca.pem"
+  for name in localhost guest; do
+    "${new[@]}" -subj "/CN=$name" -addext "subjectAltName=DNS:$name" -addext basicConstraints=CA:false \
+      -CA "$tls/ca.pem" -CAkey "$tls/ca.key" -keyout "$tls/$name.key" -out "$tls/$name.pem"
+  done
+} 2>>"$RUN/tls.log"
+
 configure_rabbitmq() {
-  echo '[].' >"$RUN/plugins"
+  echo '[rabbitmq_auth_mechanism_ssl].' >"$RUN/plugins"
   cat >"$RUN/rabbitmq.conf" <<END
 listeners.tcp.1 = 127.0.0.1:15673
+listeners.ssl.1 = 127.0.0.1:15671
+ssl_options.cacertfile = $STATE/tls/ca.pem
+ssl_options.certfile = $STATE/tls/localhost.pem
+ssl_options.keyfile = $STATE/tls/localhost.key
+ssl_options.verify = verify_peer
+ssl_options.fail_if_no_peer_cert = true
+ssl_cert_login_from = common_name
+auth_mechanisms.1 = PLAIN
+auth_mechanisms.2 = AMQPLAIN
+auth_mechanisms.3 = EXTERNAL
 distribution.listener.interface = 127.0.0.1
 load_definitions = $RUN/rabbitmq.json
 ${RABBITMQ_EXTRA:-}
 END
   cat >"$RUN/rabbitmq.json" <<END
 {"users": [{"name": "guest", "password": "guest", "tags": "administrator"}],
- "vhosts": [{"name": "/"}, {"name": "cell2"}],
+ "vhosts": [{"name": "/"}, {"name": "cell2"}, {"name": "quorum"}],
  "permissions": [{"user": "guest", "vhost": "/", "configure": ".*", "write": ".*", "read": ".*"},
+                 {"user": "guest", "vhost": "quorum", "configure": ".*", "write": ".*", "read": ".*"},
                  {"user": "guest", "vhost": "cell2", "configure": ".*", "write": ".*", "read": ".*"}]}
 END
 }
@@ -48,6 +71,9 @@ socket = $RUN/db.sock
 port = 13306
 bind-address = 127.0.0.1
 skip-name-resolve
+ssl-ca = $STATE/tls/ca.pem
+ssl-cert = $STATE/tls/localhost.pem
+ssl-key = $STATE/tls/localhost.key
 max-connections = 500
 # A commit outlives a killed server, but does not wait for the disk.
 innodb-flush-log-at-trx-commit = 2

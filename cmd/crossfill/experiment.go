@@ -18,6 +18,7 @@ func newExperiment() *cobra.Command {
 	}
 	cmd.AddCommand(newPackingExperiment())
 	cmd.AddCommand(newExperimentGrid())
+	cmd.AddCommand(newExperimentDAG())
 	return cmd
 }
 

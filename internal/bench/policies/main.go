@@ -23,6 +23,9 @@ type row struct {
 var benchmarks = []func(data string) ([]row, error){
 	gridSweep,
 	gridTrace,
+	dagRandomSurvival,
+	dagRealWorkflows,
+	dagLargeWorkflows,
 }
 
 func main() {

@@ -184,7 +184,8 @@ func (s *server) handle(d rabbit.Delivery, inOrder bool) {
 // run returns the reply to send, and whether the handler's own was lost.
 func (s *server) run(handler Handler, req *Request, caller *caller) (body []byte, lost bool) {
 	if s.bus.life.Err() != nil || caller.hasGone() {
-		return nil, true
+		body, _ = caller.reply(nil, errGone)
+		return body, true
 	}
 	var err error
 	survived := caller.survives(req.Method, func() {

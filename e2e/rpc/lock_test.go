@@ -1,0 +1,91 @@
+//go:build lab
+
+package rpc
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"nova-crossfill/amqp"
+)
+
+func (r *rig) lock(bus *amqp.Bus, name string) *amqp.Lock {
+	r.Helper()
+	lock, err := bus.Lock(r.ctx, name)
+	r.must(err)
+	return lock
+}
+
+// Each bus always has a waiter, so one that never stood back would starve the rest.
+func TestLockExcludesAndStarvesNobody(t *testing.T) {
+	r := newRig(t, "")
+	var holders atomic.Int32
+	var turns [3]atomic.Int32
+	enough := func() bool { return min(turns[0].Load(), turns[1].Load(), turns[2].Load()) >= 100 }
+	var workers sync.WaitGroup
+	for i := range turns {
+		bus := r.open()
+		for range 4 {
+			workers.Go(func() {
+				for !enough() {
+					lock, err := bus.Lock(r.ctx, "group")
+					if err != nil {
+						t.Error(err)
+						return
+					}
+					if holders.Add(1) != 1 || !lock.Held(r.ctx) {
+						t.Error("the lock is shared or lost")
+					}
+					time.Sleep(2 * time.Millisecond)
+					turns[i].Add(1)
+					holders.Add(-1)
+					lock.Release()
+				}
+			})
+		}
+	}
+	workers.Wait()
+	t.Log("turns:", turns[0].Load(), turns[1].Load(), turns[2].Load())
+}
+
+func TestLockIsLostWithItsConnection(t *testing.T) {
+	r := newRig(t, "")
+	relay := r.newRelay()
+	first := r.open(relay.address)
+	lost, other := r.lock(first, "group"), r.lock(first, "another")
+	relay.setDown(false) // cuts what is open
+	taken := r.lock(r.open(), "group")
+	if lost.Held(r.ctx) || other.Held(r.ctx) || !taken.Held(r.ctx) {
+		t.Error("Held is wrong after the cut")
+	}
+	lost.Release()
+	time.Sleep(100 * time.Millisecond)
+	if !taken.Held(r.ctx) {
+		t.Error("releasing a lost lock broke its new holder's")
+	}
+	taken.Release()
+	taken.Release()
+	if taken.Held(r.ctx) || !r.lock(first, "group").Held(r.ctx) {
+		t.Error("Held is wrong after the release")
+	}
+}
+
+func TestAWaiterThatGivesUpLeavesTheLockFree(t *testing.T) {
+	r := newRig(t, "")
+	here, there := r.open(), r.open()
+	held := r.lock(here, "group")
+	for _, bus := range []*amqp.Bus{here, there} {
+		ctx, cancel := context.WithTimeout(r.ctx, 50*time.Millisecond)
+		if _, err := bus.Lock(ctx, "group"); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("a second Lock gave %v", err)
+		}
+		cancel()
+	}
+	held.Release()
+	r.lock(there, "group").Release()
+	r.lock(here, "group").Release()
+}

@@ -1,0 +1,183 @@
+//go:build lab
+
+package rpc
+
+import (
+	"bufio"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"nova-crossfill/amqp"
+)
+
+//go:embed testdata/peer.py
+var peerScript string
+
+type command struct {
+	Do      string         `json:"do"`
+	Method  string         `json:"method"`
+	Args    map[string]any `json:"args"`
+	Prepare map[string]any `json:"prepare"`
+}
+
+type answer struct {
+	Result       json.RawMessage
+	Class, Error string
+}
+
+type peer struct {
+	r       *rig
+	input   *json.Encoder
+	answers chan answer
+}
+
+func (r *rig) python() *peer {
+	cmd := exec.Command("../lab", "inside", "env", "CONF="+r.conf, "python3", "-W", "ignore", "-c", peerScript, r.topic)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdin, err := cmd.StdinPipe()
+	r.must(err)
+	stdout, err := cmd.StdoutPipe()
+	r.must(err)
+	r.must(cmd.Start())
+	r.Cleanup(func() {
+		stdin.Close()
+		if err := cmd.Wait(); r.Failed() {
+			r.Logf("Python (%v) wrote:\n%s", err, &stderr)
+		}
+	})
+	p := &peer{r, json.NewEncoder(stdin), make(chan answer, 16)}
+	go func() {
+		for lines := bufio.NewScanner(stdout); lines.Scan(); {
+			var a answer
+			if err := json.Unmarshal(lines.Bytes(), &a); err != nil {
+				a = answer{Class: "not JSON", Error: lines.Text()}
+			}
+			p.answers <- a
+		}
+		p.answers <- answer{Class: "exited"}
+	}()
+	return p
+}
+
+func (p *peer) try(c command) answer {
+	p.r.Helper()
+	p.r.must(p.input.Encode(c))
+	return next(p.r, p.answers)
+}
+
+func (p *peer) do(c command) string {
+	p.r.Helper()
+	a := p.try(c)
+	if a.Class != "" {
+		p.r.Fatalf("Python's %s %s: %s: %s", c.Do, c.Method, a.Class, a.Error)
+	}
+	return string(a.Result)
+}
+
+// The broker refuses a second declaration that differs from the first, so both
+// sides serving one topic shows that they agree.
+func TestSharesEachKindOfQueueWithPython(t *testing.T) {
+	const quorum = "rabbit_quorum_queue = true\nrabbit_transient_quorum_queue = true\n"
+	for name, options := range map[string]string{
+		"classic":          "",
+		"durable":          "amqp_durable_queues = true\nkombu_compression = gzip",
+		"mirrored":         "rabbit_ha_queues = true\namqp_auto_delete = true\nenable_cancel_on_failover = true\nkombu_compression = bzip2",
+		"quorum":           "rabbit_quorum_queue = true\nrabbit_quorum_delivery_limit = 3\nrabbit_quorum_max_memory_length = 9\nrabbit_quorum_max_memory_bytes = 99999",
+		"transient quorum": quorum,
+		"stream":           quorum + "rabbit_stream_fanout = true\nrabbit_qos_prefetch_count = 50",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, options)
+			python, bus := r.python(), r.open()
+			if r.config.TransientQuorum && python.do(command{Do: "knows", Method: "rabbit_transient_quorum_queue"}) != "true" {
+				t.Skip("this release's oslo.messaging has no transient quorum queues")
+			}
+			python.do(command{Do: "serve"})
+			m := r.message("echo", map[string]string{"text": "hello"})
+			m.Context.RequestID = "req-go"
+			var text string
+			r.must(bus.Call(r.ctx, m, &text))
+			if text != "hello for req-go" {
+				t.Errorf("Python answered %q", text)
+			}
+			if err := bus.Call(r.ctx, r.message("fail", nil), nil); failureClass(err) != "ValueError" {
+				t.Errorf("Python's failure came as %v", err)
+			}
+
+			casts := make(chan string, 1)
+			service := r.service(methods{"note": func(_ context.Context, req *amqp.Request) (any, error) {
+				casts <- string(req.Args)
+				return nil, nil
+			}})
+			service.Host = "other"
+			r.serve(bus, service)
+			got := python.do(command{"call", "echo", map[string]any{"text": "é\n"}, map[string]any{"server": "other"}})
+			if got != `{"text": "\u00e9\n"}` {
+				t.Errorf("Python got %s", got)
+			}
+			python.do(command{"cast", "note", map[string]any{"n": 1}, map[string]any{"fanout": true}})
+			if got := next(r, casts); got != `{"n": 1}` {
+				t.Errorf("the fanout cast came as %s", got)
+			}
+			r.checkSameDurability()
+		})
+	}
+}
+
+// checkSameDurability closes the gap that the fallback over durable leaves.
+func (r *rig) checkSameDurability() {
+	durable := r.config.Durable || r.config.Quorum
+	r.must(r.channel().ExchangeDeclare(r.topic, "topic", durable, r.config.AutoDelete, false, false, nil))
+	if !r.config.Quorum {
+		_, err := r.channel().QueueDeclare(r.topic+".other", durable, r.config.AutoDelete, false, false, nil)
+		r.must(err)
+	}
+}
+
+func TestPythonUnderstandsFailuresHeartbeatsAndNotifications(t *testing.T) {
+	r := newRig(t, "")
+	python, bus := r.python(), r.open()
+	r.serve(bus, r.service(methods{
+		"refuse": func(context.Context, *amqp.Request) (any, error) {
+			return nil, &amqp.Failure{Module: "nova.exception", Class: "NoValidHost", Message: "No valid host was found. Full.", Kwargs: map[string]any{"reason": "Full."}}
+		},
+		"break": func(context.Context, *amqp.Request) (any, error) { return nil, errors.New("broken") },
+		"slow": func(_ context.Context, req *amqp.Request) (any, error) {
+			time.Sleep(2 * req.Timeout)
+			c := req.Context
+			return []string{c.RequestID, c.UserID, c.ProjectID, string(c.AuthToken)}, nil
+		},
+	}))
+	for _, want := range []struct{ method, version, class, text string }{
+		{"refuse", "4.5", "NoValidHost_Remote", "No valid host was found. Full."},
+		{"break", "4.0", "RemoteError", "broken"},
+		{"unknown", "4.5", "RemoteError", "NoSuchMethod"},
+		{"echo", "4.6", "RemoteError", "UnsupportedVersion"},
+	} {
+		got := python.try(command{"call", want.method, nil, map[string]any{"version": want.version}})
+		if got.Class != want.class || !strings.Contains(got.Error, want.text) {
+			t.Errorf("%v: Python raised %s: %s", want, got.Class, got.Error)
+		}
+	}
+	if got := python.do(command{"call", "slow", nil, map[string]any{"call_monitor_timeout": 4, "timeout": 60}}); got != `["req-python", "user", "project", "token"]` {
+		t.Errorf("the slow call gave %s", got)
+	}
+
+	python.do(command{Do: "listen"})
+	for _, bare := range []bool{false, true} {
+		r.must(bus.Notify(r.ctx, amqp.Notification{
+			Topic: r.topic, PublisherID: "scheduler.host", EventType: "it.start", Payload: map[string]int{"n": 1}, Bare: bare,
+			Context: amqp.Context{RequestID: "req-go", AuthToken: "token"},
+		}))
+		if got := string(next(r, python.answers).Result); got != `["scheduler.host", "it.start", {"n": 1}, "req-go", null]` {
+			t.Errorf("bare = %v: Python heard %s", bare, got)
+		}
+	}
+}

@@ -1,0 +1,246 @@
+//go:build lab
+
+package rpc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	rabbit "github.com/rabbitmq/amqp091-go"
+
+	"nova-crossfill/amqp"
+)
+
+// A gate is a handler that waits to be let through.
+type gate struct {
+	entered                  chan struct{}
+	opened                   chan struct{}
+	open                     func()
+	undelivered, unconfirmed chan struct{}
+}
+
+func newGate() *gate {
+	g := &gate{entered: make(chan struct{}, 1000), opened: make(chan struct{}), undelivered: make(chan struct{}, 1000), unconfirmed: make(chan struct{}, 1000)}
+	g.open = sync.OnceFunc(func() { close(g.opened) })
+	return g
+}
+
+func (g *gate) handle(ctx context.Context, req *amqp.Request) (any, error) {
+	req.OnUndelivered(func() { g.undelivered <- struct{}{} })
+	req.OnUnconfirmed(func() { g.unconfirmed <- struct{}{} })
+	g.entered <- struct{}{}
+	select {
+	case <-g.opened:
+	case <-time.After(patience):
+	}
+	return "done", ctx.Err()
+}
+
+func TestParallelCallsGetTheirOwnReplies(t *testing.T) {
+	r := newRig(t, "")
+	r.serve(r.open(), r.service(methods{}))
+	client := r.open()
+	var callers sync.WaitGroup
+	for i := range 300 {
+		callers.Go(func() {
+			var got struct{ N int }
+			if err := client.Call(r.ctx, r.message("echo", map[string]int{"n": i}), &got); err != nil || got.N != i {
+				t.Errorf("call %d got %d, %v", i, got.N, err)
+			}
+		})
+	}
+	callers.Wait()
+}
+
+func TestBadMessagesAreAnsweredAndTheServerGoesOn(t *testing.T) {
+	r := newRig(t, "")
+	r.serve(r.open(), r.service(methods{
+		"panic":      func(context.Context, *amqp.Request) (any, error) { panic("a bug") },
+		"unsendable": func(context.Context, *amqp.Request) (any, error) { return func() {}, nil },
+	}))
+	reply := r.replies()
+	for _, rubbish := range []string{"", "\xff", "[]", "null", `{"oslo.version": "2.0", "oslo.message": "{"}`} {
+		r.publish(rubbish)
+	}
+	for fields, want := range map[string]string{
+		`"method": "panic"`:                    "internal error stopped panic",
+		`"method": "unsendable"`:               "unsupported type",
+		`"method": 7`:                          "MalformedMessage",
+		`"method": "echo", "args": []`:         "not an object",
+		`"method": "echo", "args": {"n": NaN}`: "MalformedMessage",
+		`"method": "echo", "namespace": "x"`:   "UnsupportedVersion",
+		`"method": "echo", "args": {"deep": ` + strings.Repeat("[", 20000) + strings.Repeat("]", 20000) + "}": "max depth",
+	} {
+		r.publish(r.rawCall(fields))
+		if got := reply(); !strings.Contains(got, want) {
+			t.Errorf("%.50s got %s, want %q", fields, got, want)
+		}
+	}
+	r.checkEcho(r.open())
+	if !strings.Contains(r.log(), "Panic in panic: a bug") {
+		t.Error("the panic is not in the log")
+	}
+}
+
+func TestASecondCopyIsDropped(t *testing.T) {
+	r := newRig(t, "")
+	r.serve(r.open(), r.service(methods{}))
+	reply := r.replies()
+	first := r.rawCall(`"method": "echo", "args": {"n": 1}, "_unique_id": "a"`)
+	r.publish(first)
+	reply()
+	r.publish(first)
+	r.eventually("the copy to be dropped", func() bool { return strings.Contains(r.log(), "second copy") })
+	r.publish(r.rawCall(`"method": "echo", "args": {"n": 2}, "_unique_id": "b"`))
+	if got := reply(); !strings.Contains(got, `{"n":2}`) {
+		t.Errorf("the next reply is %s", got)
+	}
+}
+
+func TestFanoutKeepsItsOrderAndReachesEveryServer(t *testing.T) {
+	r := newRig(t, "")
+	heard := []chan string{make(chan string, 100), make(chan string, 100)}
+	for _, c := range heard {
+		r.serve(r.open(), r.service(methods{"note": func(_ context.Context, req *amqp.Request) (any, error) {
+			c <- string(req.Args)
+			return nil, nil
+		}}))
+	}
+	client := r.open()
+	for i := range 50 {
+		m := r.message("note", map[string]int{"n": i})
+		m.Fanout = true
+		r.must(client.Cast(r.ctx, m))
+	}
+	for _, c := range heard {
+		for i := range 50 {
+			if got := next(r, c); got != fmt.Sprintf(`{"n":%d}`, i) {
+				t.Fatalf("cast %d is %s", i, got)
+			}
+		}
+	}
+}
+
+func TestCallsWaitingForAWorkerGetHeartbeats(t *testing.T) {
+	r := newRig(t, "")
+	g := newGate()
+	defer g.open()
+	service := r.service(methods{"wait": g.handle})
+	service.Workers = 1
+	r.serve(r.open(), service)
+	client, m := r.open(), r.message("wait", nil)
+	r.checkEcho(client)
+	m.Timeout = 4 * time.Second
+	var calls []<-chan error
+	for range 40 { // more than the prefetch
+		calls = append(calls, r.start(client, m))
+	}
+	time.Sleep(2 * m.Timeout)
+	if len(g.entered) != 1 {
+		t.Errorf("%d handlers run, want 1", len(g.entered))
+	}
+	g.open()
+	for _, call := range calls {
+		r.must(next(r, call))
+	}
+}
+
+func TestAStuckBacklogRefusesCalls(t *testing.T) {
+	r := newRig(t, "")
+	g := newGate()
+	defer g.open()
+	r.serve(r.open(), r.service(methods{"wait": g.handle}))
+	const sent, fit = 14, 11 // of 4 MiB and a little, in 48 MiB
+	reply, ch := r.replies(), r.channel()
+	body := []byte(r.rawCall(`"method": "wait"`) + strings.Repeat(" ", 4<<20))
+	for range sent {
+		r.must(ch.Publish(r.topic, r.topic, false, false, rabbit.Publishing{Body: body}))
+	}
+	for i := range sent {
+		want := "Overloaded"
+		if i >= sent-fit {
+			want = "done"
+			g.open()
+		}
+		if got := reply(); !strings.Contains(got, want) {
+			t.Fatalf("reply %d is %s, want %s", i, got, want)
+		}
+	}
+	r.checkEcho(r.open())
+}
+
+func TestShutdownFinishesReceivedCallsAndLeavesTheRest(t *testing.T) {
+	r := newRig(t, "")
+	g := newGate()
+	defer g.open()
+	stop := r.serve(r.open(), r.service(methods{"wait": g.handle}))
+	client := r.open()
+	running := r.start(client, r.message("wait", nil))
+	next(r, g.entered)
+	stopped := make(chan int)
+	go func() {
+		stop()
+		close(stopped)
+	}()
+	r.eventually("the consumer to leave", func() bool {
+		q, err := r.channel().QueueDeclarePassive(r.topic, false, false, false, false, nil)
+		return err == nil && q.Consumers == 0
+	})
+	later := r.start(client, r.message("echo", nil))
+	select {
+	case <-stopped:
+		t.Fatal("Serve returned while a call was running")
+	default:
+	}
+	g.open()
+	r.must(next(r, running))
+	next(r, stopped)
+	r.serve(r.open(), r.service(methods{}))
+	r.must(next(r, later))
+}
+
+func TestWrongQueueSettingsStopTheServer(t *testing.T) {
+	r := newRig(t, "amqp_durable_queues = true")
+	r.serve(r.open(), r.service(methods{}))()
+
+	r.config.Durable = false // alone, this is a cloud that is changing over
+	r.serve(r.open(), r.service(methods{}))()
+
+	r.config.Quorum = true
+	err := r.open().Serve(r.ctx, r.service(methods{}))
+	if err == nil || !strings.Contains(err.Error(), "x-queue-type") || !strings.Contains(err.Error(), "[oslo_messaging_rabbit]") {
+		t.Errorf("Serve gave %v", err)
+	}
+}
+
+func TestCallFailsWithNoServerOrNoAnswer(t *testing.T) {
+	r := newRig(t, "")
+	client, m := r.open(), r.message("echo", nil)
+	if err := client.Call(r.ctx, m, nil); err == nil || !strings.Contains(err.Error(), "no queue") {
+		t.Errorf("with no queue: %v", err)
+	}
+	r.serve(r.open(), r.service(methods{}))()
+	m.Timeout = 300 * time.Millisecond
+	if err := client.Call(r.ctx, m, nil); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("with no server: %v", err)
+	}
+}
+
+func TestCheckNamesEachBrokerThatFails(t *testing.T) {
+	r := newRig(t, "")
+	r.must(r.open().Check(r.ctx))
+	down := r.newRelay()
+	down.setDown(true)
+	if err := r.open(brokerAddress, down.address).Check(r.ctx); err == nil || !strings.Contains(err.Error(), down.address) || strings.Contains(err.Error(), brokerAddress) {
+		t.Errorf("with one broker down: %v", err)
+	}
+	r.config.Brokers[0].Password = "hunter2"
+	if err := r.open().Check(r.ctx); err == nil || !strings.Contains(err.Error(), "password not allowed") || strings.Contains(err.Error()+r.log(), "hunter2") {
+		t.Errorf("with a wrong password: %v", err)
+	}
+}

@@ -1,0 +1,2 @@
+// Package deployed tests crossfill in the lab as deployment tools set it up.
+package deployed

@@ -42,6 +42,16 @@ func (s *Scenario) Try(policies []Policy, progress func(vms int)) (Trial, error)
 	return t, err
 }
 
+// outcome returns nil for a policy that was not run.
+func (t Trial) outcome(policy Policy) *Outcome {
+	for _, o := range t.Outcomes {
+		if o.Policy == policy {
+			return o
+		}
+	}
+	return nil
+}
+
 // summary is a comparison as JSON. With several seeds it is the first's, but for the spreads and the swap.
 type summary struct {
 	LowerBound     int             `json:"lower_bound"`
@@ -105,7 +115,7 @@ func (c *Comparison) JSON() any {
 			row.OverSeeds = new(c.over(o.Policy, meanHosts))
 		}
 		if first.Timed() {
-			row.OverTime = first.samples(o.InUse)
+			row.OverTime = first.samples(o.InUse.counts)
 		}
 		doc.Policies = append(doc.Policies, row)
 	}
@@ -115,12 +125,12 @@ func (c *Comparison) JSON() any {
 const maxSamples = 300
 
 // samples thins a curve to the peak of each stretch of time.
-func (s *Scenario) samples(c Curve) []sample {
+func (s *Scenario) samples(counts []int) []sample {
 	start := s.instants[0].at
 	stretch := (s.instants[len(s.instants)-1].at - start) / maxSamples
 	var samples []sample
 	last := -1
-	for i, count := range c.counts {
+	for i, count := range counts {
 		now := sample{s.instants[i].at, count}
 		if n := int((now.At - start) / stretch); n != last {
 			samples, last = append(samples, now), n
@@ -136,9 +146,7 @@ func refusals(o *Outcome) float64  { return float64(len(o.Refusals)) }
 
 // over returns how one figure of a policy varies between the trials.
 func (c *Comparison) over(policy Policy, figure func(*Outcome) float64) spread {
-	return c.each(func(t Trial) float64 {
-		return figure(t.Outcomes[slices.IndexFunc(t.Outcomes, func(o *Outcome) bool { return o.Policy == policy })])
-	})
+	return c.each(func(t Trial) float64 { return figure(t.outcome(policy)) })
 }
 
 func (c *Comparison) each(figure func(Trial) float64) spread {

@@ -13,12 +13,12 @@ import (
 func (c *Comparison) Chart() report.Chart {
 	chart := report.Bars{
 		Title:  "Hosts in use: fewer is better",
-		XLabel: "hosts",
+		XLabel: fmt.Sprintf("hosts, of %d", len(c.Trials[0].Hosts)),
 		Legend: []string{"crossfill", "stock nova", "the paper's procedure"},
 		Marks:  []report.Mark{{Label: fmt.Sprintf("lower bound: %.*f", c.countDecimals(), c.bound()), At: c.bound()}},
 	}
 	if c.Trials[0].Timed() {
-		chart.XLabel = "hosts, mean over time"
+		chart.XLabel += ", mean over time"
 	}
 	colours := map[Policy]int{RAM: 1, Nova: 1, NovaPack: 1, Paper: 2}
 	roles := map[Policy]string{Nova: "nova's defaults", NovaPack: "nova tuned to pack", CrossFill: "the swap alone", Batch: "planned as a batch"}
@@ -46,7 +46,7 @@ func (c *Comparison) Page() *report.Page {
 	page.Text(c.Describe())
 	figures := []report.Figure{c.headline(CrossFill, Nova, "with nova's defaults, from the swap alone"),
 		c.headline(CrossFill, NovaPack, "with nova tuned to pack, from the swap alone")}
-	if slices.ContainsFunc(first.Outcomes, func(o *Outcome) bool { return o.Policy == Batch }) {
+	if first.outcome(Batch) != nil {
 		figures = append(figures, c.headline(Batch, NovaPack, "with nova tuned to pack, if VMs come as batches"))
 	}
 	page.Figures(figures...)
@@ -55,7 +55,9 @@ func (c *Comparison) Page() *report.Page {
 	page.Table(hosts)
 	if first.Timed() {
 		page.Heading("Over time")
-		page.Chart(first.overTime())
+		all, packers := first.overTime()
+		page.Chart(all)
+		page.Chart(packers)
 	}
 	page.Heading("Resources")
 	page.Table(resources)
@@ -89,7 +91,8 @@ func (c *Comparison) headline(policy, peer Policy, meaning string) report.Figure
 	return report.Figure{Value: phrase[:last], Meaning: phrase[last+1:] + " " + meaning}
 }
 
-func (t Trial) overTime() report.Chart {
+// overTime returns the hosts in use, and a closer look at the policies that pack, whose lines run together.
+func (t Trial) overTime() (all, packers report.Lines) {
 	start := t.instants[0].at
 	unit, name := 1.0, "seconds"
 	if span := t.instants[len(t.instants)-1].at - start; span > 7*86400 {
@@ -97,19 +100,34 @@ func (t Trial) overTime() report.Chart {
 	} else if span > 3*3600 {
 		unit, name = 3600, "hours"
 	}
-	chart := report.Lines{Title: "Hosts in use over time", XLabel: name + " since the first arrival", YLabel: "hosts"}
-	add := func(name string, curve Curve, dashed bool) {
-		series := report.Series{Name: name, Dashed: dashed}
-		for _, sample := range t.samples(curve) {
+	all = report.Lines{Title: "Hosts in use over time", XLabel: name + " since the first arrival", YLabel: "hosts"}
+	packers = report.Lines{Title: "Hosts above the lower bound, for the policies that pack", XLabel: all.XLabel, YLabel: "hosts"}
+	line := func(name string, counts []int) report.Series {
+		series := report.Series{Name: name}
+		for _, sample := range t.samples(counts) {
 			series.X, series.Y = append(series.X, (sample.At-start)/unit), append(series.Y, float64(sample.HostsUsed))
 		}
-		chart.Series = append(chart.Series, series)
+		return series
 	}
-	for _, o := range t.Outcomes {
-		add(string(o.Policy), o.InUse, false)
+	// Those that pack come first, so that each has one colour in both charts.
+	for _, policy := range []Policy{CrossFill, NovaPack, Batch, Paper, Nova, RAM} {
+		o := t.outcome(policy)
+		if o == nil {
+			continue
+		}
+		all.Series = append(all.Series, line(string(policy), o.InUse.counts))
+		if policy != Nova && policy != RAM {
+			excess := slices.Clone(o.InUse.counts)
+			for i, bound := range t.Bound.counts {
+				excess[i] -= bound
+			}
+			packers.Series = append(packers.Series, line(string(policy), excess))
+		}
 	}
-	add("lower bound", t.Bound, true)
-	return chart
+	bound := line("lower bound", t.Bound.counts)
+	bound.Dashed = true
+	all.Series = append(all.Series, bound)
+	return all, packers
 }
 
 func (s *Scenario) fill(o *Outcome) report.Chart {

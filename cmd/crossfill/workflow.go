@@ -7,7 +7,7 @@ func newWorkflow() *cobra.Command {
 		Use:   "workflow",
 		Short: "Plan and run a graph of tasks that outlives the failure of a host",
 		Example: `  crossfill workflow plan examples/survey.yaml --hosts examples/survey-hosts.csv
-  crossfill workflow run examples/workflow.yaml`,
+  crossfill workflow run examples/workflow-primes.yaml`,
 		// Without these two, cobra takes a misspelt subcommand for a success.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },

@@ -30,7 +30,7 @@ func Load(path string) (*Workflow, error) {
 // Parse reads and checks a workflow in either format. Errors start with path,
 // and a workflow with no name takes the file's.
 func Parse(path string, data []byte) (*Workflow, error) {
-	w, err := parse(data)
+	w, err := parse(data, strings.EqualFold(filepath.Ext(path), ".json"))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -42,7 +42,7 @@ func Parse(path string, data []byte) (*Workflow, error) {
 
 var startsAsJSON = regexp.MustCompile(`^\s*\{\s*"`)
 
-func parse(data []byte) (*Workflow, error) {
+func parse(data []byte, namedJSON bool) (*Workflow, error) {
 	if len(data) > MaxFileBytes {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
 	}
@@ -50,7 +50,7 @@ func parse(data []byte) (*Workflow, error) {
 	if err != nil {
 		return nil, err
 	}
-	if startsAsJSON.Match(data) {
+	if namedJSON || startsAsJSON.Match(data) {
 		if w, err := parseWfFormat(data); !errors.Is(err, errNotWfFormat) {
 			return w, err
 		}

@@ -129,6 +129,9 @@ func TestRefusals(t *testing.T) {
 		{yaml("name: join", "name:"), "line 16: a task has no name"},
 		{yaml("curl -O x", "[curl, x]"), "line 9: command must be text"},
 		{sampleYAML + "---\n" + sampleYAML, "line 19: a second YAML document"},
+		{yaml("    vcpus", "\tvcpus"), "line 12 is indented with a tab"},
+		{yaml("version: 1", "version:\u00a01"), "line 1 has a no-break space"},
+		{"```yaml\n" + sampleYAML + "```\n", "remove the Markdown fence on line 1"},
 		{"tasks: {a: {runtime: 1}}", "tasks must be a list"},
 		{"tasks: [&a {<<: *a}]", "contains itself"},
 		{json(`"parents": []`, `"parents": ["c"]`), `line 4: the tasks form a cycle, each waiting for the next: "a" -> "c" -> "b" -> "a"`},
@@ -156,6 +159,13 @@ func TestLoadNamesAWorkflowAfterItsFile(t *testing.T) {
 	}
 	if w, err := Load(path); err != nil || w.Name != "nightly" {
 		t.Errorf("got %+v, %v", w, err)
+	}
+}
+
+func TestAFileNamedJSONIsReadAsJSON(t *testing.T) {
+	_, err := Parse("flow.JSON", []byte("// a note\n"+sampleWfFormat))
+	if want := "line 1: the file is not valid JSON"; !strings.Contains(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }
 

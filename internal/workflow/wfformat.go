@@ -182,7 +182,7 @@ func explainJSON(data []byte, err error) error {
 		return fmt.Errorf("line %d: the file is not valid JSON: %w", lineAt(syntax.Offset), err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("line %d: WfFormat does not allow a JSON %s in %s", lineAt(wrong.Offset), wrong.Value, wrong.Field)
+		return fmt.Errorf("line %d: WfFormat does not allow a JSON %s in %s", lineAt(wrong.Offset), wrong.Value, cmp.Or(wrong.Field, "place of the document"))
 	}
 	return err
 }

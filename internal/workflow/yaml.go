@@ -94,7 +94,7 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("the file is not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, explainYAML(data, err)
 		case isEmpty(doc.Content[0]):
 		case !isEmpty(root):
 			return nil, fmt.Errorf("line %d: a second YAML document starts; keep one workflow in a file", doc.Line)
@@ -102,6 +102,24 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 			root = doc.Content[0]
 		}
 	}
+}
+
+// explainYAML points out what an editor does not show, and the library does not name.
+func explainYAML(data []byte, err error) error {
+	message := "the file is not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ")
+	number := 0
+	for line := range bytes.Lines(data) {
+		number++
+		switch line = bytes.TrimLeft(line, " "); {
+		case bytes.HasPrefix(line, []byte("\t")):
+			return fmt.Errorf("%s; line %d is indented with a tab, and YAML needs spaces", message, number)
+		case bytes.HasPrefix(line, []byte("```")):
+			return fmt.Errorf("%s; remove the Markdown fence on line %d", message, number)
+		case bytes.ContainsRune(line, '\u00a0'):
+			return fmt.Errorf("%s; line %d has a no-break space, and YAML needs plain ones", message, number)
+		}
+	}
+	return errors.New(message)
 }
 
 func parseTask(node *yaml.Node, defaults yamlDefaults) (draft, error) {

@@ -79,9 +79,10 @@ func nearAddress(in input) (test, error) {
 	if _, ok := in.Hints["cidr"]; ok {
 		suffix = in.Hint("cidr")
 	}
-	network, err := parseNetwork(in.Hint("build_near_host_ip") + suffix)
+	text := in.Hint("build_near_host_ip") + suffix
+	network, err := parseNetwork(text)
 	if err != nil {
-		return nil, fmt.Errorf("hints build_near_host_ip and cidr do not make a network such as 192.0.2.1/24: %w", err)
+		return nil, fmt.Errorf("hints build_near_host_ip and cidr make %.80q, which is not a network such as 192.0.2.1/24", text)
 	}
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
 		return unless(network.Contains(h.Facts.IP), "outside the network of build_near_host_ip")

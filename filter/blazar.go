@@ -11,11 +11,17 @@ import (
 // blazar keeps the hosts of Blazar's pools for their reservations.
 func blazar(in input) (test, error) {
 	o := &in.opts.Blazar
-	pools := func(m *model.Membership) []model.Aggregate {
-		return slices.DeleteFunc(slices.Clone(m.All()), func(a model.Aggregate) bool {
-			zone := a.Metadata["availability_zone"]
-			return a.Name != o.FreePool && !strings.HasPrefix(zone, o.ZonePrefix) && !strings.HasPrefix(zone, "blazar:")
-		})
+	pools := func(m *model.Membership) (pools []model.Aggregate) {
+		// As in Blazar, an aggregate that is a pool on both grounds counts twice.
+		for _, a := range m.All() {
+			if zone := a.Metadata["availability_zone"]; zone != "" && strings.HasPrefix(zone, o.ZonePrefix) || strings.HasPrefix(zone, "blazar:") {
+				pools = append(pools, a)
+			}
+			if a.Name == o.FreePool || a.Name == o.PreemptiblePool {
+				pools = append(pools, a)
+			}
+		}
+		return pools
 	}
 	if reservations := in.Hints["reservation"]; hinted(reservations) {
 		return byAggregates(func(m *model.Membership) model.Reason {

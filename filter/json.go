@@ -1,7 +1,6 @@
 package filter
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -47,12 +46,9 @@ func parseQuery(values []string) (expression, error) {
 	if len(values) > 1 || len(values[0]) > maxQueryBytes {
 		return nil, fmt.Errorf("it must be one text of at most %d bytes", maxQueryBytes)
 	}
-	var query python.Value
-	if err := json.Unmarshal([]byte(values[0]), &query); err != nil {
-		return nil, err
-	}
-	if query.Kind != python.List && query.Truth() {
-		return nil, errors.New("it is not a list")
+	query := python.Loads(values[0])
+	if query.Kind != python.List {
+		return nil, errors.New("it is not a list in JSON")
 	}
 	terms := 0
 	return parseCall(query.Items(), 1, &terms)

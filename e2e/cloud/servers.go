@@ -151,9 +151,11 @@ func (p *Project) Act(s Server, action string, arguments map[string]any) Server 
 }
 
 // A migration outlasts its server's task: the source's allocation goes last.
+// After a move between cells, the hidden copy's migration is left unfinished.
 var movingServers = inCells(`select instance_uuid from CELL.migrations where deleted = 0 and status != 'finished' and (
 	status not in ('confirmed', 'reverted', 'completed', 'done', 'error', 'failed', 'cancelled')
-	or uuid in (select consumer_id from placement.allocations))`)
+	or uuid in (select consumer_id from placement.allocations))
+	and instance_uuid in (select uuid from CELL.instances where not hidden)`)
 
 // Delete deletes servers, and waits until they and their allocations are gone.
 func (c *Cloud) Delete(all ...Server) {

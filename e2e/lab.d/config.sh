@@ -87,6 +87,9 @@ configure_keystone() {
   cat >"$STATE/keystone.conf" <<END
 [database]
 connection = $DB/keystone
+[cache]
+enabled = true
+backend = oslo_cache.dict
 [identity]
 password_hash_rounds = 4
 [token]

@@ -43,6 +43,8 @@ END
 }
 
 launch_compute() {
+  # A real driver writes this file, and nova will not start a second time without it.
+  sed -n 's/^node_uuid = //p' "$STATE/computes/$1/nova.conf" >"$STATE/computes/$1/compute_id"
   if [[ -d $HERE/driver ]]; then cp -r "$HERE/driver" "$STATE/"; fi
   launch_nova "$1" lab_compute "computes/$1/nova.conf"
 }

@@ -35,6 +35,8 @@ func (r *row) text(column string) string {
 	return ""
 }
 
+var totals = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum):?$`)
+
 func (r *row) name() string {
 	if len(r.cells) > r.width && !blank(r.cells[r.width:]) {
 		r.err = fmt.Errorf("line %d: %d cells under a header of %d: quote a cell that holds the separator", r.line, len(r.cells), r.width)
@@ -43,6 +45,9 @@ func (r *row) name() string {
 		if r.text(column) == "" {
 			r.fail(column, "must not be empty")
 		}
+	}
+	if totals.MatchString(r.text("name")) {
+		r.fail("name", "looks like a row of totals: delete the row, or rename it")
 	}
 	if utf8.RuneCountInString(r.text("name")) > maxName {
 		r.fail("name", fmt.Sprintf("is longer than %d characters", maxName))

@@ -89,6 +89,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		header + "a,1,1e30":                             `line 2: ram_mb "1e30" is more than`,
 		header + "a,1,2.000":                            `line 2: ram_mb "2.000" is ambiguous`,
 		header + "a,1":                                  `line 2: ram_mb "" must not be empty`,
+		header + "a,1,1\nTotal,1,1":                     `line 3: name "Total" looks like a row of totals`,
 		header + "a,0,0":                                "line 2: the VM has no size",
 		header + "a,1,2,048":                            "line 2: 4 cells under a header of 3",
 		header + "\"a,1,1\nb,1,1":                       "line 2",

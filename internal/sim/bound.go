@@ -9,29 +9,31 @@ import (
 	"nova-crossfill/internal/model"
 )
 
-// LowerBound returns a count of hosts that none of the outcomes can go below:
-// one for the VMs that all of them placed. It is the optimiser's bound, or the
-// volume bound if the scenario is timed.
+// LowerBound returns a count of hosts that none of the outcomes can go below
+// with the VMs that it placed. It is the optimiser's bound, or the volume bound
+// if the scenario is timed or the outcomes placed different VMs.
 func (s *Scenario) LowerBound(outcomes ...*Outcome) (Curve, error) {
-	refused := make([]bool, len(s.VMs))
-	var proof *crossfill.Result
-	for _, o := range outcomes {
-		for _, refusal := range o.Refusals {
-			refused[refusal.VM] = true
+	refused, proof, alike := outcomes[0].refused(), outcomes[0].proof, true
+	counts := s.volumeBound(refused).counts
+	for _, o := range outcomes[1:] {
+		if own := o.refused(); !slices.Equal(own, refused) {
+			alike = false
+			for i, count := range s.volumeBound(own).counts {
+				counts[i] = min(counts[i], count)
+			}
 		}
 		proof = cmp.Or(proof, o.proof)
 	}
-	volume := s.volumeBound(refused)
-	if s.Timed() {
-		return volume, nil
+	if s.Timed() || !alike {
+		return s.curve(counts), nil
 	}
-	var placed []int
-	for vm := range s.VMs {
-		if !refused[vm] {
-			placed = append(placed, vm)
+	if proof == nil {
+		var placed []int
+		for vm := range s.VMs {
+			if !refused[vm] {
+				placed = append(placed, vm)
+			}
 		}
-	}
-	if proof == nil || len(placed) < len(s.VMs) {
 		hosts := make([]crossfill.Host, len(s.Hosts))
 		for i := range hosts {
 			hosts[i].Limit = s.limit[i]
@@ -42,7 +44,15 @@ func (s *Scenario) LowerBound(outcomes ...*Outcome) (Curve, error) {
 		}
 		proof = &result
 	}
-	return s.curve([]int{max(volume.Peak, proof.LowerBound)}), nil
+	return s.curve([]int{max(counts[0], proof.LowerBound)}), nil
+}
+
+func (o *Outcome) refused() []bool {
+	refused := make([]bool, len(o.HostOf))
+	for _, refusal := range o.Refusals {
+		refused[refusal.VM] = true
+	}
+	return refused
 }
 
 // volumeBound pours what the VMs ask for into the roomiest hosts, one class at a time.

@@ -156,7 +156,11 @@ func (c *Comparison) caveats() []string {
 			held(CrossFill), label(class), held(NovaPack), held(Nova)))
 	}
 	if slices.ContainsFunc(first.Outcomes, func(o *Outcome) bool { return c.over(o.Policy, refusals).Max > 0 }) {
-		notes = append(notes, "VMs were refused, so the policies carry different loads. The bound is for the VMs that all of them placed.")
+		ram := func(p Policy) float64 {
+			return 100 * c.over(p, func(o *Outcome) float64 { return o.Shares[model.MemoryMB].OfFleet }).Mean
+		}
+		notes = append(notes, "VMs were refused, so the loads may differ. The bound is for the lightest.",
+			fmt.Sprintf("Of the fleet's RAM, crossfill allocates %.1f%%, nova-pack %.1f%% and nova %.1f%%.", ram(CrossFill), ram(NovaPack), ram(Nova)))
 	}
 	return notes
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -34,7 +35,8 @@ func userData(task workflow.Task) (string, error) {
 	case strings.HasPrefix(own, "#!"):
 		setup = own
 	case strings.TrimSpace(header) == cloudConfig:
-		if err := yaml.Unmarshal([]byte(own), &document); err != nil {
+		// A node alone would take any key, also a repeated one.
+		if err := cmp.Or(yaml.Unmarshal([]byte(own), &map[string]yaml.Node{}), yaml.Unmarshal([]byte(own), &document)); err != nil {
 			return "", fmt.Errorf("its user data: %w", err)
 		}
 	case own != "":

@@ -12,6 +12,7 @@ import (
 	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/run"
+	"nova-crossfill/internal/tenant/server"
 	"nova-crossfill/internal/workflow"
 )
 
@@ -35,6 +36,10 @@ go on, or add --cancel to delete them.`,
 	flags.DurationVar(&options.BootTimeout, "boot-timeout", 10*time.Minute, "give up on a server whose command has not started after this long")
 	flags.Float64Var(&options.OverdueFactor, "overdue-factor", 3, "a command is overdue after this many times its runtime, plus the grace")
 	flags.DurationVar(&options.OverdueGrace, "overdue-grace", 2*time.Minute, "extra time before a command is overdue")
+	var defaults server.Settings
+	flags.StringVar(&defaults.Flavor, "flavor", "", "the `flavor` of tasks that name none, as in a WfFormat file")
+	flags.StringVar(&defaults.Image, "image", "", "the `image` of tasks that name none")
+	flags.StringArrayVar(&defaults.Networks, "network", nil, "a `network` for tasks that name none; may be repeated")
 	cancel := flags.Bool("cancel", false, "run nothing, and delete the servers of an interrupted run")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -44,6 +49,9 @@ go on, or add --cancel to delete them.`,
 		w, err := workflow.Load(args[0])
 		if err != nil {
 			return err
+		}
+		for i, task := range w.Tasks {
+			w.Tasks[i].Server = task.Server.WithDefaults(defaults)
 		}
 		options.File = cmp.Or(options.File, args[0]+".run")
 		return asTenant(func(ctx context.Context, c cloud.API) error {

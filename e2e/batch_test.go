@@ -1,0 +1,110 @@
+//go:build lab
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/tenant/batch"
+)
+
+// wantActive fails unless there are count servers, all ACTIVE and named apart.
+func wantActive(t *testing.T, c *cloud.Cloud, count int) {
+	t.Helper()
+	servers, names := c.Servers(), map[string]bool{}
+	for _, s := range servers {
+		if s.Status == "ACTIVE" {
+			names[s.Name] = true
+		}
+	}
+	if len(servers) != count || len(names) != count {
+		t.Fatalf("want %d active servers, got %d among %v", count, len(names), servers)
+	}
+}
+
+func TestBatchUsesTheHostsThatPackPredicts(t *testing.T) {
+	c := cloud.Attach(t)
+	user := newTenantShell(t, c)
+	c.SetQuota(user.Project, map[string]int{"instances": -1, "cores": -1, "ram": -1, "server_group_members": -1})
+	// Whichever kind comes first, packing it tightly strands the other resource of a host.
+	boots := []cloud.Boot{
+		{Count: 6, Flavor: c.NewFlavor(cloud.Flavor{Name: "cpu", VCPUs: 8, RAMMB: 4096, DiskGB: 10})},
+		{Count: 6, Flavor: c.NewFlavor(cloud.Flavor{Name: "ram", VCPUs: 2, RAMMB: 32768, DiskGB: 10})},
+		{Count: 1, Flavor: cloud.Small},
+	}
+	file, vms := "name: mixed\ndefaults: {image: blank, networks: []}\nservers:\n", "name,count,vcpus,ram_mb,disk_gb\n"
+	for _, b := range boots {
+		file += fmt.Sprintf("- {name: %s, flavor: %[1]s, count: %d}\n", b.Flavor.Name, b.Count)
+		vms += fmt.Sprintf("%s,%d,%d,%d,%d\n", b.Flavor.Name, b.Count, b.Flavor.VCPUs, b.Flavor.RAMMB, b.Flavor.DiskGB)
+	}
+	user.write("batch.yaml", file)
+	user.write("vms.csv", vms)
+	user.write("hosts.csv", "name,count,vcpus,ram_mb,disk_gb\ncompute,3,32,131072,2000\n")
+	var predicted struct {
+		Hosts int `json:"hosts_used"`
+	}
+	user.start("pack --hosts hosts.csv --vms vms.csv").succeeds(&predicted)
+
+	crossfill := c.StartCrossfill("")
+	var outcome batch.Outcome
+	user.start("batch create batch.yaml").succeeds(&outcome)
+	wantActive(t, c, 13)
+	used := len(cloud.PerHost(c.Servers()))
+	user.start("batch delete batch.yaml").succeeds(&struct{}{})
+	wantNoServersOrGroups(t, c)
+	crossfill.Stop()
+
+	c.StartStock(cloud.StockPacks)
+	for _, b := range boots {
+		user.Boot(b)
+	}
+	stock := len(cloud.PerHost(c.Servers()))
+	t.Logf("hosts: %d predicted, %d used, %d by stock nova tuned to pack", predicted.Hosts, used, stock)
+	if used != predicted.Hosts || used != outcome.Hosts || used >= stock {
+		t.Errorf("the batch reported %d hosts; want as predicted, and fewer than stock", outcome.Hosts)
+	}
+}
+
+func TestBatchOf200MeetsQuotaAndSurvivesAKill(t *testing.T) {
+	c := cloud.Attach(t)
+	c.AddCompute(cloud.Compute{Name: "large", VCPUs: 128})
+	c.NewFlavor(cloud.Flavor{Name: "tiny", VCPUs: 1, RAMMB: 512, DiskGB: 1})
+	c.StartCrossfill("")
+	user := newTenantShell(t, c)
+	user.NewNetwork("front", "10.1.0.0/24")
+	user.NewNetwork("back", "10.2.0.0/24")
+	file := "name: big\ndefaults: {flavor: tiny, image: blank, security_groups: [default]}\nservers:\n"
+	for i := range 6 {
+		file += fmt.Sprintf("- {name: s%d, count: 33, networks: [%s]}\n", i, []string{"front", "back"}[i%2])
+	}
+	user.write("batch.yaml", file+"- {name: gateway, count: 2, networks: [front, back]}\n")
+
+	refusal := user.start("batch create batch.yaml").fails()
+	wantNoServersOrGroups(t, c)
+	_, remedy, _ := strings.Cut(refusal, "openstack ")
+	if want := "quota set --instances 200 --cores 200 --ram 102400 --server-group-members 200 " + user.ID + "\n"; remedy != want {
+		t.Fatalf("want the command %q in:\n%s", want, refusal)
+	}
+	c.Lab(strings.Fields("openstack " + remedy)...)
+
+	const asked = "select instance_uuid from nova_api.instance_mappings where project_id = ?"
+	first := user.start("batch create batch.yaml")
+	c.Eventually("nova to record the first server", func() bool { return len(c.Column(asked, user.ID)) > 0 })
+	first.kill()
+	var outcome batch.Outcome
+	user.start("batch create batch.yaml").succeeds(&outcome)
+	wantActive(t, c, 200)
+	if ever := len(c.Column(asked, user.ID)); ever != 200 || outcome.Created == 0 || outcome.Created == 200 {
+		t.Errorf("the two runs asked for %d servers, the second for %d", ever, outcome.Created)
+	}
+	const ports = "select id from neutron.ports where project_id = ? and device_id != ''"
+	if attached := len(c.Column(ports, user.ID)); attached != 202 {
+		t.Errorf("%d ports are attached, want 202", attached)
+	}
+
+	user.start("batch delete batch.yaml").succeeds(&struct{}{})
+	wantNoServersOrGroups(t, c)
+}

@@ -76,7 +76,7 @@ func TestPaperRatioInOneDimension(t *testing.T) {
 	var grow func(vms []Vector, least int64)
 	grow = func(vms []Vector, least int64) {
 		for size := least; size <= 10 && len(vms) < 8; size++ {
-			more := append(vms[:len(vms):len(vms)], Vector{size})
+			more := slices.Concat(vms, []Vector{{size}})
 			batches++
 			// Only a batch that could set the record needs its optimum.
 			if paper, _ := Paper(hosts, more); float64(paper.HostsUsed) > worst*float64(paper.LowerBound) {

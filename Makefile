@@ -52,6 +52,10 @@ lab: ## Start the lab and leave it running; `e2e/lab down` stops it
 e2e: ## Run the end-to-end tests in the running lab
 	go test -race -tags lab -p 1 -count 1 -timeout 60m -v ./e2e/...
 
+.PHONY: bench-packing
+bench-packing: ## Measure packing against its targets; needs DATA=folder, takes ONLY=azure,trace
+	go run ./internal/bench/packing --data "$(DATA)" --only "$(ONLY)"
+
 .PHONY: bench-policies
 bench-policies: ## Measure the grid and DAG policies against their targets; needs DATA=folder
 	go run ./internal/bench/policies -data "$(DATA)"

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"errors"
 	"math"
+	"os"
+	"slices"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -42,5 +46,35 @@ func TestRepeatedRoundsDoNotOverlap(t *testing.T) {
 	want := []sheet.VM{{Leave: 9}, {Arrive: 5, Leave: 9}, {Arrive: 9, Leave: 18}, {Arrive: 14, Leave: 18}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestSimulatedPartsRunOnSmallFiles(t *testing.T) {
+	const hosts, vms = "name,count,vcpus,ram_mb\nh,4,8,8192\n", "name,count,vcpus,ram_mb\nv,5,4,1024\n"
+	files := fstest.MapFS{
+		"azure/trace.csv":       {Data: []byte("name,vcpus,ram_mb,arrive_s,leave_s\na,4,1024,0,9\nb,8,1024,5,\n")},
+		"mixed-fleet/hosts.csv": {Data: []byte(hosts)},
+		"mixed-fleet/vms.csv":   {Data: []byte(vms)},
+	}
+	for _, shape := range azureShapes {
+		files["azure/hosts-"+shape+".csv"] = &fstest.MapFile{Data: []byte(hosts)}
+	}
+	for _, n := range "12345" {
+		files["azure/batch-"+string(n)+".csv"] = &fstest.MapFile{Data: []byte(vms)}
+	}
+	b := &bench{data: t.TempDir()}
+	if err := os.CopyFS(b.data, files); err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(b.largeBatch(), b.azureBatches(), b.trace(), b.mixedFleet(), b.scale()); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []row{
+		{"Azure batches", "hosts over the lower bound", "30 / 30 = 1.0000", "at most 1.01", "met"},
+		{"Mixed fleet", "RAM allocated at the end", "15.6% (nova-pack 15.6%)", "at least 91%", missed},
+	} {
+		if !slices.Contains(b.rows, want) {
+			t.Errorf("no row %v in %v", want, b.rows)
+		}
 	}
 }

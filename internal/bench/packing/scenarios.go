@@ -112,7 +112,7 @@ func (b *bench) trace() error {
 		if err != nil {
 			return err
 		}
-		bound, err := s.LowerBound()
+		bound, err := s.LowerBound(runs[sim.CrossFill].Outcome)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,283 @@
+//go:build lab
+
+package differential
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"maps"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/internal/decide"
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/nova/conf"
+	"nova-crossfill/internal/nova/object"
+	"nova-crossfill/internal/nova/prefilter"
+	"nova-crossfill/internal/placement"
+	"nova-crossfill/internal/policy"
+	"nova-crossfill/internal/settings"
+)
+
+var release = flag.Int("release", 0, "nova's major version, if its service version does not tell")
+
+// tally counts what the cases exercised.
+type tally struct {
+	outcomes         map[string]int
+	passed, rejected map[string]int // hosts, by filter
+	rounds           int
+}
+
+func TestAgreesWithNova(t *testing.T) {
+	seen := &tally{outcomes: map[string]int{}, passed: map[string]int{}, rejected: map[string]int{}}
+	var filters []string
+	total := 0
+	for c := range cases(t) {
+		filters = c.Filters
+		total++
+		ours := schedule(t, c, seen)
+		outcome, diff := compare(c.Stock, ours, seen)
+		if diff != "" {
+			outcome = "disagreed"
+			t.Errorf("-seed %d -cases 1: crossfill rejected %v (-nova +crossfill):\n%s", c.Seed, ours.Rejected, diff)
+		}
+		if seen.outcomes[outcome]++; seen.outcomes["disagreed"] == 10 {
+			t.Fatal("too many disagreements")
+		}
+		if *count == 1 {
+			return
+		}
+		if total >= *count && len(seen.oneSided(filters)) == 0 {
+			break
+		}
+	}
+	t.Logf("%d cases, with %d rounds of weights: %v", total, seen.rounds, seen.outcomes)
+	if raised := seen.outcomes[novaRaised]; total < *count || raised > total/20 {
+		t.Errorf("too few cases were compared: the oracle gave %d, and nova raised in %d", total, raised)
+	}
+	for _, name := range filters {
+		t.Logf("%-34s passed %6d hosts and rejected %6d", name, seen.passed[name], seen.rejected[name])
+	}
+	if names := seen.oneSided(filters); len(names) > 0 {
+		t.Errorf("these filters did not both pass and reject: %v", names)
+	}
+}
+
+func (s *tally) oneSided(filters []string) []string {
+	return slices.DeleteFunc(slices.Clone(filters), func(name string) bool {
+		return name == "AllHostsFilter" || s.passed[name] > 0 && s.rejected[name] > 0
+	})
+}
+
+const novaRaised = "nova raised in a filter or weigher"
+
+// compare names the case's outcome, and says where the answers differ.
+func compare(stock, ours answer, seen *tally) (outcome, diff string) {
+	outcome = "placed"
+	switch {
+	case stock.Error != "" && len(stock.Queries) == 0:
+		if ours.Error == "" {
+			return "", "only nova finds the request malformed: " + stock.Error
+		}
+		return "malformed", ""
+	case ours.Error != "" && strings.HasPrefix(stock.Refusal, "Scheduling failed"):
+		// The request has two faults, and each scheduler met another first.
+		return "malformed", ""
+	case stock.Error != "":
+		// crossfill sets the one host aside, so only the queries can be compared.
+		outcome, stock.Error = novaRaised, ours.Error
+		stock.Rounds, stock.Selections, stock.Refusal = ours.Rounds, ours.Selections, ours.Refusal
+	case stock.SoundRounds > 0:
+		outcome = "placed until nova hid an error"
+		stock.Rounds, ours.Rounds = stock.Rounds[:stock.SoundRounds], ours.Rounds[:min(stock.SoundRounds, len(ours.Rounds))]
+		stock.Selections, stock.Refusal = ours.Selections, ours.Refusal
+	case stock.Refusal != "":
+		outcome = "refused"
+	}
+	if outcome != novaRaised {
+		seen.rounds += len(stock.Rounds)
+	}
+	want, got := essence(stock), essence(ours)
+	// cmp.Diff alone would take longer than nova does.
+	if reflect.DeepEqual(want, got) {
+		return outcome, ""
+	}
+	return outcome, cmp.Diff(want, got)
+}
+
+// essence returns the parts of an answer that must agree, each in one spelling.
+func essence(a answer) map[string]any {
+	return map[string]any{
+		"queries": parameters(a.Queries), "weights": append([]map[string]float64{}, a.Rounds...),
+		"selections": tidy("", append([]any{}, a.Selections...)), "payloads": tidy("", a.Payloads),
+		"refusal": a.Refusal, "error": a.Error,
+	}
+}
+
+// tidy sorts what were sets in Python, and drops the lists of changed fields.
+func tidy(key string, value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		delete(v, "nova_object.changes")
+		for key, member := range v {
+			v[key] = tidy(key, member)
+		}
+	case []any:
+		for i := range v {
+			v[i] = tidy("", v[i])
+		}
+		if slices.Contains([]string{"_changed_fields", "physnets", "cpuset", "pcpuset"}, key) {
+			slices.SortFunc(v, func(a, b any) int { return strings.Compare(text(a), text(b)) })
+		}
+	case string:
+		if key == "allocation_request" {
+			return plain(json.RawMessage(v))
+		}
+	}
+	return value
+}
+
+// parameters sorts repeated parameters, and drops repeats within a list.
+func parameters(queries []string) (all []url.Values) {
+	for _, query := range queries {
+		values, _ := url.ParseQuery(query)
+		for i, list := range values["member_of"] {
+			operator, uuids, _ := strings.Cut(list, ":")
+			values["member_of"][i] = operator + ":" + strings.Join(slices.Compact(strings.Split(uuids, ",")), ",")
+		}
+		slices.Sort(values["member_of"])
+		all = append(all, values)
+	}
+	return all
+}
+
+func text(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}
+
+// plain returns a value as it is after a trip through JSON.
+func plain(value any) (decoded any) {
+	if err := json.Unmarshal([]byte(text(value)), &decoded); err != nil {
+		panic(err)
+	}
+	return decoded
+}
+
+// schedule takes a case through the service's own steps, short of I/O.
+func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
+	must := func(err error) {
+		if err != nil {
+			t.Fatalf("seed %d: %v", c.Seed, err)
+		}
+	}
+	nova, _ := model.ReleaseOf(c.Stock.ServiceVersion)
+	if *release != 0 {
+		nova = model.Release(*release)
+	}
+	config, err := conf.Parse("nova.conf", c.Conf+"[neutron]\nauth_type = none\nendpoint_override = http://neutron.invalid\n")
+	must(err)
+	rules, err := settings.Rules(config, nova)
+	must(err)
+	hosts, offers, err := c.fleet(rules.Fleet.Ratios)
+	must(err)
+	spec, err := object.DecodeSpec(c.Spec, nova)
+	must(err)
+	ours.Payloads = map[string]any{"legacy": plain(spec.LegacyPayload()), "versioned": plain(spec.VersionedPayload())}
+
+	req, err := spec.Request(c.Servers)
+	if err == nil {
+		rules.Prefilters.Neutron = c
+		err = rules.Prefilters.Apply(t.Context(), req, c)
+	}
+	if refusal, ok := errors.AsType[*prefilter.Refusal](err); ok {
+		ours.Refusal = refusal.Error()
+		return ours
+	} else if err != nil {
+		ours.Error = err.Error()
+		return ours
+	}
+	for _, q := range []*model.Query{&req.Query, req.Fallback} {
+		if q != nil && !req.Rebuild {
+			ours.Queries = append(ours.Queries, placement.Encode(*q, 0).Encode())
+		}
+	}
+
+	c.locate(req)
+	pipeline := rules.Pipeline
+	// A policy that changes nothing sees each round's weights.
+	record := func(turn policy.Turn) []model.Weighed {
+		weights := map[string]float64{}
+		for _, w := range turn.Ranked {
+			weights[w.Host.UUID] = w.Weight
+		}
+		ours.Rounds = append(ours.Rounds, weights)
+		return turn.Ranked
+	}
+	in := decide.Input{Request: req, Hosts: hosts, Offers: offers, Now: now}
+	pipeline.MultiCreate = func(*model.Request, []*model.Host, time.Time) (policy.Steer, error) { return record, nil }
+	if len(req.Instances) == 1 || req.Rebuild {
+		passing, err := pipeline.Passing(in)
+		if must(err); len(passing) > 0 {
+			record(policy.Turn{Ranked: passing})
+		}
+	}
+	decision, err := pipeline.Decide(in)
+	must(err)
+	if decision.Refused {
+		ours.Rejected = decision.Rejected
+		ours.Refusal = "There are not enough hosts available."
+		decision.Picks = nil
+	}
+	zone := settings.Filters(config, nova).DefaultZone
+	for i, pick := range decision.Picks {
+		ours.Selections = append(ours.Selections, plain(object.Selection(pick.Choice, zoneOf(pick.Host, zone, c.Stock.Selections, i))))
+	}
+	seen.countFilters(pipeline, in)
+	return ours
+}
+
+// zoneOf follows nova's arbitrary choice for a host that is in several zones.
+func zoneOf(h *model.Host, fallback string, stock []any, i int) string {
+	for _, zone := range h.Aggregates.Values("availability_zone") {
+		if i < len(stock) && strings.Contains(text(stock[i]), `"availability_zone":"`+zone+`"`) {
+			return zone
+		}
+	}
+	return h.Aggregates.Zone(fallback)
+}
+
+// countFilters counts only the verdicts that the comparison can see: those on
+// hosts that every other filter passes.
+func (s *tally) countFilters(pipeline *decide.Pipeline, in decide.Input) {
+	req := in.Request
+	if len(req.ForceHosts)+len(req.ForceNodes)+len(req.IgnoreHosts) > 0 || req.Destination != (model.Destination{}) {
+		return
+	}
+	checks, _ := pipeline.Filters.Prepare(req, now)
+	for _, h := range in.Hosts {
+		failed := map[string]bool{}
+		for _, check := range checks {
+			if !slices.ContainsFunc(in.Offers.Candidates[h.UUID], func(c model.Candidate) bool { return check.Test(h, &c) == "" }) {
+				failed[check.Name] = true
+			}
+		}
+		for _, check := range checks {
+			if len(failed) == 0 {
+				s.passed[check.Name]++
+			} else if slices.Equal(slices.Collect(maps.Keys(failed)), []string{check.Name}) {
+				s.rejected[check.Name]++
+			}
+		}
+	}
+}

@@ -1,0 +1,79 @@
+//go:build lab
+
+package differential
+
+import (
+	"bufio"
+	"cmp"
+	"embed"
+	"encoding/json"
+	"flag"
+	"iter"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+)
+
+var (
+	count      = flag.Int("cases", 150, "the least number of cases to compare; 1 means just that one")
+	seed       = flag.Int("seed", 0, "the first case's seed")
+	replay     = flag.String("replay", "", "a file of the oracle's output, to read instead of running it")
+	pythonPath = flag.String("pythonpath", "", "a folder inside the chroot with another nova, or with blazar-nova")
+)
+
+// spareCases are for a run that has not yet seen every filter both pass and reject.
+const spareCases = 1000
+
+//go:embed oracle/*.py
+var oracle embed.FS
+
+// cases runs the oracle in the lab's chroot, and yields each case as it is printed.
+func cases(t *testing.T) iter.Seq[*testCase] {
+	root := filepath.Join(cmp.Or(os.Getenv("LAB_BASE"), "/var/tmp/openstack-lab"), cmp.Or(os.Getenv("SUITE"), "trixie"))
+	folder, err := os.MkdirTemp(filepath.Join(root, "tmp"), "differential")
+	if err != nil {
+		t.Fatalf("%v; install the lab first, with e2e/lab install", err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	if err := os.CopyFS(folder, oracle); err != nil {
+		t.Fatal(err)
+	}
+	args := []string{
+		"chroot", root, "env", "-i", "PATH=/usr/bin", "LANG=C.UTF-8", "PYTHONPATH=/tmp/" + filepath.Base(folder) + ":" + *pythonPath,
+		"python3", "-B", "-m", "oracle", strconv.Itoa(*seed), strconv.Itoa(*count + spareCases),
+	}
+	if os.Geteuid() != 0 {
+		args = append([]string{"sudo"}, args...)
+	}
+	if *replay != "" {
+		args = []string{"zcat", "-f", *replay}
+	}
+	return func(yield func(*testCase) bool) {
+		python := exec.Command(args[0], args[1:]...)
+		python.Stderr = os.Stderr
+		out, err := python.StdoutPipe()
+		if err == nil {
+			err = python.Start()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		for lines := json.NewDecoder(bufio.NewReader(out)); lines.More(); {
+			var c testCase
+			if err := lines.Decode(&c); err != nil {
+				t.Fatal(err)
+			}
+			if !yield(&c) {
+				// The oracle ends when it next prints.
+				_ = out.Close()
+				_ = python.Wait()
+				return
+			}
+		}
+		if err := python.Wait(); err != nil {
+			t.Fatalf("the oracle failed: %v", err)
+		}
+	}
+}

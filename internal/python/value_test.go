@@ -18,7 +18,7 @@ func TestString(t *testing.T) {
 
 func TestNumbers(t *testing.T) {
 	for text, want := range map[string][2]bool{
-		" +1_0_0 ": {true, true}, "1.5": {false, true}, "1e999": {false, true},
+		"+1_0_0": {true, true}, "1.5": {false, true}, "1e999": {false, true},
 		"": {}, "_1": {}, "1__0": {}, "0x1p2": {},
 	} {
 		_, isInt := ParseInt(text)

@@ -63,7 +63,7 @@ type nic struct {
 	PortID    string `json:"port_id"`
 }
 
-func (g *guest) model() (model.Guest, error) {
+func (g *guest) toGuest() (model.Guest, error) {
 	if !g.Flavor.isSet() {
 		return model.Guest{}, errors.New("the RequestSpec has no flavor")
 	}

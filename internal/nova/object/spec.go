@@ -126,7 +126,7 @@ func (s *Spec) Request(instanceUUIDs []string) (*model.Request, error) {
 	}
 
 	var err error
-	if req.Guest, err = s.guest.model(); err != nil {
+	if req.Guest, err = s.toGuest(); err != nil {
 		return nil, err
 	}
 	if req.Group, err = s.group(); err != nil {

@@ -15,13 +15,16 @@ const (
 	// askAgain is how soon a deletion is repeated. One that is sent to a compute that has just died is lost;
 	// once nova knows that the compute is down, it answers the next by deleting the server itself.
 	askAgain = 10 * time.Second
+	// askAgainWhenBusy holds while other servers are leaving: nova is working through them, and repeats would slow it.
+	askAgainWhenBusy = 3 * time.Minute
 	// deleteTimeout is well past nova's service_down_time of a minute.
 	deleteTimeout = 10 * time.Minute
 )
 
 // Reaper sees deletions through. Its zero value is ready for use.
 type Reaper struct {
-	asked map[string]deletion
+	asked    map[string]deletion
+	lastGone time.Time
 }
 
 type deletion struct{ first, last time.Time }
@@ -30,6 +33,17 @@ type deletion struct{ first, last time.Time }
 func (r *Reaper) Reap(ctx context.Context, doomed []Server, remove func(context.Context, string) error) error {
 	before := r.asked
 	r.asked = make(map[string]deletion, len(doomed))
+	remaining := 0
+	for _, s := range doomed {
+		if _, asked := before[s.ID]; asked {
+			remaining++
+		}
+	}
+	if remaining < len(before) {
+		r.lastGone = time.Now()
+	}
+	quiet := time.Since(r.lastGone)
+
 	var requests errgroup.Group
 	requests.SetLimit(Parallel)
 	var stuck error
@@ -38,9 +52,9 @@ func (r *Reaper) Reap(ctx context.Context, doomed []Server, remove func(context.
 		if !asked {
 			d.first = time.Now()
 		}
-		if time.Since(d.first) > deleteTimeout {
+		if min(quiet, time.Since(d.first)) > deleteTimeout {
 			stuck = fmt.Errorf("server %s (%s) is still there %s after it was deleted", s.Name, s.ID, deleteTimeout)
-		} else if time.Since(d.last) >= askAgain {
+		} else if waited := time.Since(d.last); min(quiet, waited) >= askAgain || waited >= askAgainWhenBusy {
 			d.last = time.Now()
 			requests.Go(func() error {
 				if err := remove(ctx, s.ID); Refused(err) { // Any other failure is tried again.

@@ -1,0 +1,223 @@
+//go:build lab
+
+package scenarios
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/capacity"
+	"nova-crossfill/internal/explain"
+	"nova-crossfill/internal/model"
+)
+
+func decoded[V any](t *testing.T, r result) (v V) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(r.stdout), &v); err != nil {
+		t.Fatalf("%v in %+v", err, r)
+	}
+	return v
+}
+
+func TestExplainSaysWhyEachHostFellOut(t *testing.T) {
+	c := cloud.Attach(t)
+	provider := func(name string) string { return c.Column("select uuid from placement.resource_providers where name = ?", name)[0] }
+	c.Claim(cloud.Resources{"MEMORY_MB": 130048}, provider("compute1"))
+	c.Disable("compute3")
+	c.StartCrossfill("")
+	c.StartCrossfill("")
+	picky := c.NewFlavor(withSpecsNamed("picky", map[string]string{"trait:HW_CPU_X86_AVX2": "required"}))
+	refused := c.TryBoot(cloud.Boot{Name: "refused", Flavor: picky})[0]
+	holds(t, refused.Fault, "1 short of MEMORY_MB", "1 without the trait HW_CPU_X86_AVX2", "1 disabled")
+	if strings.Contains(refused.Fault, "compute") {
+		t.Errorf("the tenant is shown a host's name: %s", refused.Fault)
+	}
+
+	findings := decoded[explain.Findings](t, run(t, c, "", "explain", "refused", "-f", "json"))
+	same(t, "schedulers and decisions", []int{findings.Schedulers, len(findings.Decisions)}, []int{2, 1})
+	misses := map[string]model.Miss{}
+	for _, miss := range findings.Decisions[0].Misses {
+		misses[miss.Host] = model.Miss{Reason: miss.Reason, Short: miss.Short}
+	}
+	same(t, "nearest misses", misses, map[string]model.Miss{
+		"compute1": {Reason: "short of MEMORY_MB", Short: map[string]int64{"MEMORY_MB": 3072}},
+		"compute2": {Reason: "without the trait HW_CPU_X86_AVX2"},
+		"compute3": {Reason: "disabled"},
+	})
+	byRequest := run(t, c, "", "explain", findings.Decisions[0].RequestID)
+	holds(t, byRequest.stdout+byRequest.stderr, "3072 MEMORY_MB", "Schedulers that answered: 2")
+
+	c.Enable("compute3")
+	c.Boot(cloud.Boot{Host: "compute3"})
+	placed := c.Boot(cloud.Boot{})[0]
+	holds(t, run(t, c, "", "explain", placed.ID).stdout, "compute3 won by the crossfill weigher", "compute2")
+}
+
+func withSpecsNamed(name string, specs map[string]string) cloud.Flavor {
+	flavor := withSpecs(specs)
+	flavor.Name = name
+	return flavor
+}
+
+func TestCapacityAndTryAreRight(t *testing.T) {
+	c := cloud.Attach(t)
+	c.NewAggregate(map[string]string{"availability_zone": "east"}, "compute2")
+	c.StartCrossfill("")
+	c.StartCrossfill("")
+	large := c.NewFlavor(cloud.Flavor{Name: "large", VCPUs: 10, RAMMB: 8192, DiskGB: 10})
+	c.Boot(cloud.Boot{Zone: "east", Flavor: c.NewFlavor(cloud.Flavor{VCPUs: 14, RAMMB: 8192, DiskGB: 10})})
+	c.Boot(cloud.Boot{Host: "compute3"})
+
+	rows := decoded[[]capacity.Row](t, run(t, c, "", "capacity", "--flavor", "large", "-f", "json"))
+	same(t, "the zone east", rows[0], capacity.Row{
+		Flavor: "large", Scope: "east", Hosts: 1, Fit: 1, RunsOut: "short of VCPU", Stranded: map[string]int64{"VCPU": 8, "MEMORY_MB": 114688, "DISK_GB": 1980},
+	})
+	room := rows[0].Fit + rows[1].Fit
+	same(t, "the room", room, 7)
+
+	before := c.Allocations()
+	batch := c.TryBoot(cloud.Boot{Flavor: large, Count: 10})
+	holds(t, batch[0].Fault, "7 of 10 servers fit")
+	same(t, "how many fit, by explain", decoded[explain.Findings](t, run(t, c, "", "explain", batch[9].ID, "-f", "json")).Decisions[0].Fit, 7)
+	tried := decoded[explain.Record](t, run(t, c, "", "try", "--flavor", "large", "--image", "blank", "-f", "json"))
+	elsewhere := run(t, c, "", "try", "--flavor", "large", "--zone", "east", "--count", "2")
+	same(t, "the exit code of a refusal", elsewhere.code, 1)
+	holds(t, elsewhere.stdout, "1 of 2 servers fit", "needs aggregate")
+	c.WantAllocations(before)
+
+	same(t, "the host that try named", c.Boot(cloud.Boot{Flavor: large})[0].Host, tried.Servers[0].Host)
+	c.Boot(cloud.Boot{Flavor: large, Count: room - 1})
+	same(t, "one more", c.TryBoot(cloud.Boot{Flavor: large})[0].Status, "ERROR")
+
+	// The same history, replayed.
+	folder := filepath.Join(t.TempDir(), "snapshot")
+	same(t, "snapshot's exit code", run(t, c, "", "snapshot", folder, "--anonymous").code, 0)
+	page := filepath.Join(folder, "report.html")
+	compared := runPlain(t, c, "compare", "--hosts", filepath.Join(folder, "hosts.csv"), "--vms", filepath.Join(folder, "vms.csv"), "--html", page)
+	holds(t, compared.stdout+compared.stderr, "nova-pack")
+	files := readAll(t, folder)
+	holds(t, files, "host-3,32,131072,2000", ",14,8192,10,", "<svg", `"format_version": 1`)
+	if strings.Contains(files, "compute2") || strings.Contains(files, ",east") {
+		t.Error("an anonymous snapshot has a name")
+	}
+}
+
+func readAll(t *testing.T, folder string) (text string) {
+	files, err := filepath.Glob(filepath.Join(folder, "*"))
+	must(t, err)
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		must(t, err)
+		text += string(data)
+	}
+	return text
+}
+
+func TestCommandsSayWhatIsWrong(t *testing.T) {
+	c := cloud.Attach(t)
+	fails := func(code int, want, conf string, args ...string) {
+		t.Helper()
+		r := run(t, c, conf, args...)
+		same(t, strings.Join(args, " ")+": exit code", r.code, code)
+		holds(t, r.stdout+r.stderr, want)
+		if strings.Contains(r.stdout+r.stderr, "hunter2") {
+			t.Errorf("a password is shown: %+v", r)
+		}
+	}
+	const (
+		badKeystone = "[placement]\npassword = hunter2\n"
+		badDatabase = "[api_database]\nconnection = mysql+pymysql://lab:hunter2@127.0.0.1:13306/nova_api\n"
+		badBroker   = "[DEFAULT]\ntransport_url = rabbit://guest:hunter2@127.0.0.1:15673/\n"
+	)
+	fails(1, "no crossfill scheduler answered", "", "explain", uuid.NewString())
+	fails(1, `no flavor "huge"`, "", "try", "--flavor", "huge")
+	fails(1, `no zone "moon"`, "", "try", "--flavor", "small", "--zone", "moon")
+	fails(1, "refused by Keystone", badKeystone, "capacity")
+	fails(1, "Access denied", badDatabase, "snapshot", t.TempDir())
+	fails(1, "cannot sign in to the broker", badBroker, "explain", uuid.NewString())
+	fails(0, "cell cell2,success", "[crossfill]\npolicy = nova\n", "check", "-f", "csv")
+	fails(2, "Placement,failure", badKeystone+badDatabase+badBroker, "check", "-f", "csv")
+	fails(255, "unknown flag", "", "check", "--nonsense")
+	same(t, "service records made", c.Column("select host from nova_cell1.services where topic = 'scheduler'"), nil)
+
+	first := c.StartCrossfill("")
+	server := c.Boot(cloud.Boot{})[0]
+	first.Stop()
+	c.StartCrossfill("")
+	fails(1, "aged out", "", "explain", server.ID)
+	fails(1, `no server named "nobody"`, "", "explain", "nobody")
+	fails(1, "there is no server", "", "explain", uuid.NewString())
+	fails(1, "there is no request", "", "explain", "req-"+uuid.NewString())
+}
+
+// The lab's own password is too short to search for, so this scheduler has accounts of its own.
+func TestNoSecretLeaks(t *testing.T) {
+	c := cloud.Attach(t)
+	const password = "S3cret-of-the-lab"
+	c.Exec("create or replace user secretive@'127.0.0.1' identified by '" + password + "'")
+	c.Exec("grant all on *.* to secretive@'127.0.0.1'")
+	t.Cleanup(func() { c.Exec("drop user secretive@'127.0.0.1'") })
+	conf := "[DEFAULT]\ndebug = true\n[api_database]\nconnection = mysql+pymysql://secretive:" + password + "@127.0.0.1:13306/nova_api\n"
+	p := (&rig{Cloud: c, T: t}).start(conf)
+	// A move carries the user's token, and the cell's URLs with their passwords.
+	server := c.Act(c.Boot(cloud.Boot{})[0], "os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"})
+	refused := c.TryBoot(cloud.Boot{Flavor: c.NewFlavor(cloud.Flavor{VCPUs: 99, RAMMB: 512})})[0]
+
+	folder := t.TempDir()
+	_, metrics := p.get("/metrics")
+	seen := p.Log() + metrics + refused.Fault
+	for _, args := range [][]string{
+		{"explain", server.ID, "-f", "json"}, {"explain", refused.ID, "-f", "csv"}, {"try", "--flavor", "small", "--image", "blank"}, {"capacity"}, {"check"}, {"snapshot", folder},
+	} {
+		r := run(t, c, conf, args...)
+		if seen += r.stdout + r.stderr; r.stdout == "" {
+			t.Errorf("%v printed nothing: %s", args, r.stderr)
+		}
+	}
+	seen += readAll(t, folder)
+	// Every Fernet token starts with gAAAAA.
+	for _, secret := range []string{password, "lab:lab", "guest:guest", "gAAAAA", `"password"`} {
+		if i := strings.Index(seen, secret); i >= 0 {
+			t.Errorf("found %q after %q", secret, seen[max(0, i-100):i])
+		}
+	}
+}
+
+func TestShadowModeOnlyWatches(t *testing.T) {
+	c := cloud.Attach(t)
+	c.StartStock("")
+	stocksLog := filepath.Join(t.TempDir(), "nova-scheduler.log")
+	shadow := c.StartCrossfill("[DEFAULT]\nhost = shadow\nlog_file = "+stocksLog+"\n[crossfill]\npolicy = nova\n"+
+		"[filter_scheduler]\nenabled_filters = ComputeFilter,AggregateTypeAffinityFilter\n", "--shadow", "-f", "csv")
+	verdicts := func(n int) {
+		c.Eventually("the verdict", func() bool { return strings.Count(shadow.Log(), "Shadow verdict") == n })
+	}
+	for i, vcpus := range []int{8, 2, 4, 2, 1} {
+		c.Boot(cloud.Boot{Flavor: c.NewFlavor(cloud.Flavor{VCPUs: vcpus, RAMMB: 2048 * vcpus, DiskGB: 10})})
+		verdicts(i + 1)
+	}
+	log := shadow.Log()
+	same(t, "agreements", strings.Count(log, "verdict same")+strings.Count(log, "verdict tie"), 5)
+
+	// Only the shadow has the filter that reads this.
+	c.NewAggregate(map[string]string{"instance_type": "other"}, cloud.Hosts...)
+	planted := c.Boot(cloud.Boot{})[0]
+	verdicts(6)
+	holds(t, shadow.Log(), "verdict rejected: stock chose "+planted.Host)
+	c.TryBoot(cloud.Boot{Flavor: c.NewFlavor(cloud.Flavor{VCPUs: 99, RAMMB: 512})})
+	verdicts(7)
+
+	c.CheckAllocations()
+	shadow.Stop()
+	holds(t, shadow.Log(), "rejected,1,", "unknown,1,", "differs,0,")
+	same(t, "its service records", c.Column("select host from nova_cell1.services where host = 'shadow'"), nil)
+	if _, err := os.Stat(stocksLog); err == nil {
+		t.Error("it wrote to stock's log file")
+	}
+}

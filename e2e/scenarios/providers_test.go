@@ -1,0 +1,117 @@
+//go:build lab
+
+package scenarios
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"nova-crossfill/e2e/cloud"
+)
+
+func withSpecs(specs map[string]string) cloud.Flavor {
+	flavor := cloud.Small
+	flavor.Specs = specs
+	return flavor
+}
+
+func TestEachOfAHostsCandidatesIsTried(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 1})
+	children := []string{r.AddProvider(cloud.RowUUID(1), cloud.Resources{"VGPU": 4}), r.AddProvider(cloud.RowUUID(1), cloud.Resources{"VGPU": 4})}
+	r.start("")
+	flavor := withSpecs(map[string]string{"resources:VGPU": "4"})
+	r.wantFailure(cloud.Request{Flavor: flavor, Count: 3}, "2 of 3 servers fit", "1 short of VGPU")
+	r.place(cloud.Request{Flavor: flavor, Count: 2})
+	slices.Sort(children)
+	same(t, "the devices claimed", r.Column(`select p.uuid from placement.allocations a join placement.resource_providers p
+		on p.id = a.resource_provider_id where p.parent_provider_id is not null and a.used = 4 order by 1`), children)
+}
+
+func TestTheCandidateLimitHidesNoHost(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 50})
+	id := r.NewAggregate(map[string]string{"ssd": "true"})
+	r.Exec("insert into nova_api.aggregate_hosts (aggregate_id, host) values (?, ?)", id, cloud.RowName(50))
+	r.Claim(cloud.Resources{"VCPU": 20, "MEMORY_MB": 81920, "DISK_GB": 200}, cloud.RowUUID(40))
+	r.start("[scheduler]\nmax_placement_results = 10\n[filter_scheduler]\nenabled_filters = ComputeFilter,AggregateInstanceExtraSpecsFilter\n")
+	const ssd = "aggregate_instance_extra_specs:ssd"
+	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{ssd: "true"})}, 50)
+	// With two groups, the query does carry the limit.
+	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{ssd: "true", "resources1:VCPU": "2"})}, 50)
+	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{"resources1:VCPU": "2"})}, 40)
+}
+
+func TestManyEqualDevicesStayBounded(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 1})
+	for range cloud.Size(6, 8) {
+		r.AddProvider(cloud.RowUUID(1), cloud.Resources{"FPGA": 1})
+	}
+	specs, asked := map[string]string{"group_policy": "isolate"}, cloud.Size(4, 6)
+	for i := range asked {
+		specs[fmt.Sprintf("resources%d:FPGA", i+1)] = "1"
+	}
+	r.start("[scheduler]\nmax_placement_results = 100\n")
+	answer := r.place(cloud.Request{Flavor: withSpecs(specs)})[0]
+	same(t, "providers claimed", len(strings.Split(r.Consumers()[answer.Instance], ",")), asked+1)
+	holds(t, answer.AllocationRequest, `"mappings"`, fmt.Sprintf(`"%d":[`, asked))
+}
+
+func TestBareMetalNodesDoNotCollide(t *testing.T) {
+	nodes := cloud.Size(40, 100)
+	r := newRig(t, cloud.Rows{Count: nodes, Service: "row-ironic"})
+	must(t, r.CallPlacement(http.MethodPut, "resource_classes/CUSTOM_METAL", nil))
+	r.Exec(`delete i from placement.inventories i join placement.resource_providers p on p.id = i.resource_provider_id
+		where p.name like 'row-%' and resource_class_id > 0`)
+	r.Exec(`update placement.inventories i join placement.resource_providers p on p.id = i.resource_provider_id
+		set resource_class_id = (select id from placement.resource_classes where name = 'CUSTOM_METAL'), total = 1, max_unit = 1 where p.name like 'row-%'`)
+	p := r.start("")
+	metal := withSpecs(map[string]string{"resources:CUSTOM_METAL": "1", "resources:VCPU": "0", "resources:MEMORY_MB": "0", "resources:DISK_GB": "0"})
+	answers := r.atOnce(slices.Repeat([]cloud.Request{{Flavor: metal}}, 30))
+	same(t, "nodes used", len(perNode(answers)), 30)
+	same(t, "the service", answers[0].Host, "row-ironic")
+	same(t, "allocations", r.Consumers(), nodesOf(answers))
+	same(t, "collisions", p.metric("crossfill_claim_conflicts_total"), 0)
+}
+
+func TestASharedPoolIsClaimedAndCountedOnce(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 3})
+	pool, aggregate := r.AddProvider("", cloud.Resources{"DISK_GB": 1000}), uuid.NewString()
+	r.SetTraits(pool, "MISC_SHARES_VIA_AGGREGATE")
+	r.SetAggregates(pool, aggregate)
+	for n := 1; n <= 3; n++ {
+		r.SetInventory(cloud.RowUUID(n), cloud.Resources{"VCPU": 32, "MEMORY_MB": 131072})
+		r.SetAggregates(cloud.RowUUID(n), aggregate)
+	}
+	r.start("")
+	large := cloud.Flavor{VCPUs: 32, RAMMB: 4096, DiskGB: 400}
+	r.wantFailure(cloud.Request{Flavor: large, Count: 3}, "2 of 3 servers fit", "short of DISK_GB")
+	answers := r.place(cloud.Request{Flavor: large, Count: 2})
+	same(t, "hosts", perNode(answers), map[string]int{cloud.RowName(1): 1, cloud.RowName(2): 1})
+	same(t, "the pool's share", r.Allocations()[answers[0].Instance]["row-"+pool], cloud.Resources{"DISK_GB": 400})
+}
+
+func TestPinnedCPUsFallBackToVCPU(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 2})
+	r.SetInventory(cloud.RowUUID(1), cloud.Resources{"PCPU": 2, "MEMORY_MB": 131072, "DISK_GB": 2000})
+	r.start("")
+	answers := r.place(cloud.Request{Flavor: withSpecs(map[string]string{"hw:cpu_policy": "dedicated"}), Count: 17})
+	same(t, "hosts", perNode(answers), map[string]int{cloud.RowName(1): 1, cloud.RowName(2): 16})
+	for _, a := range answers {
+		holds(t, a.AllocationRequest, map[string]string{cloud.RowName(1): `"PCPU":2`, cloud.RowName(2): `"VCPU":2`}[a.Node])
+	}
+}
+
+func TestAResizeInPlaceNamesTheDoubleCount(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable("compute2", "compute3")
+	scheduler := c.StartCrossfill("")
+	one, two := c.NewFlavor(cloud.Flavor{VCPUs: 1, RAMMB: 512, DiskGB: 2000}), c.NewFlavor(cloud.Flavor{VCPUs: 2, RAMMB: 512, DiskGB: 2000})
+	server := c.Act(c.Boot(cloud.Boot{Flavor: one})[0], "resize", map[string]any{"flavorRef": two.Name})
+	same(t, "the server", []any{server.Status, server.Size}, []any{"ACTIVE", one.Size()})
+	scheduler.AwaitLog("both sizes at once")
+	c.CheckAllocations()
+}

@@ -1,0 +1,169 @@
+//go:build lab
+
+package scenarios
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"nova-crossfill/e2e/cloud"
+)
+
+const groupSize = 10
+
+var tiny = cloud.Flavor{Name: "tiny", VCPUs: 1, RAMMB: 512, DiskGB: 1}
+
+// groupRequests makes groups of each hard kind. A request lists only the members
+// made before it, as conductor's would, while the database has them all.
+func (r *rig) groupRequests(count int) (requests []cloud.Request) {
+	for i := range count / groupSize {
+		group := []cloud.Group{
+			{Policy: "anti-affinity"}, {Policy: "affinity"}, {Policy: "anti-affinity", Rules: map[string]string{"max_server_per_host": "2"}},
+		}[i%3]
+		group.UUID = uuid.NewString()
+		r.Exec("insert into nova_api.instance_groups (uuid, name, project_id, user_id) values (?, 'race', ?, ?)", group.UUID, r.ID, r.UserID)
+		for range groupSize {
+			member := uuid.NewString()
+			r.Exec("insert into nova_api.instance_group_member (group_id, instance_uuid) select id, ? from nova_api.instance_groups where uuid = ?", member, group.UUID)
+			group.Members = append(slices.Clone(group.Members), member)
+			requests = append(requests, cloud.Request{
+				Instances: []string{member}, Flavor: tiny, Group: new(group), Hints: map[string][]string{"group": {group.UUID}}, Timeout: 10 * time.Minute,
+			})
+		}
+	}
+	r.Cleanup(func() {
+		r.Exec("delete m from nova_api.instance_group_member m join nova_api.instance_groups g on g.id = m.group_id where g.name = 'race'")
+		r.Exec("delete from nova_api.instance_groups where name = 'race'")
+	})
+	return requests
+}
+
+// violations counts the servers that break their group's rule. One that was refused has no node.
+func violations(requests []cloud.Request, answers []cloud.Answer) (count int) {
+	for first := 0; first < len(requests); first += groupSize {
+		group, nodes := requests[first].Group, perNode(answers[first:first+groupSize])
+		delete(nodes, "")
+		placed, most := 0, 0
+		for _, n := range nodes {
+			placed, most = placed+n, max(most, n)
+			if group.Policy == "anti-affinity" {
+				count += max(0, n-1-len(group.Rules))
+			}
+		}
+		if group.Policy == "affinity" {
+			count += placed - most
+		}
+	}
+	return count
+}
+
+// There are exactly as many hosts as an anti-affinity group needs.
+var groupFleet = cloud.Rows{Count: groupSize, VCPUs: 2048, RAMMB: 1 << 21, DiskGB: 10000}
+
+func TestGroupsHoldUnderParallelBoots(t *testing.T) {
+	r := newRig(t, groupFleet)
+	for _, round := range []struct{ more, requests int }{{1, 30}, {2, cloud.Size(60, 1000)}} {
+		r.startMany(round.more, "")
+		requests := r.groupRequests(round.requests)
+		answers := r.atOnce(requests)
+		t.Logf("crossfill: %d violations in %d parallel requests", violations(requests, answers), len(requests))
+		same(t, "violations", violations(requests, answers), 0)
+		same(t, "allocations", r.Consumers(), nodesOf(answers))
+		r.DropClaims()
+	}
+}
+
+// TestStockBreaksGroups shows that the test above can fail, and gives stock's count.
+func TestStockBreaksGroups(t *testing.T) {
+	if !cloud.Full() {
+		t.Skip("set LAB_FULL")
+	}
+	r := newRig(t, groupFleet)
+	r.StartStock(cloud.RowsAreUp + "[scheduler]\nworkers = 3\n")
+	requests := r.groupRequests(1000)
+	answers := make([]cloud.Answer, len(requests))
+	var callers sync.WaitGroup
+	for i, request := range requests {
+		callers.Go(func() {
+			if got, err := r.caller.Select(request); err == nil {
+				answers[i] = got[0]
+			}
+		})
+	}
+	callers.Wait()
+	count := violations(requests, answers)
+	t.Logf("stock: %d violations and %d failures in %d parallel requests", count, perNode(answers)[""], len(requests))
+	if count == 0 {
+		t.Error("stock broke no group")
+	}
+}
+
+func TestParallelBootsPackAsTightlyAsSerialOnes(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 10})
+	first := r.start("")
+	same(t, "hosts used by one process", len(perNode(r.atOnce(make([]cloud.Request, 50)))), 4)
+	same(t, "conflicts within a process", first.metric("crossfill_claim_conflicts_total"), 0)
+	first.Stop()
+
+	r.DropClaims()
+	r.startMany(3, "")
+	answers := r.atOnce(make([]cloud.Request, 50))
+	same(t, "hosts used by three", len(perNode(answers)), 4)
+	// Exactly the rest of the cloud: none may be refused.
+	same(t, "allocations", r.Consumers(), nodesOf(answers))
+	r.atOnce(make([]cloud.Request, 110))
+	r.wantFailure(cloud.Request{}, "10 short of VCPU")
+}
+
+func TestAClaimMovesTheNextSpreadingDecision(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 10})
+	r.start("[crossfill]\npolicy = nova\n")
+	for node, n := range perNode(r.atOnce(make([]cloud.Request, 20))) {
+		same(t, "servers on "+node, n, 2)
+	}
+}
+
+func TestGroupsHoldUnderParallelMoves(t *testing.T) {
+	c := cloud.Attach(t)
+	c.AddCompute(cloud.Compute{Name: "spare1"})
+	c.AddCompute(cloud.Compute{Name: "spare2"})
+	c.Disable("compute3")
+	var schedulers []*cloud.Scheduler
+	for range 3 {
+		schedulers = append(schedulers, c.StartCrossfill(""))
+	}
+	apart := c.Boot(cloud.Boot{Count: 2, Group: c.NewGroup("anti-affinity")})
+	moveBoth := func(action string, arguments map[string]any) {
+		t.Helper()
+		before := cloud.PerHost(apart)
+		var moves sync.WaitGroup
+		for i := range apart {
+			moves.Go(func() { apart[i] = c.Act(apart[i], action, arguments) })
+		}
+		moves.Wait()
+		if a, b := apart[0].Host, apart[1].Host; a == b || before[a]+before[b] > 0 {
+			t.Fatalf("%s took the servers from %v to %s and %s", action, before, a, b)
+		}
+	}
+	moveBoth("os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"})
+	c.CheckAllocations()
+
+	group := c.NewGroup("affinity")
+	together := c.Boot(cloud.Boot{Count: 2, Group: group, Host: apart[0].Host})
+	sources := []string{apart[0].Host, apart[1].Host}
+	c.Fence(sources[0])
+	c.Fence(sources[1])
+	moveBoth("evacuate", map[string]any{})
+	allocations := c.Allocations()
+	for i, s := range apart {
+		same(t, "an evacuated server's allocations", allocations[s.ID], map[string]cloud.Resources{sources[i]: s.Size, s.Host: s.Size})
+	}
+
+	same(t, "the host of a server whose group cannot leave", c.Act(together[0], "evacuate", map[string]any{}).Host, sources[0])
+	holds(t, schedulers[0].Log()+schedulers[1].Log()+schedulers[2].Log(), fmt.Sprintf("The affinity group %s is on %s.", group, sources[0]))
+}

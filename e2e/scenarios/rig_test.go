@@ -1,0 +1,253 @@
+//go:build lab
+
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/Shopify/toxiproxy/v2"
+	"github.com/google/go-cmp/cmp"
+	"github.com/rs/zerolog"
+
+	"nova-crossfill/e2e/cloud"
+)
+
+// rig is the lab with its three real computes out of the way, so that only hosts made as rows take servers.
+type rig struct {
+	*cloud.Cloud
+	*testing.T
+	caller *cloud.Caller
+}
+
+func newRig(t *testing.T, rows cloud.Rows) *rig {
+	c := cloud.Attach(t)
+	c.AddRows(rows)
+	c.Disable(cloud.Hosts...)
+	return &rig{c, t, c.NewCaller()}
+}
+
+// process is a crossfill that serves its metrics.
+type process struct {
+	*cloud.Scheduler
+	t       *testing.T
+	address string
+}
+
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func (r *rig) start(conf string) process {
+	address := freeAddress(r.T)
+	return process{r.StartCrossfill(cloud.RowsAreUp + "[crossfill]\nmetrics_address = " + address + "\n" + conf), r.T, address}
+}
+
+func (r *rig) startMany(n int, conf string) (all []process) {
+	for range n {
+		all = append(all, r.start(conf))
+	}
+	return all
+}
+
+func (p process) get(path string) (int, string) {
+	response, err := http.Get("http://" + p.address + path)
+	must(p.t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	must(p.t, err)
+	return response.StatusCode, string(body)
+}
+
+func (p process) metric(series string) float64 {
+	p.t.Helper()
+	_, text := p.get("/metrics")
+	match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(series) + ` (\S+)$`).FindStringSubmatch(text)
+	if match == nil {
+		p.t.Fatalf("there is no metric %s", series)
+	}
+	value, err := strconv.ParseFloat(match[1], 64)
+	must(p.t, err)
+	return value
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func same[V any](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func holds(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in:\n%s", part, text)
+		}
+	}
+}
+
+// place fails the test unless the request succeeds.
+func (r *rig) place(request cloud.Request) []cloud.Answer {
+	r.Helper()
+	answers, err := r.caller.Select(request)
+	must(r.T, err)
+	return answers
+}
+
+func (r *rig) wantHost(request cloud.Request, n int) {
+	r.Helper()
+	if got := r.place(request)[0].Node; got != cloud.RowName(n) {
+		r.Errorf("got %s, want %s", got, cloud.RowName(n))
+	}
+}
+
+func (r *rig) wantFailure(request cloud.Request, parts ...string) {
+	r.Helper()
+	answers, err := r.caller.Select(request)
+	if err == nil {
+		r.Fatalf("got %s, want a failure", answers[0].Host)
+	}
+	holds(r.T, err.Error(), parts...)
+}
+
+// atOnce sends the requests together, and fails the test if any is refused.
+func (r *rig) atOnce(requests []cloud.Request) []cloud.Answer {
+	r.Helper()
+	answers, errs := make([]cloud.Answer, len(requests)), make([]error, len(requests))
+	var callers sync.WaitGroup
+	for i, request := range requests {
+		callers.Go(func() {
+			var got []cloud.Answer
+			if got, errs[i] = r.caller.Select(request); errs[i] == nil {
+				answers[i] = got[0]
+			}
+		})
+	}
+	callers.Wait()
+	must(r.T, errors.Join(errs...))
+	return answers
+}
+
+func perNode(answers []cloud.Answer) map[string]int {
+	counts := map[string]int{}
+	for _, a := range answers {
+		counts[a.Node]++
+	}
+	return counts
+}
+
+func nodesOf(answers []cloud.Answer) map[string]string {
+	nodes := map[string]string{}
+	for _, a := range answers {
+		nodes[a.Instance] = a.Node
+	}
+	return nodes
+}
+
+// link is a toxiproxy between crossfill and one of the lab's services.
+type link struct {
+	*toxiproxy.Proxy
+	t *testing.T
+}
+
+const (
+	brokerPort    = 15673
+	databasePort  = 13306
+	keystonePort  = 15000
+	placementPort = 18778
+)
+
+func newLink(t *testing.T, port int) link {
+	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	l := link{toxiproxy.NewProxy(server, "link", freeAddress(t), fmt.Sprint("127.0.0.1:", port)), t}
+	must(t, l.Start())
+	t.Cleanup(l.Stop)
+	return l
+}
+
+// harm adds a toxic to the service's answers.
+func (l link) harm(kind, attributes string) {
+	if _, err := l.Toxics.AddToxicJson(strings.NewReader(`{"stream": "downstream", "type": "` + kind + `", "attributes": {` + attributes + `}}`)); err != nil {
+		l.t.Error(err)
+	}
+}
+
+func (l link) slow(ms int) { l.harm("latency", fmt.Sprint(`"latency": `, ms)) }
+func (l link) hang()       { l.harm("timeout", `"timeout": 0`) }
+func (l link) cutOff()     { l.harm("limit_data", `"bytes": 10`) }
+
+// heal also drops the connections that are open.
+func (l link) heal() {
+	l.Stop()
+	l.Toxics.ResetToxics(l.t.Context())
+	if err := l.Start(); err != nil {
+		l.t.Error(err)
+	}
+}
+
+func (l link) asPlacement() string { return "[placement]\nendpoint_override = http://" + l.Listen + "\n" }
+
+func asBrokers(links ...link) string {
+	var brokers []string
+	for _, l := range links {
+		brokers = append(brokers, "guest:guest@"+l.Listen)
+	}
+	return "[DEFAULT]\ntransport_url = rabbit://" + strings.Join(brokers, ",") + "/\n"
+}
+
+// asCell makes a cell's URL a template, so that only a service with this config goes through the link.
+func (l link) asCell(c *cloud.Cloud, cell string) string {
+	const set = "update nova_api.cell_mappings set database_connection = ? where name = ?"
+	before := c.Column("select database_connection from nova_api.cell_mappings where name = ?", cell)[0]
+	c.Exec(set, "{scheme}://{username}:{password}@{hostname}:{port}/nova_"+cell, cell)
+	l.t.Cleanup(func() { c.Exec(set, before, cell) })
+	return "[database]\nconnection = mysql+pymysql://lab:lab@" + l.Listen + "/nova_cell1\n"
+}
+
+// result is how a command ended.
+type result struct {
+	stdout, stderr string
+	code           int
+}
+
+// run runs an operator's command on the lab's nova.conf and conf.
+func run(t *testing.T, c *cloud.Cloud, conf string, args ...string) result {
+	t.Helper()
+	extra := filepath.Join(t.TempDir(), "extra.conf")
+	must(t, os.WriteFile(extra, []byte(conf), 0o600))
+	return runPlain(t, c, append(args, "--config-file", c.NovaConf, "--config-file", extra)...)
+}
+
+func runPlain(t *testing.T, c *cloud.Cloud, args ...string) result {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	cmd := exec.Command(cloud.Binary(t), args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Env = append(os.Environ(), "OS_CLOUD=lab", "OS_CLIENT_CONFIG_FILE="+filepath.Join(c.State, "clouds.yaml"), "GORACE=atexit_sleep_ms=0")
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}

@@ -36,7 +36,8 @@ func (c *Cloud) revive() {
 
 func (c *Cloud) empty() {
 	c.t.Helper()
-	c.dropWaitingCalls()
+	c.DropWaitingCalls()
+	c.RemoveRows()
 	c.deleteServers(c.Column(liveServers))
 	c.deleteAggregates()
 	for _, leftover := range []struct {
@@ -59,8 +60,8 @@ func (c *Cloud) empty() {
 	c.restoreComputes()
 }
 
-// dropWaitingCalls keeps a call that no scheduler took from the next test's.
-func (c *Cloud) dropWaitingCalls() {
+// DropWaitingCalls keeps a call that no scheduler took from the next test's.
+func (c *Cloud) DropWaitingCalls() {
 	c.t.Helper()
 	broker, err := amqp.Dial(BrokerURL)
 	c.must(err)

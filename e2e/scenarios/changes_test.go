@@ -19,19 +19,25 @@ func TestChangesBehindItsBackAreHonoured(t *testing.T) {
 	r := newRig(t, cloud.Rows{Count: 8})
 	r.start("[filter_scheduler]\nenabled_filters = ComputeFilter,AggregateMultiTenancyIsolation\n")
 	r.wantHost(cloud.Request{}, 1)
-	service := func(set string, n int) { r.Exec("update nova_cell1.services set "+set+" where host = ?", cloud.RowName(n)) }
+	service := func(set string, n int) {
+		r.Exec("update nova_cell1.services set "+set+" where host = ?", cloud.RowName(n))
+	}
 	var others []string
 	for i, change := range []func(n int){
 		func(n int) { service("disabled = 1", n) },
 		func(n int) { service("last_seen_up = '2001-01-01'", n) },
 		func(n int) { r.SetTraits(cloud.RowUUID(n), "COMPUTE_STATUS_DISABLED") },
-		func(n int) { r.SetInventory(cloud.RowUUID(n), cloud.Resources{"VCPU": 3, "MEMORY_MB": 131072, "DISK_GB": 2000}) },
+		func(n int) {
+			r.SetInventory(cloud.RowUUID(n), cloud.Resources{"VCPU": 3, "MEMORY_MB": 131072, "DISK_GB": 2000})
+		},
 		func(n int) { others = r.Claim(cloud.Resources{"VCPU": 30}, cloud.RowUUID(n)) },
 		func(n int) {
 			id := r.NewAggregate(map[string]string{"filter_tenant_id": "another"})
 			r.Exec("insert into nova_api.aggregate_hosts (aggregate_id, host) values (?, ?)", id, cloud.RowName(n))
 		},
-		func(n int) { r.Exec("update nova_cell1.compute_nodes set deleted = id where host = ?", cloud.RowName(n)) },
+		func(n int) {
+			r.Exec("update nova_cell1.compute_nodes set deleted = id where host = ?", cloud.RowName(n))
+		},
 	} {
 		change(i + 1)
 		r.wantHost(cloud.Request{}, i+2)

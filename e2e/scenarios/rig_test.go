@@ -207,7 +207,9 @@ func (l link) heal() {
 	}
 }
 
-func (l link) asPlacement() string { return "[placement]\nendpoint_override = http://" + l.Listen + "\n" }
+func (l link) asPlacement() string {
+	return "[placement]\nendpoint_override = http://" + l.Listen + "\n"
+}
 
 func asBrokers(links ...link) string {
 	var brokers []string

@@ -235,7 +235,7 @@ func BenchmarkDecide(b *testing.B) {
 					used[i] = 32*full/100 - 8 + random.Int64N(17)
 				}
 			}
-			p, in := packing(b), Input{Request: request(1, 2), Hosts: hosts(used...), Alternates: 2, Now: now}
+			p, in := packing(b), Input{Request: request(1, 2), Hosts: hosts(used...), Alternates: 2, Explain: true, Now: now}
 			b.ReportAllocs()
 			for b.Loop() {
 				if d, err := p.Decide(in); err != nil || d.Refused {

@@ -15,8 +15,12 @@ import (
 	"golang.org/x/sync/singleflight"
 )
 
-// ErrCredentials means that Keystone is there and refuses the credentials.
-var ErrCredentials = errors.New("the credentials were refused by Keystone")
+var (
+	// ErrNoToken marks every failure to sign in, at first or when a token has expired.
+	ErrNoToken = errors.New("no token could be had from Keystone")
+	// ErrCredentials means that Keystone is there and refuses the credentials.
+	ErrCredentials = errors.New("the credentials were refused")
+)
 
 // Session signs in when it is first used, so that a process can start while
 // Keystone is away. It signs in again when its token is refused.
@@ -66,12 +70,21 @@ func (s *Session) authenticate(ctx context.Context, provider *gophercloud.Provid
 	root := strings.TrimSuffix(strings.TrimRight(s.auth.IdentityEndpoint, "/"), "/v3")
 	provider.IdentityBase, provider.IdentityEndpoint = root+"/", root+"/v3/"
 	auth := *s.auth
-	err := openstack.AuthenticateV3(ctx, provider, &auth, gophercloud.EndpointOpts{})
+	if err := openstack.AuthenticateV3(ctx, provider, &auth, gophercloud.EndpointOpts{}); err != nil {
+		return s.noToken(err)
+	}
+	if again := provider.ReauthFunc; again != nil {
+		provider.ReauthFunc = func(ctx context.Context) error { return s.noToken(again(ctx)) }
+	}
+	return nil
+}
+
+func (s *Session) noToken(err error) error {
 	switch {
 	case gophercloud.ResponseCodeIs(err, http.StatusUnauthorized):
-		return fmt.Errorf("[%s]: %w", s.section, ErrCredentials)
+		return fmt.Errorf("%w for [%s]: %w", ErrNoToken, s.section, ErrCredentials)
 	case err != nil:
-		return fmt.Errorf("signing in to Keystone: %w", err)
+		return fmt.Errorf("%w: %w", ErrNoToken, err)
 	}
 	return nil
 }

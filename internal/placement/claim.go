@@ -17,6 +17,8 @@ import (
 var (
 	// ErrNoRoom means that a provider has changed, and cannot give what was claimed.
 	ErrNoRoom = errors.New("the host has no room")
+	// ErrAlreadyHeld means that a server has allocations, and its claim is not one that adds to them.
+	ErrAlreadyHeld = errors.New("the server already has allocations")
 	// ErrConsumerChanged means that something else is changing the server's allocations.
 	ErrConsumerChanged = errors.New("another process is changing the server's allocations")
 )
@@ -25,6 +27,8 @@ var (
 type Claim struct {
 	Consumer, ProjectID, UserID string
 	Candidate                   *model.Candidate
+	// Adds lets the claim join allocations that the consumer has, as an evacuation's does.
+	Adds bool
 
 	before holding
 	state  claimState
@@ -82,6 +86,9 @@ func (c *Client) Claim(ctx context.Context, claims []*Claim) error {
 	for _, claim := range claims {
 		if claim.before, err = c.holding(ctx, claim.Consumer); err != nil {
 			return err
+		}
+		if len(claim.before.Allocations) > 0 && !claim.Adds {
+			return ErrAlreadyHeld
 		}
 	}
 	if len(claims) == 1 && claims[0].before.Generation == nil {

@@ -83,6 +83,7 @@ func TestAnEvacuationKeepsItsSourceAndIsUndoneToIt(t *testing.T) {
 		exchange{post(onBoth, "3"), 204, ""},
 		exchange{post(onOld, "4"), 204, ""},
 	), oneClaim()
+	claims[0].Adds = true
 	if err := errors.Join(client.Claim(t.Context(), claims), client.Undo(t.Context(), claims)); err != nil {
 		t.Error(err)
 	}

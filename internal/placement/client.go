@@ -90,7 +90,7 @@ var errNotSent = errors.New("no call was made")
 func mayHaveArrived(err error) bool {
 	dial, ok := errors.AsType[*net.OpError](err)
 	neverConnected := ok && dial.Op == "dial"
-	return !neverConnected && !errors.Is(err, errNotSent) && !gophercloud.ResponseCodeIs(err, http.StatusServiceUnavailable)
+	return !neverConnected && !errors.Is(err, errNotSent) && !errors.Is(err, keystone.ErrNoToken) && !gophercloud.ResponseCodeIs(err, http.StatusServiceUnavailable)
 }
 
 func (c *Client) once(ctx context.Context, call call) error {
@@ -121,6 +121,12 @@ func (c *Client) once(ctx context.Context, call call) error {
 
 // classify tells Placement's verdict on a call from its failure to give one.
 func classify(err error) error {
+	if expired, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
+		err = expired.ErrReauth
+	}
+	if again, ok := errors.AsType[*gophercloud.ErrErrorAfterReauthentication](err); ok {
+		err = again.ErrOriginal
+	}
 	if answer, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); ok {
 		var body struct{ Errors []Error }
 		verdict := answer.Actual == http.StatusBadRequest || answer.Actual == http.StatusNotFound || answer.Actual == http.StatusConflict

@@ -22,7 +22,7 @@ func (t *task) claim(ctx context.Context, hold *fleet.Hold, fromMemory bool, sti
 	job := &claimJob{err: errors.New("the claim was abandoned")}
 	for _, pick := range hold.Picks {
 		job.claims = append(job.claims, &placement.Claim{
-			Consumer: pick.Instance, ProjectID: t.req.ProjectID, UserID: t.req.UserID, Candidate: pick.Candidate,
+			Consumer: pick.Instance, ProjectID: t.req.ProjectID, UserID: t.req.UserID, Candidate: pick.Candidate, Adds: t.adds,
 		})
 	}
 

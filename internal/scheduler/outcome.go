@@ -11,6 +11,7 @@ import (
 
 	"nova-crossfill/amqp"
 	"nova-crossfill/internal/explain"
+	"nova-crossfill/internal/keystone"
 	"nova-crossfill/internal/metrics"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/db"
@@ -22,8 +23,9 @@ var errBroker = errors.New("the message broker is unavailable")
 // refusal is a decision that fresh state has confirmed to have no host.
 type refusal struct {
 	model.Decision
-	servers   int
-	cellsDown []string
+	servers     int
+	cellsDown   []string
+	doubleCount bool
 }
 
 // Error starts with stock's words. It names no host, since the tenant sees it.
@@ -31,6 +33,9 @@ func (r *refusal) Error() string {
 	text := "There are not enough hosts available."
 	if r.servers > 1 {
 		text += fmt.Sprintf(" %d of %d servers fit.", len(r.Picks), r.servers)
+	}
+	if r.doubleCount {
+		text += " A resize on the same host needs room for both sizes at once."
 	}
 	if len(r.cellsDown) > 0 {
 		text += " Cells not answering: " + strings.Join(r.cellsDown, ", ") + "."
@@ -47,6 +52,9 @@ func (r *refusal) Error() string {
 
 // classify returns how a request ended, and the reason that its tenant may see: an outage's addresses stay in the log.
 func classify(err error) (metrics.Result, string) {
+	if errors.Is(err, keystone.ErrNoToken) {
+		return metrics.PlacementUnavailable, "Scheduling failed: Placement is unavailable, since Keystone gives no token."
+	}
 	for outage, result := range map[error]metrics.Result{
 		placement.ErrUnavailable: metrics.PlacementUnavailable, db.ErrUnavailable: metrics.DatabaseUnavailable, errBroker: metrics.BrokerUnavailable,
 	} {
@@ -105,7 +113,7 @@ func (t *task) conclude(err error, took time.Duration) error {
 	t.metrics.Request(result, took)
 	switch {
 	case err == nil:
-		t.log.Infof("Selected %s in %d ms; the first host won by %s", record.Hosts(), took.Milliseconds(), record.DecidedBy)
+		t.log.Infof("Selected %s in %d ms; won by %s", record.Hosts(), took.Milliseconds(), record.DecidedBy)
 		return nil
 	case reason != err.Error():
 		t.log.Errorf("No valid host: %v", err)

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"nova-crossfill/internal/decide"
 	"nova-crossfill/internal/fleet"
 	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/placement"
 )
 
 const (
@@ -62,6 +64,10 @@ func (t *task) place(ctx context.Context, stillValid func() error) error {
 				return nil
 			} else if err == nil {
 				err = s.missed(ctx)
+			} else if errors.Is(err, placement.ErrAlreadyHeld) {
+				if won, err = t.adopt(ctx); won {
+					return nil
+				}
 			}
 		}
 		if err != nil {
@@ -97,7 +103,19 @@ func (s *search) lookFurther(ctx context.Context, decision model.Decision) error
 			return s.fleet.Refresh(ctx, unsure)
 		}
 	}
-	return &refusal{Decision: decision, servers: len(s.req.Instances), cellsDown: s.fleet.CellsDown()}
+	return &refusal{Decision: decision, servers: len(s.req.Instances), cellsDown: s.fleet.CellsDown(), doubleCount: s.doubleCounted(ctx, decision)}
+}
+
+// doubleCounted reports whether a resize that may stay on its host found no room there.
+func (s *search) doubleCounted(ctx context.Context, decision model.Decision) bool {
+	if !s.claiming || s.req.Destination.Cell == "" || len(s.req.IgnoreHosts) > 0 {
+		return false
+	}
+	records, _ := s.records(ctx, s.instances[:1])
+	return slices.ContainsFunc(decision.Explanation.Misses, func(miss model.Miss) bool {
+		host := s.fleet.Host(miss.UUID)
+		return host != nil && len(miss.Short) > 0 && slices.Contains(records[s.instances[0]].Hosts, host.Name)
+	})
 }
 
 func (s *search) missed(ctx context.Context) error {

@@ -32,6 +32,8 @@ type task struct {
 	// claiming is false for a rebuild, and for a caller that names no servers.
 	claiming   bool
 	alternates int
+	// adds is set if the servers may hold allocations elsewhere, which they keep.
+	adds bool
 	// decision is the last one made.
 	decision model.Decision
 }
@@ -48,6 +50,7 @@ func (t *task) run(ctx context.Context, args selectArgs) error {
 		return err
 	}
 	t.claiming = args.Instances != nil && !t.req.Rebuild
+	t.adds = len(t.req.IgnoreHosts) > 0
 	if args.Objects && args.Alternates {
 		t.alternates = t.options.Alternates
 	}

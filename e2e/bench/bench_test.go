@@ -1,0 +1,155 @@
+//go:build lab
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/report"
+)
+
+type result struct {
+	stock, ours figures
+	floor       floor
+}
+
+func BenchmarkBesideStock(b *testing.B) {
+	c := cloud.Attach(b)
+	r := &run{b, c, c.NewCaller()}
+	cloud.Binary(b)
+	stock := func() (int, func()) {
+		c.StartStock(conf)
+		return r.pidOf("scheduler"), func() { c.Stop("scheduler") }
+	}
+	ours := func() (int, func()) {
+		s := c.StartCrossfill(conf)
+		return s.Process.Pid, s.Stop
+	}
+	stockActive, oursActive := r.timeToActive(stock), r.timeToActive(ours)
+
+	c.Disable(cloud.Hosts...)
+	var fleets []fleet
+	results := map[fleet]result{}
+	for _, hosts := range []int{100, 1000, 10000} {
+		for _, f := range []fleet{{hosts, false}, {hosts, true}} {
+			fmt.Fprintf(os.Stderr, "%s %s\n", time.Now().Format(time.TimeOnly), f)
+			c.AddRows(f.rows())
+			c.Exec("analyze table placement.resource_providers, placement.inventories, placement.allocations, placement.consumers," +
+				" placement.resource_provider_traits, nova_cell1.instances, nova_cell1.compute_nodes, nova_cell1.services")
+			fleets, results[f] = append(fleets, f), result{
+				stock: r.measure(f, effort{single: 5, parallel: 16, batches: 1}, false, stock),
+				floor: r.measureFloor(f),
+				ours:  r.measure(f, effort{single: 100, parallel: 480, batches: 3}, f.central() && f.full, ours),
+			}
+			c.RemoveRows()
+		}
+	}
+
+	detail := detailTable(fleets, results)
+	detail.Notes = append(detail.Notes, fmt.Sprintf("From create to ACTIVE, on the three real computes: stock %.0f ms, crossfill %.0f ms.", ms(stockActive), ms(oursActive)))
+	for _, table := range []report.Table{detail, loadTable(fleets, results), r.targetTable(results)} {
+		r.must(report.AsTable.Print(os.Stdout, table, nil))
+	}
+}
+
+func (f fleet) String() string {
+	return fmt.Sprintf("%d, %s", f.hosts, map[bool]string{false: "empty", true: "70% full"}[f.full])
+}
+
+func ms(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func (r *run) timeToActive(start func() (int, func())) time.Duration {
+	_, stop := start()
+	defer stop()
+	var servers []cloud.Server
+	defer func() { r.cloud.Delete(servers...) }()
+	return sample(7, func() { servers = append(servers, r.cloud.Boot(cloud.Boot{})...) }).median()
+}
+
+func detailTable(fleets []fleet, results map[fleet]result) report.Table {
+	table := report.Table{Header: []string{
+		"Hosts", "Bare claim\nms", "Stock\nmedian ms", "Stock\nworst ms", "crossfill\nmedian ms", "crossfill\np99 ms", "Stock\nstart s", "crossfill\nstart s", "Stock\nMB", "crossfill\nMB",
+	}}
+	for _, f := range fleets {
+		x := results[f]
+		one := func(v float64) report.Cell { return report.Fixed(v, 1) }
+		table.Add(f, one(ms(x.floor.claim.median())), int(ms(x.stock.one.median())), int(ms(x.stock.one.at(1))), one(ms(x.ours.one.median())), one(ms(x.ours.one.at(0.99))),
+			one(x.stock.firstAnswer.Seconds()), one(x.ours.firstAnswer.Seconds()), int(x.stock.residentMB), int(x.ours.residentMB))
+		if f.central() {
+			table.Notes = append(table.Notes,
+				fmt.Sprintf("%s: requests a second: stock %.2f, crossfill %.1f, bare claims %.1f. crossfill used %d hosts; a serial run uses %d.",
+					f, x.stock.perSecond, x.ours.perSecond, x.floor.perSecond, x.ours.hostsUsed, x.ours.hostsIdeal),
+				fmt.Sprintf("%s: %d servers in one call: stock %.2f s, crossfill %.2f s, a bare POST %.2f s.",
+					f, batchSize, x.stock.batch.Seconds(), x.ours.batch.Seconds(), x.floor.batch.Seconds()))
+		}
+	}
+	return table
+}
+
+func loadTable(fleets []fleet, results map[fleet]result) report.Table {
+	table := report.Table{Header: []string{"CPU ms a request", "Placement,\nstock", "Placement,\ncrossfill", "MariaDB,\nstock", "MariaDB,\ncrossfill"}}
+	for _, f := range fleets {
+		x := results[f]
+		table.Add(f, int(ms(x.stock.busy.placement)), int(ms(x.ours.busy.placement)), int(ms(x.stock.busy.database)), int(ms(x.ours.busy.database)))
+	}
+	idle := results[fleet{1000, true}].ours.idle
+	table.Notes = []string{fmt.Sprintf("In an idle minute under crossfill at 1000, 70%% full, with the lab's other services running: Placement %.0f ms, MariaDB %.0f ms.",
+		ms(idle.placement), ms(idle.database))}
+	return table
+}
+
+// targetTable gives the worse of the empty and the full fleet in each row.
+func (r *run) targetTable(results map[fleet]result) report.Table {
+	table := report.Table{Header: []string{"Target", "Measured", "Must", "Verdict"}}
+	both := func(hosts int, f func(x, at100 result) float64) []float64 {
+		return []float64{f(results[fleet{hosts, false}], results[fleet{100, false}]), f(results[fleet{hosts, true}], results[fleet{100, true}])}
+	}
+	ratio := func(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
+	add := func(name string, measured float64, must string, met bool) {
+		table.Add(name, measured, must, map[bool]string{true: "met", false: "MISSED"}[met])
+	}
+	atLeast := func(name string, values []float64, least float64) {
+		add(name, slices.Min(values), fmt.Sprint("at least ", least), slices.Min(values) >= least)
+	}
+	atMost := func(name string, values []float64, most float64) {
+		add(name, slices.Max(values), fmt.Sprint("at most ", most), slices.Max(values) <= most)
+	}
+	inClaims := func(x, _ result) float64 { return ratio(x.ours.one.median(), x.floor.claim.median()) }
+
+	atLeast("Median latency, times lower than stock", both(1000, func(x, _ result) float64 { return ratio(x.stock.one.median(), x.ours.one.median()) }), 20)
+	atMost("Median latency, in bare claims", both(1000, inClaims), 3)
+	atLeast("Requests a second, times stock", both(1000, func(x, _ result) float64 { return x.ours.perSecond / x.stock.perSecond }), 15)
+	atMost("Hosts used by 16 callers, over a serial run's", both(1000, func(x, _ result) float64 { return float64(x.ours.hostsUsed) / float64(x.ours.hostsIdeal) }), 1)
+	faster := slices.Min(both(1000, func(x, _ result) float64 { return ratio(x.stock.batch, x.ours.batch) }))
+	posts := slices.Max(both(1000, func(x, _ result) float64 { return ratio(x.ours.batch, x.floor.batch) }))
+	add("100 servers, times faster than stock", faster, "at least 5, or:", faster >= 5 || posts <= 1.25)
+	add("100 servers, in bare POSTs", posts, "at most 1.25", faster >= 5 || posts <= 1.25)
+	atMost("Latency at 10,000 hosts over 100, in bare claims", both(10000, func(x, small result) float64 { return inClaims(x, x) / inClaims(small, small) }), 1.5)
+	atMost("Filter and weigh 10,000 hosts, ms", r.decisionTimes(), 1)
+	atMost("Resident memory at 10,000 hosts, MB", both(10000, func(x, _ result) float64 { return x.ours.residentMB }), 100)
+	central := results[fleet{1000, true}]
+	atMost("Idle load on Placement, over stock's at 10 requests a minute", []float64{ratio(central.ours.idle.placement, 10*central.stock.busy.placement)}, 1)
+	return table
+}
+
+// decisionTimes runs the pipeline's own benchmark, and returns its milliseconds for each fleet.
+func (r *run) decisionTimes() (times []float64) {
+	cmd := exec.Command("go", "test", "-run", "^$", "-bench", "^BenchmarkDecide$", "./internal/decide")
+	cmd.Dir = cloud.Repository()
+	out, err := cmd.Output()
+	r.must(err)
+	for _, match := range regexp.MustCompile(`([\d.]+) ns/op`).FindAllSubmatch(out, -1) {
+		ns, err := strconv.ParseFloat(string(match[1]), 64)
+		r.must(err)
+		times = append(times, ns/1e6)
+	}
+	return times
+}

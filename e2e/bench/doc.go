@@ -1,0 +1,2 @@
+// Package bench measures crossfill beside the stock scheduler, in the lab. `make bench` runs it.
+package bench

@@ -1,0 +1,167 @@
+//go:build lab
+
+package bench
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"nova-crossfill/e2e/cloud"
+)
+
+const (
+	callers   = 16
+	batchSize = 100
+	// conf is for both schedulers. Tracking would have stock load every server at start, to no use:
+	// it trusts the copy only of a host that sends it casts.
+	conf = cloud.RowsAreUp + "[filter_scheduler]\ntrack_instance_changes = false\n"
+)
+
+type run struct {
+	*testing.B
+	cloud  *cloud.Cloud
+	caller *cloud.Caller
+}
+
+func (r *run) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+// samples are times, least first.
+type samples []time.Duration
+
+func (s samples) at(share float64) time.Duration { return s[int(share*float64(len(s)-1)+0.5)] }
+func (s samples) median() time.Duration          { return s.at(0.5) }
+
+func sample(n int, work func()) samples {
+	s := make(samples, n)
+	for i := range s {
+		began := time.Now()
+		work()
+		s[i] = time.Since(began)
+	}
+	slices.Sort(s)
+	return s
+}
+
+// figures are one scheduler's, on one fleet. Those from perSecond on are taken at 1,000 hosts alone.
+type figures struct {
+	firstAnswer time.Duration
+	one         samples
+	busy        load
+	residentMB  float64
+
+	perSecond             float64
+	hostsUsed, hostsIdeal int
+	batch                 time.Duration
+	idle                  load // in a minute
+}
+
+// floor is what Placement takes over the same claims with no scheduler.
+type floor struct {
+	claim     samples
+	batch     time.Duration
+	perSecond float64
+}
+
+// fleet has hosts of 64 vCPUs. Five servers of 9 make one 70% full.
+type fleet struct {
+	hosts int
+	full  bool
+}
+
+func (f fleet) rows() cloud.Rows {
+	rows := cloud.Rows{Count: f.hosts, VCPUs: 64, RAMMB: 262144, DiskGB: 2000}
+	if f.full {
+		rows.Servers, rows.Load = 5, cloud.Flavor{VCPUs: 9, RAMMB: 36864, DiskGB: 280}
+	}
+	return rows
+}
+
+// room is how many Small servers a host takes.
+func (f fleet) room() int { return (64 - f.rows().Servers*9) / cloud.Small.VCPUs }
+
+func (f fleet) central() bool { return f.hosts == 1000 }
+
+func (r *run) place(count int) []cloud.Answer {
+	answers, err := r.caller.Select(cloud.Request{Count: count, Timeout: 5 * time.Minute})
+	if err != nil {
+		r.Error(err)
+	}
+	return answers
+}
+
+func together(total int, work func(i int)) (perSecond float64) {
+	var (
+		next    atomic.Int64
+		workers sync.WaitGroup
+	)
+	began := time.Now()
+	for range callers {
+		workers.Go(func() {
+			for i := int(next.Add(1)); i <= total; i = int(next.Add(1)) {
+				work(i - 1)
+			}
+		})
+	}
+	workers.Wait()
+	return float64(total) / time.Since(began).Seconds()
+}
+
+// effort is how many requests a scheduler is given. Stock gets fewer, since each takes seconds.
+type effort struct{ single, parallel, batches int }
+
+// measure takes a scheduler's figures. start returns its process id, and how to stop it.
+func (r *run) measure(f fleet, e effort, idle bool, start func() (pid int, stop func())) (m figures) {
+	began := time.Now()
+	pid, stop := start()
+	defer r.cloud.DropClaims()
+	defer stop()
+	r.place(1)
+	m.firstAnswer = time.Since(began)
+	r.place(1) // stock has two workers to warm
+	if idle {
+		m.idle = r.loadOf(1, func() { time.Sleep(time.Minute) })
+	}
+	m.busy = r.loadOf(e.single, func() { m.one = sample(e.single, func() { r.place(1) }) })
+	if f.central() {
+		var hosts sync.Map
+		m.perSecond = together(e.parallel, func(int) {
+			for _, answer := range r.place(1) {
+				hosts.Store(answer.Host, true)
+			}
+		})
+		for range hosts.Range {
+			m.hostsUsed++
+		}
+		// A serial run would go on filling the host that the single requests left part full.
+		m.hostsIdeal = ((e.single+2)%f.room() + e.parallel + f.room() - 1) / f.room()
+		m.batch = sample(e.batches, func() { r.place(batchSize) }).median()
+	}
+	m.residentMB = usageOf(pid).residentMB
+	return m
+}
+
+func (r *run) measureFloor(f fleet) (m floor) {
+	defer r.cloud.DropClaims()
+	next := 0
+	packed := func(n int) (providers []string) {
+		for range n {
+			providers, next = append(providers, cloud.RowUUID(1+next/f.room())), next+1
+		}
+		return providers
+	}
+	m.claim = sample(100, func() { r.cloud.Claim(cloud.Small.Size(), packed(1)...) })
+	if f.central() {
+		m.batch = sample(3, func() { r.cloud.Claim(cloud.Small.Size(), packed(batchSize)...) }).median()
+		// A host each, so that no claim conflicts.
+		m.perSecond = together(200, func(i int) { r.cloud.Claim(cloud.Small.Size(), cloud.RowUUID(f.hosts-i)) })
+	}
+	return m
+}

@@ -1,0 +1,2 @@
+// Package tempest runs OpenStack's own test suite under each scheduler. `make tempest` runs it.
+package tempest

@@ -1,0 +1,39 @@
+groups:
+  - name: crossfill
+    rules:
+      - alert: CrossfillAbsent
+        expr: absent(crossfill_broker_up == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No crossfill process is connected to the broker, so no server can be scheduled.
+      - alert: CrossfillOutage
+        expr: sum by (result) (increase(crossfill_requests_total{result=~".*_unavailable"}[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Requests are failing with {{ $labels.result }}. `crossfill check` tries each service."
+      - alert: CrossfillCellDown
+        expr: max by (cell) (crossfill_cell_up) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The database of cell {{ $labels.cell }} does not answer, so its hosts take no servers."
+      - alert: CrossfillRefusals
+        expr: >
+          sum(increase(crossfill_requests_total{result="refused"}[30m])) > 5
+          and sum(rate(crossfill_requests_total{result="refused"}[30m])) > 0.1 * sum(rate(crossfill_requests_total[30m]))
+        labels: {severity: warning}
+        annotations:
+          summary: Over a tenth of requests find no host. `crossfill capacity` says what has run out.
+      - alert: CrossfillSlow
+        expr: histogram_quantile(0.5, sum by (le) (rate(crossfill_request_duration_seconds_bucket[10m]))) > 2
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The median request takes over two seconds, which mostly means that Placement is slow.
+      - alert: CrossfillRollbacksStuck
+        expr: crossfill_pending_rollbacks > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The claims of failed requests could not be undone. Bring Placement back before restarting this process.

@@ -1,0 +1,20 @@
+rule_files: [alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: crossfill_broker_up, values: 1x30}
+      - {series: 'crossfill_cell_up{cell="east"}', values: 1x10 0x20}
+      - {series: 'crossfill_requests_total{result="placement_unavailable"}', values: 0x10 1x20}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: CrossfillOutage}
+      - {eval_time: 15m, alertname: CrossfillAbsent}
+      - eval_time: 15m
+        alertname: CrossfillOutage
+        exp_alerts:
+          - exp_labels: {severity: critical, result: placement_unavailable}
+            exp_annotations: {summary: "Requests are failing with placement_unavailable. `crossfill check` tries each service."}
+      - eval_time: 15m
+        alertname: CrossfillCellDown
+        exp_alerts:
+          - exp_labels: {severity: warning, cell: east}
+            exp_annotations: {summary: "The database of cell east does not answer, so its hosts take no servers."}

@@ -3,11 +3,13 @@ SHELL := bash
 MAKEFLAGS += --no-print-directory
 
 GOLANGCI_LINT_VERSION := v2.15.0
-SCRIPT_LINTERS := shellcheck=0.11 ruff=0.16 mypy=2.3
+NFPM_VERSION := v2.48.0
+SCRIPT_LINTERS := shellcheck=0.11 ruff=0.16 mypy=2.3 prometheus=2.34
 
 TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 GOLANGCI_LINT := $(TOOLS)-go/$(GOLANGCI_LINT_VERSION)/golangci-lint
+NFPM := $(TOOLS)-go/$(NFPM_VERSION)/nfpm
 
 SOURCES = $(shell find . -type f -not -path './.git/*' -not -path './bin/*' -not -path './dist/*' -not -path './.*_cache/*')
 SCRIPTS = $(shell grep -IlE '^\#(!.*\b(ba)?sh$$| shellcheck shell=)' $(filter-out %.go %.md,$(SOURCES)))
@@ -38,6 +40,7 @@ lint-scripts: script-linters
 	ruff check --quiet $(PYTHON)
 	ruff format --check --quiet $(PYTHON)
 	mypy $(PYTHON)
+	cd packaging/monitoring && promtool check rules alerts.yaml && promtool test rules alerts_test.yaml
 
 cross: ## Check that the command builds for macOS
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/crossfill
@@ -60,6 +63,23 @@ bench-packing: ## Measure packing against its targets; needs DATA=folder, takes 
 bench-policies: ## Measure the grid and DAG policies against their targets; needs DATA=folder
 	go run ./internal/bench/policies -data "$(DATA)"
 
+.PHONY: package bench tempest
+package: $(NFPM) ## Build static binaries, .deb and .rpm packages and checksums in dist/
+	packaging/build $(NFPM)
+
+bench: lab-if-down ## Measure speed, load and memory beside the stock scheduler, in the lab
+	go test -tags lab -run '^$$' -bench . -benchtime 1x -timeout 60m ./e2e/bench
+
+tempest: lab-if-down ## Run Tempest's compute tests under each scheduler, in the lab
+	LAB_TEMPEST=1 go test -tags lab -count 1 -timeout 60m -v ./e2e/tempest
+
+.PHONY: lab-if-down
+lab-if-down:
+	@e2e/lab status >/dev/null 2>&1 || { e2e/lab up; echo "The lab will stay up; e2e/lab down stops it."; }
+
+$(NFPM):
+	GOBIN=$(@D) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+
 .PHONY: help bin/demo
 help: ## List the targets
 	@sed -nE 's/^([a-z0-9-]+):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 10
@@ -73,7 +93,7 @@ $(GOLANGCI_LINT):
 # Debian 12 has no ruff.
 script-linters:
 	@if command -v micromamba >/dev/null; then \
-	  test -x $(TOOLS)/bin/mypy || micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $(SCRIPT_LINTERS); \
-	elif ! hash shellcheck ruff mypy; then \
-	  echo "Install shellcheck, ruff and mypy, or micromamba, with which make installs them." >&2; exit 1; \
+	  test -x $(TOOLS)/bin/promtool || micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $(SCRIPT_LINTERS); \
+	elif ! hash shellcheck ruff mypy promtool; then \
+	  echo "Install shellcheck, ruff, mypy and promtool, or micromamba, with which make installs them." >&2; exit 1; \
 	fi

@@ -1,0 +1,203 @@
+//go:build lab
+
+package e2e
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/services"
+	amqp091 "github.com/rabbitmq/amqp091-go"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/e2e/cloud"
+)
+
+func wantPong(t *testing.T, caller *cloud.Caller) {
+	t.Helper()
+	var pong struct{ Service, Arg string }
+	ping := amqp.Message{Topic: "scheduler", Namespace: "baseapi", Version: "1.0", Method: "ping", Args: map[string]string{"arg": "hello"}}
+	if err := caller.Call(t.Context(), ping, &pong); err != nil || pong.Service != "scheduler" || pong.Arg != "hello" {
+		t.Fatalf("ping returned %+v, %v", pong, err)
+	}
+}
+
+func TestShowsAsUpAndAnswersPing(t *testing.T) {
+	c := cloud.Attach(t)
+	c.StartScheduler("[DEFAULT]\nhost = listed\nreport_interval = 1\n")
+	listed := func() services.Service {
+		all := c.Services("nova-scheduler")
+		i := slices.IndexFunc(all, func(s services.Service) bool { return s.Host == "listed" })
+		if i < 0 {
+			t.Fatalf("nova lists only the schedulers %+v", all)
+		}
+		return all[i]
+	}
+	first := listed()
+	c.Eventually("a heartbeat", func() bool { return listed().UpdatedAt.After(first.UpdatedAt) })
+	if service := listed(); service.State != "up" || service.Status != "enabled" {
+		t.Errorf("the service is %s and %s, want up and enabled", service.State, service.Status)
+	}
+	wantPong(t, c.NewCaller())
+}
+
+func TestSurvivesBadMessages(t *testing.T) {
+	c := scheduled(t, "")
+	broker, err := amqp091.Dial(cloud.BrokerURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer broker.Close()
+	channel, err := broker.Channel()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, body := range []string{"", "\xff{", "[]", `{"oslo.version": "2.0", "oslo.message": "{"}`, `{"method": 7}`} {
+		message := amqp091.Publishing{ContentType: "application/json", ContentEncoding: "utf-8", Body: []byte(body)}
+		if err := channel.PublishWithContext(t.Context(), "nova", "scheduler", false, false, message); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	caller := c.NewCaller()
+	for _, bad := range []struct {
+		version, method string
+		args            any
+		class           string // any, if empty
+	}{
+		{"5.0", "select_destinations", nil, "UnsupportedVersion"},
+		{"4.99", "select_destinations", nil, "UnsupportedVersion"},
+		{"4.5", "make_coffee", nil, "NoSuchMethod"},
+		{"4.5", "select_destinations", nil, ""},
+		{"4.5", "select_destinations", map[string]any{"spec_obj": []int{1}, "instance_uuids": []string{"x"}}, ""},
+	} {
+		err := caller.Call(t.Context(), amqp.Message{Topic: "scheduler", Version: bad.version, Method: bad.method, Args: bad.args}, nil)
+		if failure, ok := errors.AsType[*amqp.Failure](err); !ok || !strings.HasPrefix(failure.Class, bad.class) {
+			t.Errorf("%+v: got %v, want a failure", bad, err)
+		}
+	}
+	c.WantAllocations(cloud.Allocations{})
+	c.Boot(cloud.Boot{})
+}
+
+func TestReasonTellsAnOutageFromAFullCloud(t *testing.T) {
+	skipUnderStock(t)
+	c := scheduled(t, "")
+	tooLarge := cloud.Boot{Flavor: c.NewFlavor(cloud.Flavor{VCPUs: 64, RAMMB: 4096, DiskGB: 20})}
+	wantRefused(t, cloudIsFull, c.TryBoot(tooLarge)...)
+
+	c.Stop("placement")
+	// The second would not fit in any case, but only Placement may say so.
+	for _, server := range c.Await(append(c.Create(cloud.Boot{}), c.Create(tooLarge)...)...) {
+		wantRefused(t, "Placement is unavailable", server)
+		if strings.Contains(server.Fault, cloudIsFull) {
+			t.Errorf("an outage reads as a full cloud: %s", server.Fault)
+		}
+	}
+	c.Start("placement")
+	c.WantAllocations(cloud.Allocations{})
+	c.Boot(cloud.Boot{})
+	c.CheckAllocations()
+}
+
+func TestSlowCallGetsHeartbeatsAndOutlivesSIGTERM(t *testing.T) {
+	skipUnderStock(t)
+	c := cloud.Attach(t)
+	scheduler := c.StartCrossfill("")
+	caller := c.NewCaller()
+
+	// Placement's claim waits for this lock.
+	session, err := c.DB.Conn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	run := func(statement string) {
+		if _, err := session.ExecContext(t.Context(), statement); err != nil {
+			t.Error(err)
+		}
+	}
+	run("lock tables placement.consumers read")
+	defer run("unlock tables")
+
+	const silence = 4 * time.Second
+	var answers []cloud.Answer
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		answers, err = caller.Select(cloud.Request{Timeout: silence})
+		done <- err
+	}()
+	c.Eventually("the claim to reach Placement", func() bool {
+		return len(c.Column("select id from information_schema.processlist where info like 'INSERT INTO consumers%'")) > 0
+	})
+	if err := scheduler.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(silence + time.Second)
+	if !scheduler.Running() {
+		t.Fatal("crossfill exited with a call running")
+	}
+	run("unlock tables")
+
+	if err := <-done; err != nil {
+		t.Fatal(err)
+	}
+	scheduler.Wait()
+	c.WantAllocations(claimsOf(answers, cloud.Small.Size()))
+}
+
+func TestServesUnderTheNameNovaScheduler(t *testing.T) {
+	skipUnderStock(t)
+	c := cloud.Attach(t)
+	link := filepath.Join(t.TempDir(), "nova-scheduler")
+	if err := os.Symlink(cloud.Binary(t), link); err != nil {
+		t.Fatal(err)
+	}
+	scheduler := c.StartCommand(exec.Command(link, "--config-file="+c.NovaConf))
+
+	const id = "req-0b5f6d4e-7c1a-4f0e-9a53-2d8e6c7b1a90"
+	c.WantAllocations(claimsOf(mustSelect(t, c.NewCaller(), cloud.Request{RequestID: id}), cloud.Small.Size()))
+	scheduler.AwaitLog(id)
+	osloLine := regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3} \d+ INFO \S+ \[\S+ ` + id + ` `)
+	if !osloLine.MatchString(scheduler.Log()) {
+		t.Error("no line in oslo's format has the request's id")
+	}
+}
+
+func TestSwapsInAndBackWithNoCleanUp(t *testing.T) {
+	skipUnderStock(t)
+	c := cloud.Attach(t)
+	c.StartStock("")
+	first := c.Boot(cloud.Boot{Host: "compute1"})[0]
+	c.Stop("scheduler")
+
+	scheduler := c.StartCrossfill("")
+	packed := c.Boot(cloud.Boot{Count: 2})
+	wantOn(t, first.Host, packed...)
+	scheduler.Stop()
+
+	c.StartStock("")
+	wantPerHost(t, c.Boot(cloud.Boot{Count: 2}), map[string]int{"compute2": 1, "compute3": 1})
+	wantOn(t, "compute2", c.Act(packed[0], "os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"}))
+	c.CheckAllocations()
+
+	// Stock refuses to report on a service row that it takes for too old or too new.
+	host, _ := os.Hostname()
+	reports := func() []string {
+		return c.Column("select report_count from nova_cell1.services where topic = 'scheduler' and host = ? and deleted = 0", host)
+	}
+	before := reports()
+	if len(before) != 1 {
+		t.Fatalf("the two schedulers have %d service rows, want one between them", len(before))
+	}
+	c.Eventually("the stock scheduler's heartbeat", func() bool { return reports()[0] != before[0] })
+}

@@ -158,6 +158,7 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 
 	err = s.Bus.Serve(ctx, amqp.Service{
 		Topic: "scheduler", Host: s.options.Host, Endpoints: s.endpoints(), Workers: s.options.Workers,
+		// Casts only hasten the next poll, so a gap in them needs no reload.
 		Ready: func() {
 			s.serving.Store(true)
 			s.log.Infof("Starting scheduler node (crossfill, for nova %s, with %d hosts)", s.rules.Load().Release, len(s.fleet.Hosts()))

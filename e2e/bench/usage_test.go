@@ -38,7 +38,7 @@ func usageOf(leader int) (u usage) {
 func (r *run) pidOf(service string) int {
 	text, err := os.ReadFile(filepath.Join(r.cloud.Logs, service+".pid"))
 	r.must(err)
-	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	pid, err := strconv.Atoi(strings.Fields(string(text))[0])
 	r.must(err)
 	return pid
 }

@@ -53,7 +53,7 @@ lab: ## Start the lab and leave it running; `e2e/lab down` stops it
 	e2e/lab up
 
 e2e: ## Run the end-to-end tests in the running lab
-	go test -race -tags lab -p 1 -count 1 -timeout 60m -v ./e2e/...
+	GORACE=atexit_sleep_ms=0 go test -race -tags lab -p 1 -count 1 -timeout 60m -v ./e2e/...
 
 .PHONY: bench-packing
 bench-packing: ## Measure packing against its targets; needs DATA=folder, takes ONLY=azure,trace

@@ -69,6 +69,9 @@ func TestBatchUsesTheHostsThatPackPredicts(t *testing.T) {
 }
 
 func TestBatchOf200MeetsQuotaAndSurvivesAKill(t *testing.T) {
+	if !cloud.Full() {
+		t.Skip("its 202 ports take Neutron minutes; set LAB_FULL")
+	}
 	c := cloud.Attach(t)
 	c.AddCompute(cloud.Compute{Name: "large", VCPUs: 128})
 	c.NewFlavor(cloud.Flavor{Name: "tiny", VCPUs: 1, RAMMB: 512, DiskGB: 1})

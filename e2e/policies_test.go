@@ -1,0 +1,180 @@
+//go:build lab
+
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
+
+	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/manifest"
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/policy/policytest"
+)
+
+// underPolicy is one server of a group, with "key=value" hints that lack their "crossfill:".
+func underPolicy(policy, group string, hints ...string) cloud.Boot {
+	pairs := []string{"crossfill:policy=" + policy}
+	for _, hint := range hints {
+		pairs = append(pairs, "crossfill:"+hint)
+	}
+	return cloud.Boot{Group: group, Hints: policytest.Hints(pairs...)}
+}
+
+func bootsOn(t *testing.T, p *cloud.Project, what, host string, b cloud.Boot) cloud.Server {
+	t.Helper()
+	server := p.Boot(b)[0]
+	if server.Host != host {
+		t.Errorf("%s is on %s, want %s", what, server.Host, host)
+	}
+	return server
+}
+
+// A job costs 3,600 s at home, and 7,200 s once it must wait its turn there.
+// Away it runs in 1,800 s, after 4,000 s for its input.
+const gridBatchFile = `
+name: jobs
+policy: grid
+servers:
+  - {name: job, count: %d, flavor: small, image: blank, networks: [], origin: home, runtime: 1h, input_mb: 400000}
+`
+
+func TestGridBatchStaysAtItsOriginAndThenSpillsOver(t *testing.T) {
+	c := cloud.Attach(t)
+	// The origin has real cores for two jobs and room for sixteen, so only the policy sends one away.
+	c.AddCompute(cloud.Compute{Name: "origin", VCPUs: 4, CPURatio: 8})
+	c.NewAggregate(map[string]string{"availability_zone": "home"}, "origin")
+	c.NewAggregate(map[string]string{"availability_zone": "away", "crossfill:speed": "2"}, "compute3")
+	scheduler := c.StartCrossfill("")
+	p := c.NewProject()
+
+	file := filepath.Join(t.TempDir(), "jobs.yaml")
+	growTo := func(count int, want map[string]int) {
+		t.Helper()
+		if err := os.WriteFile(file, fmt.Appendf(nil, gridBatchFile, count), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		create := exec.Command(cloud.Binary(t), "batch", "create", file, "--os-cloud", "lab")
+		create.Env = append(os.Environ(), "OS_CLIENT_CONFIG_FILE="+p.CloudsYAML())
+		if out, err := create.CombinedOutput(); err != nil {
+			t.Fatalf("batch create: %v\n%s", err, out)
+		}
+		if got := cloud.PerHost(c.Servers()); !maps.Equal(got, want) {
+			t.Fatalf("%d jobs are on %v, want %v", count, got, want)
+		}
+	}
+	growTo(2, map[string]int{"origin": 2})
+
+	// The new process must learn from nova how long the first two will run.
+	scheduler.Kill()
+	c.StartCrossfill("")
+	growTo(4, map[string]int{"origin": 2, "compute3": 2})
+
+	// To another group they are anonymous load, which stretches its job to only 5,400 s.
+	group := p.NewGroup("soft-affinity")
+	bootsOn(t, p, "another group's job", "origin", underPolicy("grid", group, "origin=home", "runtime=3600", "input_mb=400000"))
+	bootsOn(t, p, "a job with no data", "compute3", underPolicy("grid", group, "origin=home", "runtime=3600"))
+
+	refused, err := servers.Get(t.Context(), p.Compute, p.TryBoot(underPolicy("grid", group, "runtime=soon"))[0].ID).Extract()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if refused.Status != "ERROR" || !strings.Contains(refused.Fault.Message, `crossfill:runtime: "soon"`) {
+		t.Errorf("with a malformed hint the tenant sees %s: %q", refused.Status, refused.Fault.Message)
+	}
+	c.CheckAllocations()
+}
+
+func TestDAGHintsReachOnlyTheGroupsOwnServers(t *testing.T) {
+	c := cloud.Attach(t)
+	c.NewAggregate(map[string]string{"crossfill:speed": "2"}, "compute1")
+	c.NewAggregate(map[string]string{"crossfill:speed": "1.5"}, "compute2")
+	c.NewAggregate(map[string]string{"availability_zone": "slow"}, "compute3")
+	scheduler := c.StartCrossfill("")
+	p, other := c.NewProject(), c.NewProject()
+	group := p.NewGroup("soft-affinity")
+	task := func(hints ...string) cloud.Boot { return underPolicy("dag", group, append(hints, "runtime=600")...) }
+
+	inSlowZone := task()
+	inSlowZone.Zone = "slow"
+	maker := bootsOn(t, p, "the maker", "compute3", inSlowZone)
+	primary := bootsOn(t, p, "a task with no inputs", "compute1", task())
+	foreignMaker := other.Boot(cloud.Boot{Zone: "slow", Group: other.NewGroup("soft-affinity")})[0]
+	foreignPrimary := bootsOn(t, other, "another project's task", "compute1", underPolicy("dag", ""))
+	c.Delete(maker)
+	scheduler.Kill()
+	c.StartCrossfill("")
+
+	const large = ":500000"
+	bootsOn(t, p, "the successor of a deleted server", "compute3", task("inputs="+maker.ID+large))
+	bootsOn(t, p, "the backup", "compute2", task("backup_of="+primary.ID))
+	bootsOn(t, p, "a task that names no real server", "compute1", task("inputs="+uuid.NewString()+large, "backup_of="+uuid.NewString()))
+	bootsOn(t, p, "a task that names another project's servers", "compute1", task("inputs="+foreignMaker.ID+large, "backup_of="+foreignPrimary.ID))
+	bootsOn(t, p, "a task that names another group's servers", "compute1",
+		underPolicy("dag", p.NewGroup("soft-affinity"), "inputs="+maker.ID+large, "backup_of="+primary.ID))
+
+	c.Disable("compute2", "compute3")
+	if backup := p.TryBoot(task("backup_of=" + primary.ID))[0]; backup.Status != "ERROR" {
+		t.Errorf("with only its primary's host left, a backup is %s on %s", backup.Status, backup.Host)
+	}
+	c.CheckAllocations()
+}
+
+func TestServersOfEachPolicyCanBeMoved(t *testing.T) {
+	c := cloud.Attach(t)
+	// With two hosts a move has one way to go, even if its policy would rather not.
+	c.Disable("compute3")
+	c.NewAggregate(map[string]string{"crossfill:site": "home", "crossfill:speed": "2"}, "compute1")
+	c.StartCrossfill("")
+	p := c.NewProject()
+	boot := func(policy string, hints ...string) cloud.Server {
+		return p.Boot(underPolicy(policy, p.NewGroup("soft-affinity"), hints...))[0]
+	}
+	whole, err := manifest.Encode([]manifest.Entry{{Count: 3, Demand: model.Resources{2, 4096, 20}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	workflow := p.NewGroup("soft-affinity")
+	primary := p.Boot(underPolicy("dag", workflow, "runtime=600"))[0]
+	booted := []cloud.Server{
+		primary,
+		p.Boot(underPolicy("dag", workflow, "runtime=654321", "backup_of="+primary.ID))[0],
+		boot("grid", "origin=home", "runtime=654321", "input_mb=1000000"),
+		boot("pack", "manifest="+whole),
+	}
+	// A stored hint may be malformed, if the stock scheduler booted its server.
+	c.Exec(`update nova_api.request_specs set spec = replace(spec, '"654321"', '"soon"') where instance_uuid in (?, ?)`, booted[1].ID, booted[2].ID)
+	if spoilt := c.Column(`select 1 from nova_api.request_specs where spec like '%"soon"%' and instance_uuid in (?, ?)`, booted[1].ID, booted[2].ID); len(spoilt) != 2 {
+		t.Fatalf("%d stored hints were changed, want 2", len(spoilt))
+	}
+
+	move := func(i int, action string, arguments map[string]any) {
+		t.Helper()
+		moved := c.Act(booted[i], action, arguments)
+		if moved.Host == booted[i].Host || !slices.Contains([]string{"ACTIVE", "SHUTOFF"}, moved.Status) {
+			t.Fatalf("server %d after %s from %s: %+v", i, action, booted[i].Host, moved)
+		}
+		booted[i] = moved
+	}
+	live := map[string]any{"host": nil, "block_migration": "auto"}
+	for i := range booted {
+		if move(i, "os-migrateLive", live); booted[i].Host != "compute2" {
+			move(i, "os-migrateLive", live)
+		}
+	}
+	c.CheckAllocations()
+
+	c.Fence("compute2")
+	for i := range booted {
+		move(i, "evacuate", map[string]any{})
+	}
+}

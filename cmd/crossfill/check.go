@@ -11,7 +11,12 @@ import (
 )
 
 // unexpected keeps a wrong flag or a panic from passing for the verdict of a check.
-const unexpected = 255
+func unexpected(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exit{code: 255, cause: err}
+}
 
 func newCheck() *cobra.Command {
 	var files configFlags
@@ -23,17 +28,17 @@ func newCheck() *cobra.Command {
 			"The exit code is 0 if all is well, 1 for warnings, 2 for a failure that blocks the swap, and 255 for an unexpected error.",
 		Example: "  sudo -u nova crossfill check --config-file /etc/nova/nova.conf",
 		Args: func(command *cobra.Command, args []string) error {
-			return withExitCode(unexpected, cobra.NoArgs(command, args))
+			return unexpected(cobra.NoArgs(command, args))
 		},
 	}
 	files.add(command.Flags())
 	offline := command.Flags().Bool("offline", false, "only read the config, and connect to nothing")
 	format := formatFlag(command)
-	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return withExitCode(unexpected, err) })
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return unexpected(err) })
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = withExitCode(unexpected, fmt.Errorf("unexpected error: %v", cause))
+				err = unexpected(fmt.Errorf("unexpected error: %v", cause))
 			}
 		}()
 		findings := preflight.Run(command.Context(), files.load, *offline)
@@ -45,7 +50,7 @@ func newCheck() *cobra.Command {
 			table.Add(f.Check, f.Result, f.Details)
 		}
 		if err := format.Print(command.OutOrStdout(), table, findings); err != nil {
-			return withExitCode(unexpected, err)
+			return unexpected(err)
 		}
 		if code := findings.ExitCode(); code != 0 {
 			return &exit{code: code}

@@ -14,13 +14,6 @@ type exit struct {
 
 func (e *exit) Error() string { return fmt.Sprint(e.cause) }
 
-func withExitCode(code int, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &exit{code, err}
-}
-
 // finish reports a command's error and returns the program's exit code.
 func finish(stderr io.Writer, err error) int {
 	code := 0

@@ -16,14 +16,14 @@ func TestLateCallersShareTheNextRead(t *testing.T) {
 			count   atomic.Int64
 			callers sync.WaitGroup
 		)
-		read := func() (int64, error) {
-			n := count.Add(1)
-			time.Sleep(time.Second)
-			return n, nil
-		}
 		call := func(want int64) {
 			callers.Go(func() {
-				if got, _ := reads.Do("key", read); got != want {
+				got, _ := reads.Do("key", func() (int64, error) {
+					n := count.Add(1)
+					time.Sleep(time.Second)
+					return n, nil
+				})
+				if got != want {
 					t.Errorf("got the result of read %d, want %d", got, want)
 				}
 			})

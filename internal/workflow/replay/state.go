@@ -89,7 +89,7 @@ func (s *state) markStale(task int) {
 // settle brings every outcome up to date, and returns the tasks that it looked
 // at. The result is good until the next change.
 func (s *state) settle() []int {
-	for next := 0; next < len(s.stale); next++ {
+	for next := 0; next < len(s.stale); next++ { //nolint:intrange // The list grows on the way.
 		task := s.stale[next]
 		s.isStale[task] = false
 		if now := s.outcome(task); now != s.ran[task] {

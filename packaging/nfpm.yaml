@@ -9,14 +9,14 @@ description: |
   A replacement for OpenStack's nova-scheduler that packs servers onto fewer hosts.
   Installing it changes nothing: crossfill-swap puts it in service.
 contents:
-  - {src: dist/work/crossfill, dst: /usr/bin/crossfill}
+  - {src: dist/stage/crossfill, dst: /usr/bin/crossfill}
   - {src: ../../bin/crossfill, dst: /usr/lib/crossfill/nova-scheduler, type: symlink}
   - {src: packaging/crossfill-swap, dst: /usr/sbin/crossfill-swap}
   - {src: packaging/crossfill.service, dst: /usr/lib/systemd/system/crossfill.service}
-  - {src: dist/work/bash, dst: /usr/share/bash-completion/completions/crossfill}
-  - {src: dist/work/zsh, dst: /usr/share/zsh/vendor-completions/_crossfill, packager: deb}
-  - {src: dist/work/zsh, dst: /usr/share/zsh/site-functions/_crossfill, packager: rpm}
-  - {src: dist/work/fish, dst: /usr/share/fish/vendor_completions.d/crossfill.fish}
+  - {src: dist/stage/bash, dst: /usr/share/bash-completion/completions/crossfill}
+  - {src: dist/stage/zsh, dst: /usr/share/zsh/vendor-completions/_crossfill, packager: deb}
+  - {src: dist/stage/zsh, dst: /usr/share/zsh/site-functions/_crossfill, packager: rpm}
+  - {src: dist/stage/fish, dst: /usr/share/fish/vendor_completions.d/crossfill.fish}
   - {src: packaging/monitoring/alerts.yaml, dst: /usr/share/crossfill/alerts.yaml}
   - {src: packaging/monitoring/dashboard.json, dst: /usr/share/crossfill/dashboard.json}
   - {src: README.md, dst: /usr/share/doc/crossfill/README.md}

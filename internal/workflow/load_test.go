@@ -112,7 +112,7 @@ func TestRefusals(t *testing.T) {
 		{yaml("name: join", "name: sort"), `line 16: task "sort" is repeated from line 10`},
 		{yaml("vcpus:", "cpus:"), `line 12: unknown key "cpus"; a task takes: name, command, parents, runtime, vcpus, backup, flavor`},
 		{yaml("flavor: small", "command: x"), `line 5: unknown key "command"; defaults takes`},
-		{yaml("vcpus: 2", "Runtime: 2"), `the key "runtime" is given twice`},
+		{yaml("vcpus: 2", "Runtime: 2"), `line 11: runtime is given twice`},
 		{yaml("vcpus: 2", "runtime: 2"), `line 12: mapping key "runtime" already defined at line 11`},
 		{yaml("version: 1", "version: 2\nretries: 3"), "the file is of version 2"},
 		{yaml("vcpus: 2", "vcpus: 1.5"), `line 12: vcpus must be a whole number (task "sort")`},

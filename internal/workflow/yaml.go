@@ -1,16 +1,13 @@
 package workflow
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"nova-crossfill/internal/tenant/server"
+	"nova-crossfill/internal/yamlfile"
 )
 
 const yamlVersion = 1
@@ -41,12 +38,15 @@ type yamlDefaults struct {
 }
 
 func parseYAML(data []byte) (*Workflow, error) {
-	root, err := onlyDocument(data)
+	if len(data) > MaxYAMLBytes {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for YAML", MaxYAMLBytes>>20)
+	}
+	root, err := yamlfile.Document(data)
 	if err != nil {
 		return nil, err
 	}
 	var file yamlFile
-	err = decodeKeys(root, "a workflow", &file)
+	err = yamlfile.Decode(root, "a workflow", &file)
 	// The version goes first, since a later one may bring keys that this one lacks.
 	if file.Version != nil && *file.Version != yamlVersion {
 		return nil, fmt.Errorf("the file is of version %d, and this crossfill reads version %d", *file.Version, yamlVersion)
@@ -55,11 +55,11 @@ func parseYAML(data []byte) (*Workflow, error) {
 		return nil, err
 	}
 	var defaults yamlDefaults
-	if err := decodeKeys(&file.Defaults, "defaults", &defaults); err != nil {
+	if err := yamlfile.Decode(&file.Defaults, "defaults", &defaults); err != nil {
 		return nil, err
 	}
-	tasks := resolve(&file.Tasks)
-	if !isEmpty(tasks) && tasks.Kind != yaml.SequenceNode {
+	tasks := yamlfile.Resolve(&file.Tasks)
+	if !yamlfile.Empty(tasks) && tasks.Kind != yaml.SequenceNode {
 		return nil, fmt.Errorf(`line %d: tasks must be a list; start each task with "- name:"`, tasks.Line)
 	}
 	if len(tasks.Content) > MaxTasks {
@@ -68,7 +68,7 @@ func parseYAML(data []byte) (*Workflow, error) {
 	var drafts []draft
 	edges := 0
 	for _, node := range tasks.Content {
-		if isEmpty(node) {
+		if yamlfile.Empty(node) {
 			continue
 		}
 		d, err := parseTask(node, defaults)
@@ -83,48 +83,9 @@ func parseYAML(data []byte) (*Workflow, error) {
 	return link(file.Name, drafts)
 }
 
-func onlyDocument(data []byte) (*yaml.Node, error) {
-	if len(data) > MaxYAMLBytes {
-		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for YAML", MaxYAMLBytes>>20)
-	}
-	root := &yaml.Node{}
-	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var doc yaml.Node
-		switch err := dec.Decode(&doc); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, explainYAML(data, err)
-		case isEmpty(doc.Content[0]):
-		case !isEmpty(root):
-			return nil, fmt.Errorf("line %d: a second YAML document starts; keep one workflow in a file", doc.Line)
-		default:
-			root = doc.Content[0]
-		}
-	}
-}
-
-// explainYAML points out what an editor does not show, and the library does not name.
-func explainYAML(data []byte, err error) error {
-	message := "the file is not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ")
-	number := 0
-	for line := range bytes.Lines(data) {
-		number++
-		switch line = bytes.TrimLeft(line, " "); {
-		case bytes.HasPrefix(line, []byte("\t")):
-			return fmt.Errorf("%s; line %d is indented with a tab, and YAML needs spaces", message, number)
-		case bytes.HasPrefix(line, []byte("```")):
-			return fmt.Errorf("%s; remove the Markdown fence on line %d", message, number)
-		case bytes.ContainsRune(line, '\u00a0'):
-			return fmt.Errorf("%s; line %d has a no-break space, and YAML needs plain ones", message, number)
-		}
-	}
-	return errors.New(message)
-}
-
 func parseTask(node *yaml.Node, defaults yamlDefaults) (draft, error) {
 	var task yamlTask
-	err := decodeKeys(node, "a task", &task)
+	err := yamlfile.Decode(node, "a task", &task)
 	var parents []namedEdge
 	if err == nil {
 		parents, err = parseParents(&task.Parents)
@@ -153,21 +114,21 @@ func parseTask(node *yaml.Node, defaults yamlDefaults) (draft, error) {
 // parseParents reads a name, a mapping of names to sizes, or a list of either.
 func parseParents(node *yaml.Node) ([]namedEdge, error) {
 	items := []*yaml.Node{node}
-	if list := resolve(node); list.Kind == yaml.SequenceNode {
+	if list := yamlfile.Resolve(node); list.Kind == yaml.SequenceNode {
 		items = list.Content
 	}
 	var edges []namedEdge
 	for _, item := range items {
-		switch item = resolve(item); {
+		switch item = yamlfile.Resolve(item); {
 		case len(edges) > MaxEdges:
 			return nil, errTooManyEdges
-		case isEmpty(item):
+		case yamlfile.Empty(item):
 		case item.Kind == yaml.ScalarNode:
 			edges = append(edges, namedEdge{name: item.Value, line: item.Line})
 		case item.Kind == yaml.MappingNode:
 			for i := 0; i < len(item.Content); i += 2 {
-				name := resolve(item.Content[i])
-				size, err := parseSize(resolve(item.Content[i+1]))
+				name := yamlfile.Resolve(item.Content[i])
+				size, err := parseSize(yamlfile.Resolve(item.Content[i+1]))
 				if err != nil {
 					return nil, fmt.Errorf("line %d: the size after the parent %.255q %w", name.Line, name.Value, err)
 				}

@@ -17,7 +17,7 @@ import (
 
 	"nova-crossfill/internal/manifest"
 	"nova-crossfill/internal/tenant/server"
-	"nova-crossfill/internal/tenant/yamlfile"
+	"nova-crossfill/internal/yamlfile"
 )
 
 const (
@@ -119,7 +119,7 @@ func parse(data []byte) (*Batch, error) {
 		Defaults yaml.Node   `yaml:"defaults"`
 		Servers  []yaml.Node `yaml:"servers"`
 	}
-	err = yamlfile.Decode(root, &file)
+	err = yamlfile.Decode(root, "a batch", &file)
 	b := &Batch{Name: strings.TrimSpace(file.Name), Policy: cmp.Or(strings.ToLower(strings.TrimSpace(file.Policy)), packPolicy)}
 	switch {
 	case file.Version != nil && *file.Version != version: // First, because a later version may have more keys.
@@ -132,7 +132,7 @@ func parse(data []byte) (*Batch, error) {
 		return nil, fmt.Errorf("line %d: policy must be pack or grid; for dag, see `crossfill workflow run`", lineOf(root, "policy"))
 	}
 	var defaults Settings
-	if err := yamlfile.Decode(&file.Defaults, &defaults); err != nil {
+	if err := yamlfile.Decode(&file.Defaults, "defaults", &defaults); err != nil {
 		return nil, err
 	}
 	return b, b.addEntries(file.Servers, defaults)
@@ -158,7 +158,7 @@ func (b *Batch) addEntries(nodes []yaml.Node, defaults Settings) error {
 			Count *int   `yaml:"count"`
 			Settings
 		}{Count: new(1), Settings: defaults}
-		if err := yamlfile.Decode(&node, &written); err != nil {
+		if err := yamlfile.Decode(&node, "a server", &written); err != nil {
 			return err
 		}
 		e := Entry{Name: strings.TrimSpace(written.Name), Count: *written.Count, Line: node.Line, Settings: written.Settings}

@@ -80,7 +80,7 @@ func TestParseErrors(t *testing.T) {
 		head:                                                   "lists no servers",
 		head + "policy: dag":                                   "line 3: policy must be pack or grid",
 		head + "servers: web":                                  "line 3: servers must be a list",
-		servers + "- web":                                      `line 4: expected "key: value"`,
+		servers + "- web":                                      `line 4: a server must be a mapping of "key: value"`,
 		servers + "- {count: 2}":                               "line 4: a server needs a name",
 		servers + "\t- name: a":                                "line 4",
 		servers + "- {flavour: a}":                             `line 4: unknown key "flavour"`,

@@ -13,8 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"nova-crossfill/internal/tenant/yamlfile"
 	"nova-crossfill/internal/workflow"
+	"nova-crossfill/internal/yamlfile"
 )
 
 //go:embed guest.sh

@@ -28,8 +28,7 @@ func Document(data []byte) (*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("not valid YAML: %s; look for a tab, a non-breaking space, a ``` or text that needs quotes",
-				strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, explain(data, err)
 		}
 		if content := document.Content[0]; !Empty(content) {
 			if !Empty(root) {
@@ -40,13 +39,40 @@ func Document(data []byte) (*yaml.Node, error) {
 	}
 }
 
+// explain points out what an editor does not show, and the library does not name.
+func explain(data []byte, err error) error {
+	message := "the file is not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ")
+	number := 0
+	for line := range bytes.Lines(data) {
+		number++
+		switch line = bytes.TrimLeft(line, " "); {
+		case bytes.HasPrefix(line, []byte("\t")):
+			return fmt.Errorf("%s; line %d is indented with a tab, and YAML needs spaces", message, number)
+		case bytes.HasPrefix(line, []byte("```")):
+			return fmt.Errorf("%s; remove the Markdown fence on line %d", message, number)
+		case bytes.ContainsRune(line, '\u00a0'):
+			return fmt.Errorf("%s; line %d has a no-break space, and YAML needs plain ones", message, number)
+		}
+	}
+	return errors.New(message)
+}
+
+// Resolve returns the node that an alias stands for, or the node itself.
+func Resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
 // Empty reports that a key was left out or has no value.
 func Empty(node *yaml.Node) bool { return node.IsZero() || node.ShortTag() == "!!null" }
 
 // Decode sets the fields of the struct at out that the mapping has keys for, and leaves the others as they are.
-// After an error, the fields before the one at fault are set.
-func Decode(mapping *yaml.Node, out any) error {
-	if Empty(mapping) {
+// After an error, the fields before the one at fault are set. what names the mapping in errors.
+// A field of the caller's own type says what it takes with a method Wanted.
+func Decode(mapping *yaml.Node, what string, out any) error {
+	if mapping = Resolve(mapping); Empty(mapping) {
 		return nil
 	}
 	target := reflect.ValueOf(out).Elem()
@@ -58,7 +84,7 @@ func Decode(mapping *yaml.Node, out any) error {
 		}
 	}
 	if mapping.ShortTag() != "!!map" || len(mapping.Content) > 2*maxKeys {
-		return fmt.Errorf("line %d: expected \"key: value\" lines, with keys from: %s", mapping.Line, strings.Join(keys, ", "))
+		return fmt.Errorf("line %d: %s must be a mapping of \"key: value\" lines, with keys from: %s", mapping.Line, what, strings.Join(keys, ", "))
 	}
 	var written map[string]yaml.Node
 	if err := mapping.Decode(&written); err != nil {
@@ -73,9 +99,9 @@ func Decode(mapping *yaml.Node, out any) error {
 	for _, spelling := range slices.Sorted(maps.Keys(written)) {
 		key, value := strings.ToLower(strings.TrimSpace(spelling)), written[spelling]
 		if !slices.Contains(keys, key) {
-			badKey = fmt.Errorf("line %d: unknown key %.60q; use one of: %s", value.Line, spelling, strings.Join(keys, ", "))
+			badKey = fmt.Errorf("line %d: unknown key %.60q; %s takes: %s", keyLine(mapping, spelling), spelling, what, strings.Join(keys, ", "))
 		} else if values[key] != nil {
-			badKey = fmt.Errorf("line %d: %s is given twice", value.Line, key)
+			badKey = fmt.Errorf("line %d: %s is given twice", keyLine(mapping, spelling), key)
 		}
 		values[key] = &value
 	}
@@ -89,6 +115,18 @@ func Decode(mapping *yaml.Node, out any) error {
 	return badKey
 }
 
+func keyLine(mapping *yaml.Node, key string) int {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return mapping.Content[i].Line
+		}
+	}
+	return mapping.Line
+}
+
+// WantedDuration is how a length of time may be written.
+const WantedDuration = "a number of seconds, or a duration such as 90s or 1h30m"
+
 // set stores value in field, or else says what the field takes.
 func set(field reflect.Value, value *yaml.Node) (wanted string) {
 	var text string
@@ -97,6 +135,12 @@ func set(field reflect.Value, value *yaml.Node) (wanted string) {
 	number, err := strconv.ParseFloat(text, 64)
 	isAmount := err == nil && number >= 0 && number <= math.MaxInt32
 
+	if own, ok := field.Interface().(interface{ Wanted() string }); ok {
+		if value.Decode(field.Addr().Interface()) != nil {
+			return own.Wanted()
+		}
+		return ""
+	}
 	switch field := field.Addr().Interface().(type) {
 	case **int: // The library would cut off a fraction, and read 010 as 8.
 		if !isAmount || number != math.Trunc(number) {
@@ -113,7 +157,11 @@ func set(field reflect.Value, value *yaml.Node) (wanted string) {
 		if isAmount {
 			*field = time.Duration(number * float64(time.Second))
 		} else if err != nil || *field < 0 {
-			return "a number of seconds, or a duration such as 90s or 1h30m"
+			return WantedDuration
+		}
+	case **bool:
+		if value.Decode(field) != nil {
+			return "true or false"
 		}
 	case *[]string:
 		var list []string

@@ -100,6 +100,9 @@ func (c *consumer) drain(ctx context.Context, deliveries <-chan rabbit.Delivery)
 func (c *consumer) leave(conn *connection, ch *rabbit.Channel, forGood bool) {
 	defer conn.watch().Stop()
 	if forGood && c.queue.private {
+		if c.queue.exchange.autoDelete && !c.queue.exclusive {
+			_ = c.bus.config.keeperOf(c.queue.exchange).declare(conn) // or the exchange goes, as under Python
+		}
 		_, _ = ch.QueueDelete(c.queue.name, false, false, false) // or it expires
 	}
 	_ = ch.Close()

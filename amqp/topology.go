@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	rabbit "github.com/rabbitmq/amqp091-go"
 )
@@ -52,6 +53,15 @@ func (c Config) fanoutQueue(topic string) queue {
 	}
 	q.exchange, q.key = c.fanoutExchange(topic), topic
 	return q
+}
+
+// keeperOf holds no messages, and keeps an auto-delete exchange alive for half an
+// hour after its last server has left. A Python publisher declares an exchange
+// only once, and fails its next cast if the exchange has gone since.
+func (c Config) keeperOf(e exchange) queue {
+	args := c.queueArgs(c.TransientQuorum)
+	args["x-expires"], args["x-message-ttl"] = (30 * time.Minute).Milliseconds(), int64(0)
+	return queue{name: "crossfill.keeps." + e.name, exchange: e, durable: c.TransientQuorum, args: args}
 }
 
 // privateQueue outlives a connection, and so keeps what arrives during a

@@ -129,3 +129,12 @@ func TestHostsAreDiscoveredAndAnUpgradeIsNoticed(t *testing.T) {
 	holds(t, p.Log(), "service version 999 is not one that crossfill knows")
 	holds(t, run(t, r.Cloud, "", "check", "-f", "csv").stdout, "release,warning,service version 999 is newer")
 }
+
+func TestNovaCanCastWhileNoSchedulerRuns(t *testing.T) {
+	c := cloud.Attach(t)
+	scheduler := c.StartCrossfill("")
+	c.NewAggregate(nil, "compute1")
+	scheduler.Stop()
+	// nova-api answers 500 if the exchange that it has been casting to is gone.
+	c.NewAggregate(nil, "compute2")
+}

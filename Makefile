@@ -27,7 +27,15 @@ demo: ## Boot the same servers under the stock scheduler and under crossfill, in
 	@$(THEN_LAB_DOWN) $(MAKE) -j2 lab bin/demo; bin/demo
 
 test: ## Run every check, and install what they need
-	@$(THEN_LAB_DOWN) $(MAKE) -j2 lab lint cross unit; $(MAKE) e2e
+	@$(THEN_LAB_DOWN) $(MAKE) -j2 in-a-new-lab without-a-lab
+
+# The end-to-end tests take turns with one lab, which leaves a core for the rest.
+.PHONY: in-a-new-lab without-a-lab
+in-a-new-lab: lab
+	$(MAKE) e2e
+
+without-a-lab:
+	$(MAKE) -j1 lint cross unit
 
 lint: lint-go lint-scripts ## Run the linters
 
@@ -53,7 +61,7 @@ lab: ## Start the lab and leave it running; `e2e/lab down` stops it
 	e2e/lab up
 
 e2e: ## Run the end-to-end tests in the running lab
-	GORACE=atexit_sleep_ms=0 go test -race -tags lab -p 1 -count 1 -timeout 60m -v ./e2e/...
+	GORACE=atexit_sleep_ms=0 go test -race -tags lab -p 1 -count 1 -timeout 90m -v ./e2e/...
 
 .PHONY: bench-packing
 bench-packing: ## Measure packing against its targets; needs DATA=folder, takes ONLY=azure,trace

@@ -27,8 +27,9 @@ func TestMemberBootsWithANetworkInEitherCell(t *testing.T) {
 
 func TestFailedBuildGoesToAnAlternateInItsCell(t *testing.T) {
 	c := cloud.Attach(t)
-	// The server fits it exactly, so it is the first choice; its driver fails each server's first build.
-	c.AddCompute(cloud.Compute{Name: "flaky", VCPUs: 2, RAMMB: 4096, DiskGB: 20, Driver: "nova.virt.fake.FakeRescheduleDriver"})
+	// The server fills it exactly, so it is the first choice; its driver fails each server's first build.
+	c.AddCompute(cloud.Compute{Name: "flaky", VCPUs: 4, RAMMB: 8192, DiskGB: 40, Driver: "nova.virt.fake.FakeRescheduleDriver"})
+	other := c.Claim(cloud.Small.Size(), c.Provider("flaky"))[0]
 	c.StartScheduler("")
 	occupy(c, "compute2", 8)
 	occupy(c, "compute3", 16) // better, but in the other cell
@@ -41,7 +42,9 @@ func TestFailedBuildGoesToAnAlternateInItsCell(t *testing.T) {
 	if want := []string{"flaky", "compute2"}; !slices.Equal(tried, want) {
 		t.Errorf("nova built on %v, want %v", tried, want)
 	}
-	c.CheckAllocations()
+	want := cloud.AllocationsOf(c.Servers()...)
+	want[other] = map[string]cloud.Resources{"flaky": cloud.Small.Size()}
+	c.WantAllocations(want)
 }
 
 // The lab has no Cinder, so this stops short of nova's API.
@@ -119,8 +122,8 @@ func TestSameAndDifferentHost(t *testing.T) {
 		return cloud.Boot{Hints: map[string][]string{name: cloud.IDs(servers)}}
 	}
 
-	wantOn(t, "compute2", c.Boot(hint("same_host", small))...)
 	wantOn(t, "compute3", c.Boot(hint("different_host", large))...)
+	wantOn(t, "compute2", c.Boot(hint("same_host", small))...)
 	wantRefused(t, cloudIsFull, c.TryBoot(hint("different_host", large, middling, small))...)
 	c.CheckAllocations()
 }

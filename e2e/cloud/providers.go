@@ -15,6 +15,12 @@ func (c *Cloud) CallPlacement(method, path string, body any) error {
 	return err
 }
 
+// Provider returns the UUID of a compute's resource provider.
+func (c *Cloud) Provider(host string) string {
+	c.t.Helper()
+	return c.Column("select uuid from placement.resource_providers where name = ?", host)[0]
+}
+
 // AddProvider makes a resource provider under a parent, or a root if parent is empty, and returns its UUID.
 func (c *Cloud) AddProvider(parent string, inventory Resources) string {
 	c.t.Helper()

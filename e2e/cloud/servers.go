@@ -106,6 +106,12 @@ func (p *Project) Await(ids ...string) []Server {
 		if i < 0 {
 			p.t.Fatalf("server %s is gone", id)
 		}
+		if all[i].Status == "ERROR" {
+			// A list over several cells leaves the fault out.
+			shown, err := servers.Get(ctx, c.Compute, id).Extract()
+			p.must(err)
+			all[i].Fault = shown.Fault.Message
+		}
 		found = append(found, all[i])
 	}
 	return found

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -51,6 +52,9 @@ func TestPlacementAwaySlowOrCutOff(t *testing.T) {
 	same(t, "/readyz", status, http.StatusOK)
 	placement.slow(200)
 	r.place(cloud.Request{})
+	// Once the fleet is loaded, a request's first call to Placement is its claim.
+	must(t, p.Process.Signal(syscall.SIGHUP))
+	p.AwaitLog("Caught SIGHUP; debug")
 
 	// Placement commits these claims, and its answer is lost.
 	for _, harm := range []func(){placement.cutOff, placement.hang} {

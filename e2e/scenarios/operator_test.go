@@ -27,10 +27,7 @@ func decoded[V any](t *testing.T, r result) (v V) {
 
 func TestExplainSaysWhyEachHostFellOut(t *testing.T) {
 	c := cloud.Attach(t)
-	provider := func(name string) string {
-		return c.Column("select uuid from placement.resource_providers where name = ?", name)[0]
-	}
-	c.Claim(cloud.Resources{"MEMORY_MB": 130048}, provider("compute1"))
+	c.Claim(cloud.Resources{"MEMORY_MB": 130048}, c.Provider("compute1"))
 	c.Disable("compute3")
 	c.StartCrossfill("")
 	c.StartCrossfill("")

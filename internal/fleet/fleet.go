@@ -43,8 +43,8 @@ type Fleet struct {
 	memberships map[string]*model.Membership // by host name
 	// due has the hosts whose stock is to be read again.
 	due map[*entry]struct{}
-	// sharing is set if Placement has sharing providers, or has not yet said.
-	sharing bool
+	// listed is set once Placement has said whether it has sharing providers.
+	listed, sharing bool
 
 	reloads    coalesce.Reads[string, struct{}]
 	stockReads coalesce.Reads[stockRead, struct{}]
@@ -56,7 +56,7 @@ type Fleet struct {
 func New(database *db.DB, client *placement.Client, options Options, log logrus.FieldLogger) *Fleet {
 	return &Fleet{
 		db: database, placement: client, options: options, log: log,
-		entries: map[string]*entry{}, cells: map[string]*cell{}, due: map[*entry]struct{}{}, sharing: true,
+		entries: map[string]*entry{}, cells: map[string]*cell{}, due: map[*entry]struct{}{},
 	}
 }
 
@@ -81,7 +81,7 @@ func (f *Fleet) Host(uuid string) *model.Host {
 func (f *Fleet) Sharing() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.sharing
+	return f.sharing || !f.listed
 }
 
 // publish replaces the host that decisions see. The caller holds mu.

@@ -165,7 +165,7 @@ func (f *Fleet) readGenerations(ctx context.Context) (map[string]int64, error) {
 		return nil, err
 	}
 	f.mu.Lock()
-	f.sharing = sharing
+	f.listed, f.sharing = true, sharing
 	f.mu.Unlock()
 	return f.placement.Generations(ctx)
 }

@@ -13,7 +13,7 @@ const (
 	pollIdleness   = 50
 
 	duePause   = 100 * time.Millisecond
-	sweepPause = time.Minute
+	sweepEvery = time.Minute
 )
 
 // Reload reads the cells, aggregates and hosts afresh. Concurrent callers share
@@ -53,7 +53,7 @@ func (f *Fleet) Watch(ctx context.Context) {
 	// Requests share these reads, and go on after the watch has been told to stop.
 	reads := context.WithoutCancel(ctx)
 	go f.repeat(ctx, "Placement's usage", func(time.Duration) time.Duration { return duePause }, func() error { return f.readDue(reads) })
-	go f.repeat(ctx, "Placement's providers", func(time.Duration) time.Duration { return sweepPause }, func() error { return f.sweep(reads) })
+	go f.repeat(ctx, "Placement's providers", f.sweepPause, func() error { return f.sweep(reads) })
 	f.repeat(ctx, "nova's cells and aggregates", pollPause, func() error {
 		err := f.readTopology(reads)
 		f.mu.Lock()
@@ -89,6 +89,16 @@ func (f *Fleet) watchCell(ctx context.Context, uuid string, c *cell) {
 		down = c.down != ""
 		return nil
 	})
+}
+
+// sweepPause is short until Placement has once listed its providers, since every request takes the slow path till then.
+func (f *Fleet) sweepPause(time.Duration) time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.listed {
+		return leastPollPause
+	}
+	return sweepEvery
 }
 
 func pollPause(took time.Duration) time.Duration {

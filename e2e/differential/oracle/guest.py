@@ -172,7 +172,7 @@ def make_pci_request(rng: random.Random) -> objects.InstancePCIRequest:
             {"physical_network": rng.choice([*PHYSNETS, None]), "remote_managed": str(rng.random() < 0.2)} | kind
         ]
     else:
-        tags = {
+        tags: dict[str, list[str | None]] = {
             "vendor_id": ["8086", "10de"],
             "product_id": ["1520"],
             "resource_class": ["gpu" if PCI_IN_PLACEMENT else None],

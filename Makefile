@@ -4,11 +4,12 @@ MAKEFLAGS += --no-print-directory
 
 GOLANGCI_LINT_VERSION := v2.15.0
 NFPM_VERSION := v2.48.0
-SCRIPT_LINTERS := shellcheck=0.11 ruff=0.16 mypy=2.3 prometheus=2.34
+SCRIPT_LINTERS := shellcheck=0.11 ruff=0.16 mypy=2.3
 
 TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 GOLANGCI_LINT := $(TOOLS)-go/$(GOLANGCI_LINT_VERSION)/golangci-lint
+PROMTOOL := $(or $(shell command -v promtool),$(TOOLS)-debian/usr/bin/promtool)
 NFPM := $(TOOLS)-go/$(NFPM_VERSION)/nfpm
 
 SOURCES = $(shell find . -type f -not -path './.git/*' -not -path './bin/*' -not -path './dist/*' -not -path './.*_cache/*')
@@ -18,7 +19,7 @@ PYTHON = $(filter %.py,$(SOURCES))
 # Starts a recipe that leaves the lab down, however it ends.
 THEN_LAB_DOWN := trap 'e2e/lab down' EXIT; trap 'exit 130' INT TERM;
 
-.PHONY: build demo test lint lint-go lint-scripts script-linters cross unit lab e2e
+.PHONY: build demo test lint lint-go lint-scripts lint-alerts script-linters cross unit lab e2e
 
 build: ## Build bin/crossfill
 	go build -o bin/crossfill ./cmd/crossfill
@@ -37,7 +38,7 @@ in-a-new-lab: lab
 without-a-lab:
 	$(MAKE) -j1 lint cross unit
 
-lint: lint-go lint-scripts ## Run the linters
+lint: lint-go lint-scripts lint-alerts ## Run the linters
 
 lint-go: $(GOLANGCI_LINT)
 	go vet -tags lab ./...
@@ -48,7 +49,9 @@ lint-scripts: script-linters
 	ruff check --quiet $(PYTHON)
 	ruff format --check --quiet $(PYTHON)
 	mypy $(PYTHON)
-	cd packaging/monitoring && promtool check rules alerts.yaml && promtool test rules alerts_test.yaml
+
+lint-alerts: $(PROMTOOL)
+	cd packaging/monitoring && $(PROMTOOL) check rules alerts.yaml && $(PROMTOOL) test rules alerts_test.yaml
 
 cross: ## Check that the command builds for macOS
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/crossfill
@@ -98,10 +101,16 @@ bin/demo:
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
+# Unpacked and not installed, which would set up a Prometheus server. Debian 13 has promtool apart.
+$(TOOLS)-debian/usr/bin/promtool:
+	.ci/apt-install >/dev/null
+	mkdir -p $(TOOLS)-debian
+	cd $(TOOLS)-debian && apt-get download -qq $$(apt-cache pkgnames promtool | grep -x promtool || echo prometheus) && dpkg -x ./*.deb . && rm ./*.deb
+
 # Debian 12 has no ruff.
 script-linters:
 	@if command -v micromamba >/dev/null; then \
-	  test -x $(TOOLS)/bin/promtool || micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $(SCRIPT_LINTERS); \
-	elif ! hash shellcheck ruff mypy promtool; then \
-	  echo "Install shellcheck, ruff, mypy and promtool, or micromamba, with which make installs them." >&2; exit 1; \
+	  test -x $(TOOLS)/bin/mypy || micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $(SCRIPT_LINTERS); \
+	elif ! hash shellcheck ruff mypy; then \
+	  echo "Install shellcheck, ruff and mypy, or micromamba, with which make installs them." >&2; exit 1; \
 	fi

@@ -158,7 +158,7 @@ func (s *server) handle(d rabbit.Delivery, inOrder bool) {
 		caller.refuse(err)
 		return
 	}
-	req := &Request{Method: m.Method, Args: m.Args, Context: caller.context, Timeout: caller.timeout}
+	req := &Request{Method: m.Method, Args: m.Args, Context: caller.context, Timeout: caller.timeout, Received: time.Now()}
 	stopHeartbeats := caller.startHeartbeats()
 	if !inOrder {
 		s.workers[endpoint] <- struct{}{}

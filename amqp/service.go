@@ -46,6 +46,8 @@ type Request struct {
 	// Timeout is the longest silence that the caller bears, or 0 if it does not
 	// listen for heartbeats. It is not a deadline.
 	Timeout time.Duration
+	// Received is when it left the broker. From then on its caller gets heartbeats.
+	Received time.Time
 
 	undelivered, unconfirmed []func()
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/sirupsen/logrus"
@@ -127,7 +126,7 @@ func (t *task) prepare(ctx context.Context) error {
 // out. A message has no send time, so the age is that of the API request.
 func (t *task) checkStillWanted(ctx context.Context) error {
 	sent := t.call.Context.Timestamp
-	if !t.claiming || t.call.Timeout <= 0 || sent.IsZero() || time.Since(sent) < t.call.Timeout {
+	if !t.claiming || t.call.Timeout <= 0 || sent.IsZero() || t.call.Received.Sub(sent) < t.call.Timeout {
 		return nil
 	}
 	records, err := t.records(ctx, t.req.Instances)

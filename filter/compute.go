@@ -3,14 +3,14 @@ package filter
 import "nova-crossfill/internal/model"
 
 func compute(in input) (test, error) {
-	earliest, latest := in.now.Add(-in.opts.ServiceDownTime), in.now.Add(in.opts.ServiceDownTime)
+	earliest, latest := in.now.Add(-in.opts.ServiceDownTime).UnixMicro(), in.now.Add(in.opts.ServiceDownTime).UnixMicro()
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		switch s := &h.Service; {
+		switch s, seen := &h.Service, h.Service.LastSeen.UnixMicro(); {
 		case s.Disabled:
 			return "disabled"
 		case s.ForcedDown:
 			return "forced down"
-		case s.LastSeen.Before(earliest) || s.LastSeen.After(latest):
+		case seen < earliest || seen > latest:
 			return "down"
 		}
 		return ""

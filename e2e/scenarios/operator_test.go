@@ -159,8 +159,7 @@ func TestCommandsSayWhatIsWrong(t *testing.T) {
 func TestNoSecretLeaks(t *testing.T) {
 	c := cloud.Attach(t)
 	const password = "S3cret-of-the-lab"
-	c.Exec("create or replace user secretive@'127.0.0.1' identified by '" + password + "'")
-	c.Exec("grant all on *.* to secretive@'127.0.0.1'")
+	c.Lab("sql", "-e", "grant all on *.* to secretive@'127.0.0.1' identified by '"+password+"'")
 	t.Cleanup(func() { c.Exec("drop user secretive@'127.0.0.1'") })
 	conf := "[DEFAULT]\ndebug = true\n[api_database]\nconnection = mysql+pymysql://secretive:" + password + "@127.0.0.1:13306/nova_api\n"
 	p := (&rig{Cloud: c, T: t}).start(conf)

@@ -39,10 +39,10 @@ func TestTheCandidateLimitHidesNoHost(t *testing.T) {
 	r.Claim(cloud.Resources{"VCPU": 20, "MEMORY_MB": 81920, "DISK_GB": 200}, cloud.RowUUID(40))
 	r.start("[scheduler]\nmax_placement_results = 10\n[filter_scheduler]\nenabled_filters = ComputeFilter,AggregateInstanceExtraSpecsFilter\n")
 	const ssd = "aggregate_instance_extra_specs:ssd"
-	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{ssd: "true"})}, 50)
-	// With two groups, the query does carry the limit.
-	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{ssd: "true", "resources1:VCPU": "2"})}, 50)
+	// Only a query with two groups carries the limit.
 	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{"resources1:VCPU": "2"})}, 40)
+	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{ssd: "true", "resources1:VCPU": "2"})}, 50)
+	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{ssd: "true"})}, 50)
 }
 
 func TestManyEqualDevicesStayBounded(t *testing.T) {

@@ -19,8 +19,8 @@ const (
 // explainChoice says how the first server's host was chosen. It must follow that server's weighing.
 func (r *run) explainChoice(ranked []model.Weighed, winner *model.Host) (top []model.Ranked, decidedBy string) {
 	best := r.best(ranked, max(hostsShown, r.SubsetSize), nil)
-	heaviest := slices.MaxFunc(ranked, func(a, b model.Weighed) int { return cmp.Compare(a.Weight, b.Weight) })
 	won := ranked[slices.IndexFunc(ranked, func(w model.Weighed) bool { return w.Host == winner })]
+	outweighed := slices.ContainsFunc(ranked, func(w model.Weighed) bool { return w.Weight > won.Weight })
 	best = slices.Insert(slices.DeleteFunc(best, func(w model.Weighed) bool { return w.Host == winner }), 0, won)
 	for _, entry := range best[:min(len(best), hostsShown)] {
 		top = append(top, model.Ranked{Host: entry.Host.Label(), Weight: entry.Weight, Shares: r.scale.Shares(entry.Host)})
@@ -31,9 +31,9 @@ func (r *run) explainChoice(ranked []model.Weighed, winner *model.Host) (top []m
 		return top, "being the only host left"
 	case r.steer != nil && named != "" && !r.Request.Move:
 		return top, "the batch policy " + strings.ToLower(strings.TrimSpace(named))
-	case r.steer != nil && (won.Weight < heaviest.Weight || len(top) == 1):
+	case r.steer != nil && (outweighed || len(top) == 1):
 		return top, "the plan for the whole batch"
-	case won.Weight < heaviest.Weight:
+	case outweighed:
 		return top, "a draw among the best (host_subset_size)"
 	case won.Weight == top[1].Weight:
 		return top, "a tie"

@@ -14,7 +14,7 @@ func softAffinity(o *option.Weighers, req *model.Request, _ time.Time) *term {
 	}
 	return &term{
 		key: "soft_affinity_weight_multiplier", multiplier: o.SoftAffinity, scaling: memberScaling(o),
-		value: func(h *model.Host) float64 { return float64(group.Occupied[h.Name]) },
+		values: each(func(h *model.Host) float64 { return float64(group.Occupied[h.Name]) }),
 	}
 }
 
@@ -25,7 +25,7 @@ func softAntiAffinity(o *option.Weighers, req *model.Request, _ time.Time) *term
 	}
 	return &term{
 		key: "soft_anti_affinity_weight_multiplier", multiplier: o.SoftAntiAffinity, scaling: memberScaling(o),
-		value: func(h *model.Host) float64 { return float64(-group.Occupied[h.Name]) },
+		values: each(func(h *model.Host) float64 { return float64(-group.Occupied[h.Name]) }),
 	}
 }
 

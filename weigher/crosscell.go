@@ -15,11 +15,11 @@ func crossCell(o *option.Weighers, req *model.Request, _ time.Time) *term {
 	}
 	return &term{
 		key: "cross_cell_move_weight_multiplier", multiplier: o.CrossCell,
-		value: func(h *model.Host) float64 {
+		values: each(func(h *model.Host) float64 {
 			if h.Cell == cell {
 				return 1
 			}
 			return -1
-		},
+		}),
 	}
 }

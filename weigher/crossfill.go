@@ -38,6 +38,10 @@ type fit struct {
 	// shares gives the q of each class of demand, or nil if all are 1.
 	shares func(*model.Membership) []float64
 	limit  model.Resources // reused from host to host
+
+	// A packed cloud is mostly full hosts and runs of equal empty ones, which need one sum between them.
+	lastEmpty      *model.Host
+	lastEmptyValue float64
 }
 
 // crossFill returns each host's value in [0, 1), higher for a better fit.
@@ -61,6 +65,17 @@ func shares(o *option.CrossFill, demand model.Resources, m *model.Membership) []
 }
 
 func (f *fit) value(h *model.Host) float64 {
+	if holdsAnything(h) {
+		return f.valueIn(inUse, h)
+	}
+	last := f.lastEmpty
+	if last == nil || h.Aggregates != last.Aggregates || !slices.Equal(h.Capacity, last.Capacity) || !slices.Equal(h.Used, last.Used) {
+		f.lastEmpty, f.lastEmptyValue = h, f.valueIn(empty, h)
+	}
+	return f.lastEmptyValue
+}
+
+func (f *fit) valueIn(band float64, h *model.Host) float64 {
 	limit := h.Capacity
 	if shares := f.shares(h.Aggregates); shares != nil {
 		limit = f.limit
@@ -71,13 +86,13 @@ func (f *fit) value(h *model.Host) float64 {
 	if over := f.overshoot(h, limit); over > 0 {
 		return (pastLimit + 1/(2+over)) / bands
 	}
-	band, cost := float64(inUse), crossfill.Score(crossfill.Host{Limit: limit, Used: h.Used}, f.demand)
-	if holdsAnything(h) {
+	cost := crossfill.Score(crossfill.Host{Limit: limit, Used: h.Used}, f.demand)
+	if band == inUse {
 		cost += f.transience(&h.Load)
 	} else {
-		band, cost = empty, cost+float64(sizeWeight*math.Sqrt(f.meanShare(limit)))
+		cost += float64(sizeWeight*math.Sqrt(f.meanShare(limit)))
 	}
-	return (band + (greatestCost-cost)/(greatestCost-leastCost)) / bands
+	return (band + float64((greatestCost-cost)*(1.0/(greatestCost-leastCost)))) * (1.0 / bands)
 }
 
 // overshoot sums what the server would take past each limit, as a share of the capacity.

@@ -10,24 +10,24 @@ import (
 func freeRAM(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	return &term{
 		key: "ram_weight_multiplier", multiplier: o.RAM, scaling: fromZero,
-		value: func(h *model.Host) float64 { return float64(h.Load.FreeRAMMB) },
+		values: each(func(h *model.Host) float64 { return float64(h.Load.FreeRAMMB) }),
 	}
 }
 
 func freeCPU(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	return &term{
 		key: "cpu_weight_multiplier", multiplier: o.CPU, scaling: fromZero,
-		value: func(h *model.Host) float64 {
+		values: each(func(h *model.Host) float64 {
 			// The outer conversion rounds the product, as nova does.
 			return float64(float64(h.Facts.VCPUs)*h.Facts.CPUAllocationRatio) - float64(h.Load.VCPUsUsed)
-		},
+		}),
 	}
 }
 
 func freeDisk(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	return &term{
 		key: "disk_weight_multiplier", multiplier: o.Disk, scaling: fromZero,
-		value: func(h *model.Host) float64 { return float64(h.Load.FreeDiskMB) },
+		values: each(func(h *model.Host) float64 { return float64(h.Load.FreeDiskMB) }),
 	}
 }
 
@@ -36,12 +36,14 @@ func freePCI(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	const most = 100
 	return &term{
 		key: "pci_weight_multiplier", multiplier: o.PCI,
-		value: func(h *model.Host) float64 {
-			var free int64
-			for i := range h.Facts.PCI {
-				free += h.Facts.PCI[i].Count
+		values: func(hosts []model.Weighed, values []float64) {
+			for i, w := range hosts {
+				var free int64
+				for pool := range w.Host.Facts.PCI {
+					free += w.Host.Facts.PCI[pool].Count
+				}
+				values[i] = float64(most - min(free, most-1))
 			}
-			return float64(most - min(free, most-1))
 		},
 	}
 }

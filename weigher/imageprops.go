@@ -18,7 +18,7 @@ func imageProperties(o *option.Weighers, req *model.Request, _ time.Time) *term 
 	names := slices.Sorted(maps.Keys(req.Image.Properties))
 	return &term{
 		key: "image_props_weight_multiplier", multiplier: o.ImageProps,
-		value: func(h *model.Host) float64 {
+		values: each(func(h *model.Host) float64 {
 			sum, counts := 0.0, req.Neighbours[h.Name]
 			for _, name := range names {
 				ratio := 1.0
@@ -28,6 +28,6 @@ func imageProperties(o *option.Weighers, req *model.Request, _ time.Time) *term 
 				sum += float64(ratio * float64(counts[name]))
 			}
 			return sum
-		},
+		}),
 	}
 }

@@ -11,14 +11,22 @@ import (
 func ioOps(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	return &term{
 		key: "io_ops_weight_multiplier", multiplier: tieBreaker(o, o.IOOps, o.IOOpsSet), scaling: fromZero,
-		value: func(h *model.Host) float64 { return float64(h.Load.IOOps) },
+		values: func(hosts []model.Weighed, values []float64) {
+			for i, w := range hosts {
+				values[i] = float64(w.Host.Load.IOOps)
+			}
+		},
 	}
 }
 
 func hypervisorVersion(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	return &term{
 		key: "hypervisor_version_weight_multiplier", multiplier: tieBreaker(o, o.HypervisorVersion, o.HypervisorVersionSet),
-		value: func(h *model.Host) float64 { return float64(h.Facts.HypervisorVersion) },
+		values: func(hosts []model.Weighed, values []float64) {
+			for i, w := range hosts {
+				values[i] = float64(w.Host.Facts.HypervisorVersion)
+			}
+		},
 	}
 }
 
@@ -33,7 +41,11 @@ func tieBreaker(o *option.Weighers, multiplier float64, chosen bool) float64 {
 func numInstances(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	return &term{
 		key: "num_instances_weight_multiplier", multiplier: o.NumInstances,
-		value: func(h *model.Host) float64 { return float64(h.Load.Instances) },
+		values: func(hosts []model.Weighed, values []float64) {
+			for i, w := range hosts {
+				values[i] = float64(w.Host.Load.Instances)
+			}
+		},
 	}
 }
 
@@ -43,7 +55,7 @@ const forgivenAfter = 30
 func buildFailure(o *option.Weighers, _ *model.Request, now time.Time) *term {
 	t := &term{
 		key: "build_failure_weight_multiplier", multiplier: o.BuildFailure, penalty: true,
-		value: func(h *model.Host) float64 { return float64(h.Load.FailedBuilds) },
+		values: each(func(h *model.Host) float64 { return float64(h.Load.FailedBuilds) }),
 	}
 	if o.CrossFill == nil {
 		return t
@@ -51,18 +63,23 @@ func buildFailure(o *option.Weighers, _ *model.Request, now time.Time) *term {
 	// nova clears the count only when a build succeeds, which under packing
 	// would keep a half-full host out of use until all the others were full.
 	t.scaling = asIs
-	t.value = func(h *model.Host) float64 {
-		if h.Load.FailedBuilds <= 0 {
-			return 0
+	t.values = func(hosts []model.Weighed, values []float64) {
+		for i, w := range hosts {
+			if values[i] = 0; w.Host.Load.FailedBuilds > 0 {
+				values[i] = faded(now.Sub(w.Host.Load.LastFailure), o.BuildFailureHalfLife)
+			}
 		}
-		if o.BuildFailureHalfLife <= 0 {
-			return 1
-		}
-		halvings := float64(max(now.Sub(h.Load.LastFailure), 0)) / float64(o.BuildFailureHalfLife)
-		if halvings >= forgivenAfter {
-			return 0
-		}
-		return math.Exp2(-halvings)
 	}
 	return t
+}
+
+func faded(age, halfLife time.Duration) float64 {
+	if halfLife <= 0 {
+		return 1
+	}
+	halvings := float64(max(age, 0)) / float64(halfLife)
+	if halvings >= forgivenAfter {
+		return 0
+	}
+	return math.Exp2(-halvings)
 }

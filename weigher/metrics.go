@@ -15,7 +15,7 @@ func metrics(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	}
 	t := &term{key: "metrics_weight_multiplier", multiplier: o.Metrics}
 	multiplier := model.Memo(t.multiplierIn)
-	t.value = func(h *model.Host) float64 {
+	t.values = each(func(h *model.Host) float64 {
 		sum := 0.0
 		for _, m := range o.MetricRatios {
 			if reading, ok := h.Facts.Metric(m.Name); ok {
@@ -25,6 +25,6 @@ func metrics(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 			}
 		}
 		return sum
-	}
+	})
 	return t
 }

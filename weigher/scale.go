@@ -18,9 +18,22 @@ const (
 	asIs
 )
 
+// column writes a value for each host.
+type column func(hosts []model.Weighed, values []float64)
+
+// each costs a call a host, so the weighers that run by default have loops of their own.
+func each(value func(*model.Host) float64) column {
+	return func(hosts []model.Weighed, values []float64) {
+		values = values[:len(hosts)]
+		for i := range hosts {
+			values[i] = value(hosts[i].Host)
+		}
+	}
+}
+
 // term is one weigher's part in a host's weight.
 type term struct {
-	value   func(*model.Host) float64
+	values  column
 	scaling scaling
 	// key is the aggregate metadata that overrides multiplier.
 	key        string
@@ -45,7 +58,6 @@ func (t *term) multiplierIn(m *model.Membership) float64 {
 type Scale struct {
 	terms       []term
 	multipliers func(*model.Membership) []float64
-	spans       []span
 	// active has the spans of the terms that added to a weight in the last round.
 	active []span
 }
@@ -54,12 +66,36 @@ type Scale struct {
 type span struct {
 	term      int
 	low, high float64
+	floored   bool
+}
+
+// span is empty if the values add nothing to any weight.
+func (t *term) span(values []float64) span {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, v := range values {
+		if v < low || v > high {
+			low, high = min(low, v), max(high, v)
+		}
+	}
+	switch {
+	case t.scaling == fromZero:
+		low = 0
+	case t.scaling == asIs && (low != 0 || high != 0):
+		return span{low: 0, high: 1}
+	}
+	return span{low: low, high: high, floored: t.scaling == fromZero}
+}
+
+func (s span) normalise(value float64) float64 {
+	if s.floored && value < 0 {
+		return 0
+	}
+	return (value - s.low) / (s.high - s.low)
 }
 
 func newScale(terms []term) *Scale {
 	return &Scale{
 		terms: terms,
-		spans: make([]span, len(terms)),
 		multipliers: model.Memo(func(m *model.Membership) []float64 {
 			multipliers := make([]float64, len(terms))
 			for i := range terms {
@@ -80,64 +116,41 @@ func (s *Scale) Weigh(hosts []model.Weighed) {
 	}
 	buffer := scratch.Get().(*[]float64)
 	defer scratch.Put(buffer)
-	width := len(s.terms)
-	*buffer = slices.Grow((*buffer)[:0], len(hosts)*width)
-	values := (*buffer)[:len(hosts)*width]
+	n := len(hosts)
+	*buffer = slices.Grow((*buffer)[:0], n*len(s.terms))
+	values := (*buffer)[:n*len(s.terms)] // a column for each term
 
-	spans := s.measure(hosts, values)
-	s.active = spans
+	s.measure(hosts, values)
+	s.active = s.active[:0]
+	for t := range s.terms {
+		if sp := s.terms[t].span(values[t*n:][:n]); sp.low < sp.high {
+			sp.term = t
+			s.active = append(s.active, sp)
+		}
+	}
 	var aggregates *model.Membership
 	multipliers := s.multipliers(nil)
 	for i := range hosts {
 		if m := hosts[i].Host.Aggregates; m != aggregates {
 			aggregates, multipliers = m, s.multipliers(m)
 		}
-		row, weight := values[i*width:][:width], 0.0
-		for _, sp := range spans {
+		weight := 0.0
+		for _, sp := range s.active {
 			// The conversion stops Go from fusing the multiply and the add into
 			// one rounding. nova rounds twice, and the last bit can split a tie.
-			weight += float64(multipliers[sp.term] * ((row[sp.term] - sp.low) / (sp.high - sp.low)))
+			weight += float64(multipliers[sp.term] * sp.normalise(values[sp.term*n+i]))
 		}
 		hosts[i].Weight = weight
 	}
 }
 
-// measure fills in a row of values for each host, and returns the spans of
-// the terms that add to any weight. It goes host by host, so that each is
-// fetched from memory once.
-func (s *Scale) measure(hosts []model.Weighed, values []float64) []span {
-	terms := s.terms
-	spans := s.spans[:len(terms)]
-	for t := range spans {
-		spans[t] = span{term: t, low: math.Inf(1), high: math.Inf(-1)}
-	}
-	for i := range hosts {
-		h, row := hosts[i].Host, values[i*len(terms):][:len(terms)]
-		for t := range terms {
-			v := terms[t].value(h)
-			if v < 0 && terms[t].scaling == fromZero {
-				v = 0
-			}
-			row[t] = v
-			if v < spans[t].low {
-				spans[t].low = v
-			}
-			if v > spans[t].high {
-				spans[t].high = v
-			}
+// measure fills in the columns a few hosts at a time, which then stay in the processor's cache.
+func (s *Scale) measure(hosts []model.Weighed, values []float64) {
+	const block = 64
+	for first := 0; first < len(hosts); first += block {
+		some := hosts[first:min(first+block, len(hosts))]
+		for t := range s.terms {
+			s.terms[t].values(some, values[t*len(hosts)+first:])
 		}
 	}
-	active := spans[:0]
-	for t, sp := range spans {
-		switch {
-		case terms[t].scaling == fromZero:
-			sp.low = 0
-		case terms[t].scaling == asIs && (sp.low != 0 || sp.high != 0):
-			sp.low, sp.high = 0, 1
-		}
-		if sp.low < sp.high {
-			active = append(active, sp)
-		}
-	}
-	return active
 }

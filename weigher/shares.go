@@ -13,12 +13,10 @@ func (s *Scale) Shares(h *model.Host) map[string]float64 {
 	multipliers := s.multipliers(h.Aggregates)
 	for _, sp := range s.active {
 		t := &s.terms[sp.term]
-		value := t.value(h)
-		if t.scaling == fromZero {
-			value = max(value, 0)
-		}
+		var value [1]float64
+		t.values([]model.Weighed{{Host: h}}, value[:])
 		// Adding 0 turns -0 into 0.
-		shares[strings.TrimSuffix(t.key, "_weight_multiplier")] = multipliers[sp.term]*(value-sp.low)/(sp.high-sp.low) + 0
+		shares[strings.TrimSuffix(t.key, "_weight_multiplier")] = multipliers[sp.term]*sp.normalise(value[0]) + 0
 	}
 	return shares
 }

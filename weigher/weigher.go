@@ -75,8 +75,8 @@ func (s *Set) Prepare(req *model.Request, now time.Time) (*Scale, error) {
 		}
 	}
 	if opts := s.opts.CrossFill; opts != nil {
-		value := crossFill(opts, req, now)
-		terms = append(terms, term{value: value, scaling: asIs, key: "crossfill_weight_multiplier", multiplier: opts.Multiplier})
+		values := each(crossFill(opts, req, now))
+		terms = append(terms, term{values: values, scaling: asIs, key: "crossfill_weight_multiplier", multiplier: opts.Multiplier})
 	}
 	return newScale(terms), nil
 }

@@ -35,10 +35,10 @@ func (f *flat) failure(h *model.Host) model.Reason {
 			return reason
 		}
 	}
-	if h.Traits == (model.Traits{}) && h.Capacity.IsZero() {
-		return unknownStock
-	}
 	if class, lacks := h.Lacks(f.group.Resources); lacks {
+		if h.Traits == (model.Traits{}) && h.Capacity.IsZero() {
+			return unknownStock
+		}
 		return f.short(class)
 	}
 	return f.traits(h.Traits)

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,8 +20,8 @@ type scope struct {
 	req    *model.Request
 	barred map[string]model.Reason
 	cell   string
-	// names is set if the request names any host, so that most requests skip those tests.
-	names bool
+	// narrowed is set if the request names a cell or any host. Most do not, and skip those tests.
+	narrowed bool
 }
 
 func newScope(req *model.Request, barred map[string]model.Reason) scope {
@@ -28,29 +29,26 @@ func newScope(req *model.Request, barred map[string]model.Reason) scope {
 	if !req.Destination.CrossCell {
 		s.cell = req.Destination.Cell
 	}
-	s.names = req.Destination.Host != "" || len(req.IgnoreHosts)+len(req.ForceHosts)+len(req.ForceNodes)+len(barred) > 0
+	s.narrowed = s.cell != "" || req.Destination.Host != "" || len(req.IgnoreHosts)+len(req.ForceHosts)+len(req.ForceNodes)+len(barred) > 0
 	return s
 }
 
 func (s *scope) excludes(h *model.Host) model.Reason {
+	if s.narrowed || h.CellDisabled {
+		return s.excludesByPlace(h)
+	}
+	return h.Aside
+}
+
+// excludesByPlace follows nova: ignored and forced hosts match in any letter case, the rest exactly.
+func (s *scope) excludesByPlace(h *model.Host) model.Reason {
+	req, to := s.req, &s.req.Destination
+	isHost := func(name string) bool { return strings.EqualFold(name, h.Name) }
 	switch {
 	case s.cell != "" && h.Cell != s.cell:
 		return otherCell
 	case s.cell == "" && h.CellDisabled:
 		return disabledCell
-	case s.names:
-		if reason := s.excludesByName(h); reason != "" {
-			return reason
-		}
-	}
-	return h.Aside
-}
-
-// excludesByName follows nova: ignored and forced hosts match in any letter case, the rest exactly.
-func (s *scope) excludesByName(h *model.Host) model.Reason {
-	req, to := s.req, s.req.Destination
-	isHost := func(name string) bool { return strings.EqualFold(name, h.Name) }
-	switch {
 	case to.Host != "" && (to.Host != h.Name || to.Node != "" && to.Node != h.Node),
 		len(req.ForceHosts) > 0 && !slices.ContainsFunc(req.ForceHosts, isHost),
 		len(req.ForceNodes) > 0 && !slices.Contains(req.ForceNodes, h.Node):
@@ -58,5 +56,5 @@ func (s *scope) excludesByName(h *model.Host) model.Reason {
 	case slices.ContainsFunc(req.IgnoreHosts, isHost):
 		return ignored
 	}
-	return s.barred[h.UUID]
+	return cmp.Or(s.barred[h.UUID], h.Aside)
 }

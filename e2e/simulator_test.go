@@ -38,6 +38,10 @@ func TestSimulatorMatchesTheStockScheduler(t *testing.T) {
 		var servers []cloud.Server
 		var actual []string
 		for _, f := range flavors {
+			// A compute reports a finished build as an I/O operation for up to a minute more.
+			for _, cell := range []string{"nova_cell1", "nova_cell2"} {
+				c.Exec("update " + cell + ".compute_nodes set stats = json_set(stats, '$.io_workload', '0')")
+			}
 			server := c.Boot(cloud.Boot{Flavor: f})[0]
 			servers, actual = append(servers, server), append(actual, server.Host)
 		}
@@ -46,7 +50,7 @@ func TestSimulatorMatchesTheStockScheduler(t *testing.T) {
 		if used[policy] != outcome.InUse.Peak || !slices.Equal(byFirstUse(actual), byFirstUse(outcome.HostOf)) {
 			t.Errorf("%s: the simulator uses %d hosts and stock nova %d, or they group the servers differently", policy, outcome.InUse.Peak, used[policy])
 		}
-		c.Reset()
+		c.Delete(servers...)
 	}
 	if want := map[sim.Policy]int{sim.Nova: 3, sim.NovaPack: 2}; !maps.Equal(used, want) {
 		t.Errorf("stock nova used %v hosts, want %v", used, want)

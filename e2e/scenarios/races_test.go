@@ -3,7 +3,9 @@
 package scenarios
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"testing"
@@ -118,6 +120,34 @@ func TestParallelBootsPackAsTightlyAsSerialOnes(t *testing.T) {
 	same(t, "allocations", r.Consumers(), nodesOf(answers))
 	r.atOnce(make([]cloud.Request, 110))
 	r.wantFailure(cloud.Request{}, "10 short of VCPU")
+}
+
+func TestAClaimThatLosesARaceOverfillsNoHost(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 2})
+	r.Claim(cloud.Resources{"VCPU": 30}, cloud.RowUUID(1))
+	p := r.start("")
+
+	// The rival takes the host's last two vCPUs, and commits once Placement has checked crossfill's claim.
+	rival, err := r.DB.Begin()
+	must(t, err)
+	defer rival.Rollback() //nolint:errcheck // It has been committed, unless the test failed.
+	allocation := r.Column("select id from placement.allocations")[0]
+	_, err = rival.Exec("update placement.resource_providers set generation = generation + 1 where uuid = ?", cloud.RowUUID(1))
+	must(t, err)
+	var caller sync.WaitGroup
+	caller.Go(func() {
+		if answers, err := r.caller.Select(cloud.Request{}); err != nil || answers[0].Node != cloud.RowName(2) {
+			t.Errorf("got %v and %v, want %s", answers, err, cloud.RowName(2))
+		}
+	})
+	r.Eventually("Placement to wait for the rival", func() bool {
+		return len(r.Column("select id from information_schema.processlist where info like 'UPDATE resource_providers%'")) > 0
+	})
+	_, err = rival.Exec("update placement.allocations set used = 32 where id = ?", allocation)
+	must(t, errors.Join(err, rival.Commit()))
+	caller.Wait()
+	same(t, "consumers", slices.Sorted(maps.Values(r.Consumers())), []string{cloud.RowName(1), cloud.RowName(2)})
+	same(t, "conflicts", p.metric("crossfill_claim_conflicts_total"), 1)
 }
 
 func TestAClaimMovesTheNextSpreadingDecision(t *testing.T) {

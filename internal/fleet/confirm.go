@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -93,7 +94,7 @@ func (h *Hold) recheck() (Verdict, error) {
 }
 
 // ConfirmProviders asks Placement whether the picked hosts have the traits and
-// aggregates that a flat request needs. The claim itself checks their room.
+// aggregates that a flat request needs.
 func (h *Hold) ConfirmProviders(ctx context.Context) (Verdict, error) {
 	var (
 		mu      sync.Mutex
@@ -119,4 +120,35 @@ func (h *Hold) ConfirmProviders(ctx context.Context) (Verdict, error) {
 		return nil
 	})
 	return verdict, err
+}
+
+// ConfirmRoom follows the claim, and returns placement.ErrNoRoom if a provider is now overfull.
+// When two claims race, Placement tries the loser again on the usage that it read before the winner's, and grants both.
+func (h *Hold) ConfirmRoom(ctx context.Context) error {
+	taken := map[string]model.Resources{}
+	for _, pick := range h.Picks {
+		maps.Copy(taken, pick.Candidate.Allocations)
+	}
+	return inParallel(slices.Collect(maps.Keys(taken)), func(uuid string) error {
+		used, err := h.fleet.usageReads.Do(uuid, func() (model.Resources, error) { return h.fleet.placement.Usage(ctx, uuid) })
+		if err != nil {
+			return err
+		}
+		within := func(capacity model.Resources) bool {
+			for class := range taken[uuid].All() {
+				if used.Of(class) > capacity.Of(class) {
+					return false
+				}
+			}
+			return true
+		}
+		if host := h.fleet.Host(uuid); host != nil && within(host.Capacity) {
+			return nil
+		}
+		stock, _, err := h.fleet.placement.Inventory(ctx, uuid)
+		if err == nil && !within(stock.Capacity) {
+			return fmt.Errorf("%w: racing claims overfilled provider %s", placement.ErrNoRoom, uuid)
+		}
+		return err
+	})
 }

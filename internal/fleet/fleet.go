@@ -49,6 +49,7 @@ type Fleet struct {
 	reloads    coalesce.Reads[string, struct{}]
 	stockReads coalesce.Reads[stockRead, struct{}]
 	traitReads coalesce.Reads[string, model.Traits]
+	usageReads coalesce.Reads[string, model.Resources]
 	offerReads coalesce.Reads[string, *model.Offers]
 }
 

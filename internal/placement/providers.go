@@ -53,6 +53,13 @@ func (c *Client) Consumers(ctx context.Context, provider string) (map[string]mod
 	return body.Allocations.vectors(), err
 }
 
+// Usage returns the sum of a provider's allocations.
+func (c *Client) Usage(ctx context.Context, provider string) (model.Resources, error) {
+	var body struct{ Usages map[string]int64 }
+	err := c.get(ctx, providerPath(provider, "usages"), &body)
+	return model.ResourcesNamed(body.Usages), err
+}
+
 // Inventory returns a provider's stock, without its use, and its generation.
 func (c *Client) Inventory(ctx context.Context, provider string) (model.Stock, int64, error) {
 	var body struct {

@@ -42,6 +42,9 @@ func (t *task) claim(ctx context.Context, hold *fleet.Hold, fromMemory bool, sti
 
 	err := cmp.Or(job.err, confirmErr)
 	if err == nil && !verdict.Stale {
+		err = hold.ConfirmRoom(ctx)
+	}
+	if err == nil && !verdict.Stale {
 		if err = stillValid(); err == nil {
 			hold.Commit()
 			t.call.OnUndelivered(func() {

@@ -81,10 +81,15 @@ func TestAFailedBuildIsForgiven(t *testing.T) {
 	r.Claim(cloud.Resources{"VCPU": 16, "MEMORY_MB": 65536, "DISK_GB": 160}, cloud.RowUUID(1))
 	r.Exec(`update nova_cell1.compute_nodes set stats = '{"failed_builds": "1"}' where host = ?`, cloud.RowName(1))
 	p := r.start("[crossfill]\nbuild_failure_half_life = 0.25\n")
-	r.wantHost(cloud.Request{Flavor: tiny}, 2)
+	request := cloud.Request{Flavor: cloud.Flavor{VCPUs: 4, RAMMB: 16384, DiskGB: 40}}
+	r.wantHost(request, 2)
 	r.Eventually("the half-full host to be chosen again", func() bool {
 		time.Sleep(500 * time.Millisecond)
-		return r.place(cloud.Request{Flavor: tiny})[0].Node == cloud.RowName(1)
+		node := r.place(request)[0].Node
+		if node == cloud.RowName(4) {
+			t.Fatal("the last empty host was opened first")
+		}
+		return node == cloud.RowName(1)
 	})
 	holds(t, p.Log(), "won by the crossfill weigher")
 }

@@ -20,6 +20,9 @@ import (
 const tests = `^tempest\.api\.compute\.(servers\.test_(create_server|multiple_create|server_group|availability_zone)|` +
 	`admin\.test_(create_server|aggregates|availability_zone|migrations|live_migration|servers_on_multinodes))(_negative)?\.`
 
+const filters = "ComputeFilter,ComputeCapabilitiesFilter,ImagePropertiesFilter," +
+	"ServerGroupAntiAffinityFilter,ServerGroupAffinityFilter,SameHostFilter,DifferentHostFilter"
+
 const config = `[DEFAULT]
 log_file = tempest.log
 [oslo_concurrency]
@@ -42,6 +45,7 @@ min_compute_nodes = 2
 max_microversion = latest
 build_timeout = 60
 [compute-feature-enabled]
+scheduler_enabled_filters = ` + filters + `
 resize = true
 block_migration_for_live_migration = true
 console_output = false
@@ -86,10 +90,11 @@ func TestTempestAgrees(t *testing.T) {
 		return results
 	}
 
-	c.StartStock("")
+	const devStacks = "[filter_scheduler]\nenabled_filters = " + filters
+	c.StartStock(devStacks)
 	stock := run("stock")
 	c.Stop("scheduler")
-	c.StartCrossfill("")
+	c.StartCrossfill(devStacks)
 	ours := run("crossfill")
 	for _, name := range slices.Sorted(maps.Keys(stock)) {
 		if stock[name] != "ok" {

@@ -16,9 +16,9 @@ configure() {
   local service
   for service in nova glance neutron; do
     cp "$(find "$ROOT/usr/share/lab/unpacked" -path "*/unpacked/*$service*" -name '*api-paste.ini' -print -quit)" \
-      "$STATE/$service-paste.ini"
+      "$STATE/$service-api-paste.ini"
   done
-  mv "$STATE/nova-paste.ini" "$STATE/api-paste.ini" # nova-api insists on this name
+  mv "$STATE/nova-api-paste.ini" "$STATE/api-paste.ini" # nova-api insists on this name, and Zed's Glance on its own
   cp -r "$HERE/lab.d/python" "$STATE/"
   for service in tls rabbitmq mariadb keystone placement glance neutron nova clients; do "configure_$service"; done
 }
@@ -128,7 +128,7 @@ filesystem_store_datadir = $IN/staging
 filesystem_store_datadir = $IN/tasks
 [paste_deploy]
 flavor = keystone
-config_file = $IN/glance-paste.ini
+config_file = $IN/glance-api-paste.ini
 [keystone_authtoken]
 $CREDENTIALS
 END
@@ -138,7 +138,7 @@ configure_neutron() {
   cat >"$STATE/neutron.conf" <<END
 [DEFAULT]
 core_plugin = ml2
-api_paste_config = $IN/neutron-paste.ini
+api_paste_config = $IN/neutron-api-paste.ini
 transport_url = $MQ/
 state_path = $IN
 dhcp_agent_notification = false

@@ -37,18 +37,21 @@ type fit struct {
 	now    int64
 	// shares gives the q of each class of demand, or nil if all are 1.
 	shares func(*model.Membership) []float64
-	limit  model.Resources // reused from host to host
+	// The shares of the last host, whose neighbour is mostly in the same aggregates.
+	lastAggregates *model.Membership
+	lastShares     []float64
+	limit          model.Resources // reused from host to host
 
 	// A packed cloud is mostly full hosts and runs of equal empty ones, which need one sum between them.
 	lastEmpty      *model.Host
 	lastEmptyValue float64
 }
 
-// crossFill returns each host's value in [0, 1), higher for a better fit.
-func crossFill(o *option.CrossFill, req *model.Request, now time.Time) func(*model.Host) float64 {
+func newFit(o *option.CrossFill, req *model.Request, now time.Time) *fit {
 	f := &fit{demand: req.Demand, now: now.Unix(), limit: make(model.Resources, len(req.Demand))}
 	f.shares = model.Memo(func(m *model.Membership) []float64 { return shares(o, req.Demand, m) })
-	return f.value
+	f.lastShares = f.shares(nil)
+	return f
 }
 
 func shares(o *option.CrossFill, demand model.Resources, m *model.Membership) []float64 {
@@ -64,10 +67,18 @@ func shares(o *option.CrossFill, demand model.Resources, m *model.Membership) []
 	return shares
 }
 
-func (f *fit) value(h *model.Host) float64 {
-	if holdsAnything(h) {
-		return f.valueIn(inUse, h)
+// values are in [0, 1), and higher for a better fit.
+func (f *fit) values(hosts []model.Weighed, values []float64) {
+	for i, w := range hosts {
+		if holdsAnything(w.Host) {
+			values[i] = f.valueIn(inUse, w.Host)
+		} else {
+			values[i] = f.valueOfEmpty(w.Host)
+		}
 	}
+}
+
+func (f *fit) valueOfEmpty(h *model.Host) float64 {
 	last := f.lastEmpty
 	if last == nil || h.Aggregates != last.Aggregates || !slices.Equal(h.Capacity, last.Capacity) || !slices.Equal(h.Used, last.Used) {
 		f.lastEmpty, f.lastEmptyValue = h, f.valueIn(empty, h)
@@ -76,10 +87,13 @@ func (f *fit) value(h *model.Host) float64 {
 }
 
 func (f *fit) valueIn(band float64, h *model.Host) float64 {
+	if h.Aggregates != f.lastAggregates {
+		f.lastAggregates, f.lastShares = h.Aggregates, f.shares(h.Aggregates)
+	}
 	limit := h.Capacity
-	if shares := f.shares(h.Aggregates); shares != nil {
+	if f.lastShares != nil {
 		limit = f.limit
-		for class, q := range shares {
+		for class, q := range f.lastShares {
 			limit[class] = option.Limit(h.Capacity.Of(model.Class(class)), q)
 		}
 	}
@@ -90,7 +104,7 @@ func (f *fit) valueIn(band float64, h *model.Host) float64 {
 	if band == inUse {
 		cost += f.transience(&h.Load)
 	} else {
-		cost += float64(sizeWeight*math.Sqrt(f.meanShare(limit)))
+		cost += float64(sizeWeight * math.Sqrt(f.meanShare(limit)))
 	}
 	return (band + float64((greatestCost-cost)*(1.0/(greatestCost-leastCost)))) * (1.0 / bands)
 }

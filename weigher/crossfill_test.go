@@ -132,3 +132,13 @@ func BenchmarkCrossFill(b *testing.B) {
 		value(h)
 	}
 }
+
+// crossFill values one host at a time.
+func crossFill(o *option.CrossFill, req *model.Request, now time.Time) func(*model.Host) float64 {
+	f := newFit(o, req, now)
+	return func(h *model.Host) float64 {
+		var value [1]float64
+		f.values([]model.Weighed{{Host: h}}, value[:])
+		return value[0]
+	}
+}

@@ -72,9 +72,17 @@ type span struct {
 // span is empty if the values add nothing to any weight.
 func (t *term) span(values []float64) span {
 	low, high := math.Inf(1), math.Inf(-1)
+	last := math.NaN()
 	for _, v := range values {
-		if v < low || v > high {
-			low, high = min(low, v), max(high, v)
+		// Most columns hardly vary.
+		if v == last {
+			continue
+		}
+		if last = v; v < low {
+			low = v
+		}
+		if v > high {
+			high = v
 		}
 	}
 	switch {
@@ -86,7 +94,7 @@ func (t *term) span(values []float64) span {
 	return span{low: low, high: high, floored: t.scaling == fromZero}
 }
 
-func (s span) normalise(value float64) float64 {
+func (s *span) normalise(value float64) float64 {
 	if s.floored && value < 0 {
 		return 0
 	}
@@ -129,13 +137,14 @@ func (s *Scale) Weigh(hosts []model.Weighed) {
 		}
 	}
 	var aggregates *model.Membership
-	multipliers := s.multipliers(nil)
+	multipliers, active := s.multipliers(nil), s.active
 	for i := range hosts {
 		if m := hosts[i].Host.Aggregates; m != aggregates {
 			aggregates, multipliers = m, s.multipliers(m)
 		}
 		weight := 0.0
-		for _, sp := range s.active {
+		for j := range active {
+			sp := &active[j]
 			// The conversion stops Go from fusing the multiply and the add into
 			// one rounding. nova rounds twice, and the last bit can split a tie.
 			weight += float64(multipliers[sp.term] * sp.normalise(values[sp.term*n+i]))

@@ -75,7 +75,7 @@ func (s *Set) Prepare(req *model.Request, now time.Time) (*Scale, error) {
 		}
 	}
 	if opts := s.opts.CrossFill; opts != nil {
-		values := each(crossFill(opts, req, now))
+		values := newFit(opts, req, now).values
 		terms = append(terms, term{values: values, scaling: asIs, key: "crossfill_weight_multiplier", multiplier: opts.Multiplier})
 	}
 	return newScale(terms), nil

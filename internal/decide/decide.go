@@ -77,7 +77,7 @@ func (p *Pipeline) Decide(in Input) (model.Decision, error) {
 		if i == 0 && in.Explain {
 			why.Top, why.DecidedBy = r.explainChoice(ranked, winner)
 		}
-		r.picks = append(r.picks, model.Pick{Instance: instance, Choice: r.choose(winner)})
+		r.picks = append(r.picks, model.Pick{Instance: instance, Choice: r.choose(winner.Host)})
 	}
 	r.addAlternates(ranked)
 	return model.Decision{Picks: r.picks, Rejected: r.rejected.counts(), Explanation: why}, nil

@@ -17,11 +17,10 @@ const (
 )
 
 // explainChoice says how the first server's host was chosen. It must follow that server's weighing.
-func (r *run) explainChoice(ranked []model.Weighed, winner *model.Host) (top []model.Ranked, decidedBy string) {
+func (r *run) explainChoice(ranked []model.Weighed, won model.Weighed) (top []model.Ranked, decidedBy string) {
 	best := r.best(ranked, max(hostsShown, r.SubsetSize), nil)
-	won := ranked[slices.IndexFunc(ranked, func(w model.Weighed) bool { return w.Host == winner })]
-	outweighed := slices.ContainsFunc(ranked, func(w model.Weighed) bool { return w.Weight > won.Weight })
-	best = slices.Insert(slices.DeleteFunc(best, func(w model.Weighed) bool { return w.Host == winner }), 0, won)
+	outweighed := notAbove(ranked, won.Weight) < len(ranked)
+	best = slices.Insert(slices.DeleteFunc(best, func(w model.Weighed) bool { return w.Host == won.Host }), 0, won)
 	for _, entry := range best[:min(len(best), hostsShown)] {
 		top = append(top, model.Ranked{Host: entry.Host.Label(), Weight: entry.Weight, Shares: r.scale.Shares(entry.Host)})
 	}

@@ -13,10 +13,14 @@ type flat struct {
 	traits     func(model.Traits) model.Reason
 	aggregates func(*model.Membership) model.Reason
 	short      func(model.Class) model.Reason
+	// The last host's traits are mostly the next one's, which saves a call.
+	lastTraits model.Traits
+	lastReason model.Reason
 }
 
 func newFlat(q *model.Query) *flat {
 	f := &flat{group: q.Unsuffixed(), short: model.Memo(shortOf), traits: model.Memo(q.RejectsTraits)}
+	f.lastReason = f.traits(f.lastTraits)
 	if f.group.NamesAggregates() {
 		// Placement's aggregates are a copy of nova's.
 		f.aggregates = model.Memo(func(m *model.Membership) model.Reason { return f.group.RejectsAggregates(m.Has) })
@@ -41,7 +45,10 @@ func (f *flat) failure(h *model.Host) model.Reason {
 		}
 		return f.short(class)
 	}
-	return f.traits(h.Traits)
+	if h.Traits != f.lastTraits {
+		f.lastTraits, f.lastReason = h.Traits, f.traits(h.Traits)
+	}
+	return f.lastReason
 }
 
 func (f *flat) admit(h *model.Host, checks []filter.Check) (*model.Host, model.Reason) {

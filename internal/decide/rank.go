@@ -31,10 +31,16 @@ func (r *run) rank() []model.Weighed {
 // best returns the first n of the ranked hosts that are eligible, best first.
 func (r *run) best(ranked []model.Weighed, n int, eligible func(*model.Host) bool) []model.Weighed {
 	top := make([]model.Weighed, 0, min(n, len(ranked))+1)
-	for _, entry := range ranked {
-		if len(top) == n && (r.steer != nil || entry.Weight <= top[n-1].Weight) {
-			continue
+	for i := 0; i < len(ranked); i++ {
+		if len(top) == n {
+			if r.steer != nil {
+				break
+			}
+			if i += notAbove(ranked[i:], top[n-1].Weight); i == len(ranked) {
+				break
+			}
 		}
+		entry := ranked[i]
 		if eligible != nil && !eligible(entry.Host) {
 			continue
 		}
@@ -48,9 +54,19 @@ func (r *run) best(ranked []model.Weighed, n int, eligible func(*model.Host) boo
 	return top
 }
 
-func (r *run) winner(ranked []model.Weighed) *model.Host {
+// notAbove counts the hosts before the first one that is heavier than the weight.
+func notAbove(hosts []model.Weighed, weight float64) int {
+	for i := range hosts {
+		if hosts[i].Weight > weight {
+			return i
+		}
+	}
+	return len(hosts)
+}
+
+func (r *run) winner(ranked []model.Weighed) model.Weighed {
 	if r.steer != nil {
-		return ranked[0].Host
+		return ranked[0]
 	}
 	top := r.best(ranked, max(r.SubsetSize, 1), nil)
 	drawn := top[0]
@@ -58,17 +74,17 @@ func (r *run) winner(ranked []model.Weighed) *model.Host {
 		drawn = top[r.Rand.IntN(len(top))]
 	}
 	if !r.ShuffleTies || drawn.Weight != top[0].Weight {
-		return drawn.Host
+		return drawn
 	}
-	host, ties := drawn.Host, 0
+	ties := 0
 	for _, entry := range ranked {
 		if entry.Weight == drawn.Weight {
 			if ties++; r.Rand.IntN(ties) == 0 {
-				host = entry.Host
+				drawn = entry
 			}
 		}
 	}
-	return host
+	return drawn
 }
 
 // addAlternates gives each pick the best hosts of its cell that no server of the request took.

@@ -75,7 +75,7 @@ func (r Resources) Named() map[string]int64 {
 
 // Of returns the amount of one class.
 func (r Resources) Of(c Class) int64 {
-	if int(c) < len(r) {
+	if uint(c) < uint(len(r)) {
 		return r[c]
 	}
 	return 0
@@ -144,12 +144,13 @@ type Stock struct {
 
 // Lacks returns the first class in which the stock cannot serve the amounts.
 func (s *Stock) Lacks(amounts Resources) (Class, bool) {
+	capacity, used, maxUnit := s.Capacity, s.Used, s.MaxUnit
 	for i, amount := range amounts {
 		c := Class(i)
 		if amount == 0 {
 			continue
 		}
-		if unit := s.MaxUnit.Of(c); s.Used.Of(c)+amount > s.Capacity.Of(c) || unit > 0 && amount > unit {
+		if unit := maxUnit.Of(c); used.Of(c)+amount > capacity.Of(c) || unit > 0 && amount > unit {
 			return c, true
 		}
 	}

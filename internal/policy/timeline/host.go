@@ -79,9 +79,10 @@ func realCores(h *model.Host) int64 {
 	if ratio := h.Facts.CPUAllocationRatio; ratio > 0 {
 		cores = int64(math.Round(float64(cores) / ratio))
 	}
-	// A ratio that was raised in Placement alone is not the node's own.
-	if h.Facts.VCPUs > 0 {
-		cores = min(cores, h.Facts.VCPUs)
+	// The row's ratio is not Placement's if an operator set that one alone, or on a new Zed node.
+	// That shows as more cores than the host has, or as half of them reserved.
+	if total := h.Facts.VCPUs; total > 0 && (cores > total || 2*cores <= total) {
+		cores = min(total, h.Capacity.Of(model.VCPU))
 	}
 	return max(cores, 1)
 }

@@ -60,6 +60,8 @@ func TestRealCoresLeaveOutTheRatio(t *testing.T) {
 	}{
 		{56, model.Facts{VCPUs: 16, CPUAllocationRatio: 4}, 14},
 		{256, model.Facts{VCPUs: 16, CPUAllocationRatio: 4}, 16},
+		{32, model.Facts{VCPUs: 4, CPUAllocationRatio: 16}, 4},
+		{4, model.Facts{VCPUs: 16, CPUAllocationRatio: 1}, 4},
 		{8, model.Facts{}, 8},
 		{0, model.Facts{}, 1},
 	} {

@@ -86,10 +86,11 @@ func (p *peer) do(c command) string {
 func TestSharesEachKindOfQueueWithPython(t *testing.T) {
 	const quorum = "rabbit_quorum_queue = true\nrabbit_transient_quorum_queue = true\n"
 	for name, options := range map[string]string{
-		"classic":          "",
-		"durable":          "amqp_durable_queues = true\nkombu_compression = gzip",
-		"mirrored":         "rabbit_ha_queues = true\namqp_auto_delete = true\nenable_cancel_on_failover = true\nkombu_compression = bzip2",
-		"quorum":           "rabbit_quorum_queue = true\nrabbit_quorum_delivery_limit = 3\nrabbit_quorum_max_memory_length = 9\nrabbit_quorum_max_memory_bytes = 99999",
+		"classic":  "",
+		"durable":  "amqp_durable_queues = true\nkombu_compression = gzip",
+		"mirrored": "rabbit_ha_queues = true\namqp_auto_delete = true\nenable_cancel_on_failover = true\nkombu_compression = bzip2",
+		// Zed knows only the misspelt names, and later releases still take them.
+		"quorum":           "rabbit_quorum_queue = true\nrabbit_quorum_delivery_limit = 3\nrabbit_quroum_max_memory_length = 9\nrabbit_quroum_max_memory_bytes = 99999",
 		"transient quorum": quorum,
 		"stream":           quorum + "rabbit_stream_fanout = true\nrabbit_qos_prefetch_count = 50",
 	} {

@@ -60,15 +60,16 @@ func (c *Cloud) empty() {
 	c.restoreComputes()
 }
 
-// DropWaitingCalls keeps a call that no scheduler took from the next test's.
-func (c *Cloud) DropWaitingCalls() {
+// DropWaitingCalls keeps a call that no scheduler took from the next test's. It returns how many there were.
+func (c *Cloud) DropWaitingCalls() int {
 	c.t.Helper()
 	broker, err := amqp.Dial(BrokerURL)
 	c.must(err)
 	defer broker.Close()
 	channel, err := broker.Channel()
 	c.must(err)
-	_, _ = channel.QueuePurge("scheduler", false) // there is no queue until a scheduler has run
+	dropped, _ := channel.QueuePurge("scheduler", false) // there is no queue until a scheduler has run
+	return dropped
 }
 
 func (c *Cloud) deleteAggregates() {

@@ -243,9 +243,10 @@ func TestARequestThatComesTwiceIsClaimedOnce(t *testing.T) {
 
 func TestACallerThatHasGoneGetsNoClaim(t *testing.T) {
 	r := newRig(t, cloud.Rows{Count: 1})
-	// With no scheduler, this boot stays pending.
+	// A scheduler leaves its queue behind, where this boot's call is lost, so the boot stays pending.
+	r.start("").Stop()
 	pending := r.Create(cloud.Boot{})
-	r.DropWaitingCalls()
+	r.Eventually("conductor's call", func() bool { return r.DropWaitingCalls() > 0 })
 	placement := newLink(t, placementPort)
 	p := r.start(placement.asPlacement() + "[oslo_messaging_rabbit]\nkombu_missing_consumer_retry_timeout = 1\n")
 	late := func(instances []string) error {

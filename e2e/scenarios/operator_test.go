@@ -52,10 +52,8 @@ func TestExplainSaysWhyEachHostFellOut(t *testing.T) {
 	byRequest := run(t, c, "", "explain", findings.Decisions[0].RequestID)
 	holds(t, byRequest.stdout+byRequest.stderr, "3072 MEMORY_MB", "Schedulers that answered: 2")
 
-	c.Enable("compute3")
-	c.Boot(cloud.Boot{Host: "compute3"})
-	placed := c.Boot(cloud.Boot{})[0]
-	holds(t, run(t, c, "", "explain", placed.ID).stdout, "compute3 won by the crossfill weigher", "compute2")
+	placed := c.Boot(cloud.Boot{Flavor: c.NewFlavor(tiny)})[0]
+	holds(t, run(t, c, "", "explain", placed.ID).stdout, "compute1 won by the crossfill weigher", "compute2")
 }
 
 func withSpecsNamed(name string, specs map[string]string) cloud.Flavor {

@@ -17,8 +17,8 @@ import (
 )
 
 type result struct {
-	stock, ours figures
-	floor       floor
+	stock, ours   figures
+	barePerSecond float64
 }
 
 func BenchmarkBesideStock(b *testing.B) {
@@ -41,14 +41,15 @@ func BenchmarkBesideStock(b *testing.B) {
 	for _, hosts := range []int{100, 1000, 10000} {
 		for _, f := range []fleet{{hosts, false}, {hosts, true}} {
 			fmt.Fprintf(os.Stderr, "%s %s\n", time.Now().Format(time.TimeOnly), f)
-			c.AddRows(f.rows())
-			c.Exec("analyze table placement.resource_providers, placement.inventories, placement.allocations, placement.consumers," +
-				" placement.resource_provider_traits, nova_cell1.instances, nova_cell1.compute_nodes, nova_cell1.services")
-			fleets, results[f] = append(fleets, f), result{
-				stock: r.measure(f, effort{single: 5, parallel: 16, batches: 1}, false, stock),
-				floor: r.measureFloor(f),
-				ours:  r.measure(f, effort{single: 100, parallel: 480, batches: 3}, f.central() && f.full, ours),
+			r.addFleet(f)
+			x := result{
+				stock: r.measure(f, effort{single: 5, forLoad: 2, parallel: 16, batches: 1}, false, stock),
+				ours:  r.measure(f, effort{single: 100, forLoad: 30, parallel: 480, batches: 3}, f.central() && f.full, ours),
 			}
+			if f.central() {
+				x.barePerSecond = r.barePerSecond()
+			}
+			fleets, results[f] = append(fleets, f), x
 			c.RemoveRows()
 		}
 	}
@@ -71,7 +72,7 @@ func (r *run) timeToActive(start func() (int, func())) time.Duration {
 	defer stop()
 	var servers []cloud.Server
 	defer func() { r.cloud.Delete(servers...) }()
-	return sample(7, func() { servers = append(servers, r.cloud.Boot(cloud.Boot{})...) }).median()
+	return inTurn(7, func() { servers = append(servers, r.cloud.Boot(cloud.Boot{})...) })[0].median()
 }
 
 func detailTable(fleets []fleet, results map[fleet]result) report.Table {
@@ -81,14 +82,14 @@ func detailTable(fleets []fleet, results map[fleet]result) report.Table {
 	for _, f := range fleets {
 		x := results[f]
 		one := func(v float64) report.Cell { return report.Fixed(v, 1) }
-		table.Add(f, one(ms(x.floor.claim.median())), int(ms(x.stock.one.median())), int(ms(x.stock.one.at(1))), one(ms(x.ours.one.median())), one(ms(x.ours.one.at(0.99))),
+		table.Add(f, one(ms(x.ours.bareClaim)), int(ms(x.stock.one.median())), int(ms(x.stock.one.at(1))), one(ms(x.ours.one.median())), one(ms(x.ours.one.at(0.99))),
 			one(x.stock.firstAnswer.Seconds()), one(x.ours.firstAnswer.Seconds()), int(x.stock.residentMB), int(x.ours.residentMB))
 		if f.central() {
 			table.Notes = append(table.Notes,
 				fmt.Sprintf("%s: requests a second: stock %.2f, crossfill %.1f, bare claims %.1f. crossfill used %d hosts; a serial run uses %d.",
-					f, x.stock.perSecond, x.ours.perSecond, x.floor.perSecond, x.ours.hostsUsed, x.ours.hostsIdeal),
+					f, x.stock.perSecond, x.ours.perSecond, x.barePerSecond, x.ours.hostsUsed, x.ours.hostsIdeal),
 				fmt.Sprintf("%s: %d servers in one call: stock %.2f s, crossfill %.2f s, a bare POST %.2f s.",
-					f, batchSize, x.stock.batch.Seconds(), x.ours.batch.Seconds(), x.floor.batch.Seconds()))
+					f, batchSize, x.stock.batch.Seconds(), x.ours.batch.Seconds(), x.ours.bareBatch.Seconds()))
 		}
 	}
 	return table
@@ -122,14 +123,14 @@ func (r *run) targetTable(results map[fleet]result) report.Table {
 	atMost := func(name string, values []float64, most float64) {
 		add(name, slices.Max(values), fmt.Sprint("at most ", most), slices.Max(values) <= most)
 	}
-	inClaims := func(x, _ result) float64 { return ratio(x.ours.one.median(), x.floor.claim.median()) }
+	inClaims := func(x, _ result) float64 { return ratio(x.ours.one.median(), x.ours.bareClaim) }
 
 	atLeast("Median latency, times lower than stock", both(1000, func(x, _ result) float64 { return ratio(x.stock.one.median(), x.ours.one.median()) }), 20)
 	atMost("Median latency, in bare claims", both(1000, inClaims), 3)
 	atLeast("Requests a second, times stock", both(1000, func(x, _ result) float64 { return x.ours.perSecond / x.stock.perSecond }), 15)
 	atMost("Hosts used by 16 callers, over a serial run's", both(1000, func(x, _ result) float64 { return float64(x.ours.hostsUsed) / float64(x.ours.hostsIdeal) }), 1)
 	faster := slices.Min(both(1000, func(x, _ result) float64 { return ratio(x.stock.batch, x.ours.batch) }))
-	posts := slices.Max(both(1000, func(x, _ result) float64 { return ratio(x.ours.batch, x.floor.batch) }))
+	posts := slices.Max(both(1000, func(x, _ result) float64 { return ratio(x.ours.batch, x.ours.bareBatch) }))
 	add("100 servers, times faster than stock", faster, "at least 5, or:", faster >= 5 || posts <= 1.25)
 	add("100 servers, in bare POSTs", posts, "at most 1.25", faster >= 5 || posts <= 1.25)
 	atMost("Latency at 10,000 hosts over 100, in bare claims", both(10000, func(x, small result) float64 { return inClaims(x, x) / inClaims(small, small) }), 1.5)

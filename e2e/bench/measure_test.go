@@ -39,35 +39,34 @@ type samples []time.Duration
 func (s samples) at(share float64) time.Duration { return s[int(share*float64(len(s)-1)+0.5)] }
 func (s samples) median() time.Duration          { return s.at(0.5) }
 
-func sample(n int, work func()) samples {
-	s := make(samples, n)
-	for i := range s {
-		began := time.Now()
-		work()
-		s[i] = time.Since(began)
+// inTurn times each kind of work n times, by turns, so that a slow spell of the machine slows all alike.
+func inTurn(n int, works ...func()) []samples {
+	all := make([]samples, len(works))
+	for range n {
+		for i, work := range works {
+			began := time.Now()
+			work()
+			all[i] = append(all[i], time.Since(began))
+		}
 	}
-	slices.Sort(s)
-	return s
+	for _, s := range all {
+		slices.Sort(s)
+	}
+	return all
 }
 
 // figures are one scheduler's, on one fleet. Those from perSecond on are taken at 1,000 hosts alone.
 type figures struct {
 	firstAnswer time.Duration
 	one         samples
+	bareClaim   time.Duration
 	busy        load
 	residentMB  float64
 
 	perSecond             float64
 	hostsUsed, hostsIdeal int
-	batch                 time.Duration
+	batch, bareBatch      time.Duration
 	idle                  load // in a minute
-}
-
-// floor is what Placement takes over the same claims with no scheduler.
-type floor struct {
-	claim     samples
-	batch     time.Duration
-	perSecond float64
 }
 
 // fleet has hosts of 64 vCPUs. Five servers of 9 make one 70% full.
@@ -88,6 +87,31 @@ func (f fleet) rows() cloud.Rows {
 func (f fleet) room() int { return (64 - f.rows().Servers*9) / cloud.Small.VCPUs }
 
 func (f fleet) central() bool { return f.hosts == 1000 }
+
+// spareProviders is enough for the bare claims of one measurement, on either fleet.
+const spareProviders = 50
+
+// addFleet also adds providers like the hosts' for the bare claims. They have no compute node, so no scheduler picks them.
+func (r *run) addFleet(f fleet) {
+	rows := f.rows()
+	rows.Count += spareProviders
+	r.cloud.AddRows(rows)
+	r.cloud.Exec("delete from nova_cell1.compute_nodes where host like 'row-%' and host > ?", cloud.RowName(f.hosts))
+	r.cloud.Exec("analyze table placement.resource_providers, placement.inventories, placement.allocations, placement.consumers," +
+		" placement.resource_provider_traits, nova_cell1.instances, nova_cell1.compute_nodes, nova_cell1.services")
+}
+
+// bareClaims returns a function that claims for n servers with no scheduler, packed as crossfill would.
+func (r *run) bareClaims(f fleet) func(n int) {
+	next := 0
+	return func(n int) {
+		var providers []string
+		for range n {
+			providers, next = append(providers, cloud.RowUUID(f.hosts+1+next/f.room())), next+1
+		}
+		r.cloud.Claim(cloud.Small.Size(), providers...)
+	}
+}
 
 func (r *run) place(count int) []cloud.Answer {
 	answers, err := r.caller.Select(cloud.Request{Count: count, Timeout: 5 * time.Minute})
@@ -115,7 +139,7 @@ func together(total int, work func(i int)) (perSecond float64) {
 }
 
 // effort is how many requests a scheduler is given. Stock gets fewer, since each takes seconds.
-type effort struct{ single, parallel, batches int }
+type effort struct{ single, forLoad, parallel, batches int }
 
 // measure takes a scheduler's figures. start returns its process id, and how to stop it.
 func (r *run) measure(f fleet, e effort, idle bool, start func() (pid int, stop func())) (m figures) {
@@ -129,7 +153,10 @@ func (r *run) measure(f fleet, e effort, idle bool, start func() (pid int, stop 
 	if idle {
 		m.idle = r.loadOf(1, func() { time.Sleep(time.Minute) })
 	}
-	m.busy = r.loadOf(e.single, func() { m.one = sample(e.single, func() { r.place(1) }) })
+	single, bare := func() { r.place(1) }, r.bareClaims(f)
+	m.busy = r.loadOf(e.forLoad, func() { inTurn(e.forLoad, single) })
+	singles := inTurn(e.single, single, func() { bare(1) })
+	m.one, m.bareClaim = singles[0], singles[1].median()
 	if f.central() {
 		var hosts sync.Map
 		m.perSecond = together(e.parallel, func(int) {
@@ -141,27 +168,16 @@ func (r *run) measure(f fleet, e effort, idle bool, start func() (pid int, stop 
 			m.hostsUsed++
 		}
 		// A serial run would go on filling the host that the single requests left part full.
-		m.hostsIdeal = ((e.single+2)%f.room() + e.parallel + f.room() - 1) / f.room()
-		m.batch = sample(e.batches, func() { r.place(batchSize) }).median()
+		m.hostsIdeal = ((2+e.forLoad+e.single)%f.room() + e.parallel + f.room() - 1) / f.room()
+		batches := inTurn(e.batches, func() { r.place(batchSize) }, func() { bare(batchSize) })
+		m.batch, m.bareBatch = batches[0].median(), batches[1].median()
 	}
 	m.residentMB = usageOf(pid).residentMB
 	return m
 }
 
-func (r *run) measureFloor(f fleet) (m floor) {
+// barePerSecond is what Placement can take: a host for each claim, so that none conflicts.
+func (r *run) barePerSecond() float64 {
 	defer r.cloud.DropClaims()
-	next := 0
-	packed := func(n int) (providers []string) {
-		for range n {
-			providers, next = append(providers, cloud.RowUUID(1+next/f.room())), next+1
-		}
-		return providers
-	}
-	m.claim = sample(100, func() { r.cloud.Claim(cloud.Small.Size(), packed(1)...) })
-	if f.central() {
-		m.batch = sample(3, func() { r.cloud.Claim(cloud.Small.Size(), packed(batchSize)...) }).median()
-		// A host each, so that no claim conflicts.
-		m.perSecond = together(200, func(i int) { r.cloud.Claim(cloud.Small.Size(), cloud.RowUUID(f.hosts-i)) })
-	}
-	return m
+	return together(200, func(i int) { r.cloud.Claim(cloud.Small.Size(), cloud.RowUUID(1+i)) })
 }

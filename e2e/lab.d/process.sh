@@ -8,7 +8,7 @@ inside() { "${CHROOT[@]}" "$@"; }
 # identity PID tells a live process from a later one with the same id.
 identity() {
   local stat fields
-  { stat=$(<"/proc/$1/stat"); } 2>/dev/null || return 1
+  read -r stat 2>/dev/null <"/proc/$1/stat" || return 1
   read -ra fields <<<"${stat##*) }"
   [[ ${fields[0]} != Z ]] && echo "$1 ${fields[19]}"
 }

@@ -21,7 +21,7 @@ launch() {
     if [[ -f $RUN/$name.log ]]; then cat "$RUN/$name.log" >>"$RUN/$name.earlier.log"; fi
     : >"$RUN/$name.log"
     case $name in
-      epmd) spawn epmd epmd -address 127.0.0.1 -port 14369 ;;
+      epmd) listening 14369 2>/dev/null || spawn epmd epmd -address 127.0.0.1 -port 14369 ;;
       rabbitmq) launch_rabbitmq ;;
       mariadb) spawn mariadb mariadbd --defaults-file="$RUN/mariadb.cnf" ;;
       keystone) launch_wsgi keystone 15000 1 ;;

@@ -217,7 +217,7 @@ func TestBrokersFailUnderLoad(t *testing.T) {
 		goesOn()
 		broker.heal()
 	}
-	for _, harm := range []func(link){link.Stop, func(l link) { l.slow(300) }, link.cutOff}[:cloud.Size(2, 3)] {
+	for _, harm := range []func(link){link.Stop, link.cutOff, func(l link) { l.slow(300) }} {
 		for _, broker := range brokers {
 			harm(broker)
 		}

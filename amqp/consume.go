@@ -26,7 +26,7 @@ func (c *consumer) run(ctx context.Context) error {
 	for failures, first := 0, true; ; failures++ {
 		conn, err := c.bus.listening.get(ctx)
 		if err != nil {
-			return context.Cause(ctx)
+			return err
 		}
 		ch, deliveries, err := c.subscribe(conn)
 		if first && isFinal(err) {

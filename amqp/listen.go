@@ -51,7 +51,8 @@ func (b *Bus) AnswerSurveys(ctx context.Context, topic string, endpoints []Endpo
 }
 
 // Survey calls every server that answers surveys on m's topic, and returns the
-// results that have come when m's Timeout is up. It returns at once if there is no such server.
+// results that have come when m's Timeout is up. It returns at once if there is no such server,
+// and fails if ctx ends before it could ask.
 func (b *Bus) Survey(ctx context.Context, m Message) ([]json.RawMessage, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -59,6 +60,7 @@ func (b *Bus) Survey(ctx context.Context, m Message) ([]json.RawMessage, error) 
 		results []json.RawMessage
 		failed  error
 		asking  sync.WaitGroup
+		asked   bool
 		askErr  error
 	)
 	replies := fleetingQueue("reply_", exchange{}, "")
@@ -75,7 +77,11 @@ func (b *Bus) Survey(ctx context.Context, m Message) ([]json.RawMessage, error) 
 			askErr = err
 		}
 	}
-	err := b.listen(ctx, replies, func() { asking.Go(ask) }, func(d rabbit.Delivery) {
+	start := func() {
+		asked = true
+		asking.Go(ask)
+	}
+	err := b.listen(ctx, replies, start, func(d rabbit.Delivery) {
 		var reply rawReply
 		if err := decode(d.Body, compressionOf(d), &reply); err != nil {
 			failed = err
@@ -85,6 +91,9 @@ func (b *Bus) Survey(ctx context.Context, m Message) ([]json.RawMessage, error) 
 			results = append(results, reply.Result)
 		}
 	})
+	if err == nil && !asked {
+		err = fmt.Errorf("no answer from the message broker: %w", context.Cause(ctx))
+	}
 	cancel()
 	asking.Wait()
 	if err = errors.Join(err, askErr, failed); err != nil {

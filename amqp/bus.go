@@ -94,3 +94,13 @@ func await(ctx context.Context, f func() error) error {
 		return context.Cause(ctx)
 	}
 }
+
+// untilClosed returns a context that also ends at Close.
+func (b *Bus) untilClosed(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(b.life, func() { cancel(errClosed) })
+	return ctx, func(cause error) {
+		stop()
+		cancel(cause)
+	}
+}

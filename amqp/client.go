@@ -36,9 +36,8 @@ func (b *Bus) Call(ctx context.Context, m Message, result any) error {
 		return errors.New("a call cannot be a fanout; use Cast")
 	}
 	timeout := cmp.Or(m.Timeout, time.Minute)
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := b.untilClosed(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(b.life, func() { cancel(errClosed) })()
 	silence := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("no reply for %v: %w", timeout, context.DeadlineExceeded)) })
 	defer silence.Stop()
 

@@ -107,8 +107,3 @@ func (c *consumer) leave(conn *connection, ch *rabbit.Channel, forGood bool) {
 	}
 	_ = ch.Close()
 }
-
-func compressionOf(d rabbit.Delivery) string {
-	name, _ := d.Headers["compression"].(string)
-	return name
-}

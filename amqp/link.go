@@ -2,13 +2,9 @@ package amqp
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -16,87 +12,9 @@ import (
 )
 
 const (
-	dialTimeout = 10 * time.Second
-	// A round trip longer than stallTimeout ends its connection. AMQP's own
-	// heartbeats would take longer to notice than a caller waits.
-	stallTimeout = 15 * time.Second
 	firstRetry   = 100 * time.Millisecond
 	slowestRetry = 5 * time.Second
 )
-
-// A connection is one logged-in socket.
-type connection struct {
-	*rabbit.Connection
-	socket net.Conn
-}
-
-// socket closes on a failed read. That frees a blocked writer, for which the
-// library's shutdown would otherwise wait.
-type socket struct{ net.Conn }
-
-func (s socket) Read(p []byte) (int, error) {
-	n, err := s.Conn.Read(p)
-	if err != nil {
-		_ = s.Close()
-	}
-	return n, err
-}
-
-func dial(ctx context.Context, config Config, broker Broker, purpose string) (*connection, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-	defer cancel()
-	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", broker.Address) // Go sets TCP_NODELAY
-	if err != nil {
-		return nil, err
-	}
-	stop := context.AfterFunc(ctx, func() { _ = tcp.Close() })
-	conn, err := logIn(socket{tcp}, config, broker, purpose)
-	if !stop() {
-		err = fmt.Errorf("no answer to the login: %w", ctx.Err())
-	}
-	if err != nil {
-		_ = tcp.Close()
-		return nil, err
-	}
-	return &connection{conn, tcp}, nil
-}
-
-func logIn(stream net.Conn, config Config, broker Broker, purpose string) (*rabbit.Connection, error) {
-	if config.TLS != nil {
-		settings, err := config.TLS.load(broker.Address)
-		if err != nil {
-			return nil, err
-		}
-		secured := tls.Client(stream, settings)
-		if err := secured.Handshake(); err != nil {
-			return nil, fmt.Errorf("TLS handshake: %w", err)
-		}
-		stream = secured
-	}
-	properties := rabbit.NewConnectionProperties()
-	properties.SetClientConnectionName(fmt.Sprintf("%s:%d:%s", filepath.Base(os.Args[0]), os.Getpid(), purpose))
-	conn, err := rabbit.Open(stream, rabbit.Config{
-		SASL:       []rabbit.Authentication{config.login(broker)},
-		Vhost:      config.VirtualHost,
-		Heartbeat:  config.Heartbeat,
-		Properties: properties,
-		Locale:     "en_US",
-	})
-	if err != nil {
-		return nil, fmt.Errorf("login to virtual host %q: %w", config.VirtualHost, err)
-	}
-	return conn, nil
-}
-
-func (c *connection) drop() { _ = c.socket.Close() }
-
-func (c *connection) close() {
-	defer time.AfterFunc(time.Second, c.drop).Stop()
-	_ = c.Close()
-}
-
-// watch drops the connection unless the timer is stopped in time.
-func (c *connection) watch() *time.Timer { return time.AfterFunc(stallTimeout, c.drop) }
 
 // A link keeps one connection up, from its first use until the bus closes.
 type link struct {

@@ -19,9 +19,8 @@ func fleetingQueue(prefix string, e exchange, key string) queue {
 }
 
 func (b *Bus) listen(ctx context.Context, q queue, ready func(), receive func(rabbit.Delivery)) error {
-	open, cancel := context.WithCancelCause(ctx)
+	open, cancel := b.untilClosed(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(b.life, func() { cancel(errClosed) })()
 	c := &consumer{bus: b, queue: q, subscribed: sync.OnceFunc(ready), receive: func(d rabbit.Delivery) {
 		if d.Ack(false) == nil {
 			receive(d)

@@ -54,7 +54,7 @@ type lockState struct {
 // order of arrival, and processes take turns.
 func (b *Bus) Lock(ctx context.Context, name string) (*Lock, error) {
 	queue := b.config.Exchange + ".lock." + name
-	if len(queue) > 255 {
+	if len(queue) > maxQueueName {
 		return nil, errors.New("the lock's name is too long")
 	}
 	s := b.locks.join(queue)
@@ -91,7 +91,7 @@ func (b *Bus) Lock(ctx context.Context, name string) (*Lock, error) {
 // Held asks the broker whether the lock has been held without a break since it
 // was taken.
 func (l *Lock) Held(ctx context.Context) bool {
-	return nil == await(ctx, func() error {
+	err := await(ctx, func() error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if l.ch == nil {
@@ -101,6 +101,7 @@ func (l *Lock) Held(ctx context.Context) bool {
 		_, err := l.ch.QueueDeclarePassive(l.state.queue, false, false, true, false, nil)
 		return err
 	})
+	return err == nil
 }
 
 // Release gives the lock up without waiting for the broker. A second call does

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	rabbit "github.com/rabbitmq/amqp091-go"
 )
 
 // maxMessageSize is twice what RabbitMQ 4 accepts by default. Nesting is
@@ -161,4 +162,30 @@ func salvage(body []byte, key string) string {
 		return string(match[1])
 	}
 	return ""
+}
+
+// decodeRequest returns enough to answer the caller, if it can, even with an error.
+func decodeRequest(d rabbit.Delivery) (*wireRequest, error) {
+	m := new(wireRequest)
+	err := decode(d.Body, compressionOf(d), m)
+	switch {
+	case err != nil:
+	case m.Method == "":
+		err = errors.New("it names no method")
+	case len(m.ReplyTo) > maxQueueName:
+		err = errors.New("its reply queue's name is too long")
+	case len(m.Args) == 0 || string(m.Args) == "null":
+		m.Args = []byte("{}")
+	case m.Args[0] != '{':
+		err = errors.New("its arguments are not an object")
+	}
+	if err != nil && m.CallID == "" {
+		m.CallID, m.ReplyTo = salvage(d.Body, "_msg_id"), salvage(d.Body, "_reply_q")
+	}
+	return m, err
+}
+
+func compressionOf(d rabbit.Delivery) string {
+	name, _ := d.Headers["compression"].(string)
+	return name
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -33,7 +34,7 @@ type caller struct {
 
 func (b *Bus) newCaller(m *wireRequest) *caller {
 	c := &caller{bus: b, context: m.unpack(), heard: time.Now()}
-	if m.CallID != "" && m.ReplyTo != "" && len(m.ReplyTo) <= 255 {
+	if m.CallID != "" && m.ReplyTo != "" && len(m.ReplyTo) <= maxQueueName {
 		c.id, c.queue = m.CallID, m.ReplyTo
 		if m.Timeout > 0 {
 			c.timeout = time.Duration(max(0.1, min(m.Timeout, 1e6)) * float64(time.Second))
@@ -178,4 +179,15 @@ func (m *missingQueues) found(queue string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.first, queue)
+}
+
+// survives runs f and turns a panic into a log entry.
+func (c *caller) survives(method string, f func()) (ok bool) {
+	defer func() {
+		if !ok {
+			c.log().Errorf("Panic in %s: %v\n%s", method, recover(), debug.Stack())
+		}
+	}()
+	f()
+	return true
 }

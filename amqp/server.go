@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,9 +48,8 @@ func (b *Bus) Serve(ctx context.Context, service Service) error {
 	}
 	defer s.inFlight.Wait()
 
-	open, cancel := context.WithCancelCause(ctx)
+	open, cancel := b.untilClosed(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(b.life, func() { cancel(errClosed) })()
 	group, open := errgroup.WithContext(open)
 	for _, c := range s.consumers(open) {
 		group.Go(func() error { return c.run(open) })
@@ -121,27 +119,6 @@ func (s *server) receiver(ctx context.Context) func(rabbit.Delivery) {
 	}
 }
 
-// decodeRequest returns enough to answer the caller, if it can, even with an error.
-func decodeRequest(d rabbit.Delivery) (*wireRequest, error) {
-	m := new(wireRequest)
-	err := decode(d.Body, compressionOf(d), m)
-	switch {
-	case err != nil:
-	case m.Method == "":
-		err = errors.New("it names no method")
-	case len(m.ReplyTo) > 255:
-		err = errors.New("its reply queue's name is too long")
-	case len(m.Args) == 0 || string(m.Args) == "null":
-		m.Args = []byte("{}")
-	case m.Args[0] != '{':
-		err = errors.New("its arguments are not an object")
-	}
-	if err != nil && m.CallID == "" {
-		m.CallID, m.ReplyTo = salvage(d.Body, "_msg_id"), salvage(d.Body, "_reply_q")
-	}
-	return m, err
-}
-
 func (s *server) handle(d rabbit.Delivery, inOrder bool) {
 	m, err := decodeRequest(d)
 	caller := s.bus.newCaller(m)
@@ -206,17 +183,6 @@ func (s *server) run(handler Handler, req *Request, caller *caller) (body []byte
 		body, _ = caller.reply(nil, err)
 	}
 	return body, err != nil
-}
-
-// survives runs f and turns a panic into a log entry.
-func (c *caller) survives(method string, f func()) (ok bool) {
-	defer func() {
-		if !ok {
-			c.log().Errorf("Panic in %s: %v\n%s", method, recover(), debug.Stack())
-		}
-	}()
-	f()
-	return true
 }
 
 // recentIDs remembers the last messages, since a sender that lost its

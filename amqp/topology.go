@@ -13,6 +13,9 @@ import (
 // The broker refuses a declaration that differs from the first one made, so
 // every flag and argument here is the Python library's.
 
+// maxQueueName is AMQP's limit, in bytes.
+const maxQueueName = 255
+
 // An exchange with no name is the broker's default one.
 type exchange struct {
 	name, kind          string

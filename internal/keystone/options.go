@@ -37,7 +37,7 @@ func New(c *conf.Config, section, serviceType string) *Session {
 	o := options{
 		Timeout:          cmp.Or(s.Seconds("timeout", 0), defaultTimeout),
 		section:          section,
-		transport:        transport(c, section),
+		transport:        readTransport(s),
 		serviceType:      s.String("service_type", serviceType),
 		serviceName:      s.String("service_name", ""),
 		region:           s.String("region_name", ""),
@@ -120,8 +120,7 @@ func (o *options) readCredentials(c *conf.Config, section string) {
 // Configured reports whether the section says how to reach the service at all.
 func (o *options) Configured() bool { return o.auth != nil || o.endpointOverride != "" }
 
-func transport(c *conf.Config, section string) http.RoundTripper {
-	s := c.Section(section)
+func readTransport(s *conf.Section) http.RoundTripper {
 	config := &tls.Config{InsecureSkipVerify: s.Bool("insecure", false)}
 	if file := s.String("cafile", ""); file != "" {
 		pem, err := os.ReadFile(file)

@@ -35,15 +35,22 @@ func (s *Session) Client(ctx context.Context) (*gophercloud.ServiceClient, error
 	if client := s.client.Load(); client != nil {
 		return client, nil
 	}
-	_, err, _ := s.signIn.Do("", func() (any, error) {
+	attempt := s.signIn.DoChan("", func() (any, error) {
 		// Others share this attempt, so it must not end with its first caller.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Timeout)
 		defer cancel()
 		client, err := s.connect(ctx)
-		s.client.Store(client)
+		if err == nil {
+			s.client.Store(client)
+		}
 		return nil, err
 	})
-	return s.client.Load(), err
+	select {
+	case result := <-attempt:
+		return s.client.Load(), result.Err
+	case <-ctx.Done():
+		return nil, s.noToken(ctx.Err())
+	}
 }
 
 func (s *Session) connect(ctx context.Context) (*gophercloud.ServiceClient, error) {

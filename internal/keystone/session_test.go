@@ -1,6 +1,7 @@
 package keystone
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -50,6 +51,26 @@ func TestRefusedCredentialsAreToldFromAnOutage(t *testing.T) {
 		if _, err := session.Client(t.Context()); err == nil || errors.Is(err, ErrCredentials) != refused || strings.Contains(err.Error(), "secret") {
 			t.Errorf("status %d gave %v", status, err)
 		}
+	}
+}
+
+func TestACallerLeavesASlowSignInToTheOthers(t *testing.T) {
+	ctx, leave := context.WithCancel(t.Context())
+	answer := make(chan struct{})
+	session := against(t, "auth_type = password\nuser_id = u\npassword = secret\ntimeout = 10", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		leave()
+		<-answer
+		w.WriteHeader(http.StatusCreated)
+		_, _ = io.WriteString(w, catalog)
+	})
+	_, err := session.Client(ctx)
+	close(answer)
+	if !errors.Is(err, context.Canceled) || !errors.Is(err, ErrNoToken) {
+		t.Errorf("the caller that left got %v", err)
+	}
+	if client, err := session.Client(t.Context()); client == nil || err != nil {
+		t.Errorf("the next got %v, %v", client, err)
 	}
 }
 

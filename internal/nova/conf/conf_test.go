@@ -70,6 +70,18 @@ func TestTypes(t *testing.T) {
 	check(t, c.Err(), nil)
 }
 
+func TestNumbersArePythons(t *testing.T) {
+	for _, text := range []string{"_1", "1_", "1__0", "0x1p2"} {
+		ints, floats := mustParse(t, "[s]\nn = "+text), mustParse(t, "[s]\nn = "+text)
+		if i, f := ints.Section("s").Int("n", 7, 0), floats.Section("s").Float("n", 7); ints.Err() == nil || floats.Err() == nil {
+			t.Errorf("%s gives %d and %g", text, i, f)
+		}
+	}
+	c := mustParse(t, "[s]\nblank = ' '")
+	check(t, c.Section("s").Int("blank", 7, 0), 7)
+	check(t, c.Err(), nil)
+}
+
 func TestSyntaxErrorsNameTheLineAndQuoteNothing(t *testing.T) {
 	for text, want := range map[string]string{
 		"password = hunter2":       "nova.conf:1: an option comes before",

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"nova-crossfill/internal/python"
 )
 
 // A Section reads the options of one group.
@@ -152,14 +153,14 @@ func (s *Section) Int(name string, def, least int) int {
 	if !ok {
 		return def
 	}
-	n, err := strconv.Atoi(text)
+	n, ok := python.ParseInt(text)
 	switch {
-	case err != nil:
+	case !ok:
 		s.mistyped(name, "a whole number")
-	case n < least:
+	case n < int64(least):
 		s.mistyped(name, fmt.Sprintf("at least %d", least))
 	default:
-		return n
+		return int(n)
 	}
 	return def
 }
@@ -170,8 +171,8 @@ func (s *Section) Float(name string, def float64) float64 {
 	if !ok {
 		return def
 	}
-	f, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
+	f, ok := python.ParseFloat(text)
+	if !ok || math.IsNaN(f) || math.IsInf(f, 0) {
 		s.mistyped(name, "a number")
 		return def
 	}
@@ -197,10 +198,10 @@ func (s *Section) text(name string) (string, bool) {
 	return s.substitute(name, found[len(found)-1])
 }
 
-// number drops the underscores that Python allows between digits.
+// number takes a blank value for one that is not set, as oslo.config does.
 func (s *Section) number(name string) (string, bool) {
 	text, _ := s.text(name)
-	return strings.ReplaceAll(strings.TrimSpace(text), "_", ""), text != ""
+	return text, strings.TrimSpace(text) != ""
 }
 
 func (s *Section) substitute(name string, set setting) (string, bool) {

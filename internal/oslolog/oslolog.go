@@ -63,7 +63,7 @@ func readOptions(c *conf.Config) options {
 	s.Alias("log_file", "DEFAULT", "logfile")
 	s.Alias("log_dir", "DEFAULT", "logdir")
 	s.Alias("log_config_append", "DEFAULT", "log_config")
-	s.Bool("debug", false)
+	s.Bool("debug", false) // Reload uses it; this is for Validate.
 	o := options{
 		path:         s.String("log_file", ""),
 		rotation:     readRotation(s),

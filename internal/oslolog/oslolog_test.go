@@ -57,6 +57,20 @@ func TestLines(t *testing.T) {
 	}
 }
 
+func TestAnyConversionPrintsAsInPython(t *testing.T) {
+	for format, want := range map[string]string{
+		"%(msecs)03d": "007", "%(msecs)03.0f": "007", "%(levelno)s": "20", "%(levelno).1f": "20.0",
+		"%(created).3f": "1738324805.007", "%(created)d": "1738324805", "%(created)s": "1738324805.007",
+		"%(relativeCreated).1f": "None",
+	} {
+		log, stdout, _ := open("logging_default_format_string = " + format)
+		log.WithTime(time.UnixMilli(1738324805007)).Info("up")
+		if got := stdout.String(); got != want+"\n" {
+			t.Errorf("%s gives %q, want %s", format, got, want)
+		}
+	}
+}
+
 func TestNoTextForgesALine(t *testing.T) {
 	line := regexp.MustCompile(`^\S+ \S+ \d+ INFO crossfill \[[^ \]\n]+( [^ \]\n]+){7}\] [^\n\r\x1b\x{85}\x{2028}]*\n$`)
 	rapid.Check(t, func(t *rapid.T) {

@@ -5,13 +5,19 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"nova-crossfill/internal/python"
 )
 
 // A template is a Python format string, such as "%(msecs)03d %(message)s".
 type template []segment
 
-// A segment is plain text, or a key and the fmt verb to print its value with.
-type segment struct{ text, key string }
+// A segment is plain text, or a key and how to print its value.
+type segment struct {
+	text       string
+	key, flags string
+	conversion byte
+}
 
 var placeholder = regexp.MustCompile(`%%|%\((\w+)\)([-0 +]*\d{0,3}(?:\.\d{1,3})?)([a-z])`)
 
@@ -21,13 +27,10 @@ func parseTemplate(format string) template {
 	for _, at := range placeholder.FindAllStringSubmatchIndex(format, -1) {
 		t = append(t, segment{text: format[end:at[0]]})
 		end = at[1]
-		switch {
-		case at[2] < 0:
+		if at[2] < 0 {
 			t = append(t, segment{text: "%"})
-		case format[at[6]] == 'f':
-			t = append(t, segment{"%" + format[at[4]:at[5]] + "f", format[at[2]:at[3]]})
-		default:
-			t = append(t, segment{"%" + format[at[4]:at[5]] + "v", format[at[2]:at[3]]})
+		} else {
+			t = append(t, segment{key: format[at[2]:at[3]], flags: format[at[4]:at[5]], conversion: format[at[6]]})
 		}
 	}
 	return append(t, segment{text: format[end:]})
@@ -38,10 +41,28 @@ func (t template) expand(out []byte, value func(key string) any) []byte {
 		if s.key == "" {
 			out = append(out, s.text...)
 		} else {
-			out = fmt.Appendf(out, s.text, value(s.key))
+			out = s.print(out, value(s.key))
 		}
 	}
 	return out
+}
+
+// print converts between kinds of number, which Python's % does and fmt does not.
+func (s segment) print(out []byte, value any) []byte {
+	if n, ok := value.(int); ok && s.conversion == 'f' {
+		value = float64(n)
+	}
+	switch f, isFloat := value.(float64); {
+	case isFloat && s.conversion == 'f':
+		return fmt.Appendf(out, "%"+s.flags+"f", f)
+	case isFloat && s.conversion == 'd':
+		value = int64(f)
+	case isFloat:
+		value = python.FloatOf(f).String()
+	case s.conversion == 'f': // a precision would cut the text short
+		return fmt.Append(out, value)
+	}
+	return fmt.Appendf(out, "%"+s.flags+"v", value)
 }
 
 // A dateFormat is a strftime format.

@@ -107,6 +107,23 @@ func TestSignInByFiles(t *testing.T) {
 	wantJSON(t, s.signIn, `{"auth": {"identity": {"methods": ["password"], "password": {"user": {"id": "u", "password": "new"}}}, "scope": {"project": {"id": "p"}}}}`)
 }
 
+func TestABrokenFileDoesNotShowItsPassword(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("OS_CLIENT_CONFIG_FILE", "clouds.yaml")
+	for auth, want := range map[string]string{
+		"{password: *hunter2}":      "unknown anchor",
+		"{password: !!int hunter2}": "cannot decode",
+		"hunter2":                   "line 1: cannot unmarshal",
+	} {
+		if err := os.WriteFile("clouds.yaml", []byte("clouds: {mine: {auth: "+auth+"}}"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, _, _, err := credentials("mine"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s gives %v", auth, err)
+		}
+	}
+}
+
 func TestListsArePagedAndTheTokenIsRenewed(t *testing.T) {
 	s := newStub(t, openrc)
 	s.HandleFunc("GET /v2.1/servers/detail", func(w http.ResponseWriter, r *http.Request) {

@@ -92,7 +92,7 @@ func credentials(name string) (auth gophercloud.AuthOptions, endpoints gopherclo
 		}
 	}
 	if auth, endpoints, tlsConfig, err = clouds.Parse(options...); err != nil {
-		return auth, endpoints, nil, fmt.Errorf("reading the credentials: %w", err)
+		return auth, endpoints, nil, fmt.Errorf("reading the credentials: %w", WithoutYAMLText(err))
 	}
 	// The files that Horizon hands out give IDs and names side by side, which gophercloud refuses.
 	if auth.UserID != "" {

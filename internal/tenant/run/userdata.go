@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/workflow"
 	"nova-crossfill/internal/yamlfile"
 )
@@ -37,7 +38,7 @@ func userData(task workflow.Task) (string, error) {
 	case strings.TrimSpace(header) == cloudConfig:
 		// A node alone would take any key, also a repeated one.
 		if err := cmp.Or(yaml.Unmarshal([]byte(own), &map[string]yaml.Node{}), yaml.Unmarshal([]byte(own), &document)); err != nil {
-			return "", fmt.Errorf("its user data: %w", err)
+			return "", fmt.Errorf("its user data: %w", cloud.WithoutYAMLText(err))
 		}
 	case own != "":
 		return "", errors.New("its user data must start with #! or #cloud-config")

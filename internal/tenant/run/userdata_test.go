@@ -86,6 +86,15 @@ func TestOwnCloudConfigIsKept(t *testing.T) {
 	}
 }
 
+func TestBrokenCloudConfigDoesNotShowItsPassword(t *testing.T) {
+	for own, want := range map[string]string{"password: *hunter2": "unknown anchor", "hunter2": "line 2: cannot unmarshal"} {
+		_, err := userData(workflow.Task{Command: "x", Server: server.Settings{UserData: "#cloud-config\n" + own}})
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s gives %v", own, err)
+		}
+	}
+}
+
 func FuzzUserData(f *testing.F) {
 	for _, own := range []string{"", "#!/bin/sh", "#cloud-config", "#cloud-config\nruncmd:\n", "#cloud-config\n{runcmd: [a]}", "#cloud-config\n[a]"} {
 		f.Add("a: b", "echo 'x'\n\t\"y\" \u2028", own)

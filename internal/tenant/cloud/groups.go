@@ -51,10 +51,13 @@ func (c *Client) CreateGroup(ctx context.Context, name, policy string) (string, 
 // DeleteGroups deletes the project's server groups of that name.
 func (c *Client) DeleteGroups(ctx context.Context, name string) error {
 	ids, err := c.Groups(ctx, name)
+	if err != nil {
+		return err
+	}
 	for _, id := range ids {
 		if err := unlessGone(servergroups.Delete(ctx, c.compute, id).ExtractErr()); err != nil {
 			return fmt.Errorf("deleting server group %s: %w", name, err)
 		}
 	}
-	return err
+	return nil
 }

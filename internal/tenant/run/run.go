@@ -198,12 +198,14 @@ func (r *runner) step(ctx context.Context, servers []cloud.Server) (over bool, e
 // working counts the run's servers that take up room on a host.
 func (r *runner) working() (servers int) {
 	for _, s := range r.servers {
-		if s.HostID != "" && !s.FailedToBoot() {
+		if takesRoom(s) {
 			servers++
 		}
 	}
 	return servers
 }
+
+func takesRoom(s cloud.Server) bool { return s.HostID != "" && !s.FailedToBoot() }
 
 // unwanted lists the servers whose copies have ended, and strays.
 func (r *runner) unwanted() []cloud.Server {

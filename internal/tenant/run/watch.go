@@ -122,7 +122,7 @@ func (r *runner) judge(task workflow.Task, c *Copy, told *console) {
 // othersMakeRoom reports that the run has a server which will leave its host, apart from the task's own primary.
 func (r *runner) othersMakeRoom(task workflow.Task) bool {
 	own := 0
-	if s := r.servers[r.Tasks[task.Name][0].Server]; s.HostID != "" && !s.FailedToBoot() {
+	if takesRoom(r.servers[r.Tasks[task.Name][0].Server]) {
 		own = 1
 	}
 	return r.working() > own

@@ -1,0 +1,46 @@
+package run
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// console is what a task has told through its server's console log.
+type console struct {
+	started, ended bool
+	status         int
+	output         string
+}
+
+var exitLine = regexp.MustCompile(`^exit=(\d{1,3})\.`)
+
+// readConsole finds guest.sh's lines among those of the kernel and cloud-init, which also puts a prefix before them.
+func readConsole(log string) console {
+	var c console
+	var output strings.Builder
+	for line := range strings.Lines(log) {
+		_, message, _ := strings.Cut(line, "crossfill-task:")
+		if text, ok := strings.CutPrefix(message, "|"); ok {
+			output.WriteString(text)
+		} else if exit := exitLine.FindStringSubmatch(message); exit != nil {
+			c.ended = true
+			c.status, _ = strconv.Atoi(exit[1])
+		} else if strings.HasPrefix(message, "started.") {
+			c.started = true
+		}
+	}
+	c.output = strings.TrimRight(printable(output.String()), "\n")
+	return c
+}
+
+// printable keeps a guest's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}

@@ -114,37 +114,3 @@ func unit(v Vector) Vector {
 	}
 	return v
 }
-
-// smallestThatFit counts, for each kind, the smallest VMs whose sum the hosts have room for.
-func (p *problem) smallestThatFit() []int {
-	room := make(Vector, p.dims)
-	for _, b := range p.bins {
-		add(room, b.room)
-	}
-	counts := make([]int, len(p.kinds))
-	for _, k := range p.smallestFirst() {
-		for counts[k] < len(p.kinds[k].vms) && within(p.kinds[k].size, room) {
-			subtract(room, p.kinds[k].size)
-			counts[k]++
-		}
-	}
-	return counts
-}
-
-// topUp gives each VM that has no host the first one with room for it.
-func (p *problem) topUp(pk packing) packing {
-	waiting := p.waiting(pk)
-	for b := 0; b < len(p.bins) && len(waiting) > 0; b++ {
-		free, refused := p.freeWith(b, pk[b]), -1
-		waiting = slices.DeleteFunc(waiting, func(k int) bool {
-			if k == refused || !p.bins[b].takes(p.kinds[k].size, free) {
-				refused = k
-				return false
-			}
-			subtract(free, p.kinds[k].size)
-			pk[b] = append(pk[b], k)
-			return true
-		})
-	}
-	return pk
-}

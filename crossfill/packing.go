@@ -34,6 +34,41 @@ func (p *problem) better(a, b packing) packing {
 	return b
 }
 
+// waiting returns the kind of each VM that the packing leaves out, smallest first.
+func (p *problem) waiting(pk packing) []int {
+	left := p.counts()
+	for _, kinds := range pk {
+		for _, k := range kinds {
+			left[k]--
+		}
+	}
+	var waiting []int
+	for _, k := range p.smallestFirst() {
+		for range left[k] {
+			waiting = append(waiting, k)
+		}
+	}
+	return waiting
+}
+
+// topUp gives each VM that has no host the first one with room for it.
+func (p *problem) topUp(pk packing) packing {
+	waiting := p.waiting(pk)
+	for b := 0; b < len(p.bins) && len(waiting) > 0; b++ {
+		free, refused := p.freeWith(b, pk[b]), -1
+		waiting = slices.DeleteFunc(waiting, func(k int) bool {
+			if k == refused || !p.bins[b].takes(p.kinds[k].size, free) {
+				refused = k
+				return false
+			}
+			subtract(free, p.kinds[k].size)
+			pk[b] = append(pk[b], k)
+			return true
+		})
+	}
+	return pk
+}
+
 func (p *problem) result(pk packing, bound int) Result {
 	r := Result{HostOf: slices.Repeat([]int{Unplaced}, p.vms), HostsUsed: p.hostsUsed(pk), LowerBound: bound}
 	next := make([]int, len(p.kinds))

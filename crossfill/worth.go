@@ -53,19 +53,18 @@ func (p *problem) smallestFirst() []int {
 	return order
 }
 
-// waiting returns the kind of each VM that the packing leaves out, smallest first.
-func (p *problem) waiting(pk packing) []int {
-	left := p.counts()
-	for _, kinds := range pk {
-		for _, k := range kinds {
-			left[k]--
-		}
+// smallestThatFit counts, for each kind, the smallest VMs whose sum the hosts have room for.
+func (p *problem) smallestThatFit() []int {
+	room := make(Vector, p.dims)
+	for _, b := range p.bins {
+		add(room, b.room)
 	}
-	var waiting []int
+	counts := make([]int, len(p.kinds))
 	for _, k := range p.smallestFirst() {
-		for range left[k] {
-			waiting = append(waiting, k)
+		for counts[k] < len(p.kinds[k].vms) && within(p.kinds[k].size, room) {
+			subtract(room, p.kinds[k].size)
+			counts[k]++
 		}
 	}
-	return waiting
+	return counts
 }

@@ -97,6 +97,25 @@ func (c *canvas) xAxis(x axis, bottom float64, label string) {
 	c.top = bottom + 40
 }
 
+// Mark is a named vertical line.
+type Mark struct {
+	Label string
+	At    float64
+}
+
+// marks labels each line in a row of its own above top.
+func (c *canvas) marks(marks []Mark, x axis, top, bottom float64) {
+	for i, mark := range marks {
+		at, y := x.at(mark.At), top-9-18*float64(i)
+		c.line(at, y-6, at, bottom, ink, dashed)
+		if at > chartWidth/2 {
+			c.text(at-6, y, "end", ink, mark.Label)
+		} else {
+			c.text(at+6, y, "start", ink, mark.Label)
+		}
+	}
+}
+
 func (c *canvas) document() string {
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %[1]g %.0[2]f" width="%[1]g" height="%.0[2]f" role="img" aria-label="%[3]s" font-family="system-ui, sans-serif" font-size="13">
 <rect width="100%%" height="100%%" fill="#fff"/>
@@ -132,52 +151,4 @@ func short(x float64) string {
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(x, 'g', 4, 64)
-}
-
-// axis maps the values from low to high onto the pixels from from to to.
-type axis struct {
-	low, high, step float64
-	log             bool // low, high and step are then powers of ten
-	from, to        float64
-}
-
-// newAxis widens a range to round numbers.
-func newAxis(low, high float64, log bool, from, to float64) axis {
-	if low > high { // there are no values
-		low, high = 1, 1
-	}
-	if log {
-		low, high = math.Floor(math.Log10(low)), math.Ceil(math.Log10(high))
-		return axis{low, max(high, low+1), 1, true, from, to}
-	}
-	if high-low <= math.Abs(high)*1e-9 {
-		high = low + max(1, math.Abs(low))
-	}
-	unit := math.Pow(10, math.Floor(math.Log10((high-low)/8)))
-	step := 10 * unit
-	for _, factor := range []float64{5, 2, 1} {
-		if (high-low)/(factor*unit) <= 8 {
-			step = factor * unit
-		}
-	}
-	return axis{math.Floor(low/step) * step, math.Ceil(high/step) * step, step, false, from, to}
-}
-
-func (a axis) at(value float64) float64 {
-	if a.log {
-		value = math.Log10(value)
-	}
-	return a.from + (value-a.low)/(a.high-a.low)*(a.to-a.from)
-}
-
-func (a axis) ticks() []float64 {
-	var ticks []float64
-	for i := range int(math.Round((a.high-a.low)/a.step)) + 1 {
-		tick := a.low + float64(i)*a.step
-		if a.log {
-			tick = math.Pow(10, tick)
-		}
-		ticks = append(ticks, tick)
-	}
-	return ticks
 }

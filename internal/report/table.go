@@ -57,7 +57,7 @@ func (f Format) Print(w io.Writer, t Table, document any) error {
 
 // Table is rows under a header.
 type Table struct {
-	// Title is a line above the table, on a terminal only.
+	// Title is a line above the table. CSV and a Page leave it out.
 	Title  string
 	Header []string
 	Rows   [][]Cell

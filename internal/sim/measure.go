@@ -6,28 +6,6 @@ import (
 	"nova-crossfill/internal/model"
 )
 
-// Curve is a count of hosts over time.
-type Curve struct {
-	// Peak is the highest count, and Mean its average from the first arrival to the last.
-	Peak int
-	Mean float64
-	// counts has the count after each instant up to the last arrival.
-	counts []int
-}
-
-func (s *Scenario) curve(counts []int) Curve {
-	c := Curve{Peak: slices.Max(counts), counts: counts}
-	c.Mean = float64(c.Peak)
-	if span := s.instants[len(counts)-1].at - s.instants[0].at; span > 0 {
-		var area float64
-		for i, count := range counts[:len(counts)-1] {
-			area += float64(count) * (s.instants[i+1].at - s.instants[i].at)
-		}
-		c.Mean = area / span
-	}
-	return c
-}
-
 // Measures describe a placement. They are worked out from it alone, whatever made it.
 type Measures struct {
 	// InUse counts the hosts that have a VM.

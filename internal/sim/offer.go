@@ -66,22 +66,3 @@ func (t *twins) update(i int, h *model.Host) {
 	}
 	t.state[i] = number
 }
-
-func (r *replay) refuse(vm int) {
-	demand := r.demand[vm]
-	refusal := Refusal{VM: vm, TooLarge: !slices.ContainsFunc(r.limit, func(limit model.Resources) bool { return fits(demand, limit) })}
-	short := make([]int, r.width)
-	for i := range r.hosts {
-		room := r.free[i*r.width:]
-		if refusal.TooLarge {
-			room = r.limit[i]
-		}
-		for class, amount := range demand {
-			if amount > room[class] {
-				short[class]++
-			}
-		}
-	}
-	refusal.Lacks = model.Class(slices.Index(short, slices.Max(short)))
-	r.outcome.Refusals = append(r.outcome.Refusals, refusal)
-}

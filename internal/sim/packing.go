@@ -67,16 +67,6 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 	return p, nil
 }
 
-func (r Refusal) explain(policy Policy) string {
-	switch {
-	case r.TooLarge:
-		return "too large for any host: lacks " + r.Lacks.String()
-	case policy == Paper:
-		return "no open host was left: most lack " + r.Lacks.String()
-	}
-	return "no host has room left: most lack " + r.Lacks.String()
-}
-
 // Table has a row for each VM, with the unplaced ones last.
 func (p *Packing) Table() report.Table {
 	t := report.Table{Header: []string{"vm", "host", "why unplaced"}, Notes: p.notes}

@@ -29,15 +29,6 @@ type Outcome struct {
 	proof *crossfill.Result
 }
 
-// Refusal is a VM that found no host.
-type Refusal struct {
-	VM int
-	// Lacks is the class that most hosts were short of.
-	Lacks model.Class
-	// TooLarge is set if the VM would not fit even an empty fleet.
-	TooLarge bool
-}
-
 // replay is one policy's run through a scenario.
 type replay struct {
 	*Scenario

@@ -114,6 +114,14 @@ func (c *Comparison) Describe() string {
 	return fmt.Sprintf("%s on %s, %s.", counted(len(first.VMs), "VM"), counted(len(first.Hosts), "host"), c.Source)
 }
 
+// label is a class's name for people.
+func label(class model.Class) string {
+	if class <= model.Bandwidth {
+		return []string{"vCPU", "RAM", "disk", "link"}[class]
+	}
+	return class.String()
+}
+
 func counted(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

@@ -3,7 +3,6 @@ package pack
 import (
 	"maps"
 	"slices"
-	"sync"
 
 	"nova-crossfill/crossfill"
 )
@@ -90,40 +89,4 @@ func (v *view) better(a, b *plan) bool {
 	serversA, opensA := measure(a)
 	serversB, opensB := measure(b)
 	return serversA > serversB || serversA == serversB && opensA < opensB
-}
-
-// keptPlans bounds the cache. A batch whose plan fell out is planned again.
-const keptPlans = 32
-
-// cache keeps the plans that were made last. A nil cache keeps nothing.
-type cache struct {
-	mu    sync.Mutex
-	plans []keptPlan // oldest first
-}
-
-type keptPlan struct {
-	key  string
-	plan *plan
-}
-
-func (c *cache) get(key string) *plan {
-	if c == nil {
-		return nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if i := slices.IndexFunc(c.plans, func(k keptPlan) bool { return k.key == key }); i >= 0 {
-		return c.plans[i].plan
-	}
-	return nil
-}
-
-func (c *cache) put(key string, p *plan) {
-	if c == nil {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.plans = append(slices.DeleteFunc(c.plans, func(k keptPlan) bool { return k.key == key }), keptPlan{key, p})
-	c.plans = slices.Delete(c.plans, 0, max(0, len(c.plans)-keptPlans))
 }

@@ -1,0 +1,77 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Lines is a line chart.
+type Lines struct {
+	Title, XLabel, YLabel string
+	Series                []Series
+	// LogY makes the y axis logarithmic, and leaves out values that are not above zero.
+	LogY bool
+}
+
+// Series is one line. X and Y have the same length.
+type Series struct {
+	Name   string
+	X, Y   []float64
+	Dashed bool
+}
+
+// Above this many points, markers would hide the line.
+const maxMarkers = 40
+
+// SVG draws the chart.
+func (l Lines) SVG() string {
+	var names []string
+	lowX, highX, lowY, highY := math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
+	if !l.LogY {
+		lowY = 0
+	}
+	for _, s := range l.Series {
+		names = append(names, s.Name)
+		for i, y := range s.Y {
+			if l.shows(y) {
+				lowX, highX, lowY, highY = min(lowX, s.X[i]), max(highX, s.X[i]), min(lowY, y), max(highY, y)
+			}
+		}
+	}
+	c := newCanvas(l.Title)
+	c.legend(names)
+	c.text(margin, c.top+4, "start", soft, l.YLabel)
+	c.top += 26
+	x := newAxis(lowX, highX, false, 76, chartWidth-2*margin)
+	y := newAxis(lowY, highY, l.LogY, c.top+300, c.top)
+	for _, tick := range y.ticks() {
+		c.line(x.from, y.at(tick), x.to, y.at(tick), rule, "")
+		c.text(x.from-8, y.at(tick), "end", soft, short(tick))
+	}
+	c.xAxis(x, y.from, l.XLabel)
+	for n, s := range l.Series {
+		var points strings.Builder
+		for i, value := range s.Y {
+			if !l.shows(value) {
+				continue
+			}
+			fmt.Fprintf(&points, "%.1f,%.1f ", x.at(s.X[i]), y.at(value))
+			if len(s.Y) <= maxMarkers {
+				c.add(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"><title>%s: %s at %s</title></circle>`,
+					x.at(s.X[i]), y.at(value), colour(n), escaped(s.Name), short(value), short(s.X[i]))
+			}
+		}
+		style := ""
+		if s.Dashed {
+			style = dashed
+		}
+		c.add(`<polyline points="%s" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"%s><title>%s</title></polyline>`,
+			points.String(), colour(n), style, escaped(s.Name))
+	}
+	return c.document()
+}
+
+func (l Lines) shows(y float64) bool {
+	return !math.IsNaN(y) && !math.IsInf(y, 0) && (y > 0 || !l.LogY)
+}

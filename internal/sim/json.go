@@ -1,0 +1,59 @@
+package sim
+
+// summary is a comparison as JSON. With several seeds it is the first's, but for the spreads and the swap.
+type summary struct {
+	LowerBound     int             `json:"lower_bound"`
+	MeanLowerBound float64         `json:"mean_lower_bound"`
+	Hosts          int             `json:"hosts"`
+	VMs            int             `json:"vms"`
+	Policies       []policySummary `json:"policies"`
+	Swap           swap            `json:"swap"`
+}
+
+type policySummary struct {
+	Policy        Policy            `json:"policy"`
+	HostsUsed     int               `json:"hosts_used"`
+	Unplaced      int               `json:"unplaced"`
+	MeanHostsUsed float64           `json:"mean_hosts_used"`
+	Resources     map[string]Shares `json:"resources"`
+	MostVMs       int               `json:"most_vms_on_a_host"`
+	CPUOvercommit float64           `json:"peak_cpu_overcommit"`
+	RAMOvercommit float64           `json:"peak_ram_overcommit"`
+	Seconds       float64           `json:"time_s"`
+	OverSeeds     *spread           `json:"over_seeds,omitempty"`
+	OverTime      []sample          `json:"over_time,omitempty"`
+}
+
+// swap has savings as shares of the peer's mean hosts in use. Below zero, crossfill uses more.
+type swap struct {
+	Policy          Policy  `json:"policy"`
+	SavingOverNova  float64 `json:"saving_vs_nova"`
+	SavingOverTuned float64 `json:"saving_vs_nova_pack"`
+}
+
+// JSON returns the document that scripts rely on.
+func (c *Comparison) JSON() any {
+	first := c.Trials[0]
+	doc := summary{
+		LowerBound: first.Bound.Peak, MeanLowerBound: first.Bound.Mean, Hosts: len(first.Hosts), VMs: len(first.VMs),
+		Swap: swap{CrossFill, c.saving(CrossFill, Nova), c.saving(CrossFill, NovaPack)},
+	}
+	for _, o := range first.Outcomes {
+		row := policySummary{
+			Policy: o.Policy, HostsUsed: o.InUse.Peak, Unplaced: len(o.Refusals), MeanHostsUsed: o.InUse.Mean,
+			Resources: map[string]Shares{}, MostVMs: o.MostVMs, CPUOvercommit: o.CPUOvercommit, RAMOvercommit: o.RAMOvercommit,
+			Seconds: o.Elapsed.Seconds(),
+		}
+		for class, shares := range o.Shares {
+			row.Resources[class.String()] = shares
+		}
+		if len(c.Trials) > 1 {
+			row.OverSeeds = new(c.over(o.Policy, meanHosts))
+		}
+		if first.Timed() {
+			row.OverTime = first.samples(o.InUse.counts)
+		}
+		doc.Policies = append(doc.Policies, row)
+	}
+	return doc
+}

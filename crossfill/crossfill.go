@@ -6,7 +6,10 @@
 // published. Neither changes its arguments.
 package crossfill
 
-// Vector holds an amount for each dimension, from 0 to 2^40. Amounts past its end are zero.
+// MaxAmount is the most that a [Vector] may have in one dimension.
+const MaxAmount = 1 << 40
+
+// Vector holds an amount for each dimension, from 0 to [MaxAmount]. Amounts past its end are zero.
 type Vector = []int64
 
 // Host is a bin to fill. It is in use if Used has any amount.

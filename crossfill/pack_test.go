@@ -301,11 +301,11 @@ func TestSearchComesNearAKnownPackingOfDistinctVMs(t *testing.T) {
 }
 
 func TestAmountsAtAndPastTheLimits(t *testing.T) {
-	vms := slices.Repeat([]Vector{{maxAmount / 10 * 6, 1}, {maxAmount / 2}, {maxAmount / 10 * 3, 0, 0}, {}}, 33)
-	if r, err := Pack(emptyHosts(100, maxAmount, maxAmount), vms); err != nil || r.HostsUsed != 50 || r.LowerBound != 50 {
+	vms := slices.Repeat([]Vector{{MaxAmount / 10 * 6, 1}, {MaxAmount / 2}, {MaxAmount / 10 * 3, 0, 0}, {}}, 33)
+	if r, err := Pack(emptyHosts(100, MaxAmount, MaxAmount), vms); err != nil || r.HostsUsed != 50 || r.LowerBound != 50 {
 		t.Errorf("%d hosts, a bound of %d, %v", r.HostsUsed, r.LowerBound, err)
 	}
-	for _, bad := range []Vector{{-1}, {0, maxAmount + 1}} {
+	for _, bad := range []Vector{{-1}, {0, MaxAmount + 1}} {
 		if _, err := Pack(nil, []Vector{bad}); err == nil {
 			t.Errorf("took the VM %v", bad)
 		}

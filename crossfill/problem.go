@@ -6,12 +6,9 @@ import (
 	"slices"
 )
 
-const (
-	maxAmount = 1 << 40
-	// whole is the fixed-point value of a full host. Integers give the same
-	// order on every platform, which fused floating-point operations do not.
-	whole = 1 << 20
-)
+// whole is the fixed-point value of a full host. Integers give the same
+// order on every platform, which fused floating-point operations do not.
+const whole = 1 << 20
 
 // problem is the input in a form that does not depend on its order. All of its
 // vectors have the same length.
@@ -71,7 +68,7 @@ func newProblem(hosts []Host, vms []Vector) (*problem, error) {
 }
 
 func inRange(v Vector) bool {
-	return !slices.ContainsFunc(v, func(amount int64) bool { return amount < 0 || amount > maxAmount })
+	return !slices.ContainsFunc(v, func(amount int64) bool { return amount < 0 || amount > MaxAmount })
 }
 
 func (p *problem) padded(v Vector) Vector {

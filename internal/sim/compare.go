@@ -66,8 +66,8 @@ func (c *Comparison) over(policy Policy, figure func(*Outcome) float64) spread {
 func (c *Comparison) each(figure func(Trial) float64) spread {
 	var s spread
 	for _, t := range c.Trials {
-		s.Each = append(s.Each, figure(t))
-		s.Mean += figure(t)
+		x := figure(t)
+		s.Each, s.Mean = append(s.Each, x), s.Mean+x
 	}
 	s.Mean, s.Min, s.Max = s.Mean/float64(len(s.Each)), slices.Min(s.Each), slices.Max(s.Each)
 	return s

@@ -15,7 +15,7 @@ func (c *Comparison) Chart() report.Chart {
 		Title:  "Hosts in use: fewer is better",
 		XLabel: fmt.Sprintf("hosts, of %d", len(c.Trials[0].Hosts)),
 		Legend: []string{"crossfill", "stock nova", "the paper's procedure"},
-		Marks:  []report.Mark{{Label: fmt.Sprintf("lower bound: %.*f", c.countDecimals(), c.bound()), At: c.bound()}},
+		Marks:  []report.Mark{{Label: fmt.Sprintf("lower bound: %.*f", c.hostDecimals(), c.bound()), At: c.bound()}},
 	}
 	if c.Trials[0].Timed() {
 		chart.XLabel += ", mean over time"
@@ -29,7 +29,7 @@ func (c *Comparison) Chart() report.Chart {
 			notes = append(notes, "· "+role)
 		}
 		if refused := c.over(o.Policy, refusals).Mean; refused > 0 {
-			notes = append(notes, fmt.Sprintf("· %.*f refused", min(len(c.Trials)-1, 1), refused))
+			notes = append(notes, fmt.Sprintf("· %.*f refused", c.wholeDecimals(), refused))
 		}
 		chart.Bars = append(chart.Bars, report.Bar{
 			Label: string(o.Policy), Value: hosts.Mean, Low: hosts.Min, High: hosts.Max,

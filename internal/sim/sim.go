@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 
+	"nova-crossfill/crossfill"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/sheet"
 )
@@ -39,9 +40,6 @@ type instant struct {
 	leaving, arriving []int
 }
 
-// unlimited is the most that the optimiser takes.
-const unlimited = 1 << 40
-
 // New prepares a scenario. Neither list may be empty.
 func New(hosts []sheet.Host, vms []sheet.VM) *Scenario {
 	s := &Scenario{Hosts: hosts, VMs: vms, instants: instants(vms), width: int(model.Bandwidth) + 1}
@@ -63,7 +61,7 @@ func New(hosts []sheet.Host, vms []sheet.VM) *Scenario {
 		capacity := s.narrowed(host.Capacity())
 		limit := capacity
 		if capacity[model.Bandwidth] == 0 && slices.Contains(s.classes, model.Bandwidth) {
-			limit = capacity.With(model.Bandwidth, unlimited)
+			limit = capacity.With(model.Bandwidth, crossfill.MaxAmount)
 		}
 		s.capacity, s.limit = append(s.capacity, capacity), append(s.limit, limit)
 	}
@@ -92,7 +90,7 @@ func (s *Scenario) Timed() bool { return len(s.instants) > 1 }
 func (s *Scenario) narrowed(r model.Resources) model.Resources {
 	out := make(model.Resources, s.width)
 	for _, class := range s.classes {
-		out[class] = min(r.Of(class), unlimited)
+		out[class] = min(r.Of(class), crossfill.MaxAmount)
 	}
 	return out
 }

@@ -20,16 +20,19 @@ func (c *Comparison) column(header string, decimals int, figure func(*Outcome) f
 	return column{header, decimals, func(p Policy) float64 { return c.over(p, figure).Mean }}
 }
 
-// countDecimals is 1 where a count is a mean.
-func (c *Comparison) countDecimals() int {
-	if len(c.Trials) > 1 || c.Trials[0].Timed() {
+// wholeDecimals is for a figure that is whole in each trial, and so has a fraction only as a mean of several.
+func (c *Comparison) wholeDecimals() int { return min(len(c.Trials)-1, 1) }
+
+// hostDecimals is for the hosts in use, which in a timed scenario are a mean over time.
+func (c *Comparison) hostDecimals() int {
+	if c.Trials[0].Timed() {
 		return 1
 	}
-	return 0
+	return c.wholeDecimals()
 }
 
 func (c *Comparison) hostColumns() []column {
-	decimals, whole := c.countDecimals(), min(len(c.Trials)-1, 1)
+	decimals, whole := c.hostDecimals(), c.wholeDecimals()
 	bound := column{"lower\nbound", decimals, func(Policy) float64 { return c.bound() }}
 	columns := []column{c.column("hosts\nused", decimals, meanHosts), bound}
 	if c.Trials[0].Timed() {

@@ -8,8 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -117,11 +115,4 @@ func (b *bench) note(work, measure, measured string) {
 func (b *bench) add(r row) {
 	b.rows = append(b.rows, r)
 	b.table.Add(r.Work, r.Measure, r.Measured, cmp.Or(r.Target, "-"), cmp.Or(r.Verdict, "-"))
-}
-
-// cpuSeconds is what all threads have used so far. Unlike the clock, it leaves out other programs.
-func cpuSeconds() float64 {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only on a wrong argument
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }

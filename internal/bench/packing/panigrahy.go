@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"nova-crossfill/crossfill"
+	"nova-crossfill/internal/bench/cputime"
 	"nova-crossfill/internal/report"
 )
 
@@ -49,9 +50,9 @@ func (b *bench) panigrahy() error {
 		if err != nil {
 			return fmt.Errorf("%s.vbp: %w", k.name, err)
 		}
-		start := cpuSeconds()
+		start := cputime.Used()
 		result, err := crossfill.Pack(bins, vms)
-		took := cpuSeconds() - start
+		took := (cputime.Used() - start).Seconds()
 		paper, paperErr := crossfill.Paper(bins, vms)
 		if err = errors.Join(err, paperErr, verify(bins, vms, result)); err != nil {
 			return fmt.Errorf("%s: %w", k.name, err)

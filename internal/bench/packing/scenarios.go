@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 
+	"nova-crossfill/internal/bench/cputime"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/sheet"
 	"nova-crossfill/internal/sim"
@@ -28,12 +29,12 @@ func replay(s *sim.Scenario, policies ...sim.Policy) (map[sim.Policy]timed, erro
 	runs := map[sim.Policy]timed{}
 	for _, policy := range policies {
 		runtime.GC()
-		start := cpuSeconds()
+		start := cputime.Used()
 		outcome, err := s.Run(policy, nil)
 		if err != nil {
 			return nil, err
 		}
-		runs[policy] = timed{outcome, cpuSeconds() - start}
+		runs[policy] = timed{outcome, (cputime.Used() - start).Seconds()}
 	}
 	return runs, nil
 }

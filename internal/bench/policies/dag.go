@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
+	"nova-crossfill/internal/bench/cputime"
 	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/workflow"
 	"nova-crossfill/internal/workflow/experiment"
@@ -141,7 +141,7 @@ func dagLargeWorkflows(string) ([]row, error) {
 
 // dagSpeed times what `workflow plan` does: it reads, plans, replays and prints.
 func dagSpeed(work, path string, hosts []workflow.Host, limit time.Duration) (row, error) {
-	began := processorTime()
+	began := cputime.Used()
 	flow, err := workflow.Load(path)
 	if err != nil {
 		return row{}, err
@@ -153,15 +153,8 @@ func dagSpeed(work, path string, hosts []workflow.Host, limit time.Duration) (ro
 	if err != nil {
 		return row{}, err
 	}
-	took := processorTime() - began
+	took := cputime.Used() - began
 	return row{work, limit.String(), fmt.Sprintf("%.2f s of CPU", took.Seconds()), took <= limit && f.FatalFailure == nil}, nil
-}
-
-// processorTime, unlike the clock, does not count other programs' work.
-func processorTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only on a bad argument
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // mixedHosts have speeds of 0.5, 1, 1.5 and 2 in turn, and failure rates drawn from the paper's range.

@@ -3,17 +3,15 @@ package pack
 import (
 	"math"
 
+	"nova-crossfill/crossfill"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/option"
 	"nova-crossfill/internal/python"
 )
 
-// unlimited is the most that the optimiser takes.
-const unlimited = 1 << 40
-
 // limit is how much of a class the host is to be filled with.
 func limit(opts *option.CrossFill, h *model.Host, class model.Class) int64 {
-	return min(unlimited, option.Limit(h.Capacity.Of(class), opts.QOf(class, h.Aggregates)))
+	return min(crossfill.MaxAmount, option.Limit(h.Capacity.Of(class), opts.QOf(class, h.Aggregates)))
 }
 
 // copies is how many more times the demand fits within the host's limits. A

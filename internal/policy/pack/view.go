@@ -39,7 +39,7 @@ func (c *call) view(turn policy.Turn) *view {
 	vector := func(r model.Resources, members int) crossfill.Vector {
 		v := make(crossfill.Vector, len(classes), len(classes)+1)
 		for d, class := range classes {
-			v[d] = min(max(0, r.Of(class)), unlimited)
+			v[d] = min(max(0, r.Of(class)), crossfill.MaxAmount)
 		}
 		if perHost(c.req) > 0 {
 			v = append(v, int64(members))
@@ -61,7 +61,7 @@ func (c *call) view(turn policy.Turn) *view {
 			host.Limit[d] = limit(c.opts, h, class)
 			// No disk is a shared pool, and no bandwidth an unknown link.
 			if h.Capacity.Of(class) == 0 && (class == model.DiskGB || class == model.Bandwidth) {
-				host.Limit[d] = unlimited
+				host.Limit[d] = crossfill.MaxAmount
 			}
 		}
 		others, taken := c.others(h), c.taken[h.Name]

@@ -132,8 +132,8 @@ func (p *problem) clashMeasure() measure {
 	for k, kind := range p.kinds[:min(len(p.kinds), clashingKinds)] {
 		copy(rest, p.largest)
 		subtract(rest, kind.size)
-		shares := func(other int) bool { return within(p.kinds[other].size, rest) }
-		if (len(kind.vms) == 1 || !shares(k)) && !slices.ContainsFunc(set, shares) {
+		fitsBeside := func(other int) bool { return within(p.kinds[other].size, rest) }
+		if (len(kind.vms) == 1 || !fitsBeside(k)) && !slices.ContainsFunc(set, fitsBeside) {
 			set, amounts[k] = append(set, k), 1
 		}
 	}

@@ -107,6 +107,7 @@ func (f *filler) take(kinds []int) []int {
 	return kinds
 }
 
+// unit scales v, in place, to the length whole.
 func unit(v Vector) Vector {
 	length := max(1, int64(math.Sqrt(float64(dot(v, v)))))
 	for d := range v {

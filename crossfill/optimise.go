@@ -11,32 +11,32 @@ func (p *problem) optimise() (packing, int) {
 	}
 	bounds := p.allBounds()
 	best := p.topUp(p.crossFill(literal))
-	open := func() bool {
+	canImprove := func() bool {
 		leader := p.better(rival, best)
 		return leader.placed() < bounds.most || p.hostsUsed(leader) > bounds.hosts(bounds.most)
 	}
-	if open() {
+	if canImprove() {
 		best = p.better(best, p.crossFill(thorough))
 		best = p.better(best, p.topUp(p.fillByShape(make(packing, len(p.bins)), p.smallestThatFit(), p.shapes)))
 	}
-	if open() && len(p.kinds) <= patternKinds {
-		packing, values := p.fillByPatterns(best, p.effort(patternSteps))
-		best = p.better(best, p.topUp(packing))
+	if canImprove() && len(p.kinds) <= patternKinds {
+		pk, values := p.fillByPatterns(best, p.effort(patternSteps))
+		best = p.better(best, p.topUp(pk))
 		bounds.add(p.valueMeasure(values))
 	}
-	if open() && p.placeable <= exactVMs {
+	if canImprove() && p.placeable <= exactVMs {
 		var proved bool
 		if best, proved = p.exact(best); proved {
 			return best, p.hostsUsed(best)
 		}
 	}
-	if open() {
+	if canImprove() {
 		s := p.newSearch(best)
 		s.placeMore(bounds.most, p.effort(searchSteps)/2)
 		s.closeHosts(bounds.hosts(s.now.placed()), p.effort(searchSteps))
 		best = p.better(best, p.topUp(s.now))
 	}
-	if open() {
+	if canImprove() {
 		best = p.better(best, p.oneByOne(p.leastFreeCost))
 	}
 	best = p.better(rival, best)

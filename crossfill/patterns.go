@@ -64,6 +64,7 @@ func (s *patterns) solve() *simplex {
 	}
 	lp := newSimplex(costs, totals)
 	s.steps -= int64(len(costs) * len(costs) / 8)
+	// The plain columns need no search: they leave a VM out or a host idle, or cover a kind more than it asks.
 	plain := slices.Clone(lp.basis)
 	for k := range s.left {
 		plain = append(plain, column{entries: []entry{{k, -1}}})
@@ -71,7 +72,8 @@ func (s *patterns) solve() *simplex {
 	for shape := 0; s.steps > 0 && len(s.left) > 0; {
 		s.steps -= int64(len(plain))
 		c := slices.MaxFunc(plain, func(a, b column) int { return cmp.Compare(lp.gain(a), lp.gain(b)) })
-		if found := lp.gain(c) > epsilon; !found {
+		if lp.gain(c) <= epsilon {
+			var found bool
 			if c, shape, found = s.newPattern(lp, shape); !found {
 				break
 			}

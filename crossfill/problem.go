@@ -95,6 +95,7 @@ func (p *problem) addBins(hosts []Host) {
 		}
 		p.bins = append(p.bins, b)
 	}
+	// Hosts in use come first, the fullest first, and then empty ones, the largest first.
 	rank := make([]int64, len(hosts))
 	for i, b := range p.bins {
 		if b.inUse {

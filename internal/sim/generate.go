@@ -70,7 +70,7 @@ func ParseMix(text string) (Mix, error) {
 		}
 		var numbers [3]float64
 		for i, part := range parts[1:] {
-			numbers[i], _ = strconv.ParseFloat(part, 64) // the pattern lets only numbers through, and no weight
+			numbers[i], _ = strconv.ParseFloat(part, 64) // fails only on a weight that was left out
 		}
 		mix = append(mix, flavor{model.Resources{int64(numbers[0]), int64(numbers[1] * 1024)}, max(numbers[2], 1)})
 	}

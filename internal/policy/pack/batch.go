@@ -65,8 +65,8 @@ func (b *batch) addMembers() {
 	}
 }
 
-// kindOf returns the entry that a demand answers to, or -1. CPU and memory must
-// be equal. Beyond those it is the nearest, since a tenant cannot see all that nova adds.
+// kindOf returns the entry that a demand answers to, or -1. CPU and memory must be equal
+// where it states them. Beyond those it is the nearest, since a tenant cannot see all that nova adds.
 func (b *batch) kindOf(demand model.Resources) int {
 	best, least := -1, 0.0
 	for k, kind := range b.kinds {
@@ -110,6 +110,7 @@ func (b *batch) expects(p *plan) bool {
 	return false
 }
 
+// key names the batch in the cache.
 func (b *batch) key() string {
 	if b.req.Group == nil {
 		return ""

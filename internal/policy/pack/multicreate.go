@@ -66,9 +66,9 @@ func (m *multiCreate) allAlike(fleet []*model.Host) bool {
 
 func (m *multiCreate) steer(turn policy.Turn) []model.Weighed {
 	ranked, left := turn.Ranked, len(m.req.Instances)-len(turn.Earlier)
-	packs := model.Memo(func(in *model.Membership) float64 { return multiplier(m.opts, in) })
+	multiplierOf := model.Memo(func(in *model.Membership) float64 { return multiplier(m.opts, in) })
 	first := ranked[0].Host
-	if len(ranked) == 1 || !isEmpty(first) || packs(first.Aggregates) <= 0 {
+	if len(ranked) == 1 || !isEmpty(first) || multiplierOf(first.Aggregates) <= 0 {
 		return ranked
 	}
 	// Only cross-fill's own choice is overruled: a rival must stand as high with every other weigher.
@@ -80,7 +80,7 @@ func (m *multiCreate) steer(turn policy.Turn) []model.Weighed {
 		if most == left {
 			break
 		}
-		if isEmpty(w.Host) && packs(w.Host.Aggregates) == packs(first.Aggregates) && others(i) >= others(0)-tieBreak {
+		if isEmpty(w.Host) && multiplierOf(w.Host.Aggregates) == multiplierOf(first.Aggregates) && others(i) >= others(0)-tieBreak {
 			if n := m.takes(w.Host, left); n > most {
 				best, most = i, n
 			}

@@ -56,7 +56,8 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 	for _, refusal := range outcome.Refusals {
 		name := s.VMs[refusal.VM].Name
 		p.Unplaced = append(p.Unplaced, name)
-		p.Reasons = append(p.Reasons, Reason{name, refusal.Lacks.String(), refusal.explain(policy)})
+		lacks, reason := refusal.explain(policy)
+		p.Reasons = append(p.Reasons, Reason{name, lacks, reason})
 	}
 	when := ""
 	if s.Timed() {

@@ -13,6 +13,8 @@ type Refusal struct {
 	Lacks model.Class
 	// TooLarge is set if the VM would not fit even an empty fleet.
 	TooLarge bool
+	// PassedOver is set if a host has room for the VM, as only under Paper. Lacks then means nothing.
+	PassedOver bool
 }
 
 func (r *replay) refuse(vm int) {
@@ -24,6 +26,7 @@ func (r *replay) refuse(vm int) {
 		if refusal.TooLarge {
 			room = r.limit[i]
 		}
+		refusal.PassedOver = refusal.PassedOver || fits(demand, room)
 		for class, amount := range demand {
 			if amount > room[class] {
 				short[class]++
@@ -34,12 +37,14 @@ func (r *replay) refuse(vm int) {
 	r.outcome.Refusals = append(r.outcome.Refusals, refusal)
 }
 
-func (r Refusal) explain(policy Policy) string {
-	switch {
+func (r Refusal) explain(policy Policy) (lacks, reason string) {
+	switch lacks = r.Lacks.String(); {
+	case r.PassedOver:
+		return "", "a host has room, but the paper's procedure had closed it"
 	case r.TooLarge:
-		return "too large for any host: lacks " + r.Lacks.String()
+		return lacks, "too large for any host: lacks " + lacks
 	case policy == Paper:
-		return "no open host was left: most lack " + r.Lacks.String()
+		return lacks, "no open host was left: most lack " + lacks
 	}
-	return "no host has room left: most lack " + r.Lacks.String()
+	return lacks, "no host has room left: most lack " + lacks
 }

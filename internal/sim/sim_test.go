@@ -84,12 +84,27 @@ func TestMeasures(t *testing.T) {
 func TestRefusalsNameWhatIsLacking(t *testing.T) {
 	gpu := model.ClassNamed("VGPU")
 	s := New(hostsOf(size{4, 8}), vmsOf(size{4, 1, 500, 500}, size{1, 9}, size{1, 1}.With(gpu, 1), size{1, 1}))
-	want := []Refusal{{1, model.MemoryMB, true}, {2, gpu, true}, {3, model.VCPU, false}}
+	want := []Refusal{{VM: 1, Lacks: model.MemoryMB, TooLarge: true}, {VM: 2, Lacks: gpu, TooLarge: true}, {VM: 3, Lacks: model.VCPU}}
 	if diff := cmp.Diff(want, run(t, s, CrossFill).Refusals); diff != "" {
 		t.Error(diff)
 	}
 	if !slices.Equal(s.Ignored, []model.Class{model.DiskGB, model.Bandwidth}) {
 		t.Errorf("ignored %v", s.Ignored)
+	}
+}
+
+func TestAVMThatThePaperPassesOverLacksNothing(t *testing.T) {
+	// The tail of the queue does not fit, which closes the host before the VM in the middle is tried.
+	p, err := New(hostsOf(size{10, 10}), vmsOf(size{8, 3}, size{2, 7}, size{3, 1})).Pack(Paper, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []Reason{
+		{"v1", "", "a host has room, but the paper's procedure had closed it"},
+		{"v2", "VCPU", "no open host was left: most lack VCPU"},
+	}
+	if diff := cmp.Diff(want, p.Reasons); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -131,6 +146,9 @@ func TestEveryPolicyKeepsTheInvariants(t *testing.T) {
 				if total := s.Hosts[o.HostOf[i]].Total; slices.Min(total.Minus(used)) < 0 {
 					t.Fatalf("%s puts %v on a host of %v", o.Policy, used, total)
 				}
+			}
+			if o.Policy != Paper && slices.ContainsFunc(o.Refusals, func(r Refusal) bool { return r.PassedOver }) {
+				t.Fatalf("%s refuses a VM that has room: %+v", o.Policy, o.Refusals)
 			}
 			if unplaced != len(o.Refusals) || o.InUse.Peak < trial.Bound.Peak || o.InUse.Mean < trial.Bound.Mean {
 				t.Fatalf("%s: %d unplaced, %d listed, %+v in use, bound %+v", o.Policy, unplaced, len(o.Refusals), o.InUse, trial.Bound)

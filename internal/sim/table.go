@@ -112,7 +112,7 @@ func (c *Comparison) Describe() string {
 	first := c.Trials[0]
 	if len(c.Trials) > 1 {
 		vms := c.each(func(t Trial) float64 { return float64(len(t.VMs)) })
-		return fmt.Sprintf("%.0f to %.0f VMs on %d hosts, %s. Figures are means over %d seeds.", vms.Min, vms.Max, len(first.Hosts), c.Source, len(c.Trials))
+		return fmt.Sprintf("%.0f to %.0f VMs on %s, %s. Figures are means over %d seeds.", vms.Min, vms.Max, counted(len(first.Hosts), "host"), c.Source, len(c.Trials))
 	}
 	return fmt.Sprintf("%s on %s, %s.", counted(len(first.VMs), "VM"), counted(len(first.Hosts), "host"), c.Source)
 }

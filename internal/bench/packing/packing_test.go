@@ -4,7 +4,9 @@ import (
 	"errors"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -23,6 +25,23 @@ func TestParseVBP(t *testing.T) {
 		if _, _, err := parseVBP(text); err == nil {
 			t.Errorf("took %q", text)
 		}
+	}
+}
+
+func TestReadKnownWantsTabs(t *testing.T) {
+	read := func(separator string) ([]known, error) {
+		path := filepath.Join(t.TempDir(), "known.csv")
+		text := strings.ReplaceAll("instance_name LB OPT best_overall\na 2 3 4\nb 2 -1 4\n", " ", separator)
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return readKnown(path)
+	}
+	if got, err := read("\t"); err != nil || !slices.Equal(got, []known{{"a", 3, 4}}) {
+		t.Errorf("%v, %v", got, err)
+	}
+	if _, err := read(" "); err == nil || !strings.Contains(err.Error(), "tabs") {
+		t.Errorf("with spaces: %v", err)
 	}
 }
 

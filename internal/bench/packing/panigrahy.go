@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"encoding/csv"
 	"errors"
@@ -113,13 +114,13 @@ func readKnown(name string) ([]known, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := csv.NewReader(strings.NewReader(string(text)))
+	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comma = '\t'
 	rows, err := reader.ReadAll()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if len(rows) < 2 || !strings.HasPrefix(strings.Join(rows[0], " "), "instance_name LB OPT best_overall") {
+	if len(rows) < 2 || !strings.HasPrefix(strings.Join(rows[0], "\t"), "instance_name\tLB\tOPT\tbest_overall") {
 		return nil, fmt.Errorf("%s: want rows under instance_name, LB, OPT and best_overall, with tabs between", name)
 	}
 	var all []known

@@ -134,6 +134,11 @@ func TestPlanCountsAntiAffinity(t *testing.T) {
 	c.join(model.AntiAffinity, 2)
 	c.announce(entries...)
 	c.bootAll(entries...)
+	for _, h := range c.hosts {
+		if !slices.Equal(h.Used, model.Resources{9, 9}) {
+			t.Errorf("%s holds %v", h.Name, h.Used)
+		}
+	}
 }
 
 func TestAffinityStartsOnAHostThatTakesAll(t *testing.T) {
@@ -142,6 +147,9 @@ func TestAffinityStartsOnAHostThatTakesAll(t *testing.T) {
 	c.join(model.Affinity, 1)
 	c.announce(awkward...)
 	c.bootAll(awkward...)
+	if used := c.hosts[1].Used; !slices.Equal(used, model.Resources{57, 60}) {
+		t.Errorf("the large host holds %v", used)
+	}
 }
 
 func TestFilterThatClosesAPlannedHost(t *testing.T) {

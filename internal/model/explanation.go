@@ -29,11 +29,3 @@ type Miss struct {
 	// Unsure is set if reading the host's provider afresh would give a better reason.
 	Unsure bool `json:"-"`
 }
-
-// Label names a host, and its node if that differs.
-func (h *Host) Label() string {
-	if h.Node == h.Name {
-		return h.Name
-	}
-	return h.Name + " (" + h.Node + ")"
-}

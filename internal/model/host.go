@@ -60,3 +60,11 @@ func (l Load) Plus(f *Flavor, now time.Time) Load {
 	}
 	return l
 }
+
+// Label names a host, and its node if that differs.
+func (h *Host) Label() string {
+	if h.Node == h.Name {
+		return h.Name
+	}
+	return h.Name + " (" + h.Node + ")"
+}

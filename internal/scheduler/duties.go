@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"context"
 	"time"
-
-	"nova-crossfill/internal/model"
 )
-
-const releaseInterval = 30 * time.Second
 
 // every repeats a duty until the context ends. An interval of 0 turns it off.
 func every(ctx context.Context, interval time.Duration, duty func(context.Context)) {
@@ -52,51 +48,12 @@ func (s *Service) discoverIfFirst(ctx context.Context) error {
 	return err
 }
 
-func (s *Service) noticeUpgrade(ctx context.Context) {
-	if err := s.followRelease(ctx); err != nil && ctx.Err() == nil {
-		s.log.Warnf("Keeping the rules of nova %s: %v", s.rules.Load().Release, err)
+// sleep reports false if the context ended first.
+func sleep(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
 	}
-}
-
-// followRelease makes the rules those of the release that the conductors run.
-func (s *Service) followRelease(ctx context.Context) error {
-	release, version, known := s.options.Release, 0, true
-	if release == 0 {
-		var err error
-		if version, err = s.DB.ServiceVersion(ctx); err != nil {
-			return err
-		}
-		if release, known = model.ReleaseOf(version); version == 0 {
-			release, known = model.Newest, true
-		}
-	}
-	if warned := s.unknownVersion.Load(); !known && warned != int64(version) {
-		s.unknownVersion.Store(int64(version))
-		s.log.Warnf("nova's service version %d is not one that crossfill knows; scheduling as %s does", version, release)
-	}
-	before := s.rules.Load()
-	if before != nil && before.Release == release {
-		return nil
-	}
-	rules, err := s.options.Rules(release)
-	if err != nil {
-		return err
-	}
-	s.rules.Store(rules)
-	if before != nil {
-		s.log.Infof("nova has changed from %s to %s, and so have the scheduling rules", before.Release, release)
-	}
-	return nil
-}
-
-// logPacking tells the operator how far packing will overcommit a host, since spreading seldom got there.
-func (s *Service) logPacking() {
-	packing := s.rules.Load().CrossFill
-	if packing == nil {
-		s.log.Info("Policy nova: hosts are weighed as the stock scheduler weighs them")
-		return
-	}
-	reach := packing.Overcommit(s.fleet.Hosts())
-	s.log.Infof("Policy crossfill: packing will overcommit a host up to %.2f times its CPUs, %.2f times its RAM and %.2f times its disk;"+
-		" lower [crossfill] q or the allocation ratios to bound that", reach[model.VCPU], reach[model.MemoryMB], reach[model.DiskGB])
 }

@@ -13,55 +13,14 @@ import (
 
 	"nova-crossfill/amqp"
 	"nova-crossfill/internal/coalesce"
-	"nova-crossfill/internal/decide"
 	"nova-crossfill/internal/explain"
 	"nova-crossfill/internal/fleet"
 	"nova-crossfill/internal/keystone"
 	"nova-crossfill/internal/metrics"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/db"
-	"nova-crossfill/internal/nova/prefilter"
-	"nova-crossfill/internal/option"
 	"nova-crossfill/internal/placement"
 )
-
-// Options are the parts of nova.conf that the service itself acts on.
-type Options struct {
-	Host        string
-	DefaultZone string
-	Workers     int
-	// Alternates is max_attempts less the first.
-	Alternates int
-	// MaxCandidates bounds a query with several request groups, whose answer can grow without limit.
-	MaxCandidates int
-	AnswerPing    bool
-	// MetricsAddress is empty if no port is to be opened.
-	MetricsAddress string
-	// Notifications is nil if none are to be sent to a broker.
-	Notifications *Notifications
-
-	ReportInterval  time.Duration
-	ServiceDownTime time.Duration
-	// DiscoverInterval is 0 if hosts are not to be discovered.
-	DiscoverInterval time.Duration
-
-	// Release is 0 if the database is to tell.
-	Release model.Release
-	// Rules reads what depends on the release.
-	Rules func(model.Release) (*Rules, error)
-}
-
-// Rules are how hosts are chosen for one release of nova.
-type Rules struct {
-	Release    model.Release
-	Prefilters *prefilter.Chain
-	Pipeline   *decide.Pipeline
-	Fleet      fleet.Options
-	// CrossFill is nil for policy = nova.
-	CrossFill *option.CrossFill
-	// Neighbours is set if a weigher reads Request.Neighbours, which costs a query in each cell.
-	Neighbours bool
-}
 
 // Cloud is what the service talks to.
 type Cloud struct {
@@ -200,12 +159,14 @@ func (s *Service) state() metrics.State {
 	return state
 }
 
-// sleep reports false if the context ended first.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
+// logPacking tells the operator how far packing will overcommit a host, since spreading seldom got there.
+func (s *Service) logPacking() {
+	packing := s.rules.Load().CrossFill
+	if packing == nil {
+		s.log.Info("Policy nova: hosts are weighed as the stock scheduler weighs them")
+		return
 	}
+	reach := packing.Overcommit(s.fleet.Hosts())
+	s.log.Infof("Policy crossfill: packing will overcommit a host up to %.2f times its CPUs, %.2f times its RAM and %.2f times its disk;"+
+		" lower [crossfill] q or the allocation ratios to bound that", reach[model.VCPU], reach[model.MemoryMB], reach[model.DiskGB])
 }

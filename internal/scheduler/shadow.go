@@ -3,40 +3,15 @@ package scheduler
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"nova-crossfill/amqp"
-	"nova-crossfill/internal/decide"
 )
 
-// Verdict is how the stock scheduler's choice compares with crossfill's.
-type Verdict string
-
-// The verdicts, from the least alarming to the most.
-const (
-	Unknown  Verdict = "unknown"
-	Same     Verdict = "same"
-	Tie      Verdict = "tie"
-	Differs  Verdict = "differs"
-	Rejected Verdict = "rejected"
-)
-
-// Verdicts lists them in that order.
-var Verdicts = []Verdict{Unknown, Same, Tie, Differs, Rejected}
-
-const (
-	// mostShadowed bounds the requests being followed. Any more overlap anyway.
-	mostShadowed = 64
-	// stockPatience is conductor's own, for a scheduler that sends no heartbeat.
-	stockPatience = time.Minute
-	// tieWeight absorbs the rounding of weights that are added in another order.
-	tieWeight = 1e-12
-)
+// mostShadowed bounds the requests being followed. Any more overlap anyway.
+const mostShadowed = 64
 
 // shadow follows the stock scheduler's requests.
 type shadow struct {
@@ -147,72 +122,4 @@ func (sh *shadow) follow(ctx context.Context, t *task, args selectArgs) (Verdict
 		return Rejected, "stock placed a request that crossfill refuses: " + err.Error()
 	}
 	return t.worst(judgements, chosen)
-}
-
-func (t *task) worst(judgements []decide.Judgement, chosen []string) (worst Verdict, why string) {
-	worst = Unknown
-	for i, j := range judgements {
-		stock, ours := chosen[i], "no host"
-		if host := t.fleet.Host(stock); host != nil {
-			stock = host.Label()
-		}
-		if j.Best != nil {
-			ours = j.Best.Label()
-		}
-		verdict, text := Differs, fmt.Sprintf("stock chose %s; crossfill prefers %s, by a weight of %.4g", stock, ours, j.Behind)
-		switch {
-		case j.Rejected != "":
-			verdict, text = Rejected, fmt.Sprintf("stock chose %s, which crossfill rejects as %s; it would choose %s", stock, j.Rejected, ours)
-		case j.Best.UUID == chosen[i]:
-			verdict, text = Same, "both chose "+stock
-		case max(j.Behind, -j.Behind) <= tieWeight:
-			verdict, text = Tie, fmt.Sprintf("stock chose %s and crossfill %s, which weigh the same", stock, ours)
-		}
-		if slices.Index(Verdicts, verdict) > slices.Index(Verdicts, worst) {
-			worst, why = verdict, text
-		}
-	}
-	return worst, why
-}
-
-// awaitStock returns the UUID of the host that stock claims for each server.
-func (t *task) awaitStock(ctx context.Context) ([]string, error) {
-	var chosen []string
-	for wait, deadline := 50*time.Millisecond, time.Now().Add(stockPatience); len(chosen) < len(t.instances); {
-		next := t.instances[len(chosen)]
-		// The record is read first: once it shows the wait to be over, any claim is there to see.
-		records, err := t.records(ctx, []string{next})
-		if err != nil {
-			return nil, err
-		}
-		host, err := t.stocksHost(ctx, next)
-		r, known := records[next]
-		switch {
-		case err != nil:
-			return nil, err
-		case host != "":
-			chosen, deadline = append(chosen, host), time.Now().Add(stockPatience)
-		case known && !r.Waiting && !r.Seeking && !r.cellDown || time.Now().After(deadline):
-			return nil, errStockRefused
-		case !sleep(ctx, wait):
-			return nil, ctx.Err()
-		default:
-			wait = min(wait*5/4, time.Second)
-		}
-	}
-	return chosen, nil
-}
-
-var errStockRefused = errors.New("stock claimed no host")
-
-// stocksHost skips the source of an evacuation, which the server also holds.
-func (t *task) stocksHost(ctx context.Context, server string) (string, error) {
-	holding, err := t.Placement.Holding(ctx, server)
-	for provider := range holding {
-		host := t.fleet.Host(provider)
-		if host != nil && !slices.ContainsFunc(t.req.IgnoreHosts, func(name string) bool { return strings.EqualFold(name, host.Name) }) {
-			return provider, nil
-		}
-	}
-	return "", err
 }

@@ -10,16 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"nova-crossfill/filter"
-	"nova-crossfill/internal/decide"
-	"nova-crossfill/internal/fleet"
-	"nova-crossfill/internal/keystone"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/conf"
-	"nova-crossfill/internal/nova/db"
-	"nova-crossfill/internal/policy/pack"
 	"nova-crossfill/internal/scheduler"
-	"nova-crossfill/weigher"
 )
 
 // Service reads the service's own options.
@@ -66,79 +59,4 @@ func metricsAddress(c *conf.Config) string {
 		s.Reject("metrics_address", "must be PORT or HOST:PORT, as in 127.0.0.1:9774")
 	}
 	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
-}
-
-// release reads [crossfill] nova_release, which is a name or a major version. It is 0 for auto.
-func release(c *conf.Config) model.Release {
-	s := c.Section("crossfill")
-	text := s.String("nova_release", "auto")
-	for r := model.Zed; r <= model.Newest; r++ {
-		if strings.EqualFold(text, r.String()) || text == strconv.Itoa(int(r)) {
-			return r
-		}
-	}
-	if !strings.EqualFold(text, "auto") {
-		s.Reject("nova_release", "%q is not auto, or a release from %s (%d) to %s (%d)", text, model.Zed, model.Zed, model.Newest, model.Newest)
-	}
-	return 0
-}
-
-// Rules reads how hosts are chosen under one release.
-func Rules(c *conf.Config, release model.Release) (*scheduler.Rules, error) {
-	s := c.Section("filter_scheduler")
-	weighing := Weighers(c, release)
-	pipeline := &decide.Pipeline{
-		Policies:    Policies(c),
-		SubsetSize:  s.Int("host_subset_size", 1, 1),
-		ShuffleTies: s.Bool("shuffle_best_same_weighed_hosts", false),
-	}
-	if weighing.CrossFill != nil {
-		pipeline.MultiCreate = pack.MultiCreate(weighing.CrossFill)
-	}
-	var err error
-	if pipeline.Filters, err = filter.New(Filters(c, release)); err != nil {
-		s.Reject("enabled_filters", "%v", err)
-	}
-	if pipeline.Weighers, err = weigher.New(weighing); err != nil {
-		s.Reject("weight_classes", "%v", err)
-	}
-	rules := &scheduler.Rules{
-		Release:    release,
-		Prefilters: prefilterChain(c, release),
-		Pipeline:   pipeline,
-		Fleet:      fleet.Options{Ratios: Ratios(c, release), BandwidthMbps: int64(c.Section("crossfill").Int("bandwidth_mbps", 0, 0))},
-		CrossFill:  weighing.CrossFill,
-		Neighbours: weighing.ImageProps != 0,
-	}
-	return rules, c.Err()
-}
-
-// Databases reads the URLs of the API database and the main one.
-func Databases(c *conf.Config) db.Config {
-	url := func(group string) string {
-		s := c.Section(group)
-		text := s.String("connection", "")
-		if extra := s.String("connection_parameters", ""); extra != "" && strings.Contains(text, "?") {
-			text += "&" + extra
-		} else if extra != "" {
-			text += "?" + extra
-		}
-		if text == "" {
-			s.Reject("connection", "is not set; is this the nova.conf of a controller?")
-		} else if err := db.CheckURL(text); err != nil {
-			s.Reject("connection", "%v", err)
-		}
-		return text
-	}
-	c.Section("database").Alias("connection", "DEFAULT", "sql_connection")
-	return db.Config{API: url("api_database"), Main: url("database")}
-}
-
-// Placement reads how to reach Placement.
-func Placement(c *conf.Config) *keystone.Session {
-	session := keystone.New(c, "placement", "placement")
-	if !session.Configured() {
-		c.Section("placement").Reject("auth_type", "is not set, so Placement cannot be reached")
-	}
-	return session
 }

@@ -11,9 +11,6 @@ import (
 	"nova-crossfill/internal/python"
 )
 
-// maxMaskedCPUs is far above the largest guest that a hypervisor can start.
-const maxMaskedCPUs = 1 << 16
-
 // cpuPinning is what a guest's CPU policies ask of Placement.
 type cpuPinning struct {
 	policy, threads   string
@@ -93,43 +90,4 @@ func mixedDedicated(guest *model.Guest) (int64, error) {
 		return 0, fmt.Errorf("%s is %.80q: %w", key, mask, err)
 	}
 	return int64(len(cpus)), nil
-}
-
-// parseCPUs reads a set such as "0-7,^3,12".
-func parseCPUs(text string) ([]int, error) {
-	// Marking only the ends keeps the work linear, however the ranges overlap.
-	var included, excluded []int32
-	for rule := range strings.SplitSeq(text, ",") {
-		if rule = strings.TrimSpace(rule); rule == "" {
-			continue
-		}
-		span, exclude := strings.CutPrefix(rule, "^")
-		from, to, isRange := strings.Cut(span, "-")
-		if !isRange {
-			to = from
-		}
-		first, okFirst := python.ParseInt(from)
-		last, okLast := python.ParseInt(to)
-		if !okFirst || !okLast || first > last || last >= maxMaskedCPUs {
-			return nil, fmt.Errorf("%.40q is not a CPU or a range of them below %d", rule, maxMaskedCPUs)
-		}
-		if more := int(last) + 2 - len(included); more > 0 {
-			included, excluded = append(included, make([]int32, more)...), append(excluded, make([]int32, more)...)
-		}
-		ends := included
-		if exclude {
-			ends = excluded
-		}
-		ends[first]++
-		ends[last+1]--
-	}
-	var cpus []int
-	var inside, outside int32
-	for cpu := range included {
-		inside, outside = inside+included[cpu], outside+excluded[cpu]
-		if inside > 0 && outside == 0 {
-			cpus = append(cpus, cpu)
-		}
-	}
-	return cpus, nil
 }

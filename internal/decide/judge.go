@@ -6,47 +6,6 @@ import (
 	"nova-crossfill/internal/model"
 )
 
-// Filled is a host with as many more servers as it can take.
-type Filled struct {
-	Host    *model.Host
-	Servers int
-	// Reason is what stopped the next one.
-	Reason model.Reason
-}
-
-// Fill puts servers of the request on every host until it takes no more.
-func (p *Pipeline) Fill(in Input) ([]Filled, error) {
-	in.Explain = true
-	r, err := p.start(in)
-	if err != nil {
-		return nil, err
-	}
-	defer r.close()
-	filled := make([]Filled, 0, len(in.Hosts))
-	for _, d := range r.drops {
-		filled = append(filled, Filled{Host: d.host, Reason: d.reason})
-	}
-	for _, entry := range r.pool {
-		f := Filled{Host: entry.Host}
-		for {
-			// An earlier host may have used up a provider that this one shares.
-			host, reason := r.room.admit(f.Host, r.checks)
-			if f.Reason = reason; reason != "" {
-				break
-			}
-			cand := r.room.candidate(host, r.checks)
-			if cand == nil || in.Request.Demand.IsZero() {
-				f.Reason = notOffered
-				break
-			}
-			r.room.take(cand)
-			f.Host, f.Servers = r.Consume(in.Request, host, cand, in.Now), f.Servers+1
-		}
-		filled = append(filled, f)
-	}
-	return filled, nil
-}
-
 // Judgement is what the pipeline makes of a host that another scheduler chose.
 type Judgement struct {
 	// Rejected says why the host would not have passed.

@@ -21,11 +21,3 @@ func (c Cell) CountNeighbours(ctx context.Context, neighbours *object.Neighbours
 		slices.Sorted(maps.Keys(neighbours.Properties)), []any{&host, &key, &value, &servers},
 		func() { neighbours.Add(host, key, value, servers) })
 }
-
-// OldestCompute returns the lowest service version of the cell's nova-compute
-// services, leaving out those that are forced down. It reports false if there are none.
-func (c Cell) OldestCompute(ctx context.Context) (version int, found bool, err error) {
-	err = c.pool.each(ctx, "SELECT COALESCE(version, 0) FROM services WHERE `binary` = 'nova-compute' AND deleted = 0 AND NOT forced_down ORDER BY 1 LIMIT 1",
-		nil, []any{&version}, func() { found = true })
-	return version, found, err
-}

@@ -1,0 +1,102 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// pool is one database.
+type pool struct {
+	*sql.DB
+	name string
+}
+
+const (
+	maxConnections = 8
+	// queryTimeout applies where the caller has set no deadline.
+	queryTimeout = 10 * time.Second
+	// maxListLength keeps a query well under max_allowed_packet, and on its index.
+	maxListLength = 500
+)
+
+func openPool(name, url string) (*pool, error) {
+	config, err := driverConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("the URL of %s: %w", name, err)
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, fmt.Errorf("the URL of %s: %w", name, err)
+	}
+	conn := sql.OpenDB(connector)
+	conn.SetMaxOpenConns(maxConnections)
+	conn.SetMaxIdleConns(maxConnections)
+	conn.SetConnMaxIdleTime(time.Minute)
+	// A connection that never ends would stay on a Galera node that the proxy has left.
+	conn.SetConnMaxLifetime(10 * time.Minute)
+	return &pool{DB: conn, name: name}, nil
+}
+
+func (p *pool) failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %s: %w", ErrUnavailable, p.name, err)
+}
+
+func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if _, has := ctx.Deadline(); has {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, queryTimeout)
+}
+
+// each runs a query, and calls visit after it has scanned each row into the pointers.
+func (p *pool) each(ctx context.Context, query string, args, into []any, visit func()) error {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	rows, err := p.QueryContext(ctx, query, args...)
+	if err != nil {
+		return p.failed(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return p.failed(err)
+		}
+		visit()
+	}
+	return p.failed(rows.Err())
+}
+
+// eachIn is each for a query whose one "IN (?)" stands for the whole list.
+func (p *pool) eachIn(ctx context.Context, query string, list []string, into []any, visit func()) error {
+	for chunk := range slices.Chunk(list, maxListLength) {
+		args := make([]any, len(chunk))
+		for i, item := range chunk {
+			args[i] = item
+		}
+		marks := "IN (?" + strings.Repeat(",?", len(chunk)-1) + ")"
+		if err := p.each(ctx, strings.Replace(query, "IN (?)", marks, 1), args, into, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// exec returns the number of rows changed.
+func (p *pool) exec(ctx context.Context, query string, args ...any) (int64, error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	result, err := p.ExecContext(ctx, query, args...)
+	if err != nil {
+		return 0, p.failed(err)
+	}
+	return result.RowsAffected()
+}

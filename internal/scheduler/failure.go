@@ -1,0 +1,75 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"nova-crossfill/internal/explain"
+	"nova-crossfill/internal/keystone"
+	"nova-crossfill/internal/metrics"
+	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/nova/db"
+	"nova-crossfill/internal/placement"
+)
+
+var errBroker = errors.New("the message broker is unavailable")
+
+// refusal is a decision that fresh state has confirmed to have no host.
+type refusal struct {
+	model.Decision
+	servers     int
+	cellsDown   []string
+	doubleCount bool
+}
+
+// Error starts with stock's words. It names no host, since the tenant sees it.
+func (r *refusal) Error() string {
+	text := "There are not enough hosts available."
+	if r.servers > 1 {
+		text += fmt.Sprintf(" %d of %d servers fit.", len(r.Picks), r.servers)
+	}
+	if r.doubleCount {
+		text += " A resize on the same host needs room for both sizes at once."
+	}
+	if len(r.cellsDown) > 0 {
+		text += " Cells not answering: " + strings.Join(r.cellsDown, ", ") + "."
+	}
+	var counted []string
+	for _, c := range explain.Causes(r.Rejected) {
+		counted = append(counted, fmt.Sprintf("%d %s", c.Hosts, c.Cause))
+	}
+	if len(counted) == 0 {
+		return text + " No compute host is known."
+	}
+	return text + " Hosts: " + strings.Join(counted, ", ") + "."
+}
+
+// classify returns how a request ended, and the reason that its tenant may see: an outage's addresses stay in the log.
+func classify(err error) (metrics.Result, string) {
+	if errors.Is(err, keystone.ErrNoToken) {
+		return metrics.PlacementUnavailable, "Scheduling failed: Placement is unavailable, since Keystone gives no token."
+	}
+	for outage, result := range map[error]metrics.Result{
+		placement.ErrUnavailable: metrics.PlacementUnavailable, db.ErrUnavailable: metrics.DatabaseUnavailable, errBroker: metrics.BrokerUnavailable,
+	} {
+		if errors.Is(err, outage) {
+			return result, "Scheduling failed: " + outage.Error() + "."
+		}
+	}
+	_, refused := errors.AsType[*refusal](err)
+	_, rejected := errors.AsType[*placement.Error](err)
+	switch {
+	case err == nil:
+		return metrics.Selected, ""
+	case refused:
+		return metrics.Refused, err.Error()
+	case rejected:
+		return metrics.Invalid, "Scheduling failed: Placement refused the request; the scheduler's log has its answer."
+	case errors.Is(err, errAbandoned):
+		return metrics.Stale, err.Error()
+	case errors.Is(err, errContended) || errors.Is(err, errLockLost) || errors.Is(err, placement.ErrConsumerChanged):
+		return metrics.Contended, "Scheduling failed: " + err.Error() + "."
+	}
+	return metrics.Invalid, err.Error()
+}

@@ -34,7 +34,7 @@ func newCapacity() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		service, err := o.load(ctx)
+		service, err := o.loadWhole(ctx)
 		if err != nil {
 			return err
 		}
@@ -43,9 +43,9 @@ func newCapacity() *cobra.Command {
 		progress := report.NewProgress(o.stderr, "flavors", len(flavors))
 		defer progress.Done()
 		for _, flavor := range flavors {
-			draft := &object.Draft{Flavor: flavor.Flavor, Count: 1, ProjectID: *project}
+			draft := &object.Draft{Flavor: flavor.Flavor, Count: 1, ProjectID: *project, PCI: o.pci}
 			o.warnOfOmissions(draft)
-			filled, err := service.Fill(ctx, draft.Spec())
+			filled, err := service.Fill(ctx, draft)
 			if err != nil && (len(*refs) > 0 || isOutage(err)) {
 				return err
 			} else if err != nil {

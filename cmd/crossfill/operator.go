@@ -13,6 +13,7 @@ import (
 
 	"nova-crossfill/internal/keystone"
 	"nova-crossfill/internal/nova/db"
+	"nova-crossfill/internal/nova/object"
 	"nova-crossfill/internal/placement"
 	"nova-crossfill/internal/scheduler"
 	"nova-crossfill/internal/settings"
@@ -22,6 +23,7 @@ import (
 type operator struct {
 	scheduler.Cloud
 	options scheduler.Options
+	pci     object.DraftPCI
 	stderr  io.Writer
 }
 
@@ -42,7 +44,7 @@ func asOperator(command *cobra.Command, work func(ctx context.Context, o *operat
 			return err
 		}
 		err = withCloud(command.Context(), all, silentLog(), func(ctx context.Context, cloud scheduler.Cloud) error {
-			return work(ctx, &operator{Cloud: cloud, options: all.Service, stderr: command.ErrOrStderr()}, args)
+			return work(ctx, &operator{Cloud: cloud, options: all.Service, pci: settings.PCI(c), stderr: command.ErrOrStderr()}, args)
 		})
 		switch {
 		case errors.Is(err, keystone.ErrCredentials):
@@ -76,6 +78,15 @@ func (o *operator) load(ctx context.Context) (*scheduler.Service, error) {
 	return service, nil
 }
 
+// loadWhole also reads the full hosts, at three calls each.
+func (o *operator) loadWhole(ctx context.Context) (*scheduler.Service, error) {
+	service, err := o.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return service, service.ReadFullHosts(ctx)
+}
+
 // flavors returns those with the given names or IDs, or all that are enabled.
 func (o *operator) flavors(ctx context.Context, refs []string) ([]db.Flavor, error) {
 	all, err := o.DB.Flavors(ctx)
@@ -94,4 +105,10 @@ func (o *operator) flavors(ctx context.Context, refs []string) ([]db.Flavor, err
 		found = append(found, all[i])
 	}
 	return found, nil
+}
+
+func (o *operator) warnOfOmissions(draft *object.Draft) {
+	for _, omitted := range draft.Omits() {
+		fmt.Fprintf(o.stderr, "Flavor %q: fewer servers may fit, since this leaves out %s.\n", draft.Flavor.Name, omitted)
+	}
 }

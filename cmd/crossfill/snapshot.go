@@ -25,7 +25,7 @@ func newSnapshot() *cobra.Command {
 	anonymous := command.Flags().Bool("anonymous", false, "number the hosts, zones and servers, and leave their names out")
 	format := formatFlag(command)
 	asOperator(command, func(ctx context.Context, o *operator, args []string) error {
-		service, err := o.load(ctx)
+		service, err := o.loadWhole(ctx)
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func newTry() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		draft.Flavor = flavors[0].Flavor
+		draft.Flavor, draft.PCI = flavors[0].Flavor, o.pci
 		if err := errors.Join(o.addHints(ctx, &draft, *hints), o.checkZone(ctx, draft.Zone), addImage(ctx, &draft, *osCloud, *image)); err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func newTry() *cobra.Command {
 			return err
 		}
 		o.warnOfOmissions(&draft)
-		record, err := service.Try(ctx, draft.Spec())
+		record, err := service.Try(ctx, &draft)
 		if err != nil {
 			return err
 		}
@@ -104,10 +104,4 @@ func addImage(ctx context.Context, draft *object.Draft, osCloud, ref string) err
 		draft.Image.ID, draft.Image.DiskFormat, draft.Image.Properties, err = client.Image(ctx, ref)
 	}
 	return err
-}
-
-func (o *operator) warnOfOmissions(draft *object.Draft) {
-	if keys := draft.Omits(); len(keys) > 0 {
-		fmt.Fprintf(o.stderr, "Flavor %q: NUMA and device fitting (%s) is not tried, so fewer servers may fit.\n", draft.Flavor.Name, strings.Join(keys, ", "))
-	}
 }

@@ -46,6 +46,7 @@ type testCase struct {
 		Ports    map[string]struct{ Network, Subnet string }
 	}
 	Stock answer
+	Draft draftCase
 }
 
 // answer is what a scheduler made of a case.

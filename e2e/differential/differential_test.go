@@ -28,6 +28,14 @@ import (
 
 var release = flag.Int("release", 0, "nova's major version, if its service version does not tell")
 
+func (c *testCase) release() model.Release {
+	if *release != 0 {
+		return model.Release(*release)
+	}
+	nova, _ := model.ReleaseOf(c.Stock.ServiceVersion)
+	return nova
+}
+
 // tally counts what the cases exercised.
 type tally struct {
 	outcomes         map[string]int
@@ -47,6 +55,10 @@ func TestAgreesWithNova(t *testing.T) {
 		if diff != "" {
 			outcome = "disagreed"
 			t.Errorf("-seed %d -cases 1: crossfill rejected %v (-nova +crossfill):\n%s", c.Seed, ours.Rejected, diff)
+		}
+		if diff, err := c.Draft.diff(c.release()); diff != "" || err != nil {
+			outcome = "disagreed"
+			t.Errorf("-seed %d -cases 1: the request of a dry run: %v (-nova +crossfill):\n%s", c.Seed, err, diff)
 		}
 		if seen.outcomes[outcome]++; seen.outcomes["disagreed"] == 10 {
 			t.Fatal("too many disagreements")
@@ -181,10 +193,7 @@ func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
 			t.Fatalf("seed %d: %v", c.Seed, err)
 		}
 	}
-	nova, _ := model.ReleaseOf(c.Stock.ServiceVersion)
-	if *release != 0 {
-		nova = model.Release(*release)
-	}
+	nova := c.release()
 	config, err := conf.Parse("nova.conf", c.Conf+"[neutron]\nauth_type = none\nendpoint_override = http://neutron.invalid\n")
 	must(err)
 	rules, err := settings.Rules(config, nova)

@@ -245,3 +245,22 @@ func BenchmarkDecide(b *testing.B) {
 		})
 	}
 }
+
+func TestFillCountsRoomAndNotBuildsInProgress(t *testing.T) {
+	p, options := packing(t), option.DefaultFilters(model.Epoxy)
+	options.Enabled, options.MaxInstances = []string{"IoOpsFilter", "NumInstancesFilter"}, 20
+	var err error
+	if p.Filters, err = filter.New(options); err != nil {
+		t.Fatal(err)
+	}
+	fleet := hosts(0, 22)
+	fleet[1].Load.IOOps = options.MaxIOOps
+	filled, err := p.Fill(Input{Request: request(1, 1), Hosts: fleet, Now: now})
+	var got []string
+	for _, f := range filled {
+		got = append(got, fmt.Sprint(f.Servers, " ", f.Reason))
+	}
+	if want := []string{"20 at max_instances_per_host", "10 short of VCPU"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
+}

@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"slices"
+
 	"nova-crossfill/internal/model"
 )
 
@@ -14,7 +16,10 @@ type Filled struct {
 
 // Fill puts servers of the request on every host until it takes no more.
 func (p *Pipeline) Fill(in Input) ([]Filled, error) {
-	in.Explain = true
+	in.Explain, in.Hosts = true, slices.Clone(in.Hosts)
+	for i, host := range in.Hosts {
+		in.Hosts[i] = built(*host)
+	}
 	r, err := p.start(in)
 	if err != nil {
 		return nil, err
@@ -38,9 +43,15 @@ func (p *Pipeline) Fill(in Input) ([]Filled, error) {
 				break
 			}
 			r.room.take(cand)
-			f.Host, f.Servers = r.Consume(in.Request, host, cand, in.Now), f.Servers+1
+			f.Host, f.Servers = built(*r.Consume(in.Request, host, cand, in.Now)), f.Servers+1
 		}
 		filled = append(filled, f)
 	}
 	return filled, nil
+}
+
+// built returns the host once its builds have ended. IoOpsFilter limits how fast a host fills, not how far.
+func built(h model.Host) *model.Host {
+	h.Load.IOOps = 0
+	return &h
 }

@@ -23,6 +23,7 @@ const (
 	PlacementUnavailable Result = "placement_unavailable"
 	DatabaseUnavailable  Result = "database_unavailable"
 	BrokerUnavailable    Result = "broker_unavailable"
+	NeutronUnavailable   Result = "neutron_unavailable"
 )
 
 // State is the service as it is at one moment.
@@ -83,7 +84,7 @@ func New(state func() State) *Metrics {
 		causes: map[string]bool{},
 	}
 	// A series that starts at 1 shows no increase, so the first failure would raise no alert.
-	for _, result := range []Result{Selected, Refused, Invalid, Stale, Contended, PlacementUnavailable, DatabaseUnavailable, BrokerUnavailable} {
+	for _, result := range []Result{Selected, Refused, Invalid, Stale, Contended, PlacementUnavailable, DatabaseUnavailable, BrokerUnavailable, NeutronUnavailable} {
 		m.requests.WithLabelValues(string(result))
 	}
 	registry.MustRegister(gauges(state), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -10,22 +9,37 @@ import (
 	"nova-crossfill/internal/decide"
 	"nova-crossfill/internal/explain"
 	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/nova/object"
 )
 
-// Try decides a RequestSpec as a real call would, and claims nothing. A refusal is no error.
-func (s *Service) Try(ctx context.Context, spec json.RawMessage) (*explain.Record, error) {
+func (s *Service) draftTask(draft *object.Draft) (*task, error) {
 	t := s.newTask(&amqp.Request{})
-	err := t.run(ctx, selectArgs{Spec: spec})
+	spec, err := draft.Spec(t.rules.Release)
+	if err != nil {
+		return nil, err
+	}
+	return t, t.take(spec, nil)
+}
+
+// Try decides a boot as a real call would, and claims nothing. A refusal is no error.
+func (s *Service) Try(ctx context.Context, draft *object.Draft) (*explain.Record, error) {
+	t, err := s.draftTask(draft)
+	if err == nil {
+		err = t.run(ctx)
+	}
 	if _, refused := errors.AsType[*refusal](err); err != nil && !refused {
 		return nil, err
 	}
 	return t.record(err), nil
 }
 
-// Fill says how many more servers of a RequestSpec each host could take.
-func (s *Service) Fill(ctx context.Context, spec json.RawMessage) ([]decide.Filled, error) {
-	t := s.newTask(&amqp.Request{})
-	in, err := t.survey(ctx, selectArgs{Spec: spec})
+// Fill says how many more servers like the draft's each host could take.
+func (s *Service) Fill(ctx context.Context, draft *object.Draft) ([]decide.Filled, error) {
+	t, err := s.draftTask(draft)
+	if err != nil {
+		return nil, err
+	}
+	in, err := t.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -33,11 +47,8 @@ func (s *Service) Fill(ctx context.Context, spec json.RawMessage) ([]decide.Fill
 }
 
 // survey gathers all that a decision over every host needs, with no candidate left to ask for.
-func (t *task) survey(ctx context.Context, args selectArgs) (decide.Input, error) {
-	err := t.decode(args)
-	if err == nil {
-		err = t.prepare(ctx)
-	}
+func (t *task) survey(ctx context.Context) (decide.Input, error) {
+	err := t.prepare(ctx)
 	if err == nil && t.req.Group != nil {
 		err = t.readMembers(ctx)
 	}

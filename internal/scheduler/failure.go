@@ -10,6 +10,7 @@ import (
 	"nova-crossfill/internal/metrics"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/db"
+	"nova-crossfill/internal/nova/prefilter"
 	"nova-crossfill/internal/placement"
 )
 
@@ -45,16 +46,25 @@ func (r *refusal) Error() string {
 	return text + " Hosts: " + strings.Join(counted, ", ") + "."
 }
 
+var outages = []struct {
+	err    error
+	result metrics.Result
+}{
+	{placement.ErrUnavailable, metrics.PlacementUnavailable},
+	{db.ErrUnavailable, metrics.DatabaseUnavailable},
+	{errBroker, metrics.BrokerUnavailable},
+	{prefilter.ErrNeutron, metrics.NeutronUnavailable},
+}
+
 // classify returns how a request ended, and the reason that its tenant may see: an outage's addresses stay in the log.
 func classify(err error) (metrics.Result, string) {
-	if errors.Is(err, keystone.ErrNoToken) {
-		return metrics.PlacementUnavailable, "Scheduling failed: Placement is unavailable, since Keystone gives no token."
-	}
-	for outage, result := range map[error]metrics.Result{
-		placement.ErrUnavailable: metrics.PlacementUnavailable, db.ErrUnavailable: metrics.DatabaseUnavailable, errBroker: metrics.BrokerUnavailable,
-	} {
-		if errors.Is(err, outage) {
-			return result, "Scheduling failed: " + outage.Error() + "."
+	for _, outage := range outages {
+		switch {
+		case !errors.Is(err, outage.err):
+		case errors.Is(err, keystone.ErrNoToken):
+			return outage.result, "Scheduling failed: " + outage.err.Error() + ", since Keystone gives no token."
+		default:
+			return outage.result, "Scheduling failed: " + outage.err.Error() + "."
 		}
 	}
 	_, refused := errors.AsType[*refusal](err)

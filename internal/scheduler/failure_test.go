@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	"nova-crossfill/internal/metrics"
 	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/nova/db"
+	"nova-crossfill/internal/nova/prefilter"
 	"nova-crossfill/internal/placement"
 )
 
@@ -21,8 +23,9 @@ func TestATenantIsToldTheCauseAndNoAddress(t *testing.T) {
 	}{
 		{nil, metrics.Selected, ""},
 		{at(placement.ErrUnavailable), metrics.PlacementUnavailable, "Scheduling failed: Placement is unavailable."},
-		{at(keystone.ErrNoToken), metrics.PlacementUnavailable, "Scheduling failed: Placement is unavailable, since Keystone gives no token."},
+		{errors.Join(placement.ErrUnavailable, at(keystone.ErrNoToken)), metrics.PlacementUnavailable, "Scheduling failed: Placement is unavailable, since Keystone gives no token."},
 		{at(db.ErrUnavailable), metrics.DatabaseUnavailable, "Scheduling failed: a database of nova is unavailable."},
+		{at(prefilter.ErrNeutron), metrics.NeutronUnavailable, "Scheduling failed: Neutron did not give the network's segments."},
 		{at(errBroker), metrics.BrokerUnavailable, "Scheduling failed: the message broker is unavailable."},
 		{&placement.Error{Detail: "provider compute7"}, metrics.Invalid, "Scheduling failed: Placement refused the request; the scheduler's log has its answer."},
 		{&refusal{servers: 1}, metrics.Refused, "There are not enough hosts available. No compute host is known."},

@@ -79,7 +79,10 @@ func (s *Service) selectDestinations(ctx context.Context, call *amqp.Request) (a
 	s.metrics.InFlight.Inc()
 	defer s.metrics.InFlight.Dec()
 	t, began := s.newTask(call), time.Now()
-	err := t.run(placement.WithRequestID(ctx, cmp.Or(call.Context.GlobalRequestID, call.Context.RequestID)), args)
+	err := t.decode(args)
+	if err == nil {
+		err = t.run(placement.WithRequestID(ctx, cmp.Or(call.Context.GlobalRequestID, call.Context.RequestID)))
+	}
 	if err := t.conclude(err, time.Since(began)); err != nil {
 		return nil, err
 	}

@@ -142,6 +142,17 @@ func (s *Service) watch(ctx context.Context) error {
 // Hosts returns every host as it was last read.
 func (s *Service) Hosts() []*model.Host { return s.fleet.Hosts() }
 
+// ReadFullHosts adds the stock of the hosts that Load skips for having no memory free.
+func (s *Service) ReadFullHosts(ctx context.Context) error {
+	var full []string
+	for _, h := range s.fleet.Hosts() {
+		if h.Capacity.Of(model.MemoryMB) == 0 && h.Facts.RAMMB > 0 {
+			full = append(full, h.UUID)
+		}
+	}
+	return s.fleet.Refresh(ctx, full)
+}
+
 // CellsDown returns the names of the cells that are not answering.
 func (s *Service) CellsDown() []string { return s.fleet.CellsDown() }
 

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -88,21 +89,21 @@ func (sh *shadow) count(t *task, verdict Verdict, why string) {
 }
 
 func (sh *shadow) follow(ctx context.Context, t *task, args selectArgs) (Verdict, string) {
-	// Stock reads the rows now, and takes far longer than this to claim.
-	if err := sh.fleet.Reload(ctx); err != nil {
+	// Stock reads the rows now, and mostly takes far longer than this to claim.
+	if err := errors.Join(t.decode(args), sh.fleet.Reload(ctx)); err != nil {
 		return Unknown, err.Error()
 	}
-	in, err := t.survey(ctx, args)
+	in, err := t.survey(ctx)
 	switch {
 	case err != nil:
 		return Unknown, err.Error()
 	case t.req.Rebuild:
 		return Unknown, "a rebuild leaves no allocation to compare"
 	}
-	if in.Offers != nil {
-		if early, _ := t.stocksHost(ctx, t.instances[0]); early != "" {
-			return Unknown, "stock claimed before crossfill had read the candidates"
-		}
+	// A host that already counted the server might seem to have had no room for it.
+	early, err := t.stocksHost(ctx, t.instances[0])
+	if err != nil {
+		return Unknown, err.Error()
 	}
 	chosen, err := t.awaitStock(ctx)
 	if err != nil {
@@ -114,8 +115,11 @@ func (sh *shadow) follow(ctx context.Context, t *task, args selectArgs) (Verdict
 	if err := sh.fleet.Refresh(ctx, slices.Compact(slices.Sorted(slices.Values(chosen)))); err != nil {
 		return Unknown, err.Error()
 	}
-	if overlapped {
+	switch {
+	case overlapped:
 		return Unknown, "it overlapped another request"
+	case early != "":
+		return Unknown, "stock claimed before crossfill had read the hosts"
 	}
 	judgements, err := t.rules.Pipeline.Judge(in, chosen)
 	if err != nil {

@@ -43,15 +43,7 @@ func (s *Service) newTask(call *amqp.Request) *task {
 }
 
 // run leaves a pick for each server in the task's decision, or fails.
-func (t *task) run(ctx context.Context, args selectArgs) error {
-	if err := t.decode(args); err != nil {
-		return err
-	}
-	t.claiming = args.Instances != nil && !t.req.Rebuild
-	t.adds = len(t.req.IgnoreHosts) > 0
-	if args.Objects && args.Alternates {
-		t.alternates = t.options.Alternates
-	}
+func (t *task) run(ctx context.Context) error {
 	if err := t.checkStillWanted(ctx); err != nil {
 		return err
 	}
@@ -79,10 +71,19 @@ func (t *task) decode(args selectArgs) error {
 	if err != nil {
 		return err
 	}
-	if t.req, err = spec.Request(args.Instances); err != nil {
+	if args.Objects && args.Alternates {
+		t.alternates = t.options.Alternates
+	}
+	return t.take(spec, args.Instances)
+}
+
+// take makes the spec the task's request. With no instances, nothing will be claimed.
+func (t *task) take(spec *object.Spec, instances []string) (err error) {
+	if t.req, err = spec.Request(instances); err != nil {
 		return err
 	}
 	t.spec, t.instances = spec, t.req.Instances
+	t.claiming, t.adds = instances != nil && !t.req.Rebuild, len(t.req.IgnoreHosts) > 0
 	t.req.ProjectID, t.req.UserID = cmp.Or(t.req.ProjectID, t.call.Context.ProjectID), cmp.Or(t.req.UserID, t.call.Context.UserID)
 	return nil
 }

@@ -15,7 +15,7 @@ func Prefilters(c *conf.Config, release model.Release) option.Prefilters {
 	return option.Prefilters{
 		Release: release,
 		// Bobcat dropped this switch, but the database cannot tell it from Antelope.
-		Zones:                   release > model.Bobcat || s.Bool("query_placement_for_availability_zone", true),
+		Zones:                   release > model.Bobcat || s.Bool("query_placement_for_availability_zone", option.DefaultPrefilters(release).Zones),
 		LimitTenants:            s.Bool("limit_tenants_to_placement_aggregate", false),
 		TenantAggregateRequired: s.Bool("placement_aggregate_required_for_tenants", false),
 		ImageTypes:              s.Bool("query_placement_for_image_type_support", false),

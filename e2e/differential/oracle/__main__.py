@@ -11,6 +11,7 @@ import sys
 
 from . import stock
 from .cases import make_case
+from .drafts import make_draft
 
 
 def main() -> None:
@@ -20,7 +21,7 @@ def main() -> None:
     gc.freeze()  # nova's modules are large, and not worth scanning again
     for seed in range(first, first + count):
         case = make_case(random.Random(seed))
-        print(json.dumps({"seed": seed, **case, "stock": stock.answer(case)}))
+        print(json.dumps({"seed": seed, **case, "stock": stock.answer(case), "draft": make_draft(random.Random(seed))}))
 
 
 main()

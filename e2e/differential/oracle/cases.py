@@ -143,7 +143,8 @@ def make_spec(rng: random.Random, servers: list[str], numa: bool) -> objects.Req
     groups = objects.SecurityGroupList()
     groups.objects = [objects.SecurityGroup(name="default"), objects.SecurityGroup(uuid=servers[0])]
     while True:
-        flavor, image = make_flavor_and_image(rng, numa)
+        flavor, in_glance = make_flavor_and_image(rng, numa)
+        image = objects.ImageMeta.from_dict(in_glance)
         try:
             topology = hardware.numa_get_constraints(flavor, image)
         except exception.NovaException:

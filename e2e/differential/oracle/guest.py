@@ -107,7 +107,8 @@ def numa_specs(rng: random.Random, vcpus: int) -> Json:
     return specs
 
 
-def make_flavor_and_image(rng: random.Random, numa: bool) -> tuple[objects.Flavor, objects.ImageMeta]:
+def make_flavor_and_image(rng: random.Random, numa: bool) -> tuple[objects.Flavor, Json]:
+    """The image is as Glance gives it."""
     vcpus = rng.choice([2, 2, 4, 6])
     specs = draw(rng, MATCHED_SPECS, rng.choice([0, 0.05, 0.1])) | draw(
         rng, PLACEMENT_SPECS, rng.choice([0, 0.08, 0.2])
@@ -146,17 +147,15 @@ def make_flavor_and_image(rng: random.Random, numa: bool) -> tuple[objects.Flavo
         deleted_at=None,
         deleted=False,
     )
-    image = objects.ImageMeta.from_dict(
-        {
-            "id": rng.choice(IMAGES),
-            "name": "image",
-            "disk_format": rng.choice(["qcow2", "raw", "gpt"]),
-            "min_ram": 0,
-            "created_at": "2029-01-02T03:04:05Z",
-            "tags": ["base"],
-            "properties": properties,
-        }
-    )
+    image = {
+        "id": rng.choice(IMAGES),
+        "name": "image",
+        "disk_format": rng.choice(["qcow2", "raw", "gpt"]),
+        "min_ram": 0,
+        "created_at": "2029-01-02T03:04:05Z",
+        "tags": ["base"],
+        "properties": properties,
+    }
     return flavor, image
 
 

@@ -2,12 +2,13 @@ package object
 
 import (
 	"encoding/json"
-	"maps"
+	"errors"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/python"
 )
 
 // Draft is a boot that an operator has in mind.
@@ -20,6 +21,7 @@ type Draft struct {
 	Hints      map[string][]string
 	Group      *DraftGroup
 	Image      DraftImage
+	PCI        DraftPCI
 }
 
 // DraftGroup is a server group as the API database has it.
@@ -37,63 +39,74 @@ type DraftImage struct {
 }
 
 // Spec returns the RequestSpec that nova-api would send for the draft, but for what Omits names.
-func (d *Draft) Spec() json.RawMessage {
-	data := map[string]any{
-		"num_instances": d.Count, "project_id": d.ProjectID, "availability_zone": d.Zone, "scheduler_hints": d.Hints, "is_bfv": d.FromVolume,
-		"flavor": wrap("Flavor", "1.2", flavor(d.Flavor)),
-		"image": wrap("ImageMeta", "1.8", map[string]any{
-			"id": d.Image.ID, "disk_format": d.Image.DiskFormat, "properties": wrap("ImageMetaProps", "1.34", d.Image.typedProperties()),
-		}),
-	}
+func (d *Draft) Spec(release model.Release) (*Spec, error) {
+	s := &Spec{release: release, requestSpec: requestSpec{NumInstances: &d.Count, ProjectID: d.ProjectID, Zone: d.Zone, Hints: d.Hints}}
+	s.FromVolume = d.FromVolume
+	s.Flavor = in[flavor]{Name: "Flavor", Data: flavor(d.Flavor)}
+	s.Image.Data = imageMeta{ID: d.Image.ID, DiskFormat: d.Image.DiskFormat}
+	s.Image.Data.Properties.Data = d.Image.typedProperties()
 	if g := d.Group; g != nil {
-		group := instanceGroup{UUID: g.UUID, Policy: g.Policy, Rules: map[string]string{}}
+		s.Group = in[instanceGroup]{Name: "InstanceGroup", Data: instanceGroup{UUID: g.UUID, Policy: g.Policy, Rules: map[string]string{}}}
 		for name, value := range g.Rules {
-			group.Rules[name] = value.String()
+			s.Group.Data.Rules[name] = value.String()
 		}
-		data["instance_group"] = wrap("InstanceGroup", "1.11", group)
 	}
-	text, _ := json.Marshal(wrap("RequestSpec", "1.14", data)) // strings and numbers cannot fail
-	return text
+	guest, err := s.toGuest()
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(s.addTopology(&guest), s.addDevices(&guest, d.PCI)); err != nil {
+		return nil, fmt.Errorf("flavor %.255q: %w", d.Flavor.Name, err)
+	}
+	return s, nil
 }
 
-// Omits lists the extra specs and image properties from which nova-api would
-// work out a NUMA topology, PCI devices or accelerators, which Spec does not.
-func (d *Draft) Omits() []string {
-	prefixes := []string{"hw_numa_", "hw_cpu_policy", "hw_mem_page_size", "resources_PCPU", "pci_passthrough_alias", "accel_device_profile"}
-	keys := slices.Concat(slices.Sorted(maps.Keys(d.Flavor.ExtraSpecs)), slices.Sorted(maps.Keys(d.Image.Properties)))
-	return slices.DeleteFunc(keys, func(key string) bool {
-		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(strings.Replace(key, ":", "_", 1), prefix) })
-	})
-}
-
-var legacyProperties = map[string]string{
-	"architecture": "hw_architecture", "vm_mode": "hw_vm_mode", "hypervisor_type": "img_hv_type", "hypervisor_version_requires": "img_hv_requested_version",
+// Omits names what the flavor asks for and Spec cannot work out.
+func (d *Draft) Omits() (omitted []string) {
+	if profile := d.Flavor.ExtraSpecs["accel:device_profile"]; profile != "" {
+		omitted = append(omitted, fmt.Sprintf("the accelerators of profile %q, which only Cyborg knows", profile))
+	}
+	wishes, _ := aliasWishes(d.Flavor.ExtraSpecs)
+	aliases, _ := d.PCI.aliases()
+	for _, wish := range wishes {
+		if aliases[wish.alias] == nil {
+			omitted = append(omitted, fmt.Sprintf("the PCI alias %q, which is not in this nova.conf; add nova-api's with --config-file", wish.alias))
+		}
+	}
+	return omitted
 }
 
 // typedProperties keeps the properties in nova's own namespaces, and types those that scheduling reads as more than text.
-func (i *DraftImage) typedProperties() map[string]any {
-	typed := map[string]any{}
+func (i *DraftImage) typedProperties() map[string]python.Value {
+	typed := map[string]python.Value{}
 	var traits []string
 	for name, value := range i.Properties {
-		if current, old := legacyProperties[name]; old && i.Properties[current] == "" {
-			name = current
+		for current, old := range oldNames {
+			if name == old && i.Properties[current] == "" {
+				name = current
+			}
 		}
 		trait, isTrait := strings.CutPrefix(name, "trait:")
 		switch name {
-		case "hw_mem_encryption", "hw_virtio_packed_ring", "hw_firmware_stateless", "hw_ephemeral_encryption":
-			typed[name] = slices.Contains([]string{"1", "t", "true", "on", "y", "yes"}, strings.ToLower(value))
+		case "hw_mem_encryption", "hw_virtio_packed_ring", "hw_firmware_stateless", "hw_ephemeral_encryption", "hw_qemu_guest_agent":
+			typed[name] = python.BoolOf(python.IsTrue(value))
 		case "hw_maxphysaddr_bits":
-			typed[name], _ = strconv.Atoi(value)
+			bits, _ := python.ParseInt(value)
+			typed[name] = python.IntOf(bits)
+		case "hw_architecture", "img_hv_type", "hw_vm_mode":
+			typed[name] = python.StringOf(model.PlatformName(name, value))
 		default:
 			if isTrait && value == "required" {
 				traits = append(traits, trait)
 			} else if prefix, _, _ := strings.Cut(name, "_"); prefix == "hw" || prefix == "os" || prefix == "img" {
-				typed[name] = value
+				typed[name] = python.StringOf(value)
 			}
 		}
 	}
 	if traits != nil {
-		typed["traits_required"] = traits
+		slices.Sort(traits)
+		text, _ := json.Marshal(traits) // strings cannot fail
+		typed["traits_required"] = python.Loads(string(text))
 	}
 	return typed
 }

@@ -74,13 +74,18 @@ func addTPM(gs groups, guest *model.Guest, release model.Release) error {
 	return addTrait(gs, guest, "hw:tpm_model", "tpm-tis", []choice{{"tpm-tis", "COMPUTE_SECURITY_TPM_TIS"}, {"tpm-crb", "COMPUTE_SECURITY_TPM_CRB"}})
 }
 
-var notInClassName = regexp.MustCompile(`[^0-9A-Za-z]+`)
+var notInName = regexp.MustCompile(`[^0-9A-Za-z]+`)
+
+// customName makes a resource class or a trait of any text.
+func customName(text string) string {
+	return "CUSTOM_" + strings.ToUpper(notInName.ReplaceAllString(text, "_"))
+}
 
 func addPersistentMemory(gs groups, guest *model.Guest) {
 	counts := map[string]int64{}
 	for label := range strings.SplitSeq(guest.Flavor.ExtraSpecs["hw:pmem"], ",") {
 		if label = strings.TrimSpace(label); label != "" {
-			class := "CUSTOM_" + strings.ToUpper(notInClassName.ReplaceAllString("PMEM_NAMESPACE_"+label, "_"))
+			class := customName("PMEM_NAMESPACE_" + label)
 			counts[class]++
 			gs.at("").Resources[class] = counts[class]
 		}

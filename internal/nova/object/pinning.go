@@ -15,6 +15,8 @@ import (
 type cpuPinning struct {
 	policy, threads   string
 	shared, dedicated int64
+	// mask has the pinned CPUs of a mixed guest, in order.
+	mask []int
 }
 
 func (p cpuPinning) addTo(g *requestGroup) {
@@ -53,9 +55,10 @@ func pinningOf(guest *model.Guest) (p cpuPinning, err error) {
 
 	p.dedicated = guest.Flavor.VCPUs
 	if p.policy == "mixed" {
-		if p.dedicated, err = mixedDedicated(guest); err != nil {
+		if p.mask, err = mixedMask(guest); err != nil {
 			return p, err
 		}
+		p.dedicated = int64(len(p.mask))
 		p.shared = guest.Flavor.VCPUs - p.dedicated
 	}
 	emulator := guest.Flavor.ExtraSpecs["hw:emulator_threads_policy"]
@@ -65,19 +68,17 @@ func pinningOf(guest *model.Guest) (p cpuPinning, err error) {
 	return p, model.CheckWish("hw:emulator_threads_policy", emulator, "share", "isolate")
 }
 
-// mixedDedicated counts the pinned CPUs of a guest that has both kinds.
-func mixedDedicated(guest *model.Guest) (int64, error) {
+// mixedMask returns the pinned CPUs of a guest that has both kinds.
+func mixedMask(guest *model.Guest) ([]int, error) {
 	key, f := "hw:cpu_dedicated_mask", &guest.Flavor
 	mask := f.ExtraSpecs[key]
 	if mask == "" {
 		if !python.IsTrue(f.ExtraSpecs["hw:cpu_realtime"]) {
-			return 0, nil
+			return nil, nil
 		}
 		key = "hw:cpu_realtime_mask"
 		flavor, image := guest.Wishes(key)
-		if mask = cmp.Or(image, flavor); mask == "" {
-			return f.VCPUs, nil
-		}
+		mask = cmp.Or(image, flavor, fmt.Sprintf("0-%d", f.VCPUs-1))
 	}
 	if strings.HasPrefix(strings.TrimSpace(mask), "^") {
 		mask = fmt.Sprintf("0-%d,%s", f.VCPUs-1, mask)
@@ -87,7 +88,7 @@ func mixedDedicated(guest *model.Guest) (int64, error) {
 		err = errors.New("it must pick some of the flavor's CPUs")
 	}
 	if err != nil {
-		return 0, fmt.Errorf("%s is %.80q: %w", key, mask, err)
+		return nil, fmt.Errorf("%s is %.80q: %w", key, mask, err)
 	}
-	return int64(len(cpus)), nil
+	return cpus, nil
 }

@@ -57,7 +57,7 @@ func TestApply(t *testing.T) {
 		"no such tenant":   {all, model.Request{ProjectID: "blue"}, "refused: Scheduling failed: No hosts available for tenant", 1},
 		"a routed network": {routed, on(model.NIC{NetworkID: "segment"}), "member_of=in:rack&" + enabled, 1},
 		"a bare segment":   {routed, on(model.NIC{NetworkID: "bare"}), "refused: Scheduling failed: Aggregates not found for the network bare", 1},
-		"Neutron is away":  {routed, on(model.NIC{PortID: "p"}), "ask Neutron for the segments of the port p: no answer", 0},
+		"Neutron is away":  {routed, on(model.NIC{PortID: "p"}), "Neutron did not give the network's segments: port p: no answer", 0},
 		"a remote port":    {option.Prefilters{}, model.Request{Guest: remote}, "root_required=COMPUTE_REMOTE_MANAGED_PORTS,!COMPUTE_STATUS_DISABLED", 0},
 		"the newest nova": {
 			option.DefaultPrefilters(model.Newest), model.Request{Guest: tpm},

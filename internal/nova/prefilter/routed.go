@@ -18,6 +18,9 @@ type Neutron interface {
 	NetworkSegments(ctx context.Context, id string) ([]string, error)
 }
 
+// ErrNeutron marks a failed call to Neutron, whose own error holds addresses.
+var ErrNeutron = errors.New("Neutron did not give the network's segments") //nolint:staticcheck // Neutron is a name.
+
 // routedNetworks asks, for each NIC, for a host on one of the segments that can serve it.
 func (r *run) routedNetworks(ctx context.Context) error {
 	if !r.opts.RoutedNetworks || len(r.req.NICs) == 0 {
@@ -29,7 +32,7 @@ func (r *run) routedNetworks(ctx context.Context) error {
 	for _, nic := range r.req.NICs {
 		segments, owner, err := r.segments(ctx, nic)
 		if err != nil {
-			return fmt.Errorf("ask Neutron for the segments of the %s: %w", owner, err)
+			return fmt.Errorf("%w: %s: %w", ErrNeutron, owner, err)
 		}
 		var uuids []string
 		for _, segment := range segments {

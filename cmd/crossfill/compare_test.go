@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 // simulate runs a command that needs no cloud, and returns its stdout.
@@ -100,6 +102,71 @@ func TestCompareMarksTheSwapAndItsSaving(t *testing.T) {
 	if rows, err := csv.NewReader(strings.NewReader(out)).ReadAll(); err != nil || len(rows) != 5 || !cmp.Equal(rows[3][:3], []string{"crossfill", "2", "2"}) {
 		t.Errorf("%v in\n%s", err, out)
 	}
+}
+
+// These are the samples of docs/comparing.md.
+const (
+	sampleHosts = "name,count,vcpus,ram_mb,disk_gb,cpu_allocation_ratio\nnode,20,64,262144,2000,4\n"
+	sampleVMs   = "name,count,vcpus,ram_mb,disk_gb,arrive_s,leave_s\nweb,40,2,4096,20,0,\nbuild,200,8,16384,80,600,4200\n"
+)
+
+// wantInReport looks for each text in the output and the page of a comparison.
+func wantInReport(t *testing.T, args []string, wants ...string) (page string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "report.html")
+	out, err := simulate(append(args, "--html", path)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	html, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range wants {
+		if !strings.Contains(out+string(html), want) {
+			t.Errorf("no %q in the page, or in\n%s", want, out)
+		}
+	}
+	return string(html)
+}
+
+func TestCompareHeadlinesThePeakOfATraceAndNamesItsMean(t *testing.T) {
+	args := scenarioArgs(t, sampleHosts, sampleVMs, "compare")
+	page := wantInReport(t, args,
+		"at the peak: 30.0% fewer hosts than nova,", "As a mean over 4200 seconds: 39.3% fewer hosts than nova,",
+		"<b>30.0% fewer hosts at the peak</b>", "39.3% fewer hosts as a mean over 4200 seconds",
+		"crossfill: 14 · mean 12.1", "lower bound: 14<", "crossfill: 14 at 600", "crossfill: 1 at 4200")
+	if steps := regexp.MustCompile(`points="(\S+ ){5}"[^>]*><title>crossfill<`); !steps.MatchString(page) {
+		t.Error("crossfill's line is not a step up and a step down")
+	}
+
+	got := simulated[struct {
+		Swap     map[string]any
+		Policies []map[string]any
+	}](t, args...)
+	const mean = (600*1 + 3600*14) / 4200.
+	want := map[string]any{
+		"policy": "crossfill", "saving_vs_nova": 1 - mean/20, "saving_vs_nova_pack": 0., "peak_saving_vs_nova": 0.3, "peak_saving_vs_nova_pack": 0.,
+	}
+	if diff := cmp.Diff(want, got.Swap, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
+		t.Error(diff)
+	}
+	if p := got.Policies[4]; p["mean_hosts_used"] != mean || p["mean_hosts_to_last_arrival"] != 1. {
+		t.Errorf("got %v", p)
+	}
+	if out, _ := simulate(append(args, "-f", "csv")...); !strings.Contains(out, ",peak saving vs nova-pack %\n") || !strings.HasSuffix(out, ",39.3,0.0,30.0,0.0\n") {
+		t.Errorf("got\n%s", out)
+	}
+}
+
+func TestCompareCountsTheLastToArriveInASnapshot(t *testing.T) {
+	const vms = "name,vcpus,ram_mb,arrive_s,leave_s\na,1,1,0,\nb,1,1,10,\nc,1,1,20,\n"
+	wantInReport(t, scenarioArgs(t, threeHosts, vms, "compare"),
+		"at the peak: 66.7% fewer hosts than nova,", "As a mean over 30 seconds: 50.0% fewer hosts than nova,")
+}
+
+func TestTheHeadlineTellsOfRefusals(t *testing.T) {
+	wantInReport(t, scenarioArgs(t, threeHosts, "name,count,vcpus,ram_mb\nsmall,3,1,1\nwhole,3,10,10\n", "compare"), "VMs refused: 1 against 3")
 }
 
 func TestCompareWhenNothingFits(t *testing.T) {

@@ -12,6 +12,8 @@ type Lines struct {
 	Series                []Series
 	// LogY makes the y axis logarithmic, and leaves out values that are not above zero.
 	LogY bool
+	// Steps holds each value until the next, as a count does.
+	Steps bool
 }
 
 // Series is one line. X and Y have the same length.
@@ -52,10 +54,15 @@ func (l Lines) SVG() string {
 	c.xAxis(x, y.from, l.XLabel)
 	for n, s := range l.Series {
 		var points strings.Builder
+		var held float64
 		for i, value := range s.Y {
 			if !l.shows(value) {
 				continue
 			}
+			if l.Steps && points.Len() > 0 && value != held {
+				fmt.Fprintf(&points, "%.1f,%.1f ", x.at(s.X[i]), y.at(held))
+			}
+			held = value
 			fmt.Fprintf(&points, "%.1f,%.1f ", x.at(s.X[i]), y.at(value))
 			if len(s.Y) <= maxMarkers {
 				c.add(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"><title>%s: %s at %s</title></circle>`,

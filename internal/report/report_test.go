@@ -60,6 +60,18 @@ func TestChartsAreWellFormedWhateverTheyAreGiven(t *testing.T) {
 	}
 }
 
+func TestStepsHoldEachValueUntilTheNext(t *testing.T) {
+	series := []Series{{X: []float64{0, 2, 4}, Y: []float64{0, 4, 2}}}
+	for steps, want := range map[bool]string{
+		false: `points="76.0,394.0 472.0,94.0 868.0,244.0 "`,
+		true:  `points="76.0,394.0 472.0,394.0 472.0,94.0 868.0,94.0 868.0,244.0 "`,
+	} {
+		if svg := (Lines{Series: series, Steps: steps}).SVG(); !strings.Contains(svg, want) {
+			t.Errorf("no %s in\n%s", want, svg)
+		}
+	}
+}
+
 func TestAxesHaveRoundTicksAroundTheValues(t *testing.T) {
 	for high, want := range map[float64]string{60: "0 10 20 30 40 50 60", 0.3: "0 0.05 0.1 0.15 0.2 0.25 0.3", 1710: "0 500 1000 1500 2000"} {
 		var labels []string

@@ -56,6 +56,7 @@ type spread struct {
 }
 
 func meanHosts(o *Outcome) float64 { return o.InUse.Mean }
+func peakHosts(o *Outcome) float64 { return float64(o.InUse.Peak) }
 func refusals(o *Outcome) float64  { return float64(len(o.Refusals)) }
 
 // over returns how one figure of a policy varies between the trials.
@@ -73,13 +74,17 @@ func (c *Comparison) each(figure func(Trial) float64) spread {
 	return s
 }
 
-func (c *Comparison) bound() float64 {
+func (c *Comparison) peakBound() float64 {
+	return c.each(func(t Trial) float64 { return float64(t.Bound.Peak) }).Mean
+}
+
+func (c *Comparison) meanBound() float64 {
 	return c.each(func(t Trial) float64 { return t.Bound.Mean }).Mean
 }
 
-func (c *Comparison) saving(policy, peer Policy) float64 {
-	if hosts := c.over(peer, meanHosts).Mean; hosts > 0 {
-		return 1 - c.over(policy, meanHosts).Mean/hosts
+func (c *Comparison) saving(policy, peer Policy, hosts func(*Outcome) float64) float64 {
+	if theirs := c.over(peer, hosts).Mean; theirs > 0 {
+		return 1 - c.over(policy, hosts).Mean/theirs
 	}
 	return 0
 }

@@ -11,24 +11,27 @@ type summary struct {
 }
 
 type policySummary struct {
-	Policy        Policy            `json:"policy"`
-	HostsUsed     int               `json:"hosts_used"`
-	Unplaced      int               `json:"unplaced"`
-	MeanHostsUsed float64           `json:"mean_hosts_used"`
-	Resources     map[string]Shares `json:"resources"`
-	MostVMs       int               `json:"most_vms_on_a_host"`
-	CPUOvercommit float64           `json:"peak_cpu_overcommit"`
-	RAMOvercommit float64           `json:"peak_ram_overcommit"`
-	Seconds       float64           `json:"time_s"`
-	OverSeeds     *spread           `json:"over_seeds,omitempty"`
-	OverTime      []sample          `json:"over_time,omitempty"`
+	Policy            Policy            `json:"policy"`
+	HostsUsed         int               `json:"hosts_used"`
+	Unplaced          int               `json:"unplaced"`
+	MeanHostsUsed     float64           `json:"mean_hosts_used"`
+	MeanToLastArrival float64           `json:"mean_hosts_to_last_arrival"`
+	Resources         map[string]Shares `json:"resources"`
+	MostVMs           int               `json:"most_vms_on_a_host"`
+	CPUOvercommit     float64           `json:"peak_cpu_overcommit"`
+	RAMOvercommit     float64           `json:"peak_ram_overcommit"`
+	Seconds           float64           `json:"time_s"`
+	OverSeeds         *spread           `json:"over_seeds,omitempty"`
+	OverTime          []sample          `json:"over_time,omitempty"`
 }
 
-// swap has savings as shares of the peer's mean hosts in use. Below zero, crossfill uses more.
+// swap has savings as shares of the peer's mean hosts in use, and of its peak. Below zero, crossfill uses more.
 type swap struct {
 	Policy          Policy  `json:"policy"`
 	SavingOverNova  float64 `json:"saving_vs_nova"`
 	SavingOverTuned float64 `json:"saving_vs_nova_pack"`
+	PeakOverNova    float64 `json:"peak_saving_vs_nova"`
+	PeakOverTuned   float64 `json:"peak_saving_vs_nova_pack"`
 }
 
 // JSON returns the document that scripts rely on.
@@ -36,13 +39,17 @@ func (c *Comparison) JSON() any {
 	first := c.Trials[0]
 	doc := summary{
 		LowerBound: first.Bound.Peak, MeanLowerBound: first.Bound.Mean, Hosts: len(first.Hosts), VMs: len(first.VMs),
-		Swap: swap{CrossFill, c.saving(CrossFill, Nova), c.saving(CrossFill, NovaPack)},
+		Swap: swap{
+			Policy:         CrossFill,
+			SavingOverNova: c.saving(CrossFill, Nova, meanHosts), SavingOverTuned: c.saving(CrossFill, NovaPack, meanHosts),
+			PeakOverNova: c.saving(CrossFill, Nova, peakHosts), PeakOverTuned: c.saving(CrossFill, NovaPack, peakHosts),
+		},
 	}
 	for _, o := range first.Outcomes {
 		row := policySummary{
 			Policy: o.Policy, HostsUsed: o.InUse.Peak, Unplaced: len(o.Refusals), MeanHostsUsed: o.InUse.Mean,
 			Resources: map[string]Shares{}, MostVMs: o.MostVMs, CPUOvercommit: o.CPUOvercommit, RAMOvercommit: o.RAMOvercommit,
-			Seconds: o.Elapsed.Seconds(),
+			MeanToLastArrival: o.InUse.MeanToLastArrival, Seconds: o.Elapsed.Seconds(),
 		}
 		for class, shares := range o.Shares {
 			row.Resources[class.String()] = shares

@@ -15,16 +15,19 @@ func (c *Comparison) Chart() report.Chart {
 		Title:  "Hosts in use: fewer is better",
 		XLabel: fmt.Sprintf("hosts, of %d", len(c.Trials[0].Hosts)),
 		Legend: []string{"crossfill", "stock nova", "the paper's procedure"},
-		Marks:  []report.Mark{{Label: fmt.Sprintf("lower bound: %.*f", c.hostDecimals(), c.bound()), At: c.bound()}},
+		Marks:  []report.Mark{{Label: fmt.Sprintf("lower bound: %.*f", c.wholeDecimals(), c.peakBound()), At: c.peakBound()}},
 	}
 	if c.Trials[0].Timed() {
-		chart.XLabel += ", mean over time"
+		chart.XLabel += ", at the peak"
 	}
 	colours := map[Policy]int{RAM: 1, Nova: 1, NovaPack: 1, Paper: 2}
 	roles := map[Policy]string{Nova: "nova's defaults", NovaPack: "nova tuned to pack", CrossFill: "the swap alone", Batch: "planned as a batch"}
 	for _, o := range c.Trials[0].Outcomes {
-		hosts := c.over(o.Policy, meanHosts)
+		hosts := c.over(o.Policy, peakHosts)
 		var notes []string
+		if c.Trials[0].Timed() {
+			notes = append(notes, fmt.Sprintf("· mean %.1f", c.over(o.Policy, meanHosts).Mean))
+		}
 		if role, ok := roles[o.Policy]; ok {
 			notes = append(notes, "· "+role)
 		}
@@ -55,6 +58,7 @@ func (c *Comparison) Page() *report.Page {
 	page.Table(hosts)
 	if first.Timed() {
 		page.Heading("Over time")
+		page.Text("The means are over all of this time. Where policies use as many hosts, one line hides the others.")
 		all, packers := first.overTime()
 		page.Chart(all)
 		page.Chart(packers)
@@ -86,22 +90,26 @@ func (c *Comparison) Page() *report.Page {
 }
 
 func (c *Comparison) headline(policy, peer Policy, meaning string) report.Figure {
-	phrase := c.against(policy, peer)
+	phrase := c.against(policy, peer, peakHosts)
 	last := strings.LastIndexByte(phrase, ' ')
-	return report.Figure{Value: phrase[:last], Meaning: phrase[last+1:] + " " + meaning}
+	figure := report.Figure{Value: phrase[:last], Meaning: phrase[last+1:] + " " + meaning}
+	if first := c.Trials[0]; first.Timed() {
+		mean := c.against(policy, peer, meanHosts)
+		figure.Value += " at the peak"
+		figure.Meaning += "; " + mean[:strings.LastIndexByte(mean, ' ')] + " as a mean over " + first.span()
+	}
+	if ours, theirs := c.over(policy, refusals).Mean, c.over(peer, refusals).Mean; ours+theirs > 0 {
+		figure.Meaning += fmt.Sprintf("; VMs refused: %.*f against %.*f", c.wholeDecimals(), ours, c.wholeDecimals(), theirs)
+	}
+	return figure
 }
 
 // overTime returns the hosts in use, and a closer look at the policies that pack, whose lines run together.
 func (t Trial) overTime() (all, packers report.Lines) {
 	start := t.instants[0].at
-	unit, name := 1.0, "seconds"
-	if span := t.instants[len(t.instants)-1].at - start; span > 7*86400 {
-		unit, name = 86400, "days"
-	} else if span > 3*3600 {
-		unit, name = 3600, "hours"
-	}
-	all = report.Lines{Title: "Hosts in use over time", XLabel: name + " since the first arrival", YLabel: "hosts"}
-	packers = report.Lines{Title: "Hosts above the lower bound, for the policies that pack", XLabel: all.XLabel, YLabel: "hosts"}
+	unit, name := t.timeUnit()
+	all = report.Lines{Title: "Hosts in use over time", XLabel: name + "s since the first arrival", YLabel: "hosts", Steps: true}
+	packers = report.Lines{Title: "Hosts above the lower bound, for the policies that pack", XLabel: all.XLabel, YLabel: "hosts", Steps: true}
 	line := func(name string, counts []int) report.Series {
 		series := report.Series{Name: name}
 		for _, sample := range t.samples(counts) {

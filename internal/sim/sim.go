@@ -32,6 +32,8 @@ type Scenario struct {
 	capacity, limit []model.Resources
 	demand          []model.Resources
 	instants        []instant
+	// end is the time up to which hosts in use are averaged and drawn.
+	end float64
 }
 
 // instant is a time at which VMs leave, and then others arrive.
@@ -43,6 +45,7 @@ type instant struct {
 // New prepares a scenario. Neither list may be empty.
 func New(hosts []sheet.Host, vms []sheet.VM) *Scenario {
 	s := &Scenario{Hosts: hosts, VMs: vms, instants: instants(vms), width: int(model.Bandwidth) + 1}
+	s.end = s.endOfHistory()
 	for _, vm := range vms {
 		for class := range vm.Demand.All() {
 			if !slices.Contains(s.classes, class) {
@@ -123,9 +126,30 @@ func instants(vms []sheet.VM) []instant {
 			now.leaving = append(now.leaving, e.vm)
 		}
 	}
-	// What leaves after the last arrival is no policy's doing, and would only water down the means.
-	for len(all[len(all)-1].arriving) == 0 {
-		all = all[:len(all)-1]
+	// VMs that all arrive together are one batch, whenever they leave.
+	if !slices.ContainsFunc(all[1:], instant.hasArrivals) {
+		return all[:1]
 	}
 	return all
+}
+
+func (i instant) hasArrivals() bool { return len(i.arriving) > 0 }
+
+// endOfHistory is the last departure, or later: a file does not say for how long a VM
+// stays, so each that does counts for at least the mean time between arrivals.
+func (s *Scenario) endOfHistory() float64 {
+	start, end := s.instants[0].at, s.instants[len(s.instants)-1].at
+	gaps, lastArrival := 0, start
+	for _, now := range s.instants[1:] {
+		if now.hasArrivals() {
+			gaps, lastArrival = gaps+1, now.at
+		}
+	}
+	gap := (lastArrival - start) / float64(max(gaps, 1))
+	for _, vm := range s.VMs {
+		if math.IsInf(vm.Leave, 1) {
+			end = max(end, vm.Arrive+gap)
+		}
+	}
+	return end
 }

@@ -63,8 +63,8 @@ func TestDeparturesComeFirstAndArrivalsKeepTheirOrder(t *testing.T) {
 		vms[i].Arrive, vms[i].Leave = life[0], life[1]
 	}
 	o := run(t, New(hostsOf(size{1, 1}), vms), CrossFill)
-	if diff := cmp.Diff([]int{0, 0, Unplaced, 0, 0}, o.HostOf); diff != "" || o.InUse.Mean != 0.5 {
-		t.Errorf("mean %v\n%s", o.InUse.Mean, diff)
+	if diff := cmp.Diff([]int{0, 0, Unplaced, 0, 0}, o.HostOf); diff != "" || o.InUse.MeanToLastArrival != 0.5 || o.InUse.Mean != 79./99 {
+		t.Errorf("%+v\n%s", o.InUse, diff)
 	}
 }
 

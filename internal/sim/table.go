@@ -33,15 +33,13 @@ func (c *Comparison) hostDecimals() int {
 
 func (c *Comparison) hostColumns() []column {
 	decimals, whole := c.hostDecimals(), c.wholeDecimals()
-	bound := column{"lower\nbound", decimals, func(Policy) float64 { return c.bound() }}
+	bound := column{"lower\nbound", decimals, func(Policy) float64 { return c.meanBound() }}
 	columns := []column{c.column("hosts\nused", decimals, meanHosts), bound}
 	if c.Trials[0].Timed() {
 		columns[0].header, columns[1].header = "mean\nhosts", "mean\nbound"
 		columns = append(columns,
-			c.column("peak\nhosts", whole, func(o *Outcome) float64 { return float64(o.InUse.Peak) }),
-			column{"peak\nbound", whole, func(Policy) float64 {
-				return c.each(func(t Trial) float64 { return float64(t.Bound.Peak) }).Mean
-			}})
+			c.column("peak\nhosts", whole, peakHosts),
+			column{"peak\nbound", whole, func(Policy) float64 { return c.peakBound() }})
 	}
 	if len(c.Trials) > 1 {
 		columns = slices.Insert(columns, 1,
@@ -86,11 +84,7 @@ func (c *Comparison) table(columns []column, mark string) report.Table {
 // Tables returns the comparison for people: hosts first, and then resources.
 func (c *Comparison) Tables() (hosts, resources report.Table) {
 	hosts, resources = c.table(c.hostColumns(), " *"), c.table(c.resourceColumns(), " *")
-	hosts.Notes = slices.Concat([]string{
-		fmt.Sprintf("* What the swap alone gives: %s nova, and %s nova-pack (nova tuned to pack).",
-			c.against(CrossFill, Nova), c.against(CrossFill, NovaPack)),
-		c.cost(),
-	}, c.caveats())
+	hosts.Notes = slices.Concat(c.gains(), []string{c.cost()}, c.caveats())
 	resources.Notes = []string{"Shares of the hosts in use. Stranded is what is free on hosts that have room for none of the VMs."}
 	if c.Trials[0].Timed() {
 		resources.Notes = append(resources.Notes, "They are taken at the instant of highest demand.")
@@ -100,11 +94,17 @@ func (c *Comparison) Tables() (hosts, resources report.Table) {
 
 // Flat returns every figure in one table, for spreadsheets.
 func (c *Comparison) Flat() report.Table {
-	return c.table(slices.Concat(c.hostColumns(), c.resourceColumns(), []column{
+	saving := func(header string, peer Policy, hosts func(*Outcome) float64) column {
+		return column{header, 1, func(p Policy) float64 { return 100 * c.saving(p, peer, hosts) }}
+	}
+	columns := slices.Concat(c.hostColumns(), c.resourceColumns(), []column{
 		c.column("peak RAM overcommit", 2, func(o *Outcome) float64 { return o.RAMOvercommit }),
-		{"saving vs nova %", 1, func(p Policy) float64 { return 100 * c.saving(p, Nova) }},
-		{"saving vs nova-pack %", 1, func(p Policy) float64 { return 100 * c.saving(p, NovaPack) }},
-	}), "")
+		saving("saving vs nova %", Nova, meanHosts), saving("saving vs nova-pack %", NovaPack, meanHosts),
+	})
+	if c.Trials[0].Timed() {
+		columns = append(columns, saving("peak saving vs nova %", Nova, peakHosts), saving("peak saving vs nova-pack %", NovaPack, peakHosts))
+	}
+	return c.table(columns, "")
 }
 
 // Describe says what was compared.
@@ -133,14 +133,35 @@ func counted(n int, noun string) string {
 }
 
 // against returns a phrase that the peer's name completes.
-func (c *Comparison) against(policy, peer Policy) string {
-	switch saving := c.saving(policy, peer); {
+func (c *Comparison) against(policy, peer Policy, hosts func(*Outcome) float64) string {
+	switch saving := c.saving(policy, peer, hosts); {
 	case saving > 0:
 		return fmt.Sprintf("%.1f%% fewer hosts than", 100*saving)
 	case saving < 0:
 		return fmt.Sprintf("%.1f%% more hosts than", 100*math.Abs(saving))
 	}
 	return "as many hosts as"
+}
+
+// gains leads with the peak, which is what a fleet must have, and does not depend on where a history ends.
+func (c *Comparison) gains() []string {
+	both := func(hosts func(*Outcome) float64) string {
+		return fmt.Sprintf("%s nova, and %s nova-pack", c.against(CrossFill, Nova, hosts), c.against(CrossFill, NovaPack, hosts))
+	}
+	first := c.Trials[0]
+	if !first.Timed() {
+		return []string{"* What the swap alone gives: " + both(peakHosts) + " (nova tuned to pack)."}
+	}
+	return []string{
+		"* What the swap alone gives at the peak: " + both(peakHosts) + " (nova tuned to pack).",
+		"  As a mean over " + first.span() + ": " + both(meanHosts) + ".",
+	}
+}
+
+// span says how long the history is.
+func (s *Scenario) span() string {
+	seconds, unit := s.timeUnit()
+	return report.Counted(math.Round((s.end-s.instants[0].at)/seconds*10)/10, unit)
 }
 
 func (c *Comparison) cost() string {

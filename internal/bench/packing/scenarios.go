@@ -117,14 +117,19 @@ func (b *bench) trace() error {
 		if err != nil {
 			return err
 		}
-		work, ours, peer := "Azure trace, "+shape, runs[sim.CrossFill].InUse.Mean, runs[sim.NovaPack].InUse.Mean
+		// The trace's arrivals were cut off, so the time after the last shows a cloud that no one uses.
+		work, least := "Azure trace, "+shape, bound.MeanToLastArrival
+		curve, peerCurve := runs[sim.CrossFill].InUse, runs[sim.NovaPack].InUse
+		ours, peer := curve.MeanToLastArrival, peerCurve.MeanToLastArrival
 		b.judge(work, "mean hosts in use", fmt.Sprintf("%.2f", ours), fmt.Sprintf("below nova-pack's %.2f", peer), ours < peer)
-		over := fmt.Sprintf("%.3f (nova-pack %.3f)", ours/bound.Mean, peer/bound.Mean)
+		over := fmt.Sprintf("%.3f (nova-pack %.3f)", ours/least, peer/least)
 		if shape == "64x128" {
-			b.judge(work, "over the volume bound", over, "at most 1.18, aim 1.15", ours <= 1.18*bound.Mean)
+			b.judge(work, "over the volume bound", over, "at most 1.18, aim 1.15", ours <= 1.18*least)
 		} else {
 			b.note(work, "over the volume bound", over)
 		}
+		b.note(work, "mean to the last departure", fmt.Sprintf("%.2f (nova-pack %.2f)", curve.Mean, peerCurve.Mean))
+		b.note(work, "hosts at the peak", fmt.Sprintf("%d (nova-pack %d)", curve.Peak, peerCurve.Peak))
 	}
 	return nil
 }

@@ -169,10 +169,30 @@ func TestTheHeadlineTellsOfRefusals(t *testing.T) {
 	wantInReport(t, scenarioArgs(t, threeHosts, "name,count,vcpus,ram_mb\nsmall,3,1,1\nwhole,3,10,10\n", "compare"), "VMs refused: 1 against 3")
 }
 
-func TestCompareWhenNothingFits(t *testing.T) {
-	page := filepath.Join(t.TempDir(), "report.html")
-	got := simulated[compared](t, scenarioArgs(t, threeHosts, "name,vcpus,ram_mb\nhuge,99,1\n", "compare", "--html", page)...)
-	if p := got.Policies[0]; got.LowerBound != 0 || p.HostsUsed != 0 || p.Unplaced != 1 {
+func TestWhenNothingFitsTheLikelyCauseIsNamed(t *testing.T) {
+	for _, c := range []struct{ hosts, vms, want string }{
+		{sampleVMs, sampleHosts, `"node-1" asks for 64 VCPU, and no host has more than 8; if the files are swapped, use --hosts `},
+		{"name,vcpus,ram_mb\nin-gb,64,256\n", sampleVMs, "4096 MEMORY_MB, and no host has more than 256; check that both files use the same unit"},
+		{threeHosts, "name,vcpus,ram_mb,VGPU\ngpu,1,1,1\n", `"gpu" asks for VGPU, which no host has`},
+		{"name,vcpus,ram_mb\na,9,1\nb,1,9\n", "name,vcpus,ram_mb\nboth,5,5\n", `no one host has all that "both" asks for`},
+	} {
+		out, err := simulate(scenarioArgs(t, c.hosts, c.vms, "compare")...)
+		if out != "" || err == nil || !strings.HasPrefix(err.Error(), "no VM fits any host: ") || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("compare gives %v, want %s\n%s", err, c.want, out)
+		}
+		// Scripts ask pack whether a VM fits, so a no is an answer.
+		out, err = simulate(scenarioArgs(t, c.hosts, c.vms, "pack")...)
+		if err != nil || !strings.Contains(out, "No VM fits any host: ") || !strings.Contains(out, c.want) {
+			t.Errorf("pack gives %v, want %s in\n%s", err, c.want, out)
+		}
+	}
+}
+
+func TestCompareWhenLittleFits(t *testing.T) {
+	args := scenarioArgs(t, threeHosts, "name,count,vcpus,ram_mb\nhuge,2,99,99\nsmall,1,1,1\n", "compare")
+	wantInReport(t, args, `Most VMs fit no host: "huge-1" asks for 99 VCPU`, "if the files are swapped")
+	got := simulated[compared](t, args...)
+	if p := got.Policies[0]; got.LowerBound != 1 || p.HostsUsed != 1 || p.Unplaced != 2 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -197,6 +217,7 @@ func TestSimulationErrorsSayWhatToDo(t *testing.T) {
 		"compare --seeds 0":                    "use 1 to 100",
 		"compare --fleet 99999":                "1 to 10000",
 		"compare --mix huge":                   "use general",
+		"compare --mix 999x4":                  "smaller flavors",
 		"compare -f yaml":                      "use table, json or csv",
 		"experiment paking":                    "unknown command",
 	} {

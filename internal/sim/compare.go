@@ -1,6 +1,9 @@
 package sim
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
 // Trial is every policy's outcome in one scenario.
 type Trial struct {
@@ -24,7 +27,15 @@ func ToCompare(chosen []Policy) []Policy {
 }
 
 // Try runs the policies one after another, so that their times can be compared.
+// It fails if no VM fits any host, which leaves nothing to compare.
 func (s *Scenario) Try(policies []Policy, progress func(vms int)) (Trial, error) {
+	if !slices.ContainsFunc(s.demand, s.fitsAnEmptyHost) {
+		return Trial{}, errors.New("no VM fits any host: " + s.whyTooLarge(0))
+	}
+	return s.try(policies, progress)
+}
+
+func (s *Scenario) try(policies []Policy, progress func(vms int)) (Trial, error) {
 	t := Trial{Scenario: s}
 	for _, policy := range policies {
 		outcome, err := s.Run(policy, progress)

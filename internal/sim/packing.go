@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 
 	"nova-crossfill/internal/report"
 )
@@ -39,7 +40,7 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 			policy = CrossFill
 		}
 	}
-	trial, err := s.Try([]Policy{policy}, progress)
+	trial, err := s.try([]Policy{policy}, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 	if s.Timed() {
 		when = " at the peak"
 	}
-	p.notes = append(s.ignoredNotes(), fmt.Sprintf("%s: %s used%s (lower bound %d), %s placed, %d unplaced.",
+	p.notes = append(slices.Concat(s.ignoredNotes(), s.tooLargeNotes(outcome)), fmt.Sprintf("%s: %s used%s (lower bound %d), %s placed, %d unplaced.",
 		policy, counted(p.HostsUsed, "host"), when, p.LowerBound, counted(len(p.Placements), "VM"), len(p.Unplaced)))
 	return p, nil
 }

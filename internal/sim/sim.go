@@ -34,6 +34,8 @@ type Scenario struct {
 	instants        []instant
 	// end is the time up to which hosts in use are averaged and drawn.
 	end float64
+	// hostsPath and vmsPath are set if both lists come from files.
+	hostsPath, vmsPath string
 }
 
 // instant is a time at which VMs leave, and then others arrive.
@@ -84,7 +86,9 @@ func Load(hostsPath, vmsPath string) (*Scenario, error) {
 	if err != nil {
 		return nil, fmt.Errorf("VMs: %w", err)
 	}
-	return New(hosts, vms), nil
+	s := New(hosts, vms)
+	s.hostsPath, s.vmsPath = hostsPath, vmsPath
+	return s, nil
 }
 
 // Timed reports whether the VMs arrive at more than one instant.

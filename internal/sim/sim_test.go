@@ -126,7 +126,7 @@ func drawScenario(t *rapid.T) *Scenario {
 func TestEveryPolicyKeepsTheInvariants(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawScenario(t)
-		trial, err := s.Try(Policies, nil)
+		trial, err := s.try(Policies, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

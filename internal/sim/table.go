@@ -178,7 +178,7 @@ func (c *Comparison) cost() string {
 
 func (c *Comparison) caveats() []string {
 	first := c.Trials[0]
-	notes := first.ignoredNotes()
+	notes := append(first.ignoredNotes(), first.tooLargeNotes(first.Outcomes[0])...)
 	if slices.ContainsFunc(first.capacity, func(r model.Resources) bool { return !slices.Equal(r, first.capacity[0]) }) {
 		class := first.classes[0]
 		held := func(p Policy) float64 {

@@ -205,6 +205,17 @@ func TestCompareShowsTheSpreadOverSeeds(t *testing.T) {
 	}
 }
 
+func TestOneOfAThingIsSingular(t *testing.T) {
+	const host, vm = "name,vcpus,ram_mb\nh,1,1\n", "name,vcpus,ram_mb\nv,1,1\n"
+	wantInReport(t, scenarioArgs(t, host, vm, "compare"), "1 VM on 1 host,", "up to 1 VM on one host", "1 of 1 host in use")
+	wantInReport(t, scenarioArgs(t, host, "name,vcpus,ram_mb,arrive_s,leave_s\na,1,1,0,0.5\nb,1,1,0.5,1\n", "compare"), "over 1 second:")
+	wantInReport(t, strings.Fields("compare --fleet 1 --seeds 2 --mix 16x4"), "<p>1 VM on 1 host, drawn")
+	wantInReport(t, strings.Fields("compare --fleet 1 --seeds 2 --mix 8x4"), "<p>2 VMs on 1 host, drawn")
+	if out, err := simulate(scenarioArgs(t, host, vm, "pack")...); !strings.Contains(out, "1 host used (lower bound 1), 1 VM placed") {
+		t.Errorf("%v in\n%s", err, out)
+	}
+}
+
 func TestSimulationErrorsSayWhatToDo(t *testing.T) {
 	for args, want := range map[string]string{
 		"pack":                                 "needs --hosts and --vms",

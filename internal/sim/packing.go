@@ -65,7 +65,7 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 		when = " at the peak"
 	}
 	p.notes = append(slices.Concat(s.ignoredNotes(), s.tooLargeNotes(outcome)), fmt.Sprintf("%s: %s used%s (lower bound %d), %s placed, %d unplaced.",
-		policy, counted(p.HostsUsed, "host"), when, p.LowerBound, counted(len(p.Placements), "VM"), len(p.Unplaced)))
+		policy, report.Counted(p.HostsUsed, "host"), when, p.LowerBound, report.Counted(len(p.Placements), "VM"), len(p.Unplaced)))
 	return p, nil
 }
 

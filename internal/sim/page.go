@@ -161,6 +161,6 @@ func (s *Scenario) fill(o *Outcome) report.Chart {
 		return sum
 	}
 	slices.SortStableFunc(chart.Tiles, func(a, b report.Tile) int { return cmp.Compare(fullness(b), fullness(a)) })
-	chart.Title = fmt.Sprintf("%s: %d of %s in use", o.Policy, inUse, counted(len(s.Hosts), "host"))
+	chart.Title = fmt.Sprintf("%s: %d of %s in use", o.Policy, inUse, report.Counted(len(s.Hosts), "host"))
 	return chart
 }

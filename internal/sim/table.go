@@ -112,9 +112,13 @@ func (c *Comparison) Describe() string {
 	first := c.Trials[0]
 	if len(c.Trials) > 1 {
 		vms := c.each(func(t Trial) float64 { return float64(len(t.VMs)) })
-		return fmt.Sprintf("%.0f to %.0f VMs on %s, %s. Figures are means over %d seeds.", vms.Min, vms.Max, counted(len(first.Hosts), "host"), c.Source, len(c.Trials))
+		drawn := report.Counted(vms.Max, "VM")
+		if vms.Min < vms.Max {
+			drawn = fmt.Sprintf("%.0f to %s", vms.Min, drawn)
+		}
+		return fmt.Sprintf("%s on %s, %s. Figures are means over %d seeds.", drawn, report.Counted(len(first.Hosts), "host"), c.Source, len(c.Trials))
 	}
-	return fmt.Sprintf("%s on %s, %s.", counted(len(first.VMs), "VM"), counted(len(first.Hosts), "host"), c.Source)
+	return fmt.Sprintf("%s on %s, %s.", report.Counted(len(first.VMs), "VM"), report.Counted(len(first.Hosts), "host"), c.Source)
 }
 
 // label is a class's name for people.
@@ -123,13 +127,6 @@ func label(class model.Class) string {
 		return []string{"vCPU", "RAM", "disk", "link"}[class]
 	}
 	return class.String()
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // against returns a phrase that the peer's name completes.
@@ -165,15 +162,15 @@ func (s *Scenario) span() string {
 }
 
 func (c *Comparison) cost() string {
-	worst := func(p Policy) []any {
-		return []any{
-			c.over(p, func(o *Outcome) float64 { return float64(o.MostVMs) }).Max,
+	worst := func(p Policy) (vms, cpu, ram float64) {
+		return c.over(p, func(o *Outcome) float64 { return float64(o.MostVMs) }).Max,
 			c.over(p, func(o *Outcome) float64 { return o.CPUOvercommit }).Max,
-			c.over(p, func(o *Outcome) float64 { return o.RAMOvercommit }).Max,
-		}
+			c.over(p, func(o *Outcome) float64 { return o.RAMOvercommit }).Max
 	}
-	return fmt.Sprintf("  Its cost: up to %.0f VMs on one host, and overcommit up to %.2f of vCPU and %.2f of RAM (nova: %.0f, %.2f, %.2f).",
-		slices.Concat(worst(CrossFill), worst(Nova))...)
+	vms, cpu, ram := worst(CrossFill)
+	novaVMs, novaCPU, novaRAM := worst(Nova)
+	return fmt.Sprintf("  Its cost: up to %s on one host, and overcommit up to %.2f of vCPU and %.2f of RAM (nova: %.0f, %.2f, %.2f).",
+		report.Counted(vms, "VM"), cpu, ram, novaVMs, novaCPU, novaRAM)
 }
 
 func (c *Comparison) caveats() []string {

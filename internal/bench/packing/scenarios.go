@@ -9,6 +9,7 @@ import (
 
 	"nova-crossfill/internal/bench/cputime"
 	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/sheet"
 	"nova-crossfill/internal/sim"
 )
@@ -44,7 +45,7 @@ func replayAll(s *sim.Scenario, policies ...sim.Policy) (map[sim.Policy]timed, e
 	runs, err := replay(s, policies...)
 	for _, policy := range policies {
 		if err == nil && len(runs[policy].Refusals) > 0 {
-			err = fmt.Errorf("%s refused %d VMs", policy, len(runs[policy].Refusals))
+			err = fmt.Errorf("%s refused %s", policy, report.Counted(len(runs[policy].Refusals), "VM"))
 		}
 	}
 	return runs, err

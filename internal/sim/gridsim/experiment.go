@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"nova-crossfill/internal/policy/grid"
+	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/swf"
 )
 
@@ -125,7 +126,7 @@ func (row *Row) add(result Result, warmUp int, share float64) {
 func (e *Experiment) describeLoad(f *Findings) []string {
 	if e.Trace != nil {
 		return []string{
-			fmt.Sprintf("%d jobs of the trace on %d sites; %d more had no submit or run time.", f.Jobs, f.Sites, e.Trace.Skipped),
+			fmt.Sprintf("%s of the trace on %s; %d more had no submit or run time.", report.Counted(f.Jobs, "job"), report.Counted(f.Sites, "site"), e.Trace.Skipped),
 			fmt.Sprintf("Assumed: speeds of %v to %v. At its origin a job takes one node for its run time times its processors.", minTraceSpeed, maxTraceSpeed),
 			"Assumed: each site has the fewest nodes that keep its own jobs within the utilisation.",
 		}
@@ -135,8 +136,8 @@ func (e *Experiment) describeLoad(f *Findings) []string {
 		origins = "even"
 	}
 	return []string{
-		fmt.Sprintf("%d one-node sites with speeds of %v to %v. Origins are %s.", f.Sites, minSpeed, maxSpeed, origins),
-		fmt.Sprintf("%d Poisson arrivals with exponential work of mean %v s; the first sixth is not counted.", f.Jobs, meanWork),
+		fmt.Sprintf("%s with speeds of %v to %v. Origins are %s.", report.Counted(f.Sites, "one-node site"), minSpeed, maxSpeed, origins),
+		fmt.Sprintf("%s with exponential work of mean %v s; the first sixth is not counted.", report.Counted(f.Jobs, "Poisson arrival"), meanWork),
 	}
 }
 
@@ -148,8 +149,8 @@ func describeSizes(w *Workload, utilisation float64) string {
 	for _, job := range w.Jobs {
 		work += job.Work
 	}
-	return fmt.Sprintf("At %v that is %d nodes, at most %d to a site, and a utilisation of %.2f over the grid.",
-		utilisation, nodes, largest, work/w.span()/w.power())
+	return fmt.Sprintf("At %v that is %s, at most %d to a site, and a utilisation of %.2f over the grid.",
+		utilisation, report.Counted(nodes, "node"), largest, work/w.span()/w.power())
 }
 
 func (e *Experiment) describeRest() []string {

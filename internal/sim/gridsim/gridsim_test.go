@@ -262,3 +262,14 @@ func TestATraceKeepsItsRunTimesAtTheOrigin(t *testing.T) {
 		t.Errorf("centuries of polling: %v", err)
 	}
 }
+
+func TestOneOfAThingIsSingular(t *testing.T) {
+	one := &Findings{Jobs: 1, Sites: 1}
+	w := &Workload{Sites: []Site{{Nodes: 1}}, Jobs: []Job{{}}}
+	text := fmt.Sprint(new(Experiment).describeLoad(one), (&Experiment{Trace: &swf.Trace{}}).describeLoad(one), describeSizes(w, 0.5))
+	for _, want := range []string{"1 one-node site with", "1 Poisson arrival with", "1 job of the trace on 1 site;", "1 node,"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in %s", want, text)
+		}
+	}
+}

@@ -134,7 +134,7 @@ func TestCompareHeadlinesThePeakOfATraceAndNamesItsMean(t *testing.T) {
 	args := scenarioArgs(t, sampleHosts, sampleVMs, "compare")
 	page := wantInReport(t, args,
 		"at the peak: 30.0% fewer hosts than nova,", "As a mean over 4200 seconds: 39.3% fewer hosts than nova,",
-		"<b>30.0% fewer hosts at the peak</b>", "39.3% fewer hosts as a mean over 4200 seconds",
+		"<b>30.0% fewer hosts at the peak</b>", "as a mean over 4200 seconds, 39.3% fewer hosts<",
 		"crossfill: 14 · mean 12.1", "lower bound: 14<", "crossfill: 14 at 600", "crossfill: 1 at 4200")
 	if steps := regexp.MustCompile(`points="(\S+ ){5}"[^>]*><title>crossfill<`); !steps.MatchString(page) {
 		t.Error("crossfill's line is not a step up and a step down")

@@ -96,7 +96,7 @@ func (c *Comparison) headline(policy, peer Policy, meaning string) report.Figure
 	if first := c.Trials[0]; first.Timed() {
 		mean := c.against(policy, peer, meanHosts)
 		figure.Value += " at the peak"
-		figure.Meaning += "; " + mean[:strings.LastIndexByte(mean, ' ')] + " as a mean over " + first.span()
+		figure.Meaning += "; as a mean over " + first.span() + ", " + mean[:strings.LastIndexByte(mean, ' ')]
 	}
 	if ours, theirs := c.over(policy, refusals).Mean, c.over(peer, refusals).Mean; ours+theirs > 0 {
 		figure.Meaning += fmt.Sprintf("; VMs refused: %.*f against %.*f", c.wholeDecimals(), ours, c.wholeDecimals(), theirs)

@@ -97,11 +97,11 @@ func Decode(mapping *yaml.Node, what string, out any) error {
 	values := map[string]*yaml.Node{}
 	var badKey error
 	for _, spelling := range slices.Sorted(maps.Keys(written)) {
-		key, value := strings.ToLower(strings.TrimSpace(spelling)), written[spelling]
+		key, value := plainKey(spelling), written[spelling]
 		if !slices.Contains(keys, key) {
-			badKey = fmt.Errorf("line %d: unknown key %.60q; %s takes: %s", keyLine(mapping, spelling), spelling, what, strings.Join(keys, ", "))
+			badKey = fmt.Errorf("line %d: unknown key %.60q; %s takes: %s", KeyLine(mapping, key), spelling, what, strings.Join(keys, ", "))
 		} else if values[key] != nil {
-			badKey = fmt.Errorf("line %d: %s is given twice", keyLine(mapping, spelling), key)
+			badKey = fmt.Errorf("line %d: %s is given twice", KeyLine(mapping, key), key)
 		}
 		values[key] = &value
 	}
@@ -115,13 +115,16 @@ func Decode(mapping *yaml.Node, what string, out any) error {
 	return badKey
 }
 
-func keyLine(mapping *yaml.Node, key string) int {
+func plainKey(spelling string) string { return strings.ToLower(strings.TrimSpace(spelling)) }
+
+// KeyLine returns the first line on which the mapping has the key, in any spelling, or else the mapping's own line.
+func KeyLine(mapping *yaml.Node, key string) int {
 	for i := 0; i < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == key {
+		if plainKey(mapping.Content[i].Value) == key {
 			return mapping.Content[i].Line
 		}
 	}
-	return mapping.Line
+	return max(mapping.Line, 1)
 }
 
 // WantedDuration is how a length of time may be written.

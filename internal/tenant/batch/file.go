@@ -127,24 +127,15 @@ func parse(data []byte) (*Batch, error) {
 	case err != nil:
 		return nil, err
 	case !validName.MatchString(b.Name):
-		return nil, fmt.Errorf(`line %d: the batch needs a name of up to 40 letters, digits, dots, dashes and underscores, such as "name: shop"`, lineOf(root, "name"))
+		return nil, fmt.Errorf(`line %d: the batch needs a name of up to 40 letters, digits, dots, dashes and underscores, such as "name: shop"`, yamlfile.KeyLine(root, "name"))
 	case b.Policy != packPolicy && b.Policy != gridPolicy:
-		return nil, fmt.Errorf("line %d: policy must be pack or grid; for dag, see `crossfill workflow run`", lineOf(root, "policy"))
+		return nil, fmt.Errorf("line %d: policy must be pack or grid; for dag, see `crossfill workflow run`", yamlfile.KeyLine(root, "policy"))
 	}
 	var defaults Settings
 	if err := yamlfile.Decode(&file.Defaults, "defaults", &defaults); err != nil {
 		return nil, err
 	}
 	return b, b.addEntries(file.Servers, defaults)
-}
-
-func lineOf(mapping *yaml.Node, key string) int {
-	for i := 0; i < len(mapping.Content); i += 2 {
-		if strings.EqualFold(mapping.Content[i].Value, key) {
-			return mapping.Content[i].Line
-		}
-	}
-	return max(mapping.Line, 1)
 }
 
 func (b *Batch) addEntries(nodes []yaml.Node, defaults Settings) error {

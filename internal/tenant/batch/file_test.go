@@ -79,6 +79,8 @@ func TestParseErrors(t *testing.T) {
 		"version: 2\nnew_key: 1":                               "of version 2",
 		head:                                                   "lists no servers",
 		head + "policy: dag":                                   "line 3: policy must be pack or grid",
+		head + "Policy: dag":                                   "line 3: policy must be pack or grid",
+		head + "Name: other":                                   "line 1: name is given twice",
 		head + "servers: web":                                  "line 3: servers must be a list",
 		servers + "- web":                                      `line 4: a server must be a mapping of "key: value"`,
 		servers + "- {count: 2}":                               "line 4: a server needs a name",

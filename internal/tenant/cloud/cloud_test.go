@@ -174,3 +174,36 @@ func TestUserDataPastNovasLimitIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestResolve(t *testing.T) {
+	s := newStub(t, openrc)
+	for request, answer := range map[string]string{
+		"/v2.1/flavors/detail?":                       `{"flavors": [{"id": "f", "name": "small", "swap": ""}]}`,
+		"/v2/images?name=eq%3Aubuntu%3A24.04":         `{"images": [{"id": "i", "name": "ubuntu:24.04"}]}`,
+		"/v2.1/os-keypairs/me@home?":                  `{"keypair": {"name": "me@home"}}`,
+		"/v2.0/networks?name=front":                   `{"networks": [{"id": "n", "name": "front"}]}`,
+		"/v2.0/security-groups?name=ssh&project_id=p": `{"security_groups": [{"id": "g", "name": "ssh"}]}`,
+		"/v2.1/os-availability-zone?": `{"availabilityZoneInfo": [{"zoneName": "nova", "zoneState": {"available": true}, "hosts": null},
+			{"zoneName": "closed", "zoneState": {"available": false}, "hosts": null}]}`,
+	} {
+		path, query, _ := strings.Cut(request, "?")
+		s.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.RawQuery != query {
+				w.WriteHeader(http.StatusBadRequest)
+			}
+			fmt.Fprint(w, answer)
+		})
+	}
+	c := connect(t, "")
+	settings := server.Settings{Flavor: "small", Image: "ubuntu:24.04", KeyName: "me@home", Zone: "nova", Networks: []string{"front"}, SecurityGroups: []string{"ssh"}}
+	want := server.Settings{Flavor: "f", Image: "i", KeyName: "me@home", Zone: "nova", Networks: []string{"n"}, SecurityGroups: []string{"g"}}
+	if got, err := c.Resolve(t.Context(), settings); err != nil || !cmp.Equal(got.Settings, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	for zone, want := range map[string]string{"closed": "all its hosts are disabled", "moon": `there is no availability zone "moon"`} {
+		settings.Zone = zone
+		if _, err := c.Resolve(t.Context(), settings); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

@@ -128,7 +128,8 @@ func (c *Client) images(ctx context.Context, ref string) ([]named, error) {
 		}
 		return []named{{id: id}}, nil
 	}
-	return names(ctx, images.List(c.image, images.ListOpts{Name: name}), images.ExtractImages,
+	// Without an operator, Glance takes the start of a name such as ubuntu:24.04 for one.
+	return names(ctx, images.List(c.image, images.ListOpts{Name: "eq:" + name}), images.ExtractImages,
 		func(i images.Image) named { return named{i.ID, i.Name} })
 }
 
@@ -139,9 +140,21 @@ func (c *Client) keyPairs(ctx context.Context, name string) ([]named, error) {
 	return []named{{id: name}}, nil
 }
 
-func (c *Client) zones(ctx context.Context, _ string) ([]named, error) {
-	return names(ctx, availabilityzones.List(c.compute), availabilityzones.ExtractAvailabilityZones,
-		func(z availabilityzones.AvailabilityZone) named { return named{id: z.ZoneName} })
+func (c *Client) zones(ctx context.Context, name string) ([]named, error) {
+	// This page lacks an IsEmpty of its own, so EachPage fails on it.
+	page, err := availabilityzones.List(c.compute).AllPages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	zones, err := availabilityzones.ExtractAvailabilityZones(page)
+	i := slices.IndexFunc(zones, func(z availabilityzones.AvailabilityZone) bool { return z.ZoneName == name })
+	switch {
+	case i < 0:
+		return nil, err
+	case !zones[i].ZoneState.Available:
+		return nil, errors.New("all its hosts are disabled")
+	}
+	return []named{{id: name}}, nil
 }
 
 func (c *Client) networks(ctx context.Context, ref string) ([]named, error) {

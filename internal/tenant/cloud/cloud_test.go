@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,6 +23,8 @@ type stub struct {
 	url    string
 	tokens int
 	signIn string
+	// refusal, if set, is the message with which a sign-in is refused.
+	refusal string
 }
 
 func newStub(t *testing.T, environment string) *stub {
@@ -29,6 +32,9 @@ func newStub(t *testing.T, environment string) *stub {
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		switch {
+		case r.URL.Path == "/v3/auth/tokens" && s.refusal != "":
+			w.WriteHeader(http.StatusUnauthorized)
+			fmt.Fprintf(w, `{"error": {"code": 401, "message": %q, "title": "Unauthorized"}}`, s.refusal)
 		case r.URL.Path == "/v3/auth/tokens":
 			body, _ := io.ReadAll(r.Body)
 			s.signIn = string(body)
@@ -120,6 +126,56 @@ func TestABrokenFileDoesNotShowItsPassword(t *testing.T) {
 		}
 		if _, _, _, err := credentials("mine"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gives %v", auth, err)
+		}
+	}
+}
+
+func TestRefusedCredentialsSayWhatToCheck(t *testing.T) {
+	const usual = "The request you have made requires authentication."
+	t.Chdir(t.TempDir())
+	for _, test := range []struct{ environment, refusal, want string }{
+		{openrc + " PASSWORD=hunter2", usual, "the credentials were refused (HTTP 401); check the password, the user, the project and their domains in the OS_* variables"},
+		{openrc, "The account is locked for user: u.", "refused: The account is locked"},
+		{"TOKEN=hunter2 PROJECT_ID=p", usual, "check the token"},
+		{"APPLICATION_CREDENTIAL_ID=a APPLICATION_CREDENTIAL_SECRET=hunter2", usual, "check the application credential"},
+		{"CLOUD=full CLIENT_CONFIG_FILE=c.yaml", usual, `in cloud "full" of c.yaml, and in any secure.yaml`},
+		{"CLOUD=bare CLIENT_CONFIG_FILE=c.yaml PASSWORD=hunter2", usual, `in OS_PASSWORD and cloud "bare" of c.yaml`},
+	} {
+		s := newStub(t, test.environment)
+		s.refusal = test.refusal
+		auth := "auth_url: '" + s.url + "/v3', user_id: u, project_id: p"
+		if err := os.WriteFile("c.yaml", []byte("clouds: {bare: {auth: {"+auth+"}}, full: {auth: {password: hunter2, "+auth+"}}}"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Connect(t.Context(), ""); err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v, want %s", err, test.want)
+		}
+	}
+
+	s := newStub(t, openrc)
+	c := connect(t, "")
+	s.tokens, s.refusal = 7, usual // the token expires, and the password has been changed
+	if _, err := c.Create(t.Context(), Boot{Name: "a"}); err == nil || err.Error() != "signing in again: the credentials were refused (HTTP 401)" || Refused(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMissingCloudNamesTheFileAndItsClouds(t *testing.T) {
+	newStub(t, "")
+	t.Chdir(t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	users := filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "openstack", "clouds.yaml")
+	local, _ := filepath.Abs("clouds.yaml")
+	for _, test := range []struct{ path, text, want string }{
+		{users, "clouds: {work: {auth: {password: hunter2}}, home: {}}", `there is no cloud "mine" in ` + users + ", which has: home, work"},
+		{local, "", `there is no cloud "mine" in ` + local + `, which has: none under "clouds:"`},
+		{local, "clouds: {mine: {region_name: one}}", `the cloud has no "auth:" section in ` + local},
+	} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(test.path), 0o700), os.WriteFile(test.path, []byte(test.text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if _, _, _, err := credentials("mine"); err == nil || !strings.HasSuffix(err.Error(), test.want) {
+			t.Errorf("got %v, want %s", err, test.want)
 		}
 	}
 }

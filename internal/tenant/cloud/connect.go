@@ -33,14 +33,15 @@ type Client struct {
 
 // Connect signs in to the named cloud of clouds.yaml, else to the one in OS_CLOUD, else by the OS_* variables.
 func Connect(ctx context.Context, name string) (*Client, error) {
-	auth, endpoints, tlsConfig, err := credentials(cmp.Or(name, os.Getenv("OS_CLOUD")))
+	name = cmp.Or(name, os.Getenv("OS_CLOUD"))
+	auth, endpoints, tlsConfig, err := credentials(name)
 	if err != nil {
 		return nil, err
 	}
 	provider, err := config.NewProviderClient(ctx, auth,
 		config.WithHTTPClient(http.Client{Timeout: requestTimeout}), config.WithTLSConfig(tlsConfig))
 	if err != nil {
-		return nil, fmt.Errorf("signing in at %s: %w", auth.IdentityEndpoint, explain(err))
+		return nil, fmt.Errorf("signing in at %s: %w%s", auth.IdentityEndpoint, explain(err), whatToCheck(err, name, auth))
 	}
 	provider.RetryFunc = retry
 	provider.UserAgent.Prepend("crossfill")

@@ -21,6 +21,10 @@ func (e *Error) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Message, e
 
 // explain cuts gophercloud's account of a failed request down to the service's own message.
 func explain(err error) error {
+	if renewal, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
+		// Not wrapped: Keystone's answer is no verdict on the request.
+		return errors.New("signing in again: " + explain(renewal.ErrReauth).Error())
+	}
 	response, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
 	if !ok {
 		return err
@@ -34,6 +38,11 @@ func explain(err error) error {
 				answer.Message = fault.Message
 			}
 		}
+	}
+	if answer.Status == http.StatusUnauthorized {
+		// Keystone's usual words say nothing. Its others tell of an expired password or a locked account.
+		detail := strings.TrimPrefix(answer.Message, "The request you have made requires authentication.")
+		answer.Message = strings.TrimSuffix("the credentials were refused: "+detail, ": ")
 	}
 	return answer
 }

@@ -58,7 +58,7 @@ or a failure, and it boots only the servers that are missing.`,
 				return err
 			}
 			if n := outcome.Unfinished(); n > 0 {
-				return fmt.Errorf("%d of %d servers are not up; run the command again to retry them, or `crossfill batch delete` to remove the batch", n, b.Size())
+				return fmt.Errorf("%d of %d servers are not up:\n  %s\n`crossfill batch delete` removes the batch", n, b.Size(), strings.Join(outcome.Advice, "\n  "))
 			}
 			return nil
 		})

@@ -40,6 +40,8 @@ type Outcome struct {
 	Servers []Member `json:"servers"`
 	// Others carry the batch's tag but are not in its file. They are left alone.
 	Others []string `json:"others,omitempty"`
+	// Advice has a line for each way in which servers are not up.
+	Advice []string `json:"-"`
 }
 
 // Member is one server of a batch.
@@ -95,7 +97,9 @@ func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outco
 		}
 		groups = []string{group}
 	}
-	if err := submit(ctx, c, groups[0], boots); err != nil {
+	if err := submit(ctx, c, groups[0], boots); cloud.Refused(err) {
+		return Outcome{}, fmt.Errorf("%w\nOnce that is put right, run the command again to finish the batch; `crossfill batch delete` removes it", err)
+	} else if err != nil {
 		return Outcome{}, fmt.Errorf("%w\nRun the command again to finish the batch, or `crossfill batch delete` to remove it", err)
 	}
 	outcome, err := b.await(ctx, c, options)
@@ -216,7 +220,7 @@ func (b *Batch) await(ctx context.Context, c cloud.API, options Options) (Outcom
 			booted, lastBoot = booted+more, time.Now()
 		}
 		if len(doubles) == 0 && (building == 0 || time.Since(lastBoot) > options.Timeout) {
-			return b.outcome(kept, servers), nil
+			return b.outcome(ctx, c, kept, servers), ctx.Err()
 		}
 		// A long listing is hard work for nova-api, which also has the boots to serve.
 		if err := cloud.Pause(ctx, cloud.Poll+2*listing); err != nil {
@@ -225,16 +229,22 @@ func (b *Batch) await(ctx context.Context, c cloud.API, options Options) (Outcom
 	}
 }
 
-func (b *Batch) outcome(kept map[string]cloud.Server, all []cloud.Server) Outcome {
-	o := Outcome{Batch: b.Name}
-	hosts := map[string]bool{}
+func (b *Batch) outcome(ctx context.Context, c cloud.API, kept map[string]cloud.Server, all []cloud.Server) Outcome {
+	var members []*cloud.Server
 	for _, e := range b.Entries {
 		for _, name := range e.Names() {
 			s := kept[name]
-			o.Servers = append(o.Servers, Member{Name: name, ID: s.ID, Status: cmp.Or(s.Status, Missing), HostID: s.HostID, Fault: s.Fault})
-			if s.HostID != "" {
-				hosts[s.HostID] = true
-			}
+			s.Name, s.Status = name, cmp.Or(s.Status, Missing)
+			members = append(members, &s)
+		}
+	}
+	cloud.FillFaults(ctx, c, members)
+	o := Outcome{Batch: b.Name, Advice: advice(members)}
+	hosts := map[string]bool{}
+	for _, s := range members {
+		o.Servers = append(o.Servers, Member{Name: s.Name, ID: s.ID, Status: s.Status, HostID: s.HostID, Fault: s.Fault})
+		if s.HostID != "" {
+			hosts[s.HostID] = true
 		}
 	}
 	o.Hosts = len(hosts)
@@ -244,4 +254,33 @@ func (b *Batch) outcome(kept map[string]cloud.Server, all []cloud.Server) Outcom
 		}
 	}
 	return o
+}
+
+func advice(members []*cloud.Server) (lines []string) {
+	var kinds []string
+	count := map[string]int{}
+	for _, s := range members {
+		var kind string
+		switch {
+		case s.NoRoom():
+			kind = "refused: change the file or wait for room, as the fault tells, and then run the command again"
+		case s.FailedToBoot():
+			kind = "failed to boot: run the command again to retry, and if the fault comes back, show it to the cloud's operator"
+		case s.Status == cloud.Failed:
+			kind = "failed after running: reboot or delete with `openstack server`, since the command replaces no server that may hold data"
+		case s.Status == cloud.Building:
+			kind = "still booting: run the command again to go on waiting"
+		case s.Status == Missing:
+			kind = "missing: run the command again to boot anew"
+		default:
+			continue
+		}
+		if count[kind]++; count[kind] == 1 {
+			kinds = append(kinds, kind)
+		}
+	}
+	for _, kind := range kinds {
+		lines = append(lines, fmt.Sprintf("%d %s", count[kind], kind))
+	}
+	return lines
 }

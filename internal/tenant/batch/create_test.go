@@ -171,6 +171,10 @@ func TestFailuresAreShownAndRetried(t *testing.T) {
 		if m := outcome.Servers; err != nil || outcome.Unfinished() != 3 || m[1].Fault != "No valid host" || m[3].Status != Missing || m[4].Status != "BUILD" {
 			t.Fatalf("got %+v, %v", outcome, err)
 		}
+		want := []string{"1 refused: change the file or wait for room", "1 missing", "1 still booting"}
+		if !slices.EqualFunc(outcome.Advice, want, strings.HasPrefix) {
+			t.Errorf("the advice is %q", outcome.Advice)
+		}
 		c.Fate = nil
 		for _, s := range c.All {
 			s.Hangs = false
@@ -181,6 +185,19 @@ func TestFailuresAreShownAndRetried(t *testing.T) {
 		b.Entries = b.Entries[:2]
 		if outcome = finish(t, b, c); len(outcome.Others) != 2 {
 			t.Errorf("others: %v", outcome.Others)
+		}
+	})
+}
+
+func TestAdviceWhereAnotherRunAloneCannotHelp(t *testing.T) {
+	got := advice([]*cloud.Server{{Status: cloud.Failed, Launched: true}, {Status: cloud.Failed}, {Status: cloud.Failed}, {Status: cloud.Stopped}})
+	if !slices.EqualFunc(got, []string{"1 failed after running: reboot or delete", "2 failed to boot"}, strings.HasPrefix) {
+		t.Errorf("got %q", got)
+	}
+	onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
+		c.Before = func(cloud.Boot) error { return &cloud.Error{Status: 400, Message: "Image is not active"} }
+		if _, err := b.Create(t.Context(), c, options); err == nil || !strings.Contains(err.Error(), "Once that is put right") {
+			t.Errorf("got %v", err)
 		}
 	})
 }

@@ -18,6 +18,7 @@ type API interface {
 
 	Create(ctx context.Context, b Boot) (string, error)
 	Servers(ctx context.Context, tag string) ([]Server, error)
+	Fault(ctx context.Context, id string) (string, error)
 	Console(ctx context.Context, id string) (string, error)
 	Delete(ctx context.Context, id string) error
 }

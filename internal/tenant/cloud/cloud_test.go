@@ -205,6 +205,20 @@ func TestListsArePagedAndTheTokenIsRenewed(t *testing.T) {
 	}
 }
 
+func TestFaultsAreReadServerByServer(t *testing.T) {
+	s := newStub(t, openrc)
+	s.HandleFunc("GET /v2.1/servers/{id}", func(w http.ResponseWriter, r *http.Request) {
+		if r.PathValue("id") != "refused" {
+			t.Errorf("asked about %s", r.PathValue("id"))
+		}
+		fmt.Fprint(w, `{"server": {"fault": {"code": 500, "created": "2026-01-01T00:00:00Z", "message": "No valid host was found."}}}`)
+	})
+	servers := []*Server{{ID: "refused", Status: Failed}, {ID: "listed", Status: Failed, Fault: "known"}, {ID: "up", Status: Active}}
+	if FillFaults(t.Context(), connect(t, ""), servers); !servers[0].NoRoom() {
+		t.Errorf("got %+v", servers[0])
+	}
+}
+
 func TestCreateIsNeverRepeated(t *testing.T) {
 	s := newStub(t, openrc)
 	var bodies []string

@@ -26,7 +26,8 @@ const consoleTimeout = 15 * time.Second
 type Server struct {
 	ID, Name, Status string
 	// HostID stands for the host within this project, and is empty until a compute has taken the server.
-	HostID   string
+	HostID string
+	// Fault is often missing from a listing: see FillFaults.
 	Fault    string
 	Created  time.Time
 	Launched bool
@@ -109,6 +110,15 @@ func (c *Client) Servers(ctx context.Context, tag string) ([]Server, error) {
 		})
 	}
 	return found, nil
+}
+
+// Fault returns why a server is in ERROR.
+func (c *Client) Fault(ctx context.Context, id string) (string, error) {
+	s, err := servers.Get(ctx, c.compute, id).Extract()
+	if err != nil {
+		return "", explain(err)
+	}
+	return s.Fault.Message, nil
 }
 
 // Delete asks for a server to be deleted. One that is gone already is no error.

@@ -18,6 +18,8 @@ import (
 // BootTime is how long a server stays in BUILD.
 const BootTime = 5 * time.Second
 
+const faultLag = 1500 * time.Millisecond
+
 // Server is a server that was asked for, and may be deleted by now.
 type Server struct {
 	cloud.Boot
@@ -28,8 +30,11 @@ type Server struct {
 
 // Fate is what becomes of a server. The zero value boots and stays ACTIVE.
 type Fate struct {
-	Fault string // ends the boot in ERROR
-	Hangs bool   // in BUILD
+	// Fault ends the boot in ERROR. As in nova, no listing shows it, and it is recorded a little after the status.
+	Fault string
+	Hangs bool // in BUILD
+	// Slow is added to BootTime.
+	Slow time.Duration
 	// Guest gives the console log at a time since the boot, and whether the guest has powered off.
 	Guest func(up time.Duration) (log string, off bool)
 	// Dies is when its compute does, from the request. nova takes a minute more to notice.
@@ -178,14 +183,14 @@ func (s *Server) state() (seen cloud.Server, log string) {
 	}
 	seen = cloud.Server{ID: s.ID, Name: s.Name, Status: cloud.Building, Created: s.Created}
 	switch {
-	case age < BootTime || s.Hangs:
+	case age < BootTime+s.Slow || s.Hangs:
 	case s.Fault != "":
-		seen.Status, seen.Fault = cloud.Failed, s.Fault
+		seen.Status = cloud.Failed
 	default:
 		seen.Status, seen.Launched, seen.HostID = cloud.Active, true, "host"
 		if s.Guest != nil {
 			var off bool
-			if log, off = s.Guest(age - BootTime); off {
+			if log, off = s.Guest(age - BootTime - s.Slow); off {
 				seen.Status = cloud.Stopped
 			}
 		}
@@ -195,6 +200,15 @@ func (s *Server) state() (seen cloud.Server, log string) {
 
 func (c *Cloud) find(id string) *Server {
 	return c.All[slices.IndexFunc(c.All, func(s *Server) bool { return s.ID == id })]
+}
+
+func (c *Cloud) Fault(_ context.Context, id string) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s := c.find(id); time.Since(s.Created) >= BootTime+s.Slow+faultLag {
+		return s.Fault, nil
+	}
+	return "", nil
 }
 
 func (c *Cloud) Console(_ context.Context, id string) (string, error) {

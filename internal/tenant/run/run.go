@@ -44,6 +44,8 @@ type runner struct {
 	reaper  cloud.Reaper
 	// After finding no room, nothing boots until holdUntil or until a server that took up room has gone.
 	holdUntil time.Time
+	// freed is when such a server was last seen to have gone.
+	freed time.Time
 	// crowded is set from finding no room until the next boot.
 	crowded bool
 	// unanswered counts the boots in a row that got neither a yes nor a no.
@@ -178,7 +180,7 @@ func (r *runner) step(ctx context.Context, servers []cloud.Server) (over bool, e
 		r.servers[s.ID] = s
 	}
 	if r.working() < before {
-		r.holdUntil = time.Time{}
+		r.holdUntil, r.freed = time.Time{}, time.Now()
 	}
 	r.watch(ctx)
 	// A result is on disk before its server, the only other witness, is deleted.

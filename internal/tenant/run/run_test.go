@@ -214,9 +214,19 @@ func TestFullCloudMeansWaitingWhileOthersRun(t *testing.T) {
 		r.fates["b"], r.fates["c"] = []cloudtest.Fate{guest(0, 50*time.Second, 0)}, []cloudtest.Fate{full, full, full}
 		r.finish(finished)
 	})
+	onCloud(t, func(r *rig) { // c is refused before b shows a host
+		r.fates["b"], r.fates["c"] = []cloudtest.Fate{{Guest: healthy.Guest, Slow: 5 * time.Second}}, []cloudtest.Fate{full}
+		r.finish(finished)
+	})
+	onCloud(t, func(r *rig) { // b has gone when c's refusal shows
+		r.fates["c"] = []cloudtest.Fate{{Fault: full.Fault, Slow: 30 * time.Second}}
+		r.finish(finished)
+	})
 	onCloud(t, func(r *rig) {
 		r.fates["a"] = []cloudtest.Fate{full, full}
-		r.finish("a:lost,lost b: c: d:")
+		if reason := r.finish("a:lost,lost b: c: d:").Tasks[0].Copies[1].Reason; reason != "its server failed: "+full.Fault {
+			r.Errorf("lost because %q", reason)
+		}
 	})
 }
 

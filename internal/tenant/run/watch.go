@@ -1,8 +1,10 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -26,6 +28,7 @@ func (r *runner) watch(ctx context.Context) {
 		byName[s.Name] = id
 	}
 	consoles := make([]*console, len(r.workflow.Tasks))
+	var watched []*cloud.Server
 	var looks errgroup.Group
 	looks.SetLimit(cloud.Parallel)
 	for i, task := range r.workflow.Tasks {
@@ -36,6 +39,9 @@ func (r *runner) watch(ctx context.Context) {
 		if c.Server == "" {
 			c.Server = byName[c.Name]
 		}
+		if s, listed := r.servers[c.Server]; listed {
+			watched = append(watched, &s)
+		}
 		if r.servers[c.Server].Status == cloud.Stopped && c.stoppedSince.IsZero() {
 			c.stoppedSince, c.nextLook = time.Now(), time.Time{}
 		}
@@ -44,6 +50,10 @@ func (r *runner) watch(ctx context.Context) {
 		}
 	}
 	_ = looks.Wait()
+	cloud.FillFaults(ctx, r.cloud, watched)
+	for _, s := range watched {
+		r.servers[s.ID] = *s
+	}
 	for i, task := range r.workflow.Tasks {
 		if r.status(task) == running && ctx.Err() == nil { // An interrupted look proves nothing.
 			r.judge(task, r.latest(task.Name), consoles[i])
@@ -106,8 +116,11 @@ func (r *runner) judge(task workflow.Task, c *Copy, told *console) {
 	case s.NoRoom() && r.othersMakeRoom(task):
 		r.retract(task.Name)
 		r.hold(s.Fault)
+	case s.NoRoom() && r.freed.After(c.Requested): // The refusal may be older than the room.
+		r.retract(task.Name)
+	case s.NoRoom() && r.awaitsHost(): // That server may be the one that took the room.
 	case s.Status == cloud.Failed:
-		r.end(task, c, Lost, "its server failed: "+s.Fault)
+		r.end(task, c, Lost, "its server failed: "+cmp.Or(s.Fault, "nova gives no reason"))
 	case s.Status == cloud.Stopped:
 		if told != nil || time.Since(c.stoppedSince) > unreadableFor {
 			r.end(task, c, Lost, "its server stopped with no result in its console log")
@@ -126,6 +139,17 @@ func (r *runner) othersMakeRoom(task workflow.Task) bool {
 		own = 1
 	}
 	return r.working() > own
+}
+
+// awaitsHost reports that a running copy's server has neither reached a host nor been refused.
+func (r *runner) awaitsHost() bool {
+	return slices.ContainsFunc(r.workflow.Tasks, func(task workflow.Task) bool {
+		if r.status(task) != running {
+			return false
+		}
+		s := r.servers[r.latest(task.Name).Server]
+		return s.Status == cloud.Building && s.HostID == ""
+	})
 }
 
 func (r *runner) end(task workflow.Task, c *Copy, result, reason string) {

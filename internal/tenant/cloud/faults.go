@@ -1,0 +1,32 @@
+package cloud
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// faultWithin allows for nova's setting ERROR first, and recording the fault after.
+const faultWithin = 5 * time.Second
+
+// FillFaults asks for the fault of each server that failed and has none. A listing takes faults from one
+// cell's database alone, so it can lack even those of cell0, where refused servers go.
+// A fault that cannot be had stays empty.
+func FillFaults(ctx context.Context, c API, servers []*Server) {
+	known := func(s *Server) bool { return s.Status != Failed || s.Fault != "" }
+	servers = slices.DeleteFunc(slices.Clone(servers), known)
+	for begin := time.Now(); ; {
+		last := time.Since(begin) >= faultWithin
+		var requests errgroup.Group
+		requests.SetLimit(Parallel)
+		for _, s := range servers {
+			requests.Go(func() error { s.Fault, _ = c.Fault(ctx, s.ID); return nil })
+		}
+		_ = requests.Wait()
+		if servers = slices.DeleteFunc(servers, known); len(servers) == 0 || last || Pause(ctx, Poll) != nil {
+			return
+		}
+	}
+}

@@ -65,10 +65,6 @@ func (o Outcome) Unfinished() (servers int) {
 
 // Create boots those servers of the batch that the cloud lacks, and waits for them all.
 func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outcome, error) {
-	boots, err := b.resolve(ctx, c)
-	if err != nil {
-		return Outcome{}, err
-	}
 	groups, err := c.Groups(ctx, b.label())
 	if err != nil {
 		return Outcome{}, err
@@ -77,7 +73,12 @@ func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outco
 	if err != nil {
 		return Outcome{}, err
 	}
-	boots, need := b.lacking(boots, present)
+	kept, _ := b.sortOut(present)
+	boots, err := b.resolve(ctx, c, kept)
+	if err != nil {
+		return Outcome{}, err
+	}
+	boots, need := b.lacking(boots, kept)
 	if len(groups) == 0 {
 		need[cloud.ServerGroups] = 1
 	}
@@ -156,11 +157,14 @@ func (b *Batch) sortOut(servers []cloud.Server) (kept map[string]cloud.Server, d
 	return kept, doubles
 }
 
+func (e Entry) absent(kept map[string]cloud.Server) []string {
+	return slices.DeleteFunc(e.Names(), func(name string) bool { return kept[name].ID != "" })
+}
+
 // lacking narrows the request of each entry to the servers that are not present.
-func (b *Batch) lacking(whole []cloud.Boot, present []cloud.Server) (boots []cloud.Boot, need cloud.Amounts) {
-	kept, _ := b.sortOut(present)
+func (b *Batch) lacking(whole []cloud.Boot, kept map[string]cloud.Server) (boots []cloud.Boot, need cloud.Amounts) {
 	for i, boot := range whole {
-		absent := slices.DeleteFunc(b.Entries[i].Names(), func(name string) bool { return kept[name].ID != "" })
+		absent := b.Entries[i].absent(kept)
 		for range absent {
 			need.Add(boot.Template)
 		}

@@ -73,7 +73,7 @@ func TestCreateAndDelete(t *testing.T) {
 
 func TestGridHints(t *testing.T) {
 	b := mustParse(t, head+"policy: grid\nservers:\n- {name: a, runtime: 1m30s, origin: east, input_mb: 2000000, output_mb: 0.5}")
-	boots, err := b.resolve(t.Context(), cloudtest.New())
+	boots, err := b.resolve(t.Context(), cloudtest.New(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -148,6 +148,25 @@ func TestResumeAfterEachRequest(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnEntryThatIsUpMayNameWhatHasGone(t *testing.T) {
+	onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
+		finish(t, b, c)
+		b.Entries[0].Image, b.Entries[1].Flavor = cloudtest.DeletedImage, "retired"
+		lose := func(name string) {
+			_ = c.Delete(t.Context(), c.All[slices.IndexFunc(c.All, func(s *cloudtest.Server) bool { return s.Name == name })].ID)
+		}
+		lose("cache-1")
+		finish(t, b, c)
+		if got := c.All[6].Hints["crossfill:manifest"]; got[0] != "v1/5xDISK_GB:10,MEMORY_MB:1024,VCPU:1" {
+			t.Errorf("the manifest is %s", got)
+		}
+		lose("web-1")
+		if _, err := b.Create(t.Context(), c, options); err == nil || !strings.Contains(err.Error(), "there is no image") {
+			t.Errorf("got %v", err)
+		}
+	})
 }
 
 func TestLateRequestOfAKilledRunLeavesNoDouble(t *testing.T) {

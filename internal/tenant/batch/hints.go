@@ -15,19 +15,22 @@ import (
 )
 
 // resolve returns, for each entry, the request that would boot all its servers, but for the group.
-func (b *Batch) resolve(ctx context.Context, c cloud.API) ([]cloud.Boot, error) {
+// An entry that lacks no server may name what the cloud no longer has.
+func (b *Batch) resolve(ctx context.Context, c cloud.API, kept map[string]cloud.Server) ([]cloud.Boot, error) {
 	boots := make([]cloud.Boot, len(b.Entries))
-	whole := make([]manifest.Entry, len(b.Entries))
+	var whole []manifest.Entry
 	for i, e := range b.Entries {
 		template, err := c.Resolve(ctx, e.Settings.Settings)
-		if err != nil {
+		if err != nil && len(e.absent(kept)) > 0 {
 			return nil, fmt.Errorf("%s: line %d: server %q: %w", b.Path, e.Line, e.Name, err)
 		}
 		boots[i] = cloud.Boot{Template: template, Name: e.Name, Count: e.Count, Tag: b.label(), Hints: e.hints()}
 		boots[i].Hints[policy.Hint] = []string{b.Policy}
-		whole[i] = manifest.Entry{Count: e.Count, Demand: demand(template)}
+		if template.Size.RAM > 0 { // Else it is the flavor that has gone.
+			whole = append(whole, manifest.Entry{Count: e.Count, Demand: demand(template)})
+		}
 	}
-	if b.Policy == packPolicy {
+	if b.Policy == packPolicy && len(whole) > 0 {
 		hint, err := manifest.Encode(whole)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", b.Path, err)

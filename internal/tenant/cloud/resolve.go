@@ -44,6 +44,7 @@ type reference struct{ kind, name string }
 type named struct{ id, name string }
 
 // Resolve looks up everything that s names, so that a slip is found before anything is created.
+// Even after an error, the template has its Size if the flavor was found.
 func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, error) {
 	switch {
 	case s.Flavor == "" || s.Image == "":

@@ -18,6 +18,9 @@ import (
 // BootTime is how long a server stays in BUILD.
 const BootTime = 5 * time.Second
 
+// DeletedImage is the one image that the cloud lacks.
+const DeletedImage = "deleted"
+
 const faultLag = 1500 * time.Millisecond
 
 // Server is a server that was asked for, and may be deleted by now.
@@ -78,6 +81,9 @@ func (*Cloud) Resolve(_ context.Context, s server.Settings) (cloud.Template, err
 	size, ok := map[string]flavors.Flavor{"small": {VCPUs: 1, RAM: 1024, Disk: 10}, "large": {VCPUs: 8, RAM: 4096, Disk: 40}}[s.Flavor]
 	if !ok {
 		return cloud.Template{}, fmt.Errorf("there is no flavor %q", s.Flavor)
+	}
+	if s.Image == DeletedImage {
+		return cloud.Template{Size: size}, fmt.Errorf("there is no image %q", s.Image)
 	}
 	return cloud.Template{Settings: s, Size: size}, nil
 }

@@ -37,7 +37,7 @@ func (r *runner) launch(ctx context.Context) error {
 				return ctx.Err()
 			}
 			if task := r.workflow.Tasks[i]; r.status(task) == status && r.due(task) && !r.parentLeaving(task) {
-				if err := r.boot(ctx, task, r.templates[i]); err != nil {
+				if err := r.boot(ctx, task); err != nil {
 					return err
 				}
 				booted++
@@ -57,7 +57,11 @@ func (r *runner) parentLeaving(task workflow.Task) bool {
 
 var notInHostname = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
-func (r *runner) boot(ctx context.Context, task workflow.Task, template cloud.Template) error {
+func (r *runner) boot(ctx context.Context, task workflow.Task) error {
+	template, err := r.template(ctx, task)
+	if err != nil {
+		return fmt.Errorf("%w; once that is put right, run the same command again to go on", err)
+	}
 	hints := r.hints(task)
 	c := &Copy{Role: Primary, Requested: time.Now()}
 	if primary := r.latest(task.Name); primary != nil {
@@ -68,7 +72,6 @@ func (r *runner) boot(ctx context.Context, task workflow.Task, template cloud.Te
 	if err := r.save(); err != nil {
 		return err
 	}
-	var err error
 	c.Server, err = r.cloud.Create(context.WithoutCancel(ctx),
 		cloud.Boot{Template: template, Name: c.Name, Count: 1, Tag: r.label(), Group: r.group, Hints: hints})
 	switch {

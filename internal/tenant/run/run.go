@@ -32,12 +32,11 @@ type Options struct {
 type runner struct {
 	Options
 	*journal
-	cloud     cloud.API
-	workflow  *workflow.Workflow
-	order     []int
-	templates []cloud.Template
-	group     string
-	finished  int
+	cloud    cloud.API
+	workflow *workflow.Workflow
+	order    []int
+	group    string
+	finished int
 
 	// servers is the latest listing, by ID.
 	servers map[string]cloud.Server
@@ -115,18 +114,16 @@ func (r *runner) resume() {
 // prepare checks all that can be checked before anything boots, and finds or makes the group.
 func (r *runner) prepare(ctx context.Context) error {
 	var largest cloud.Amounts
-	r.templates = make([]cloud.Template, len(r.workflow.Tasks))
-	for i, task := range r.workflow.Tasks {
-		settings := task.Server
-		var err error
-		if settings.UserData, err = userData(task); err == nil {
-			r.templates[i], err = r.cloud.Resolve(ctx, settings)
+	for _, task := range r.workflow.Tasks {
+		if status := r.status(task); status == Done || status == running { // It needs no server, unless for a backup.
+			continue
 		}
+		template, err := r.template(ctx, task)
 		if err != nil {
-			return fmt.Errorf("task %q, at line %d: %w", task.Name, task.Line, err)
+			return err
 		}
 		var need cloud.Amounts
-		need.Add(r.templates[i])
+		need.Add(template)
 		for resource, amount := range need {
 			largest[resource] = max(largest[resource], amount)
 		}
@@ -154,6 +151,18 @@ func (r *runner) prepare(ctx context.Context) error {
 	}
 	r.group, err = r.cloud.CreateGroup(ctx, r.label(), cloud.Apart)
 	return err
+}
+
+// template asks the cloud only for what it has not looked up before.
+func (r *runner) template(ctx context.Context, task workflow.Task) (template cloud.Template, err error) {
+	settings := task.Server
+	if settings.UserData, err = userData(task); err == nil {
+		template, err = r.cloud.Resolve(ctx, settings)
+	}
+	if err != nil {
+		return template, fmt.Errorf("task %q, at line %d: %w", task.Name, task.Line, err)
+	}
+	return template, nil
 }
 
 func (r *runner) loop(ctx context.Context) error {

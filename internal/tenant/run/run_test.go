@@ -266,6 +266,26 @@ func TestResume(t *testing.T) {
 	}
 }
 
+func TestResumeLooksUpOnlyWhatHasToBoot(t *testing.T) {
+	interrupt := func(r *rig) { // when a is done and b is running
+		_, _ = r.runFor(30 * time.Second)
+		r.workflow.Tasks[0].Server.Image, r.workflow.Tasks[1].Server.Image = cloudtest.DeletedImage, cloudtest.DeletedImage
+	}
+	onCloud(t, func(r *rig) {
+		interrupt(r)
+		r.finish(finished)
+	})
+	onCloud(t, func(r *rig) {
+		r.fates["b"] = []cloudtest.Fate{{Vanishes: time.Minute}}
+		interrupt(r)
+		if _, err := r.runFor(time.Hour); err == nil || !strings.Contains(err.Error(), `task "b", at line 5: there is no image`) {
+			r.Errorf("got %v", err)
+		}
+		r.workflow.Tasks[1].Server.Image = "debian"
+		r.finish("a:done b:lost,done c:done d:done")
+	})
+}
+
 func TestUnsureAnswersMakeNoDoubles(t *testing.T) {
 	onCloud(t, func(r *rig) {
 		failOn := func(request int) func(cloud.Boot) error {

@@ -57,11 +57,11 @@ go on, or add --cancel to delete them.`,
 		return asTenant(func(ctx context.Context, c cloud.API) error {
 			var outcome run.Outcome
 			if *cancel {
-				outcome, err = run.Cancel(ctx, c, w, options.File)
+				outcome, err = run.Cancel(ctx, c, w, options)
 			} else {
 				outcome, err = run.Run(ctx, c, w, options)
 			}
-			if outcome.Tasks == nil {
+			if outcome.Tasks == nil || len(outcome.Tasks) == 0 && *format == report.AsTable {
 				return err
 			}
 			table, count := runTable(outcome)

@@ -57,6 +57,7 @@ type journal struct {
 	path  string
 	lock  *flock.Flock
 	saved []byte
+	fresh bool // there was no file
 }
 
 // openJournal reads the run file, or begins one, and keeps other runs from it until close.
@@ -78,6 +79,7 @@ func (j *journal) read(project string) error {
 	data, err := os.ReadFile(j.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		j.Version, j.ID, j.Project, j.Tasks = journalVersion, uuid.NewString(), project, map[string][]*Copy{}
+		j.fresh = true
 		return nil
 	} else if err != nil {
 		return err

@@ -73,20 +73,38 @@ func Run(ctx context.Context, c cloud.API, w *workflow.Workflow, options Options
 }
 
 // Cancel deletes a run's servers and group. Its finished tasks stay finished.
-func Cancel(ctx context.Context, c cloud.API, w *workflow.Workflow, file string) (Outcome, error) {
-	j, err := openJournal(file, c.Project())
+// If no run is under way, the outcome has no tasks.
+func Cancel(ctx context.Context, c cloud.API, w *workflow.Workflow, options Options) (Outcome, error) {
+	j, err := openJournal(options.File, c.Project())
 	if err != nil {
 		return Outcome{}, err
 	}
 	defer j.close()
-	if len(j.Tasks) > 0 {
-		maps.DeleteFunc(j.Tasks, func(task string, _ []*Copy) bool {
-			return j.latest(task) == nil || j.latest(task).Result != Done
-		})
-		if err := j.save(); err != nil {
-			return Outcome{}, err
-		}
+	nothing := Outcome{Workflow: w.Name, Tasks: []TaskOutcome{}}
+	if j.fresh {
+		options.Say(fmt.Sprintf("nothing to cancel: there is no run file %s", options.File))
+		return nothing, nil
 	}
+	servers, err := c.Servers(ctx, j.label())
+	if err != nil {
+		return Outcome{}, err
+	}
+	groups, err := c.Groups(ctx, j.label())
+	if err != nil {
+		return Outcome{}, err
+	}
+	maps.DeleteFunc(j.Tasks, func(task string, _ []*Copy) bool {
+		return j.latest(task) == nil || j.latest(task).Result != Done
+	})
+	if err := j.save(); err != nil {
+		return Outcome{}, err
+	}
+	if len(servers)+len(groups) == 0 {
+		options.Say(fmt.Sprintf("nothing to cancel: the run of %s has no servers and no group", options.File))
+		nothing.Group = j.label()
+		return nothing, nil
+	}
+	options.Say(fmt.Sprintf("cancelling: deleting the run's group and its servers (%d)", len(servers)))
 	return (&runner{journal: j, workflow: w}).outcome(), cleanUp(ctx, c, j)
 }
 

@@ -322,12 +322,30 @@ func TestLastingTroubleEndsTheRun(t *testing.T) {
 func TestCancel(t *testing.T) {
 	onCloud(t, func(r *rig) {
 		_, _ = r.runFor(30 * time.Second)
-		if _, err := Cancel(r.Context(), r.Cloud, r.workflow, r.options.File); err != nil || len(r.Live())+len(r.GroupPolicy) > 0 {
+		if _, err := Cancel(r.Context(), r.Cloud, r.workflow, r.options); err != nil || len(r.Live())+len(r.GroupPolicy) > 0 {
 			r.Errorf("%d servers are left: %v", len(r.Live()), err)
 		}
 		if r.finish(finished); len(r.All) != 6 {
 			r.Errorf("%d servers booted, want b and c twice", len(r.All))
 		}
+	})
+}
+
+func TestNothingToCancel(t *testing.T) {
+	onCloud(t, func(r *rig) {
+		cancel := func(want string) {
+			r.said = nil
+			outcome, err := Cancel(r.Context(), r.Cloud, r.workflow, r.options)
+			if err != nil || len(outcome.Tasks) > 0 || len(r.said) != 1 || !strings.HasPrefix(r.said[0], want) {
+				r.Errorf("got %+v, %v, and said %q", outcome, err, r.said)
+			}
+		}
+		cancel("nothing to cancel: there is no run file")
+		if _, err := os.Stat(r.options.File); err == nil {
+			r.Error("a run file was made")
+		}
+		r.finish(finished)
+		cancel("nothing to cancel: the run of")
 	})
 }
 

@@ -48,9 +48,9 @@ or a failure, and it boots only the servers that are missing.`,
 			return err
 		}
 		return asTenant(func(ctx context.Context, c cloud.API) error {
-			progress := report.NewProgress(cmd.ErrOrStderr(), "booting", b.Size())
-			outcome, err := b.Create(ctx, c, batch.Options{Timeout: *timeout, Booted: progress.Add})
-			progress.Done()
+			booted, done := batch.Progress(cmd.ErrOrStderr(), "booting", b.Size())
+			outcome, err := b.Create(ctx, c, batch.Options{Timeout: *timeout, Booted: booted})
+			done()
 			if err != nil {
 				return err
 			}
@@ -93,9 +93,9 @@ func newBatchDelete() *cobra.Command {
 			return err
 		}
 		return asTenant(func(ctx context.Context, c cloud.API) error {
-			progress := report.NewProgress(cmd.ErrOrStderr(), "deleting", b.Size())
-			deleted, err := b.Delete(ctx, c, progress.Add)
-			progress.Done()
+			gone, done := batch.Progress(cmd.ErrOrStderr(), "deleting", b.Size())
+			deleted, err := b.Delete(ctx, c, gone)
+			done()
 			if err != nil {
 				return err
 			}

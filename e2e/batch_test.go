@@ -3,9 +3,16 @@
 package e2e
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/keypairs"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
+	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/security/groups"
 
 	"nova-crossfill/e2e/cloud"
 	"nova-crossfill/internal/tenant/batch"
@@ -55,6 +62,7 @@ func TestBatchUsesTheHostsThatPackPredicts(t *testing.T) {
 	used := len(cloud.PerHost(c.Servers()))
 	user.start("batch delete batch.yaml").succeeds(&struct{}{})
 	wantNoServersOrGroups(t, c)
+	t.Run("every key of the file", func(t *testing.T) { everyBatchKey(t, c.For(t), user) })
 	crossfill.Stop()
 
 	c.StartStock(cloud.StockPacks)
@@ -66,6 +74,66 @@ func TestBatchUsesTheHostsThatPackPredicts(t *testing.T) {
 	if used != predicted.Hosts || used != outcome.Hosts || used >= stock {
 		t.Errorf("the batch reported %d hosts; want as predicted, and fewer than stock", outcome.Hosts)
 	}
+}
+
+// everyBatchKey has the real services answer each lookup and take each key, but for boot_volume_gb, which needs Cinder.
+func everyBatchKey(t *testing.T, c *cloud.Cloud, user *tenantShell) {
+	const (
+		key       = "me@my laptop.2"
+		publicKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
+	)
+	image, network := c.NewImage(nil), c.Column("select id from neutron.networks where name = 'public'")[0]
+	ssh, err := groups.Create(t.Context(), user.Network, groups.CreateOpts{Name: "ssh"}).Extract()
+	if err := errors.Join(err,
+		images.Update(t.Context(), c.Image, image, images.UpdateOpts{images.ReplaceImageName{NewName: "ubuntu:24.04"}}).Err,
+		keypairs.Create(t.Context(), user.Compute, keypairs.CreateOpts{Name: key, PublicKey: publicKey}).Err,
+	); err != nil {
+		t.Fatal(err)
+	}
+	defer keypairs.Delete(t.Context(), user.Compute, key, nil)
+	defer groups.Delete(t.Context(), user.Network, ssh.ID)
+	user.write("keys.yaml", fmt.Sprintf(`name: keys
+policy: grid
+defaults: {flavor: small, image: "ubuntu:24.04", runtime: 1m, key_name: %q, availability_zone: nova, user_data: date}
+servers:
+- {name: names, networks: [public], security_groups: [default, ssh], origin: nova, input_mb: 1.5, output_mb: 2}
+- {name: ids, image: %s, networks: [%s], security_groups: [%s]}
+- {name: auto}
+- {name: refused, networks: [], origin: moon}
+`, key, image, network, ssh.ID))
+
+	create := user.start("batch create keys.yaml")
+	said := create.fails()
+	var outcome batch.Outcome
+	if err := json.Unmarshal([]byte(create.stdout.String()), &outcome); err != nil || outcome.Unfinished() != 1 {
+		t.Fatalf("want one server refused, got %+v, %v\n%s", outcome, err, said)
+	}
+	if fault := outcome.Servers[3].Fault; !strings.Contains(fault, "moon") || !strings.Contains(said, "1 refused: change the file") {
+		t.Errorf("the fault is %q, and the advice:\n%s", fault, said)
+	}
+	for i, wantGroups := range []string{"default ssh", "ssh", "default"} {
+		m := outcome.Servers[i]
+		s, err := servers.Get(t.Context(), c.Compute, m.ID).Extract()
+		if err != nil {
+			t.Fatal(err)
+		}
+		gotGroups := c.Column(`select g.name from neutron.ports p join neutron.securitygroupportbindings b on b.port_id = p.id
+			join neutron.securitygroups g on g.id = b.security_group_id where p.device_id = ? and p.network_id = ? order by 1`, m.ID, network)
+		if s.Image["id"] != image || s.KeyName != key || *s.Userdata != "ZGF0ZQ==" || strings.Join(gotGroups, " ") != wantGroups {
+			t.Errorf("%s has the groups %v, and is %+v", m.Name, gotGroups, s)
+		}
+	}
+	spec := c.Column("select spec from nova_api.request_specs where instance_uuid = ?", outcome.Servers[0].ID)[0]
+	for _, want := range []string{
+		`"availability_zone": "nova"`, `"crossfill:runtime": ["60"]`, `"crossfill:origin": ["nova"]`,
+		`"crossfill:input_mb": ["1.5"]`, `"crossfill:output_mb": ["2"]`,
+	} {
+		if !strings.Contains(spec, want) {
+			t.Errorf("want %s in the request spec %s", want, spec)
+		}
+	}
+	user.start("batch delete keys.yaml").succeeds(&struct{}{})
+	wantNoServersOrGroups(t, c)
 }
 
 func TestBatchOf200MeetsQuotaAndSurvivesAKill(t *testing.T) {

@@ -93,18 +93,24 @@ func TestWorkflowRun(t *testing.T) {
 	lab.NewAggregate(map[string]string{"crossfill:speed": "1.5"}, "fast")
 	lab.StartCrossfill("")
 
-	t.Run("a command fails", func(t *testing.T) {
+	t.Run("a command fails, and a task waits for room", func(t *testing.T) {
 		c := lab.For(t)
 		user := newTenantShell(t, c)
+		// Only the fast host has the cores for this flavor, and it has the disk for one.
+		c.NewFlavor(cloud.Flavor{Name: "whole", VCPUs: 8, RAMMB: 512, DiskGB: 1500})
 		user.write("fails.yaml", `defaults: {networks: [], runtime: 1}
 tasks:
 - name: "it's $(no)"
-  command: echo "$CROSSFILL_TASK after $(cat ~/first), as $(id -un)"; exit 3
+  command: echo "$CROSSFILL_TASK after $(cat ~/first), as $(id -un)"; sleep 1; exit 3
   user_data: "#cloud-config\ntimezone: UTC\nruncmd: [echo mine >~/first]"
 - {name: next, command: "true", parents: ["it's $(no)"]}
+- {name: rival, command: "true", runtime: 0.5, backup: false}
 `)
-		said := user.start("workflow run fails.yaml --flavor small --image blank").fails()
-		for _, want := range []string{"exit status 3", "it's $(no) after mine, as nobody", "1 of 2 tasks failed, and 1 were skipped"} {
+		said := user.start("workflow run fails.yaml --flavor whole --image blank").fails()
+		for _, want := range []string{
+			"exit status 3", "it's $(no) after mine, as nobody", "1 of 3 tasks failed, and 1 were skipped",
+			"waiting for room: No valid host was found", `"rival": done`,
+		} {
 			if !strings.Contains(said, want) {
 				t.Errorf("want %q on stderr", want)
 			}

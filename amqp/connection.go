@@ -3,6 +3,7 @@ package amqp
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -77,6 +78,9 @@ func logIn(stream net.Conn, config Config, broker Broker, purpose string) (*rabb
 		Properties: properties,
 		Locale:     "en_US",
 	})
+	if errors.Is(err, rabbit.ErrCredentials) || errors.Is(err, rabbit.ErrVhost) {
+		err = fmt.Errorf("%w; check transport_url", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("login to virtual host %q: %w", config.VirtualHost, err)
 	}

@@ -2,12 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,16 +14,8 @@ import (
 )
 
 func newBatch() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "batch",
-		Short: "Boot or delete a list of servers that are placed as a whole",
-		Example: `  crossfill batch create examples/batch.yaml
-  crossfill batch delete examples/batch.yaml`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newBatchCreate(), newBatchDelete())
-	return cmd
+	return newGroup("batch", "Boot or delete a list of servers that are placed as a whole",
+		"  crossfill batch create examples/batch.yaml\n  crossfill batch delete examples/batch.yaml", newBatchCreate(), newBatchDelete())
 }
 
 func newBatchCreate() *cobra.Command {
@@ -38,7 +26,7 @@ func newBatchCreate() *cobra.Command {
 If a quota is too small, nothing is created. Run it again after an interruption
 or a failure, and it boots only the servers that are missing.`,
 		Example: "  crossfill batch create examples/batch.yaml --os-cloud mine",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg,
 	}
 	format, asTenant := formatFlag(cmd), cloudFlag(cmd)
 	timeout := cmd.Flags().Duration("timeout", 10*time.Minute, "stop waiting when no server has finished booting for this long")
@@ -84,7 +72,7 @@ func newBatchDelete() *cobra.Command {
 		Use:     "delete FILE",
 		Short:   "Delete a batch's servers, their boot volumes and their group",
 		Example: "  crossfill batch delete examples/batch.yaml --os-cloud mine",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg,
 	}
 	format, asTenant := formatFlag(cmd), cloudFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -110,23 +98,4 @@ func newBatchDelete() *cobra.Command {
 		})
 	}
 	return cmd
-}
-
-// cloudFlag gives a command its --os-cloud flag. The result signs in and does
-// work, which the first Ctrl-C asks to stop and the second ends at once.
-func cloudFlag(cmd *cobra.Command) func(work func(context.Context, cloud.API) error) error {
-	name := cmd.Flags().String("os-cloud", "", "the `name` of a cloud in clouds.yaml (default $OS_CLOUD, else the OS_* variables)")
-	return func(work func(context.Context, cloud.API) error) error {
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-		defer stop()
-		context.AfterFunc(ctx, stop)
-		c, err := cloud.Connect(ctx, *name)
-		if err == nil {
-			err = work(ctx, c)
-		}
-		if err != nil && ctx.Err() != nil {
-			return errors.New("interrupted; run the same command again to go on")
-		}
-		return err
-	}
 }

@@ -13,19 +13,19 @@ import (
 )
 
 func newCapacity() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "capacity",
 		Short: "Say how many more of each flavor fit, and what runs out first",
 		Long: "Fill the live cloud with each flavor in turn, in memory, through the scheduler's own filters. Nothing is claimed.\n" +
 			"Stranded is what the hosts would still have free once no more of that flavor fit.",
 		Example: "  crossfill capacity\n  crossfill capacity --flavor m1.large --by aggregate -f csv",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
-	refs := command.Flags().StringArray("flavor", nil, "a flavor's `name` or ID; may be repeated (default: all)")
-	by := command.Flags().String("by", "zone", "count by zone, aggregate or cloud")
-	project := command.Flags().String("project", "", "the project's `ID`, where aggregates are kept for some projects")
-	format := formatFlag(command)
-	asOperator(command, func(ctx context.Context, o *operator, _ []string) error {
+	refs := cmd.Flags().StringArray("flavor", nil, "a flavor's `name` or ID; may be repeated (default: all)")
+	by := cmd.Flags().String("by", "zone", "count by zone, aggregate or cloud")
+	project := cmd.Flags().String("project", "", "the project's `ID`, where aggregates are kept for some projects")
+	format := formatFlag(cmd)
+	asOperator(cmd, func(ctx context.Context, o *operator, _ []string) error {
 		scopes := map[string]capacity.Scopes{"zone": capacity.ByZone(o.options.DefaultZone), "aggregate": capacity.ByAggregate, "cloud": capacity.Whole}[*by]
 		if scopes == nil {
 			return fmt.Errorf("--by %q: use zone, aggregate or cloud", *by)
@@ -58,7 +58,7 @@ func newCapacity() *cobra.Command {
 		for _, row := range rows {
 			table.Add(row.Flavor, row.Scope, row.Hosts, row.Fit, row.RunsOut, explain.Amounts(row.Stranded))
 		}
-		return format.Print(command.OutOrStdout(), table, rows)
+		return format.Print(cmd.OutOrStdout(), table, rows)
 	})
-	return command
+	return cmd
 }

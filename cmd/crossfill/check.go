@@ -18,38 +18,45 @@ func unexpected(err error) error {
 	return &exit{code: 255, cause: err}
 }
 
+// verdicts are by exit code.
+var verdicts = []string{
+	"Nothing stands in the way of the swap.",
+	"Nothing blocks the swap, but read the warnings first.",
+	"Do not swap until the failures are mended.",
+}
+
 func newCheck() *cobra.Command {
 	var files configFlags
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Say whether crossfill can serve this cloud, and what would change",
 		Long: "Read nova.conf, try the broker, the databases and Placement, and list what crossfill would do differently,\n" +
 			"what it cannot do, and the settings that work against packing. Nothing is changed.\n\n" +
 			"The exit code is 0 if all is well, 1 for warnings, 2 for a failure that blocks the swap, and 255 for an unexpected error.",
 		Example: "  sudo -u nova crossfill check --config-file /etc/nova/nova.conf",
-		Args: func(command *cobra.Command, args []string) error {
-			return unexpected(cobra.NoArgs(command, args))
+		Args: func(cmd *cobra.Command, args []string) error {
+			return unexpected(noArgs(cmd, args))
 		},
 	}
-	files.add(command.Flags())
-	offline := command.Flags().Bool("offline", false, "only read the config, and connect to nothing")
-	format := formatFlag(command)
-	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return unexpected(err) })
-	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+	files.add(cmd.Flags())
+	offline := cmd.Flags().Bool("offline", false, "only read the config, and connect to nothing")
+	format := formatFlag(cmd)
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return unexpected(misuse(cmd, err)) })
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = unexpected(fmt.Errorf("unexpected error: %v", cause))
 			}
 		}()
-		findings := preflight.Run(command.Context(), files.load, *offline)
-		table := report.Table{Header: []string{"Check", "Result", "Details"}}
+		findings := preflight.Run(cmd.Context(), files.load, *offline)
+		table := report.Table{Header: []string{"Check", "Result", "Details"}, Notes: []string{verdicts[findings.ExitCode()]}}
 		for _, f := range findings {
 			if *format == report.AsTable {
 				f.Details = text.WrapSoft(f.Details, 90)
 			}
 			table.Add(f.Check, f.Result, f.Details)
 		}
-		if err := format.Print(command.OutOrStdout(), table, findings); err != nil {
+		if err := format.Print(cmd.OutOrStdout(), table, findings); err != nil {
 			return unexpected(err)
 		}
 		if code := findings.ExitCode(); code != 0 {
@@ -57,5 +64,5 @@ func newCheck() *cobra.Command {
 		}
 		return nil
 	}
-	return command
+	return cmd
 }

@@ -34,7 +34,7 @@ func newCompare() *cobra.Command {
 		Example: `  crossfill compare
   crossfill compare --hosts hosts.csv --vms vms.csv --html report.html
   crossfill compare --generate --fleet 200 --mix 2x4=3,4x32,16x64 --seeds 10`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}
 	f.addTo(cmd)
 	flags := cmd.Flags()

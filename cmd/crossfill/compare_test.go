@@ -230,7 +230,7 @@ func TestSimulationErrorsSayWhatToDo(t *testing.T) {
 		"compare --mix huge":                   "use general",
 		"compare --mix 999x4":                  "smaller flavors",
 		"compare -f yaml":                      "use table, json or csv",
-		"experiment paking":                    "unknown command",
+		"experiment paking":                    "has no command",
 	} {
 		if _, err := simulate(strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", args, err, want)

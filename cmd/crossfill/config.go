@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 
 	"github.com/spf13/pflag"
@@ -24,4 +25,10 @@ func (c *configFlags) add(flags *pflag.FlagSet) {
 	})
 }
 
-func (c *configFlags) load() (*conf.Config, error) { return conf.Load(c.sources, os.Environ()) }
+func (c *configFlags) load() (*conf.Config, error) {
+	config, err := conf.Load(c.sources, os.Environ())
+	if err == nil && len(config.Files()) == 0 && !config.Section("api_database").IsSet("connection") {
+		return nil, errors.New("no nova.conf was found; run this on a controller, or name the file with --config-file")
+	}
+	return config, err
+}

@@ -8,28 +8,18 @@ import (
 )
 
 func newExperiment() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "experiment",
-		Short:   "Repeat the experiments of the papers that the algorithms come from",
-		Example: "  crossfill experiment packing --html packing.html",
-		// Without a Run, cobra answers a mistyped name with help and success.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newPackingExperiment())
-	cmd.AddCommand(newExperimentGrid())
-	cmd.AddCommand(newExperimentDAG())
-	return cmd
+	return newGroup("experiment", "Repeat the experiments of the papers that the algorithms come from",
+		"  crossfill experiment packing --html packing.html", newExperimentPacking(), newExperimentGrid(), newExperimentDAG())
 }
 
-func newPackingExperiment() *cobra.Command {
+func newExperimentPacking() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "packing",
 		Short: "Count the hosts that each policy uses for 10 to 200 VMs",
 		Long: `Repeat the cross-fill paper's experiment: 100 hosts, 10 VM types, 10 to 200 VMs
 and q = 0.9. The paper's table of VM types is lost, so the types are our own.`,
 		Example: "  crossfill experiment packing --html packing.html",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	format, files := formatFlag(cmd), chartFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -19,7 +19,7 @@ func newExperimentDAG() *cobra.Command {
 a host rises from 3.5 to 7.5 in a million hours, and replay every failure of one
 host against each plan. The default sizes are the paper's.`,
 		Example: "  crossfill experiment dag --html dag.html",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	format, charts := formatFlag(cmd), chartFlags(cmd)
 	cmd.Flags().IntVar(&sweep.Tasks, "tasks", 100, "tasks in a workflow")

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ func newExperimentGrid() *cobra.Command {
 
 The load is generated, or read from a trace in Standard Workload Format, whose partitions are the sites.`,
 		Example: "  crossfill experiment grid --html grid.html\n  crossfill experiment grid --trace LCG.swf.gz --utilisation 0.5,0.9 -f json",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&given.trace, "trace", "", fmt.Sprintf("replay this .swf or .swf.gz `file`, by default with --utilisation %v --runs %d --period %v", replay.Utilisations[0], replay.Runs, replay.Period))
@@ -86,20 +85,16 @@ The load is generated, or read from a trace in Standard Workload Format, whose p
 
 // apply checks every flag, and completes the experiment.
 func (f *gridFlags) apply(e *gridsim.Experiment) error {
-	var errs []error
-	within := func(flag string, value, least, most float64) {
-		if math.IsNaN(value) || value < least || value > most {
-			errs = append(errs, fmt.Errorf("--%s is %.10g; give a number from %.10g to %.10g", flag, value, least, most))
-		}
+	errs := []error{
+		flagBetween("sites", e.Sites, 2, gridsim.MaxSites),
+		flagBetween("jobs", e.Jobs, 1, swf.MaxJobs),
+		flagBetween("runs", e.Runs, 1, 1000),
+		flagBetween("threshold", e.Threshold, 0, 1),
+		flagBetween("period", e.Period, 0.001, 1e9),
 	}
-	within("sites", float64(e.Sites), 2, gridsim.MaxSites)
-	within("jobs", float64(e.Jobs), 1, swf.MaxJobs)
-	within("runs", float64(e.Runs), 1, 1000)
-	within("threshold", e.Threshold, 0, 1)
-	within("period", e.Period, 0.001, 1e9)
 	e.Utilisations = slices.Compact(slices.Sorted(slices.Values(e.Utilisations)))
 	for _, utilisation := range e.Utilisations {
-		within("utilisation", utilisation, 0.01, 2)
+		errs = append(errs, flagBetween("utilisation", utilisation, 0.01, 2))
 	}
 	if e.EvenOrigins = strings.EqualFold(f.origins, "even"); !e.EvenOrigins && !strings.EqualFold(f.origins, "speed") {
 		errs = append(errs, fmt.Errorf("--origins is %q; give speed or even", f.origins))

@@ -15,17 +15,17 @@ import (
 )
 
 func newExplain() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "explain SERVER|REQUEST-ID",
 		Short: "Say why a server got its host, or got none",
 		Long: "Ask the running schedulers, over the broker, what they decided for a server or a request, and why.\n" +
 			"SERVER is a name or a UUID. Each scheduler remembers its last few thousand decisions, until it stops.",
 		Example: "  crossfill explain web-1\n  crossfill explain req-5d8f0c9e-3c55-4a0e-9a53-6a1f0e7b2c11 -f json",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg,
 	}
-	format := formatFlag(command)
-	wait := command.Flags().Duration("wait", time.Second, "how long the schedulers have to answer")
-	asOperator(command, func(ctx context.Context, o *operator, args []string) error {
+	format := formatFlag(cmd)
+	wait := cmd.Flags().Duration("wait", time.Second, "how long the schedulers have to answer")
+	asOperator(cmd, func(ctx context.Context, o *operator, args []string) error {
 		id, err := o.subjectID(ctx, args[0])
 		if err != nil {
 			return err
@@ -33,7 +33,7 @@ func newExplain() *cobra.Command {
 		reach, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
 		if err := o.Bus.Check(reach); err != nil && !o.Bus.Connected() {
-			return fmt.Errorf("cannot sign in to the broker; check [DEFAULT] transport_url: %w", err)
+			return fmt.Errorf("cannot sign in to the broker of [DEFAULT] transport_url: %w", err)
 		}
 		asking, cancel := context.WithTimeout(ctx, *wait+5*time.Second)
 		defer cancel()
@@ -42,11 +42,11 @@ func newExplain() *cobra.Command {
 		case err != nil:
 			return err
 		case findings.Schedulers == 0:
-			return errors.New("no crossfill scheduler answered; start one with `crossfill serve`, or raise --wait")
+			return errors.New("no crossfill scheduler answered, and neither nova-scheduler nor shadow mode keeps decisions; `crossfill try` needs no scheduler")
 		case len(findings.Decisions) == 0:
 			return o.whyNoDecision(ctx, id, findings.Schedulers)
 		}
-		if err := explain.Print(command.OutOrStdout(), *format, findings.Decisions, findings); err != nil {
+		if err := explain.Print(cmd.OutOrStdout(), *format, findings.Decisions, findings); err != nil {
 			return err
 		}
 		if *format != report.AsJSON {
@@ -54,7 +54,7 @@ func newExplain() *cobra.Command {
 		}
 		return nil
 	})
-	return command
+	return cmd
 }
 
 func isRequestID(text string) bool {

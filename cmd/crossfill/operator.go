@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/keystone"
 	"nova-crossfill/internal/nova/db"
 	"nova-crossfill/internal/nova/object"
+	"nova-crossfill/internal/oslolog"
 	"nova-crossfill/internal/placement"
 	"nova-crossfill/internal/scheduler"
 	"nova-crossfill/internal/settings"
@@ -28,28 +28,25 @@ type operator struct {
 }
 
 // asOperator gives a command the config flags, and runs work on the cloud that they name.
-func asOperator(command *cobra.Command, work func(ctx context.Context, o *operator, args []string) error) {
+func asOperator(cmd *cobra.Command, work func(ctx context.Context, o *operator, args []string) error) {
 	var files configFlags
-	files.add(command.Flags())
-	command.RunE = func(command *cobra.Command, args []string) error {
+	files.add(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := files.load()
 		if err != nil {
 			return err
-		}
-		if len(c.Files()) == 0 && !c.Section("api_database").IsSet("connection") {
-			return errors.New("no nova.conf was found; run this on a controller, or name the file with --config-file")
 		}
 		all, err := settings.Read(c)
 		if err != nil {
 			return err
 		}
-		err = withCloud(command.Context(), all, silentLog(), func(ctx context.Context, cloud scheduler.Cloud) error {
-			return work(ctx, &operator{Cloud: cloud, options: all.Service, pci: settings.PCI(c), stderr: command.ErrOrStderr()}, args)
+		err = withCloud(cmd.Context(), all, oslolog.Silent(), func(ctx context.Context, cloud scheduler.Cloud) error {
+			return work(ctx, &operator{Cloud: cloud, options: all.Service, pci: settings.PCI(c), stderr: cmd.ErrOrStderr()}, args)
 		})
 		switch {
 		case errors.Is(err, keystone.ErrCredentials):
 			return errors.New("the credentials in [placement] were refused by Keystone; correct them in nova.conf")
-		case isOutage(err):
+		case isOutage(err) && !errors.Is(err, db.ErrCredentials):
 			return fmt.Errorf("%w; `crossfill check` tries each service", err)
 		}
 		return err
@@ -60,15 +57,9 @@ func isOutage(err error) bool {
 	return errors.Is(err, db.ErrUnavailable) || errors.Is(err, placement.ErrUnavailable)
 }
 
-func silentLog() *logrus.Logger {
-	log := logrus.New()
-	log.SetOutput(io.Discard)
-	return log
-}
-
 // load reads the fleet, as the service does at its start.
 func (o *operator) load(ctx context.Context) (*scheduler.Service, error) {
-	service := scheduler.New(o.Cloud, o.options, silentLog())
+	service := scheduler.New(o.Cloud, o.options, oslolog.Silent())
 	if err := service.Load(ctx); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func newPack() *cobra.Command {
 		Short:   "Place the VMs of a file on the hosts of a file, with no cloud",
 		Long:    "Place the VMs of a file on the hosts of a file, with no cloud.\n\n" + filesHelp,
 		Example: "  crossfill pack --hosts hosts.csv --vms vms.csv\n  crossfill pack --hosts hosts.csv --vms vms.csv --policy nova-pack -f json",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	files.addTo(cmd)
 	cmd.Flags().StringVar(&policyName, "policy", "", "the `policy` (default batch, or crossfill if the VMs arrive over time)")

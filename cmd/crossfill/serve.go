@@ -5,12 +5,8 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime/pprof"
 	"syscall"
-	"time"
 
-	"github.com/coreos/go-systemd/v22/daemon"
-	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/nova/conf"
@@ -24,20 +20,21 @@ func newServe() *cobra.Command {
 		files  configFlags
 		shadow bool
 	)
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Schedule servers in place of nova-scheduler",
 		Long: "Schedule servers in place of nova-scheduler, on the same nova.conf.\n\n" +
 			"SIGTERM finishes the running calls and stops. SIGHUP reads the debug option, the cells and the hosts again.",
 		Example: "  systemctl stop nova-scheduler\n  crossfill serve --config-file /etc/nova/nova.conf\n\n" +
 			"  # Or, with nova-scheduler still running; Ctrl-C prints the totals\n  crossfill serve --shadow",
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}
-	files.add(command.Flags())
-	command.Flags().BoolVar(&shadow, "shadow", false, "run beside nova-scheduler, change nothing, and report where crossfill would have differed")
-	format := formatFlag(command)
-	applyLogFlags := oslolog.AddFlags(command.Flags())
-	command.RunE = func(command *cobra.Command, _ []string) error {
+	files.add(cmd.Flags())
+	cmd.Flags().BoolVar(&shadow, "shadow", false, "run beside nova-scheduler, change nothing, and report where crossfill would have differed")
+	format := formatFlag(cmd)
+	cmd.Flag("format").Usage = "with --shadow, print the totals as table, json or csv"
+	applyLogFlags := oslolog.AddFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		load := func() (*conf.Config, error) {
 			c, err := files.load()
 			if err != nil {
@@ -51,11 +48,11 @@ func newServe() *cobra.Command {
 		}
 		run := (*scheduler.Service).Run
 		if shadow {
-			run = shadowRun(command.OutOrStdout(), *format)
+			run = shadowRun(cmd.OutOrStdout(), *format)
 		}
-		return serve(command.Context(), load, run)
+		return serve(cmd.Context(), load, run)
 	}
-	return command
+	return cmd
 }
 
 // runner runs a service until the context ends, and calls ready once it has begun.
@@ -78,6 +75,9 @@ func serve(ctx context.Context, load func() (*conf.Config, error), run runner) e
 	}
 	all, err := settings.Read(c)
 	if err == nil {
+		for _, stray := range settings.Strays(c) {
+			log.Warn(stray)
+		}
 		err = withCloud(ctx, all, log, func(ctx context.Context, cloud scheduler.Cloud) error {
 			service := scheduler.New(cloud, all.Service, log.Logger)
 			if err := service.AwaitLoad(ctx); err != nil {
@@ -90,50 +90,6 @@ func serve(ctx context.Context, load func() (*conf.Config, error), run runner) e
 	if err == nil || errors.Is(err, context.Canceled) {
 		return nil
 	}
-	// The log may be a file, and the only place where anyone looks.
-	log.Log(logrus.FatalLevel, err)
+	log.LastWords(err)
 	return err
-}
-
-func answerSignals(signals <-chan os.Signal, reload func()) {
-	for received := range signals {
-		if received == syscall.SIGHUP {
-			reload()
-		} else {
-			_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
-		}
-	}
-}
-
-func runUntilStopped(ctx context.Context, service *scheduler.Service, run runner, patience time.Duration, log logrus.FieldLogger) error {
-	done := make(chan error, 1)
-	go func() { done <- run(service, ctx, func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) }) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-	}
-	log.Info("Caught SIGTERM; finishing the running calls")
-	var timeUp <-chan time.Time
-	if patience > 0 {
-		timeUp = time.After(patience)
-	}
-	select {
-	case err := <-done:
-		return err
-	case <-timeUp:
-		return errors.New("calls were still running after graceful_shutdown_timeout")
-	}
-}
-
-func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog.Logger, service *scheduler.Service) {
-	c, err := load()
-	if err == nil {
-		log.Reload(c)
-	}
-	if err = errors.Join(err, service.Load(ctx)); err != nil {
-		log.Errorf("Caught SIGHUP, but: %v", err)
-		return
-	}
-	log.Info("Caught SIGHUP; debug, the cells and the hosts were read again")
 }

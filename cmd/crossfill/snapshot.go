@@ -14,17 +14,21 @@ import (
 )
 
 func newSnapshot() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "snapshot FOLDER",
 		Short: "Write this cloud's hosts and history of servers, for compare",
 		Long: "Write hosts.csv, vms.csv and snapshot.json from nova's databases and Placement, which are only read.\n" +
 			"The history goes back as far as nova's own rows do, archived ones included.",
 		Example: "  crossfill snapshot mine\n  crossfill compare --hosts mine/hosts.csv --vms mine/vms.csv --html mine.html",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg,
 	}
-	anonymous := command.Flags().Bool("anonymous", false, "number the hosts, zones and servers, and leave their names out")
-	format := formatFlag(command)
-	asOperator(command, func(ctx context.Context, o *operator, args []string) error {
+	anonymous := cmd.Flags().Bool("anonymous", false, "number the hosts, zones and servers, and leave their names out")
+	format := formatFlag(cmd)
+	asOperator(cmd, func(ctx context.Context, o *operator, args []string) error {
+		// Reading the history can take minutes.
+		if err := snapshot.Prepare(args[0]); err != nil {
+			return err
+		}
 		service, err := o.loadWhole(ctx)
 		if err != nil {
 			return err
@@ -53,7 +57,7 @@ func newSnapshot() *cobra.Command {
 		}}
 		table.Add(hosts, manifest.Hosts)
 		table.Add(vms, manifest.VMs)
-		return format.Print(command.OutOrStdout(), table, manifest)
+		return format.Print(cmd.OutOrStdout(), table, manifest)
 	})
-	return command
+	return cmd
 }

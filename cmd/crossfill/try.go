@@ -14,28 +14,33 @@ import (
 )
 
 func newTry() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "try --flavor FLAVOR",
 		Short: "Say where a boot would go now, and why, without claiming anything",
 		Long: "Run the scheduler's own decision on the live cloud, and claim nothing. No scheduler needs to be running.\n" +
 			"--image is looked up in Glance with --os-cloud or the OS_* variables. The exit code is 1 if the boot would be refused.",
 		Example: "  crossfill try --flavor m1.large --count 20 --zone az1\n  crossfill try --flavor m1.small --image debian-13 --hint group=$GROUP_UUID",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	var draft object.Draft
-	flags := command.Flags()
+	flags := cmd.Flags()
 	flavor := flags.String("flavor", "", "the flavor's `name` or ID")
 	image := flags.String("image", "", "the image's `name` or ID, for its properties")
 	hints := flags.StringArray("hint", nil, "a scheduler hint as `KEY=VALUE`; may be repeated")
-	osCloud := flags.String("os-cloud", "", "the `name` of a cloud in clouds.yaml (default $OS_CLOUD, else the OS_* variables)")
+	osCloud := osCloudFlag(cmd)
 	flags.IntVar(&draft.Count, "count", 1, "how many servers")
 	flags.StringVar(&draft.Zone, "zone", "", "the availability `zone`")
 	flags.StringVar(&draft.ProjectID, "project", "", "the project's `ID`, where aggregates are kept for some projects")
 	flags.BoolVar(&draft.FromVolume, "boot-from-volume", false, "the root disk is a volume, and takes no room on the host")
-	_ = command.MarkFlagRequired("flavor")
-	format := formatFlag(command)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if *flavor == "" {
+			return misuse(cmd, errors.New("try needs --flavor"))
+		}
+		return nil
+	}
+	format := formatFlag(cmd)
 
-	asOperator(command, func(ctx context.Context, o *operator, _ []string) error {
+	asOperator(cmd, func(ctx context.Context, o *operator, _ []string) error {
 		flavors, err := o.flavors(ctx, []string{*flavor})
 		if err != nil {
 			return err
@@ -53,12 +58,12 @@ func newTry() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := explain.Print(command.OutOrStdout(), *format, []explain.Record{*record}, record); err != nil || record.Outcome == explain.Selected {
+		if err := explain.Print(cmd.OutOrStdout(), *format, []explain.Record{*record}, record); err != nil || record.Outcome == explain.Selected {
 			return err
 		}
 		return &exit{code: 1}
 	})
-	return command
+	return cmd
 }
 
 func (o *operator) addHints(ctx context.Context, draft *object.Draft, hints []string) (err error) {

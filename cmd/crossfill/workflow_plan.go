@@ -34,7 +34,7 @@ FILE is crossfill's YAML form or WfCommons WfFormat 1.5. The hosts file is CSV w
 name, vcpus and ram_mb, and optionally count, speed, failures_per_hour and
 bandwidth_mbps.`,
 		Example: "  crossfill workflow plan examples/survey.yaml --hosts examples/survey-hosts.csv --html plan.html",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg,
 	}
 	format, charts := formatFlag(cmd), chartFlags(cmd)
 	cmd.Flags().StringVar(&flags.hosts, "hosts", "", "the hosts CSV `file`")
@@ -83,13 +83,6 @@ func (f *workflowPlanFlags) check(slackGiven bool) error {
 		flagBetween("bandwidth-mbps", f.bandwidth, 0.001, 1e9),
 		flagBetween("failures-per-hour", f.hostRate, 0, 1e9),
 		flagBetween("link-failures-per-hour", f.linkRate, 0, 1e9))
-}
-
-func flagBetween[T int | float64](name string, value, low, high T) error {
-	if value >= low && value <= high {
-		return nil
-	}
-	return fmt.Errorf("--%s is %v; give a number from %v to %v", name, value, low, high)
 }
 
 func (f *workflowPlanFlags) problem(path string) (*workflow.Problem, error) {

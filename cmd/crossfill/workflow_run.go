@@ -27,7 +27,7 @@ so a task may run twice. Tasks pass data through your own shared storage.
 After Ctrl-C or a crash, the servers keep running. Run the same command again to
 go on, or add --cancel to delete them.`,
 		Example: "  crossfill workflow run examples/workflow-primes.yaml --os-cloud mine",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg,
 	}
 	format, asTenant := formatFlag(cmd), cloudFlag(cmd)
 	options := run.Options{Say: func(event string) { fmt.Fprintln(cmd.ErrOrStderr(), time.Now().Format(time.TimeOnly), event) }}

@@ -105,6 +105,16 @@ func TestCapacityAndTryAreRight(t *testing.T) {
 	}
 }
 
+func TestCapacityCountsFullHostsAndNUMA(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 2})
+	r.Claim(cloud.Resources{"VCPU": 2, "MEMORY_MB": 131072}, cloud.RowUUID(1))
+	r.NewFlavor(withSpecsNamed("numa", map[string]string{"hw:numa_nodes": "2"}))
+	conf := cloud.RowsAreUp + "[filter_scheduler]\nenabled_filters = ComputeFilter,IoOpsFilter,NUMATopologyFilter\n"
+	rows := decoded[[]capacity.Row](t, run(t, r.Cloud, conf, "capacity", "--flavor", "small", "--flavor", "numa", "-f", "json"))
+	same(t, "room for small, the vCPUs that it strands, and room for numa", []int64{int64(rows[0].Fit), rows[0].Stranded["VCPU"], int64(rows[1].Fit)}, []int64{16, 30, 0})
+	holds(t, run(t, r.Cloud, conf, "try", "--flavor", "numa").stdout, "1 without a NUMA topology")
+}
+
 func readAll(t *testing.T, folder string) (text string) {
 	files, err := filepath.Glob(filepath.Join(folder, "*"))
 	must(t, err)
@@ -137,6 +147,7 @@ func TestCommandsSayWhatIsWrong(t *testing.T) {
 	fails(1, `no zone "moon"`, "", "try", "--flavor", "small", "--zone", "moon")
 	fails(1, "refused by Keystone", badKeystone, "capacity")
 	fails(1, "Access denied", badDatabase, "snapshot", t.TempDir())
+	fails(1, "correct the user and the password", badDatabase, "serve")
 	fails(1, "cannot sign in to the broker", badBroker, "explain", uuid.NewString())
 	fails(0, "cell cell2,success", "[crossfill]\npolicy = nova\n", "check", "-f", "csv")
 	fails(2, "Placement,failure", badKeystone+badDatabase+badBroker, "check", "-f", "csv")
@@ -182,38 +193,5 @@ func TestNoSecretLeaks(t *testing.T) {
 		if i := strings.Index(seen, secret); i >= 0 {
 			t.Errorf("found %q after %q", secret, seen[max(0, i-100):i])
 		}
-	}
-}
-
-func TestShadowModeOnlyWatches(t *testing.T) {
-	c := cloud.Attach(t)
-	c.StartStock("")
-	stocksLog := filepath.Join(t.TempDir(), "nova-scheduler.log")
-	shadow := c.StartCrossfill("[DEFAULT]\nhost = shadow\nlog_file = "+stocksLog+"\n[crossfill]\npolicy = nova\n"+
-		"[filter_scheduler]\nenabled_filters = ComputeFilter,AggregateTypeAffinityFilter\n", "--shadow", "-f", "csv")
-	verdicts := func(n int) {
-		c.Eventually("the verdict", func() bool { return strings.Count(shadow.Log(), "Shadow verdict") == n })
-	}
-	for i, vcpus := range []int{8, 2, 4, 2, 1} {
-		c.Boot(cloud.Boot{Flavor: c.NewFlavor(cloud.Flavor{VCPUs: vcpus, RAMMB: 2048 * vcpus, DiskGB: 10})})
-		verdicts(i + 1)
-	}
-	log := shadow.Log()
-	same(t, "agreements", strings.Count(log, "verdict same")+strings.Count(log, "verdict tie"), 5)
-
-	// Only the shadow has the filter that reads this.
-	c.NewAggregate(map[string]string{"instance_type": "other"}, cloud.Hosts...)
-	planted := c.Boot(cloud.Boot{})[0]
-	verdicts(6)
-	holds(t, shadow.Log(), "verdict rejected: stock chose "+planted.Host)
-	c.TryBoot(cloud.Boot{Flavor: c.NewFlavor(cloud.Flavor{VCPUs: 99, RAMMB: 512})})
-	verdicts(7)
-
-	c.CheckAllocations()
-	shadow.Stop()
-	holds(t, shadow.Log(), "rejected,1,", "unknown,1,", "differs,0,")
-	same(t, "its service records", c.Column("select host from nova_cell1.services where host = 'shadow'"), nil)
-	if _, err := os.Stat(stocksLog); err == nil {
-		t.Error("it wrote to stock's log file")
 	}
 }

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
+	"nova-crossfill/internal/model"
 	"nova-crossfill/internal/report"
 )
 
@@ -42,12 +45,20 @@ func (r *Record) heading() string {
 	if r.Outcome == Selected {
 		lines = append(lines, fmt.Sprintf("Selected for %s: %s", asked, r.Hosts()))
 	} else {
-		lines = append(lines, fmt.Sprintf("No host for %s: %s", asked, strings.Trim(fmt.Sprintf("%q", r.Reason), `"`)))
+		lines = append(lines, fmt.Sprintf("No host for %s: %s", asked, strings.Map(spaceForControl, r.Reason)))
 	}
 	if r.Group != "" {
 		lines = append(lines, r.Group)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// spaceForControl keeps a tenant's hint from steering the operator's terminal.
+func spaceForControl(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
 }
 
 // Hosts lists the hosts selected, with a count where there were several servers.
@@ -77,23 +88,35 @@ func (r *Record) topTable() report.Table {
 	if len(r.Top) == 0 {
 		return report.Table{}
 	}
-	weighers := slices.Sorted(maps.Keys(r.Top[0].Shares))
+	// A tie-breaker's shares are too small to show.
+	weighers := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Top[0].Shares)), func(weigher string) bool {
+		return !slices.ContainsFunc(r.Top, func(host model.Ranked) bool { return shown(host.Shares[weigher]) != shown(0) })
+	})
 	table := report.Table{
 		Header: append([]string{"Best hosts", "Weight"}, weighers...),
 		Notes:  []string{fmt.Sprintf("%s won by %s.", r.Top[0].Host, r.DecidedBy)},
 	}
+	if len(r.Top) > 1 && r.Top[0].Weight < r.Top[1].Weight {
+		table.Notes[0] += " That goes before the weights."
+	}
 	for _, host := range r.Top {
-		row := []any{host.Host, report.Fixed(host.Weight, 4)}
+		row := []any{host.Host, shown(host.Weight)}
 		for _, weigher := range weighers {
-			row = append(row, report.Fixed(host.Shares[weigher], 4))
+			row = append(row, shown(host.Shares[weigher]))
 		}
 		table.Add(row...)
 	}
 	return table
 }
 
+// shown adds 0, which turns -0 into 0.
+func shown(weight float64) report.Cell { return report.Fixed(math.Round(weight*1e4)/1e4+0, 4) }
+
 func (r *Record) causeTable() report.Table {
 	table := report.Table{Header: []string{"Hosts out", "Cause"}}
+	if len(r.Servers) > 1 && r.Fit > 0 {
+		table.Notes = []string{"These count the hosts that the request's own servers filled."}
+	}
 	for _, c := range r.Causes {
 		table.Add(c.Hosts, c.Cause)
 	}

@@ -19,7 +19,7 @@ var (
 	// ErrNoToken marks every failure to sign in, at first or when a token has expired.
 	ErrNoToken = errors.New("no token could be had from Keystone")
 	// ErrCredentials means that Keystone is there and refuses the credentials.
-	ErrCredentials = errors.New("the credentials were refused")
+	ErrCredentials = fmt.Errorf("%w: the credentials were refused", ErrNoToken)
 )
 
 // Session signs in when it is first used, so that a process can start while
@@ -89,7 +89,7 @@ func (s *Session) authenticate(ctx context.Context, provider *gophercloud.Provid
 func (s *Session) noToken(err error) error {
 	switch {
 	case gophercloud.ResponseCodeIs(err, http.StatusUnauthorized):
-		return fmt.Errorf("%w for [%s]: %w", ErrNoToken, s.section, ErrCredentials)
+		return fmt.Errorf("%w; correct [%s] in nova.conf", ErrCredentials, s.section)
 	case err != nil:
 		return fmt.Errorf("%w: %w", ErrNoToken, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 
@@ -26,6 +27,25 @@ const (
 // A Logger is a logrus logger set up from nova.conf.
 type Logger struct {
 	*logrus.Logger
+	// beyondConsole is set if the log goes to a file, the journal or syslog.
+	beyondConsole bool
+}
+
+// Silent returns a logger that writes nothing.
+func Silent() *logrus.Logger {
+	log := logrus.New()
+	log.SetOutput(io.Discard)
+	return log
+}
+
+// LastWords logs why the program ends, unless the log is only the console, where the program says so itself.
+func (l *Logger) LastWords(err error) {
+	if !l.beyondConsole {
+		return
+	}
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		l.Log(logrus.FatalLevel, line)
+	}
 }
 
 // ForRequest returns an entry whose lines carry the request's ids.
@@ -84,7 +104,7 @@ func readOptions(c *conf.Config) options {
 
 func newLogger(c *conf.Config, stdout, stderr io.Writer) (*Logger, error) {
 	o := readOptions(c)
-	l := &Logger{logrus.New()}
+	l := &Logger{Logger: logrus.New(), beyondConsole: o.path != "" || o.journal || o.syslog}
 	l.SetFormatter(o.formatter)
 	l.Reload(c)
 

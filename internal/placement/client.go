@@ -85,7 +85,8 @@ func (c *Client) do(ctx context.Context, call call) error {
 	return err
 }
 
-var errNotSent = errors.New("no call was made")
+// errNotSent reads as ErrUnavailable, and marks a call that was never made.
+var errNotSent = fmt.Errorf("%w", ErrUnavailable)
 
 func mayHaveArrived(err error) bool {
 	dial, ok := errors.AsType[*net.OpError](err)
@@ -96,7 +97,7 @@ func mayHaveArrived(err error) bool {
 func (c *Client) once(ctx context.Context, call call) error {
 	service, err := c.session.Client(ctx)
 	if err != nil {
-		return fmt.Errorf("%w, %w: %w", ErrUnavailable, errNotSent, err)
+		return fmt.Errorf("%w: %w", errNotSent, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.session.Timeout+call.extraTime)
 	defer cancel()

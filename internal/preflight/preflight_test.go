@@ -102,3 +102,11 @@ func TestHostsThatPackingWouldSurprise(t *testing.T) {
 		}
 	}
 }
+
+func TestAMisspeltOptionOfOurOwnIsWarnedOf(t *testing.T) {
+	known := "[crossfill]\npolicy = nova\nq = 0.9\nq_vcpu = $share\nshare = 0.5\nmetrics_address = 9774\ndag_slack = 1\nbandwidth_mbps = 10\n"
+	_, printed := offline(t, toolConfig(t, "devstack")+known+"polcy = nova\n")
+	if strings.Count(printed, "has no option") != 1 || !strings.Contains(printed, `warning [crossfill] has no option "polcy"`) {
+		t.Errorf("want one warning, of polcy, in %s", printed)
+	}
+}

@@ -59,12 +59,12 @@ func New(cloud Cloud, options Options, log *logrus.Logger) *Service {
 }
 
 // AwaitLoad is Load for a service at start. It waits for nova's databases, and
-// goes on without Placement, but not with credentials that Keystone refuses.
+// goes on without Placement, but not with credentials that either refuses.
 func (s *Service) AwaitLoad(ctx context.Context) error {
 	for wait := time.Second; ; wait = min(2*wait, 10*time.Second) {
 		err := s.Load(ctx)
 		switch {
-		case errors.Is(err, keystone.ErrCredentials):
+		case errors.Is(err, keystone.ErrCredentials) || errors.Is(err, db.ErrCredentials):
 			return err
 		case errors.Is(err, placement.ErrUnavailable):
 			s.log.Warnf("Starting without Placement: %v", err)

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"fmt"
 	"time"
 
 	"nova-crossfill/amqp"
@@ -35,4 +36,15 @@ func Read(c *conf.Config) (*All, error) {
 	// Zed has every filter that a later release has, so this finds what is wrong under any of them.
 	_, err := Rules(c, model.Zed)
 	return all, err
+}
+
+// Strays follows Read, and warns of each option in crossfill's own section that means nothing to it.
+func Strays(c *conf.Config) (warnings []string) {
+	s := c.Section("crossfill")
+	for _, name := range s.Names() {
+		if !s.WasRead(name) {
+			warnings = append(warnings, fmt.Sprintf("[crossfill] has no option %q, so it is ignored; check its spelling", name))
+		}
+	}
+	return warnings
 }

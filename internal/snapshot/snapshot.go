@@ -40,6 +40,16 @@ type Cloud struct {
 	Now         time.Time
 }
 
+// Prepare makes the folder, unless it holds a snapshot.
+func Prepare(dir string) error {
+	for _, name := range []string{"hosts.csv", "vms.csv", "snapshot.json"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return fmt.Errorf("%s already holds a snapshot; name another folder", dir)
+		}
+	}
+	return os.MkdirAll(dir, 0o755)
+}
+
 // Write makes hosts.csv, vms.csv and snapshot.json in the folder, and replaces none of them.
 func Write(dir string, cloud Cloud, anonymous bool) (Manifest, error) {
 	hosts := hostTable(cloud, anonymous)
@@ -51,12 +61,7 @@ func Write(dir string, cloud Cloud, anonymous bool) (Manifest, error) {
 		return manifest, err
 	}
 	files := map[string][]byte{"hosts.csv": hostsText.Bytes(), "vms.csv": vmsText.Bytes(), "snapshot.json": append(manifestText, '\n')}
-	for name := range files {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			return manifest, fmt.Errorf("%s already holds a snapshot; name another folder", dir)
-		}
-	}
-	err = os.MkdirAll(dir, 0o755)
+	err = Prepare(dir)
 	for name, text := range files {
 		if err == nil {
 			err = os.WriteFile(filepath.Join(dir, name), text, 0o644)

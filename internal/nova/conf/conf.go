@@ -23,6 +23,7 @@ type Config struct {
 	mu      sync.Mutex
 	flags   map[option]string
 	aliases map[option][]option
+	read    map[option]bool
 	errs    []error
 }
 
@@ -44,7 +45,7 @@ func normalGroup(group string) string {
 }
 
 func newConfig(environ []string) *Config {
-	c := &Config{environ: map[string]string{}, flags: map[option]string{}, aliases: map[option][]option{}}
+	c := &Config{environ: map[string]string{}, flags: map[option]string{}, aliases: map[option][]option{}, read: map[option]bool{}}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		c.environ[name] = value
@@ -90,6 +91,7 @@ func (c *Config) Err() error {
 func (c *Config) lookup(o option) []setting {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.read[o] = true
 	if text, ok := c.flags[o]; ok {
 		return []setting{{text, "command line"}}
 	}
@@ -108,7 +110,10 @@ func (c *Config) lookup(o option) []setting {
 }
 
 func (c *Config) record(o option, origin, problem string) {
-	err := fmt.Errorf("%s: %s: %s", origin, o, problem)
+	err := fmt.Errorf("%s: %s", o, problem)
+	if origin != "" {
+		err = fmt.Errorf("%s: %w", origin, err)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !slices.ContainsFunc(c.errs, func(seen error) bool { return seen.Error() == err.Error() }) {

@@ -118,7 +118,7 @@ func TestEveryBadValueIsReportedOnce(t *testing.T) {
 		`nova.conf:6: [s] j: must be a whole number, but the indented line below is part of its value`,
 		`nova.conf:8: [s] password: ` + errUnknownName.Error(),
 		`nova.conf:9: [s] loop: ` + errRunaway.Error(),
-		`not set: [s] needed: set it`,
+		`[s] needed: set it`,
 	})
 }
 

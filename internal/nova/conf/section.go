@@ -34,7 +34,7 @@ func (s *Section) lookup(name string) []setting {
 func (s *Section) origin(name string) string {
 	found := s.lookup(name)
 	if len(found) == 0 {
-		return "not set"
+		return ""
 	}
 	return found[len(found)-1].origin
 }
@@ -62,6 +62,13 @@ func (s *Section) Alias(name, oldGroup, oldName string) {
 
 // IsSet reports whether a flag, the environment or a file gives the option.
 func (s *Section) IsSet(name string) bool { return len(s.lookup(name)) > 0 }
+
+// WasRead reports whether the option has been asked for, or substituted into another.
+func (s *Section) WasRead(name string) bool {
+	s.config.mu.Lock()
+	defer s.config.mu.Unlock()
+	return s.config.read[s.option(name)]
+}
 
 // Names lists, sorted, the options that are set in this group.
 func (s *Section) Names() []string {

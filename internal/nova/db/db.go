@@ -7,8 +7,12 @@ import (
 	"sync"
 )
 
-// ErrUnavailable marks a query that a database did not answer.
-var ErrUnavailable = errors.New("a database of nova is unavailable")
+var (
+	// ErrUnavailable marks a query that a database did not answer.
+	ErrUnavailable = errors.New("a database of nova is unavailable")
+	// ErrCredentials marks those among them for which it refused the user or the password.
+	ErrCredentials = errors.New("correct the user and the password in its connection URL")
+)
 
 // Config has the URLs of nova.conf.
 type Config struct {

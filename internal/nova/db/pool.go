@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ const (
 	queryTimeout = 10 * time.Second
 	// maxListLength keeps a query well under max_allowed_packet, and on its index.
 	maxListLength = 500
+	// accessDenied is the server's ER_ACCESS_DENIED_ERROR.
+	accessDenied = 1045
 )
 
 func openPool(name, url string) (*pool, error) {
@@ -46,6 +49,9 @@ func openPool(name, url string) (*pool, error) {
 func (p *pool) failed(err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, &mysql.MySQLError{Number: accessDenied}) {
+		err = fmt.Errorf("%w; %w", err, ErrCredentials)
 	}
 	return fmt.Errorf("%w: %s: %w", ErrUnavailable, p.name, err)
 }

@@ -33,11 +33,13 @@ func (s *Spec) addTopology(guest *model.Guest) error {
 	if !ok || count < 1 || count > mostCells || guest.Flavor.VCPUs > maxMaskedCPUs {
 		return fmt.Errorf("%d vCPUs cannot be laid out over hw:numa_nodes = %.40q; the limits are %d and %d", guest.Flavor.VCPUs, nodes, maxMaskedCPUs, mostCells)
 	}
+	cpusLeft, memoryLeft := guest.Flavor.VCPUs, guest.Flavor.MemoryMB
 	for id := range int(count) {
 		cpus, memoryMB, err := cellShare(guest, id, count)
 		if err != nil {
 			return err
 		}
+		cpusLeft, memoryLeft = cpusLeft-int64(len(cpus)), memoryLeft-memoryMB
 		cell := guestCell{ID: id, MemoryMB: memoryMB, PageKB: pageKB, CPUPolicy: policy, ThreadPolicy: threads}
 		for _, cpu := range cpus {
 			if _, masked := slices.BinarySearch(pinning.mask, cpu); masked || policy == "dedicated" {
@@ -47,6 +49,9 @@ func (s *Spec) addTopology(guest *model.Guest) error {
 			}
 		}
 		s.NUMA.Data.Cells = append(s.NUMA.Data.Cells, in[guestCell]{Data: cell})
+	}
+	if cpusLeft != 0 || memoryLeft != 0 {
+		return errors.New("hw:numa_cpus.N and hw:numa_mem.N do not add up to its vCPUs and RAM")
 	}
 	s.NUMA.Data.EmulatorPolicy = guest.Flavor.ExtraSpecs["hw:emulator_threads_policy"]
 	return nil

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime/pprof"
+	"syscall"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/daemon"
+	"github.com/sirupsen/logrus"
+
+	"nova-crossfill/internal/nova/conf"
+	"nova-crossfill/internal/oslolog"
+	"nova-crossfill/internal/scheduler"
+)
+
+func answerSignals(signals <-chan os.Signal, reload func()) {
+	for received := range signals {
+		if received == syscall.SIGHUP {
+			reload()
+		} else {
+			_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
+		}
+	}
+}
+
+func runUntilStopped(ctx context.Context, service *scheduler.Service, run runner, patience time.Duration, log logrus.FieldLogger) error {
+	done := make(chan error, 1)
+	go func() { done <- run(service, ctx, func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) }) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	log.Info("Caught SIGTERM; finishing the running calls")
+	var timeUp <-chan time.Time
+	if patience > 0 {
+		timeUp = time.After(patience)
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-timeUp:
+		return errors.New("calls were still running after graceful_shutdown_timeout")
+	}
+}
+
+func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog.Logger, service *scheduler.Service) {
+	c, err := load()
+	if err == nil {
+		log.Reload(c)
+	}
+	if err = errors.Join(err, service.Load(ctx)); err != nil {
+		log.Errorf("Caught SIGHUP, but: %v", err)
+		return
+	}
+	log.Info("Caught SIGHUP; debug, the cells and the hosts were read again")
+}

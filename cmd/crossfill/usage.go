@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// misuse adds to a mistake in the command line where to read about it.
+func misuse(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return misuse(cmd, fmt.Errorf("%s takes only flags, and %q is not one", cmd.Name(), args[0]))
+}
+
+// oneArg takes the argument's name from the command's Use.
+func oneArg(cmd *cobra.Command, args []string) error {
+	if len(args) == 1 {
+		return nil
+	}
+	return misuse(cmd, fmt.Errorf("%s takes one %s, and was given %d", cmd.Name(), strings.Fields(cmd.Use)[1], len(args)))
+}
+
+// newGroup returns a command that only holds others. Left to itself, cobra takes a misspelt one for a success.
+func newGroup(name, short, example string, members ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{Use: name, Short: short, Example: example, Args: cobra.ArbitraryArgs}
+	group.AddCommand(members...)
+	group.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		var names []string
+		for _, member := range members {
+			names = append(names, member.Name())
+		}
+		return misuse(cmd, fmt.Errorf("%s has no command %q, only %s", name, args[0], strings.Join(names, ", ")))
+	}
+	return group
+}
+
+func flagBetween[T int | float64](name string, value, low, high T) error {
+	if value >= low && value <= high {
+		return nil
+	}
+	return fmt.Errorf("--%s is %.10g; give a number from %.10g to %.10g", name, float64(value), float64(low), float64(high))
+}

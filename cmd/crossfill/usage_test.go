@@ -1,0 +1,48 @@
+package main
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+)
+
+func TestEveryCommandHasAnExampleAndTheFormats(t *testing.T) {
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s has no example of itself", cmd.CommandPath())
+		}
+		if !cmd.HasSubCommands() && cmd.Flags().ShorthandLookup("f") == nil {
+			t.Errorf("%s has no -f", cmd.CommandPath())
+		}
+		for _, member := range cmd.Commands() {
+			visit(member)
+		}
+	}
+	visit(newRoot())
+}
+
+func TestAMistakeInTheCommandLineSaysWhatToDo(t *testing.T) {
+	for _, c := range []struct {
+		line string
+		code int
+		want string
+	}{
+		{"explain", 1, "explain takes one SERVER|REQUEST-ID, and was given 0; see `crossfill explain --help`"},
+		{"workflow plan a b", 1, "plan takes one FILE, and was given 2; see `crossfill workflow plan --help`"},
+		{"compare hosts.csv", 1, "compare takes only flags, and \"hosts.csv\" is not one; see `crossfill compare --help`"},
+		{"try", 1, "try needs --flavor; see `crossfill try --help`"},
+		{"try --flavour small", 1, "unknown flag: --flavour; see `crossfill try --help`"},
+		{"check --config-fil x", 255, "unknown flag: --config-fil; see `crossfill check --help`"},
+		{"experiment pakcing", 1, "experiment has no command \"pakcing\", only packing, grid, dag; see `crossfill experiment --help`"},
+		{"experiment grid --period NaN", 1, "--period is NaN; give a number from 0.001 to 1000000000"},
+		{"serve --config-dir " + t.TempDir(), 1, "no nova.conf was found; run this on a controller, or name the file with --config-file"},
+	} {
+		_, err := simulate(strings.Fields(c.line)...)
+		if code := finish(io.Discard, err); code != c.code || err.Error() != c.want {
+			t.Errorf("%s: got %d and %v, want %d and %s", c.line, code, err, c.code, c.want)
+		}
+	}
+}

@@ -15,7 +15,10 @@ from .guest import PCI_IN_PLACEMENT, make_flavor_and_image
 CONF = nova.conf.CONF
 GPU = {"name": "gpu", "vendor_id": "10de", "product_id": "1eb8", "device_type": "type-PF"}
 NIC = {"name": " nic", "vendor_id": "8086", "product_id": "1520", "numa_policy": "preferred"}
-ALIASES = [GPU, NIC | ({"resource_class": "fast nic", "traits": "HW_NIC_SRIOV,gold,custom_a"} if PCI_IN_PLACEMENT else {})]
+ALIASES = [
+    GPU,
+    NIC | ({"resource_class": "fast nic", "traits": "HW_NIC_SRIOV,gold,custom_a"} if PCI_IN_PLACEMENT else {}),
+]
 SPECS = {
     "pci_passthrough:alias": ["gpu:1", "nic:2", "gpu:2, nic:1"],
     "hw:pci_numa_affinity_policy": ["required"],

@@ -6,43 +6,60 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"nova-crossfill/e2e/cloud"
 	"nova-crossfill/internal/report"
 )
 
-// BenchmarkShadow times the stock scheduler with and without a shadow beside it.
+// BenchmarkShadow times boots under the stock scheduler, with and without a shadow beside it.
 func BenchmarkShadow(b *testing.B) {
 	c := cloud.Attach(b)
 	r := &run{b, c, c.NewCaller()}
 	c.StartStock(conf)
-	table := report.Table{Header: []string{"Stock, ms: median, least, most", "Alone", "", "", "With a shadow", "", ""}}
-	add := func(name string, turns int, work func()) {
-		row := []any{name}
-		for _, s := range r.withAndWithoutShadow(turns, work) {
-			row = append(row, int(ms(s.median())), int(ms(s.at(0))), int(ms(s.at(1))))
-		}
-		table.Add(row...)
+	table := report.Table{
+		Title:  "From create to ACTIVE under stock, in ms",
+		Header: []string{"Hosts", "Alone\nmedian", "With a shadow\nmedian", "Difference in a turn\nlower quartile", "\nmedian", "\nupper quartile"},
 	}
-	add("From create to ACTIVE, 3 computes", 15, func() { c.Boot(cloud.Boot{}) })
-	c.Disable(cloud.Hosts...)
-	r.addFleet(fleet{1000, true})
-	add("One request, 1,000 hosts", 9, func() { r.place(1) })
+	add := func(hosts int) {
+		alone, watched, added := r.bootsByTurns(31)
+		table.Add(hosts, int(ms(alone.median())), int(ms(watched.median())), int(ms(added.at(0.25))), int(ms(added.median())), int(ms(added.at(0.75))))
+	}
+	add(len(cloud.Hosts))
+	// Stock spreads, so it weighs these small hosts and still chooses a real compute.
+	c.AddRows(cloud.Rows{Count: 1000 - len(cloud.Hosts), VCPUs: 16, RAMMB: 65536, DiskGB: 1000})
+	add(1000)
 	r.must(report.AsTable.Print(os.Stdout, table, nil))
 }
 
-// withAndWithoutShadow times the work by turns, alone first. A shadow starts before both, so that both follow the same pause.
-func (r *run) withAndWithoutShadow(turns int, work func()) (all [2]samples) {
-	inTurn(2, work) // stock has two workers to warm
-	for range turns {
-		r.cloud.StartCrossfill(conf, "--shadow").Stop()
-		all[0] = append(all[0], inTurn(1, work)[0]...)
+func (r *run) bootsByTurns(turns int) (alone, watched, added samples) {
+	// A shadow starts before either boot, so that both follow the same pause.
+	boot := func(watch bool) time.Duration {
 		shadow := r.cloud.StartCrossfill(conf, "--shadow")
-		all[1] = append(all[1], inTurn(1, work)[0]...)
-		shadow.AwaitLog("Shadow verdict")
-		shadow.Stop()
+		if !watch {
+			shadow.Stop()
+		}
+		began := time.Now()
+		servers := r.cloud.Boot(cloud.Boot{})
+		took := time.Since(began)
+		if watch {
+			shadow.AwaitLog("Shadow verdict")
+			shadow.Stop()
+		}
+		r.cloud.Delete(servers...)
+		return took
 	}
-	slices.Sort(all[0])
-	slices.Sort(all[1])
-	return all
+	boot(false) // stock has two workers to warm
+	boot(false)
+	for turn := range turns {
+		// Stock's workers take turns too, so the order changes.
+		first := turn%2 == 0
+		took := map[bool]time.Duration{first: boot(first)}
+		took[!first] = boot(!first)
+		alone, watched, added = append(alone, took[false]), append(watched, took[true]), append(added, took[true]-took[false])
+	}
+	for _, s := range []samples{alone, watched, added} {
+		slices.Sort(s)
+	}
+	return alone, watched, added
 }

@@ -23,8 +23,12 @@ func (t *task) awaitStock(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		host, err := t.stocksHost(ctx, next)
+		// A boot's claim cannot be final while conductor waits, and asking Placement would slow stock's own calls.
 		r, known := records[next]
+		var host string
+		if !r.Waiting {
+			host, err = t.stocksHost(ctx, next)
+		}
 		switch {
 		case err != nil:
 			return nil, err

@@ -28,7 +28,7 @@ func TestSwap(t *testing.T) {
 	swap := func(wantOutput, wantDropIn string, args ...string) {
 		t.Helper()
 		cmd := exec.Command("./crossfill-swap", args...)
-		cmd.Env = []string{"SYSTEMD_DIR=" + dir, "PATH=" + dir + ":/usr/bin:/bin"}
+		cmd.Env = []string{"SYSTEMD_DIR=" + dir, "INIT_DIR=" + dir, "PATH=" + dir + ":/usr/bin:/bin"}
 		output, _ := cmd.CombinedOutput()
 		dropIn, _ := os.ReadFile(filepath.Join(dir, "openstack-nova-scheduler.service.d", "crossfill.conf"))
 		if !strings.Contains(string(output), wantOutput) || !strings.Contains(string(dropIn), wantDropIn) || wantDropIn == "" && len(dropIn) > 0 {
@@ -45,4 +45,11 @@ func TestSwap(t *testing.T) {
 	if calls, _ := os.ReadFile(filepath.Join(dir, "calls")); strings.Count(string(calls), "daemon-reload\nrestart openstack-nova-scheduler.service") != 4 {
 		t.Errorf("systemctl was called with:\n%s", calls)
 	}
+
+	// Debian's init script names the log, whatever else is given.
+	if err := os.Rename(filepath.Join(dir, "broken"), filepath.Join(dir, "nova-scheduler")); err != nil {
+		t.Fatal(err)
+	}
+	swap("runs crossfill", "nova-scheduler --debug --log-file /var/log/nova/nova-scheduler.log\n", "crossfill", "--debug")
+	swap("runs crossfill", "nova-scheduler --log-dir=/srv\n", "crossfill", "--log-dir=/srv")
 }

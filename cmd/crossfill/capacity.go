@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 	"nova-crossfill/internal/capacity"
 	"nova-crossfill/internal/explain"
 	"nova-crossfill/internal/nova/object"
+	"nova-crossfill/internal/nova/prefilter"
 	"nova-crossfill/internal/report"
 )
 
@@ -34,6 +36,9 @@ func newCapacity() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := o.checkProject(ctx, *project); err != nil {
+			return err
+		}
 		service, err := o.loadWhole(ctx)
 		if err != nil {
 			return err
@@ -45,13 +50,17 @@ func newCapacity() *cobra.Command {
 		for _, flavor := range flavors {
 			draft := &object.Draft{Flavor: flavor.Flavor, Count: 1, ProjectID: *project, PCI: o.pci}
 			o.warnOfOmissions(draft)
-			filled, err := service.Fill(ctx, draft)
-			if err != nil && (len(*refs) > 0 || isOutage(err)) {
+			var counted []capacity.Row
+			fill, err := service.Filler(ctx, draft)
+			if err == nil {
+				counted, err = capacity.Count(flavor.Name, service.Hosts(), scopes, fill)
+			}
+			if err != nil && (len(*refs) > 0 || isOutage(err) || errors.Is(err, prefilter.ErrNoTenantHosts)) {
 				return err
 			} else if err != nil {
 				fmt.Fprintf(o.stderr, "Leaving out flavor %q: %v\n", flavor.Name, err)
 			}
-			rows = append(rows, capacity.Sum(flavor.Name, filled, scopes)...)
+			rows = append(rows, counted...)
 			progress.Add(1)
 		}
 		progress.Done()

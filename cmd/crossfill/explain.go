@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +27,12 @@ func newExplain() *cobra.Command {
 	}
 	format := formatFlag(cmd)
 	wait := cmd.Flags().Duration("wait", time.Second, "how long the schedulers have to answer")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if *wait <= 0 {
+			return fmt.Errorf("--wait is %v; give a time above 0, such as 2s", *wait)
+		}
+		return nil
+	}
 	asOperator(cmd, func(ctx context.Context, o *operator, args []string) error {
 		id, err := o.subjectID(ctx, args[0])
 		if err != nil {
@@ -44,7 +52,8 @@ func newExplain() *cobra.Command {
 		case findings.Schedulers == 0:
 			return errors.New("no crossfill scheduler answered, and neither nova-scheduler nor shadow mode keeps decisions; `crossfill try` needs no scheduler")
 		case len(findings.Decisions) == 0:
-			return o.whyNoDecision(ctx, id, findings.Schedulers)
+			return cmp.Or(o.whyNeverDecided(ctx, id), fmt.Errorf("the decision has aged out, or another scheduler made it (schedulers that answered: %d);"+
+				" search the scheduler's log for %s", findings.Schedulers, id))
 		}
 		if err := explain.Print(cmd.OutOrStdout(), *format, findings.Decisions, findings); err != nil {
 			return err
@@ -64,15 +73,18 @@ func isRequestID(text string) bool {
 
 // subjectID returns a request's id or a server's UUID.
 func (o *operator) subjectID(ctx context.Context, text string) (string, error) {
-	if lower := strings.ToLower(strings.TrimSpace(text)); isRequestID(lower) {
+	lower := strings.ToLower(strings.TrimSpace(text))
+	id, notUUID := uuid.Parse(lower)
+	if isRequestID(lower) || id.String() == lower {
 		return lower, nil
-	} else if id, err := uuid.Parse(lower); err == nil {
-		return id.String(), nil
 	}
 	uuids, err := o.DB.ServersNamed(ctx, text)
 	switch {
+	case len(uuids) == 0 && notUUID == nil:
+		// Another spelling of a UUID, such as one with no dashes, may be a name.
+		return id.String(), nil
 	case err != nil:
-		return "", err
+		return "", fmt.Errorf("a name is looked for in every cell, and a UUID in none: %w", err)
 	case len(uuids) == 0:
 		return "", fmt.Errorf("there is no server named %q: see `openstack server list --all-projects`, or give a deleted server's UUID", text)
 	case len(uuids) > 1:
@@ -81,21 +93,27 @@ func (o *operator) subjectID(ctx context.Context, text string) (string, error) {
 	return uuids[0], nil
 }
 
-func (o *operator) whyNoDecision(ctx context.Context, id string, answered int) error {
-	mappings, err := o.DB.Mappings(ctx, []string{id})
-	_, known := mappings[id]
+// scheduledActions are nova's names for the actions that can ask the scheduler.
+var scheduledActions = []string{"create", "resize", "migrate", "live-migration", "evacuate", "rebuild", "unshelve"}
+
+// whyNeverDecided returns nil if a decision may once have been made.
+func (o *operator) whyNeverDecided(ctx context.Context, id string) error {
 	if isRequestID(id) {
-		known, err = o.DB.HasRequest(ctx, id)
+		switch action, err := o.DB.Action(ctx, id); {
+		case err != nil || slices.Contains(scheduledActions, action):
+			return err
+		case action == "":
+			return fmt.Errorf("there is no request %s: see `openstack server event list SERVER`", id)
+		default:
+			return fmt.Errorf("request %s was a %s, which asks no scheduler; give the server instead", id, action)
+		}
 	}
-	switch {
-	case err != nil:
-		return err
-	case !known && isRequestID(id):
-		return fmt.Errorf("there is no request %s: see `openstack server event list SERVER`", id)
-	case !known:
+	mappings, err := o.DB.Mappings(ctx, []string{id})
+	switch mapping, known := mappings[id]; {
+	case err == nil && !known:
 		return fmt.Errorf("there is no server %s: see `openstack server list --all-projects`", id)
-	case mappings[id].Waiting:
+	case mapping.Waiting:
 		return fmt.Errorf("server %s has not been scheduled yet; try again in a moment", id)
 	}
-	return fmt.Errorf("the decision has aged out, or another scheduler made it (schedulers that answered: %d); search the scheduler's log for %s", answered, id)
+	return err
 }

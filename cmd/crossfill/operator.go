@@ -13,6 +13,7 @@ import (
 	"nova-crossfill/internal/keystone"
 	"nova-crossfill/internal/nova/db"
 	"nova-crossfill/internal/nova/object"
+	"nova-crossfill/internal/nova/prefilter"
 	"nova-crossfill/internal/oslolog"
 	"nova-crossfill/internal/placement"
 	"nova-crossfill/internal/scheduler"
@@ -46,6 +47,8 @@ func asOperator(cmd *cobra.Command, work func(ctx context.Context, o *operator, 
 		switch {
 		case errors.Is(err, keystone.ErrCredentials):
 			return errors.New("the credentials in [placement] were refused by Keystone; correct them in nova.conf")
+		case errors.Is(err, prefilter.ErrNoTenantHosts):
+			return fmt.Errorf("%w; this cloud needs an aggregate for each project, so give the ID of one that has it with --project", err)
 		case isOutage(err) && !errors.Is(err, db.ErrCredentials):
 			return fmt.Errorf("%w; `crossfill check` tries each service", err)
 		}
@@ -102,4 +105,16 @@ func (o *operator) warnOfOmissions(draft *object.Draft) {
 	for _, omitted := range draft.Omits() {
 		fmt.Fprintf(o.stderr, "Flavor %q: fewer servers may fit, since this leaves out %s.\n", draft.Flavor.Name, omitted)
 	}
+}
+
+// checkProject can only warn: nova keeps no list of projects, and a new one is as unknown as a typo.
+func (o *operator) checkProject(ctx context.Context, id string) error {
+	if id == "" {
+		return nil
+	}
+	known, err := o.DB.KnowsProject(ctx, id)
+	if err == nil && !known {
+		fmt.Fprintf(o.stderr, "No server or aggregate has the project %q. --project takes an ID, not a name: see `openstack project list`.\n", id)
+	}
+	return err
 }

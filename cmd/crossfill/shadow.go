@@ -23,7 +23,7 @@ var verdictMeanings = map[scheduler.Verdict]string{
 	scheduler.Tie:      "stock chose a host that weighs the same",
 	scheduler.Differs:  "stock chose a valid host that crossfill ranks lower",
 	scheduler.Rejected: "stock chose a host that crossfill rejects",
-	scheduler.Unknown:  "the request overlapped another, or stock claimed nothing, or too soon",
+	scheduler.Unknown:  "the choices could not be compared; the log says why",
 }
 
 // shadowRun prints the totals when it is stopped, also by Ctrl-C.

@@ -46,7 +46,7 @@ func newTry() *cobra.Command {
 			return err
 		}
 		draft.Flavor, draft.PCI = flavors[0].Flavor, o.pci
-		if err := errors.Join(o.addHints(ctx, &draft, *hints), o.checkZone(ctx, draft.Zone), addImage(ctx, &draft, *osCloud, *image)); err != nil {
+		if err := errors.Join(o.addHints(ctx, &draft, *hints), o.checkZone(ctx, draft.Zone), o.checkProject(ctx, draft.ProjectID), addImage(ctx, &draft, *osCloud, *image)); err != nil {
 			return err
 		}
 		service, err := o.load(ctx)

@@ -33,6 +33,7 @@ func TestAMistakeInTheCommandLineSaysWhatToDo(t *testing.T) {
 		{"explain", 1, "explain takes one SERVER|REQUEST-ID, and was given 0; see `crossfill explain --help`"},
 		{"workflow plan a b", 1, "plan takes one FILE, and was given 2; see `crossfill workflow plan --help`"},
 		{"compare hosts.csv", 1, "compare takes only flags, and \"hosts.csv\" is not one; see `crossfill compare --help`"},
+		{"explain x --wait 0", 1, "--wait is 0s; give a time above 0, such as 2s"},
 		{"try", 1, "try needs --flavor; see `crossfill try --help`"},
 		{"try --flavour small", 1, "unknown flag: --flavour; see `crossfill try --help`"},
 		{"check --config-fil x", 255, "unknown flag: --config-fil; see `crossfill check --help`"},

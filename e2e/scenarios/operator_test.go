@@ -4,15 +4,13 @@ package scenarios
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/uuid"
 
 	"nova-crossfill/e2e/cloud"
-	"nova-crossfill/internal/capacity"
 	"nova-crossfill/internal/explain"
 	"nova-crossfill/internal/model"
 )
@@ -62,70 +60,6 @@ func withSpecsNamed(name string, specs map[string]string) cloud.Flavor {
 	return flavor
 }
 
-func TestCapacityAndTryAreRight(t *testing.T) {
-	c := cloud.Attach(t)
-	c.NewAggregate(map[string]string{"availability_zone": "east"}, "compute2")
-	c.StartCrossfill("")
-	c.StartCrossfill("")
-	large := c.NewFlavor(cloud.Flavor{Name: "large", VCPUs: 10, RAMMB: 8192, DiskGB: 10})
-	c.Boot(cloud.Boot{Zone: "east", Flavor: c.NewFlavor(cloud.Flavor{VCPUs: 14, RAMMB: 8192, DiskGB: 10})})
-	c.Boot(cloud.Boot{Host: "compute3"})
-
-	rows := decoded[[]capacity.Row](t, run(t, c, "", "capacity", "--flavor", "large", "-f", "json"))
-	same(t, "the zone east", rows[0], capacity.Row{
-		Flavor: "large", Scope: "east", Hosts: 1, Fit: 1, RunsOut: "short of VCPU", Stranded: map[string]int64{"VCPU": 8, "MEMORY_MB": 114688, "DISK_GB": 1980},
-	})
-	room := rows[0].Fit + rows[1].Fit
-	same(t, "the room", room, 7)
-
-	before := c.Allocations()
-	batch := c.TryBoot(cloud.Boot{Flavor: large, Count: 10})
-	holds(t, batch[0].Fault, "7 of 10 servers fit")
-	same(t, "how many fit, by explain", decoded[explain.Findings](t, run(t, c, "", "explain", batch[9].ID, "-f", "json")).Decisions[0].Fit, 7)
-	tried := decoded[explain.Record](t, run(t, c, "", "try", "--flavor", "large", "--image", "blank", "-f", "json"))
-	elsewhere := run(t, c, "", "try", "--flavor", "large", "--zone", "east", "--count", "2")
-	same(t, "the exit code of a refusal", elsewhere.code, 1)
-	holds(t, elsewhere.stdout, "1 of 2 servers fit", "needs aggregate")
-	c.WantAllocations(before)
-
-	same(t, "the host that try named", c.Boot(cloud.Boot{Flavor: large})[0].Host, tried.Servers[0].Host)
-	c.Boot(cloud.Boot{Flavor: large, Count: room - 1})
-	same(t, "one more", c.TryBoot(cloud.Boot{Flavor: large})[0].Status, "ERROR")
-
-	// The same history, replayed.
-	folder := filepath.Join(t.TempDir(), "snapshot")
-	same(t, "snapshot's exit code", run(t, c, "", "snapshot", folder, "--anonymous").code, 0)
-	page := filepath.Join(folder, "report.html")
-	compared := runPlain(t, c, "compare", "--hosts", filepath.Join(folder, "hosts.csv"), "--vms", filepath.Join(folder, "vms.csv"), "--html", page)
-	holds(t, compared.stdout+compared.stderr, "nova-pack")
-	files := readAll(t, folder)
-	holds(t, files, "host-3,32,131072,2000", ",14,8192,10,", "<svg", `"format_version": 1`)
-	if strings.Contains(files, "compute2") || strings.Contains(files, ",east") {
-		t.Error("an anonymous snapshot has a name")
-	}
-}
-
-func TestCapacityCountsFullHostsAndNUMA(t *testing.T) {
-	r := newRig(t, cloud.Rows{Count: 2})
-	r.Claim(cloud.Resources{"VCPU": 2, "MEMORY_MB": 131072}, cloud.RowUUID(1))
-	r.NewFlavor(withSpecsNamed("numa", map[string]string{"hw:numa_nodes": "2"}))
-	conf := cloud.RowsAreUp + "[filter_scheduler]\nenabled_filters = ComputeFilter,IoOpsFilter,NUMATopologyFilter\n"
-	rows := decoded[[]capacity.Row](t, run(t, r.Cloud, conf, "capacity", "--flavor", "small", "--flavor", "numa", "-f", "json"))
-	same(t, "room for small, the vCPUs that it strands, and room for numa", []int64{int64(rows[0].Fit), rows[0].Stranded["VCPU"], int64(rows[1].Fit)}, []int64{16, 30, 0})
-	holds(t, run(t, r.Cloud, conf, "try", "--flavor", "numa").stdout, "1 without a NUMA topology")
-}
-
-func readAll(t *testing.T, folder string) (text string) {
-	files, err := filepath.Glob(filepath.Join(folder, "*"))
-	must(t, err)
-	for _, file := range files {
-		data, err := os.ReadFile(file)
-		must(t, err)
-		text += string(data)
-	}
-	return text
-}
-
 func TestCommandsSayWhatIsWrong(t *testing.T) {
 	c := cloud.Attach(t)
 	fails := func(code int, want, conf string, args ...string) {
@@ -155,13 +89,31 @@ func TestCommandsSayWhatIsWrong(t *testing.T) {
 	same(t, "service records made", c.Column("select host from nova_cell1.services where topic = 'scheduler'"), nil)
 
 	first := c.StartCrossfill("")
-	server := c.Boot(cloud.Boot{})[0]
+	const likeAUUID = "0123456789abcdef0123456789abcdef"
+	server := c.Boot(cloud.Boot{Name: likeAUUID})[0]
+	// A resize across cells leaves such a copy until it is confirmed.
+	c.Exec("insert into nova_cell2.instances (uuid, display_name, hidden, deleted) values (?, ?, 1, 0)", server.ID, likeAUUID)
+	holds(t, run(t, c, "", "explain", likeAUUID).stdout, "Selected for")
+	c.Exec("delete from nova_cell2.instances where uuid = ?", server.ID)
+	c.Act(server, "shelve", nil)
 	first.Stop()
 	c.StartCrossfill("")
 	fails(1, "aged out", "", "explain", server.ID)
 	fails(1, `no server named "nobody"`, "", "explain", "nobody")
 	fails(1, "there is no server", "", "explain", uuid.NewString())
 	fails(1, "there is no request", "", "explain", "req-"+uuid.NewString())
+	fails(1, "was a shelve, which asks no scheduler", "", "explain",
+		c.Column("select request_id from nova_cell1.instance_actions where action = 'shelve' and instance_uuid = ?", server.ID)[0])
+	fails(1, "with --project", "[scheduler]\nlimit_tenants_to_placement_aggregate = true\nplacement_aggregate_required_for_tenants = true\n", "capacity")
+
+	// A shelved server left its host then, whenever its row last changed.
+	c.Exec("update nova_cell1.instances set updated_at = updated_at + interval 1 year where uuid = ?", server.ID)
+	folder := t.TempDir()
+	run(t, c, "", "snapshot", folder)
+	times := regexp.MustCompile(server.ID + `,.*,(\d+),(\d+)\n`).FindStringSubmatch(readAll(t, folder))
+	if len(times) == 0 || len(times[2]) > 6 {
+		t.Errorf("the shelved server's row is %q", times)
+	}
 }
 
 // The lab's own password is too short to search for, so this scheduler has accounts of its own.

@@ -27,6 +27,7 @@ func TestEachOfAHostsCandidatesIsTried(t *testing.T) {
 	flavor := withSpecs(map[string]string{"resources:VGPU": "4"})
 	r.wantFailure(cloud.Request{Flavor: flavor, Count: 3}, "2 of 3 servers fit", "1 short of VGPU")
 	r.place(cloud.Request{Flavor: flavor, Count: 2})
+	r.wantFailure(cloud.Request{Flavor: flavor}, "1 short of VGPU", "3 disabled")
 	slices.Sort(children)
 	same(t, "the devices claimed", r.Column(`select p.uuid from placement.allocations a join placement.resource_providers p
 		on p.id = a.resource_provider_id where p.parent_provider_id is not null and a.used = 4 order by 1`), children)
@@ -110,7 +111,12 @@ func TestAResizeInPlaceNamesTheDoubleCount(t *testing.T) {
 	c.Disable("compute2", "compute3")
 	scheduler := c.StartCrossfill("")
 	one, two := c.NewFlavor(cloud.Flavor{VCPUs: 1, RAMMB: 512, DiskGB: 2000}), c.NewFlavor(cloud.Flavor{VCPUs: 2, RAMMB: 512, DiskGB: 2000})
-	server := c.Act(c.Boot(cloud.Boot{Flavor: one})[0], "resize", map[string]any{"flavorRef": two.Name})
+	server := c.Boot(cloud.Boot{Flavor: one})[0]
+	c.Act(server, "resize", map[string]any{"flavorRef": c.NewFlavor(cloud.Flavor{VCPUs: 40, RAMMB: 512, DiskGB: 2000}).Name})
+	if scheduler.AwaitLog("short of VCPU"); strings.Contains(scheduler.Log(), "both sizes") {
+		t.Error("the double count is blamed for a flavor that no empty host could take")
+	}
+	server = c.Act(server, "resize", map[string]any{"flavorRef": two.Name})
 	same(t, "the server", []any{server.Status, server.Size}, []any{"ACTIVE", one.Size()})
 	scheduler.AwaitLog("both sizes at once")
 	c.CheckAllocations()

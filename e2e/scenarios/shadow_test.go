@@ -3,6 +3,7 @@
 package scenarios
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,13 +29,27 @@ func TestShadowModeOnlyWatches(t *testing.T) {
 	log := shadow.Log()
 	same(t, "agreements", strings.Count(log, "verdict same")+strings.Count(log, "verdict tie"), 5)
 
+	// The shadow has not read this trait yet, and a refused resize gets its old allocation back. Neither is a disagreement.
+	must(t, c.CallPlacement(http.MethodPut, "traits/CUSTOM_NEW", nil))
+	c.Exec(`insert into placement.resource_provider_traits (resource_provider_id, trait_id)
+		select p.id, t.id from placement.resource_providers p, placement.traits t where p.name = 'compute2' and t.name = 'CUSTOM_NEW'`)
+	t.Cleanup(func() {
+		c.Exec("delete r from placement.resource_provider_traits r join placement.traits t on t.id = r.trait_id where t.name = 'CUSTOM_NEW'")
+	})
+	picky := c.Boot(cloud.Boot{Flavor: c.NewFlavor(withSpecsNamed("picky", map[string]string{"trait:CUSTOM_NEW": "required"}))})[0]
+	verdicts(6)
+	tooLarge := c.NewFlavor(cloud.Flavor{VCPUs: 99, RAMMB: 512, DiskGB: 20})
+	c.Act(picky, "resize", map[string]any{"flavorRef": tooLarge.Name})
+	verdicts(7)
+	same(t, "false alarms", strings.Count(shadow.Log(), "verdict rejected"), 0)
+
 	// Only the shadow has the filter that reads this.
 	c.NewAggregate(map[string]string{"instance_type": "other"}, cloud.Hosts...)
 	planted := c.Boot(cloud.Boot{})[0]
-	verdicts(6)
+	verdicts(8)
 	holds(t, shadow.Log(), "verdict rejected: stock chose "+planted.Host)
-	c.TryBoot(cloud.Boot{Flavor: c.NewFlavor(cloud.Flavor{VCPUs: 99, RAMMB: 512})})
-	verdicts(7)
+	c.TryBoot(cloud.Boot{Flavor: tooLarge})
+	verdicts(9)
 
 	// No boot waits for the shadow: this one ends while it is frozen.
 	must(t, shadow.Process.Signal(syscall.SIGSTOP))
@@ -42,13 +57,13 @@ func TestShadowModeOnlyWatches(t *testing.T) {
 	before := c.Allocations()
 	must(t, shadow.Process.Signal(syscall.SIGCONT))
 	same(t, "a boot beside a frozen shadow", unwatched.Status, "ACTIVE")
-	verdicts(8)
+	verdicts(10)
 	holds(t, shadow.Log(), "verdict unknown: stock claimed before")
 	c.WantAllocations(before)
 
 	c.CheckAllocations()
 	shadow.Stop()
-	holds(t, shadow.Log(), "rejected,1,", "unknown,2,", "differs,0,")
+	holds(t, shadow.Log(), "rejected,1,", "unknown,3,", "differs,0,")
 	same(t, "its service records", c.Column("select host from nova_cell1.services where host = 'shadow'"), nil)
 	if _, err := os.Stat(stocksLog); err == nil {
 		t.Error("it wrote to stock's log file")

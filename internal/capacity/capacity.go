@@ -46,41 +46,40 @@ func ByAggregate(h *model.Host) []string {
 	return names
 }
 
-// Sum returns a row for each scope, by name.
-func Sum(flavor string, hosts []decide.Filled, scopes Scopes) []Row {
-	byScope := map[string][]decide.Filled{}
-	for _, f := range hosts {
-		for _, scope := range scopes(f.Host) {
-			byScope[scope] = append(byScope[scope], f)
+// Count returns a row for each scope, by name. It fills each by itself, since scopes can share a storage pool.
+func Count(flavor string, hosts []*model.Host, scopes Scopes, fill func([]*model.Host) ([]decide.Filled, error)) ([]Row, error) {
+	byScope := map[string][]*model.Host{}
+	for _, h := range hosts {
+		for _, scope := range scopes(h) {
+			byScope[scope] = append(byScope[scope], h)
 		}
 	}
 	var rows []Row
 	for _, scope := range slices.Sorted(maps.Keys(byScope)) {
-		row := Row{Flavor: flavor, Scope: scope, Hosts: len(byScope[scope])}
-		var stranded model.Resources
-		usable, all := map[model.Reason]int{}, map[model.Reason]int{}
-		for _, f := range byScope[scope] {
-			row.Fit += f.Servers
-			all[f.Reason]++
-			// What a disabled or unsuitable host has free is not stranded by this flavor's shape.
-			if f.Servers > 0 || strings.HasPrefix(string(f.Reason), "short of ") {
-				usable[f.Reason]++
-				stranded = stranded.Plus(free(f.Host))
-			}
+		filled, err := fill(byScope[scope])
+		if err != nil {
+			return nil, err
 		}
-		if len(usable) == 0 {
-			usable = all
-		}
-		row.RunsOut, row.Stranded = explain.Causes(usable)[0].Cause, stranded.Named()
-		rows = append(rows, row)
+		rows = append(rows, sum(Row{Flavor: flavor, Scope: scope, Hosts: len(filled)}, filled))
 	}
-	return rows
+	return rows, nil
 }
 
-func free(h *model.Host) model.Resources {
-	left := h.Capacity.Minus(h.Used)
-	for class := range left {
-		left[class] = max(left[class], 0)
+func sum(row Row, hosts []decide.Filled) Row {
+	var stranded model.Resources
+	usable, all := map[model.Reason]int{}, map[model.Reason]int{}
+	for _, f := range hosts {
+		row.Fit += f.Servers
+		all[f.Reason]++
+		// What a disabled or unsuitable host has free is not stranded by this flavor's shape.
+		if f.Servers > 0 || strings.HasPrefix(string(f.Reason), "short of ") {
+			usable[f.Reason]++
+			stranded = stranded.Plus(f.Free)
+		}
 	}
-	return left
+	if len(usable) == 0 {
+		usable = all
+	}
+	row.RunsOut, row.Stranded = explain.Causes(usable)[0].Cause, stranded.Named()
+	return row
 }

@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -9,16 +10,20 @@ import (
 	"nova-crossfill/internal/model"
 )
 
-func TestSum(t *testing.T) {
+func TestCount(t *testing.T) {
 	east := &model.Membership{Aggregates: []model.Aggregate{{Name: "rack1", Metadata: map[string]string{"availability_zone": "east"}}, {Name: "ssd"}}}
-	host := func(m *model.Membership, used ...int64) *model.Host {
-		return &model.Host{Aggregates: m, Stock: model.Stock{Capacity: model.Resources{32, 1000}, Used: used}}
+	hosts := []*model.Host{{Aggregates: east}, {Aggregates: east}, {Aggregates: east}, {}}
+	outcomes := []decide.Filled{
+		{Servers: 3, Reason: "short of VCPU", Free: model.Resources{2, 600}},
+		{Reason: "short of VCPU", Free: model.Resources{0, 100}},
+		{Reason: "disabled", Free: model.Resources{32, 1000}},
+		{Reason: "disabled", Free: model.Resources{32, 1000}},
 	}
-	hosts := []decide.Filled{
-		{Host: host(east, 30, 400), Servers: 3, Reason: "short of VCPU"},
-		{Host: host(east, 40, 900), Reason: "short of VCPU"},
-		{Host: host(east), Reason: "disabled"},
-		{Host: host(nil), Reason: "disabled"},
+	fill := func(some []*model.Host) (filled []decide.Filled, _ error) {
+		for _, h := range some {
+			filled = append(filled, outcomes[slices.Index(hosts, h)])
+		}
+		return filled, nil
 	}
 	inEast := func(scope string) Row {
 		return Row{Flavor: "f", Scope: scope, Hosts: 3, Fit: 3, RunsOut: "short of VCPU", Stranded: map[string]int64{"VCPU": 2, "MEMORY_MB": 700}}
@@ -36,8 +41,9 @@ func TestSum(t *testing.T) {
 		"zone":      {ByZone("nova"), []Row{inEast("east"), elsewhere("nova")}},
 		"aggregate": {ByAggregate, []Row{elsewhere("(none)"), inEast("rack1"), inEast("ssd")}},
 	} {
-		if diff := cmp.Diff(c.want, Sum("f", hosts, c.scopes)); diff != "" {
-			t.Errorf("by %s (-want +got):\n%s", name, diff)
+		got, err := Count("f", hosts, c.scopes, fill)
+		if diff := cmp.Diff(c.want, got); diff != "" || err != nil {
+			t.Errorf("by %s: %v (-want +got):\n%s", name, err, diff)
 		}
 	}
 }

@@ -44,14 +44,13 @@ func (r *run) explainChoice(ranked []model.Weighed, won model.Weighed) (top []mo
 
 // nearestMisses ranks the rejected hosts by how much of the request they lack room for.
 func (r *run) nearestMisses() []model.Miss {
-	wanted := r.Request.Query.Unsuffixed().Resources
 	distance := func(d drop) float64 {
 		if d.reason == otherCell || d.reason == notRequested || d.reason == ignored {
 			return math.Inf(1)
 		}
 		var sum float64
-		for class, short := range shortfall(d.host, wanted).All() {
-			sum += float64(short) / float64(wanted.Of(class))
+		for class, short := range r.shortfall(d.host).All() {
+			sum += float64(short) / float64(max(1, r.Request.Demand.Of(class)))
 		}
 		return sum
 	}
@@ -67,7 +66,7 @@ func (r *run) nearestMisses() []model.Miss {
 		if !shown[d.reason] || len(misses)+len(r.rejected)-len(shown) < missesShown {
 			shown[d.reason] = true
 			misses = append(misses, model.Miss{
-				Host: d.host.Label(), UUID: d.host.UUID, Reason: d.reason, Short: shortfall(d.host, wanted).Named(), Detail: r.detail(d),
+				Host: d.host.Label(), UUID: d.host.UUID, Reason: d.reason, Short: r.shortfall(d.host).Named(), Detail: r.detail(d),
 				Unsure: d.reason == unknownStock || d.reason == notOffered && r.Request.Flat(),
 			})
 		}
@@ -75,9 +74,12 @@ func (r *run) nearestMisses() []model.Miss {
 	return misses
 }
 
-// shortfall leaves out a class that the host has none of, which another provider may supply.
-func shortfall(h *model.Host, wanted model.Resources) (short model.Resources) {
-	for class, amount := range wanted.All() {
+// shortfall leaves out a class that the host has none of, unless its other providers have been looked into.
+func (r *run) shortfall(h *model.Host) (short model.Resources) {
+	if o, ok := r.room.(*offered); ok {
+		short = o.shortBeyondRoot(h)
+	}
+	for class, amount := range r.Request.Query.Unsuffixed().Resources.All() {
 		room := h.Capacity.Of(class) - h.Used.Of(class)
 		if unit := h.MaxUnit.Of(class); unit > 0 {
 			room = min(room, unit)

@@ -12,6 +12,8 @@ type Filled struct {
 	Servers int
 	// Reason is what stopped the next one.
 	Reason model.Reason
+	// Free is what the host and its child providers then have left.
+	Free model.Resources
 }
 
 // Fill puts servers of the request on every host until it takes no more.
@@ -47,7 +49,36 @@ func (p *Pipeline) Fill(in Input) ([]Filled, error) {
 		}
 		filled = append(filled, f)
 	}
+	children := r.childStock()
+	for i, f := range filled {
+		filled[i].Free = free(f.Host.Stock)
+		// A host is weighed with the children of one candidate, whose classes must now count them all.
+		for class := range children[f.Host.UUID].Capacity.All() {
+			filled[i].Free = filled[i].Free.With(class, free(children[f.Host.UUID]).Of(class))
+		}
+	}
 	return filled, nil
+}
+
+// childStock sums the stock of each host's child providers, by the host's UUID.
+func (r *run) childStock() map[string]model.Stock {
+	sums := map[string]model.Stock{}
+	if o, ok := r.room.(*offered); ok {
+		for uuid, p := range o.Providers {
+			if sum, child := sums[p.Root], o.stock(uuid); uuid != p.Root {
+				sums[p.Root] = model.Stock{Capacity: sum.Capacity.Plus(child.Capacity), Used: sum.Used.Plus(child.Used)}
+			}
+		}
+	}
+	return sums
+}
+
+func free(s model.Stock) model.Resources {
+	left := s.Capacity.Minus(s.Used)
+	for class := range left {
+		left[class] = max(left[class], 0)
+	}
+	return left
 }
 
 // built returns the host once its builds have ended. IoOpsFilter limits how fast a host fills, not how far.

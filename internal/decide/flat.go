@@ -30,12 +30,21 @@ func newFlat(q *model.Query) *flat {
 
 func shortOf(c model.Class) model.Reason { return model.Reason("short of " + c.String()) }
 
-func (f *flat) failure(h *model.Host) model.Reason {
-	if f.group.InTree != "" && f.group.InTree != h.UUID {
+// elsewhere says why the host is not where the query looks.
+func (f *flat) elsewhere(h *model.Host) model.Reason {
+	switch {
+	case f.group.InTree != "" && f.group.InTree != h.UUID:
 		return notRequested
+	case f.aggregates != nil:
+		return f.aggregates(h.Aggregates)
 	}
-	if f.aggregates != nil {
-		if reason := f.aggregates(h.Aggregates); reason != "" {
+	return ""
+}
+
+func (f *flat) failure(h *model.Host) model.Reason {
+	// Most queries look everywhere, and save the call.
+	if f.group.InTree != "" || f.aggregates != nil {
+		if reason := f.elsewhere(h); reason != "" {
 			return reason
 		}
 	}

@@ -11,15 +11,22 @@ const notOffered model.Reason = "not offered by Placement"
 // nested and sharing providers.
 type offered struct {
 	*model.Offers
-	flat *flat
+	flat  *flat
+	query *model.Query
 	// simple is set if flat can explain every absence from the offers.
 	simple bool
+	// rootTraits goes by the traits that no child provider can supply.
+	rootTraits func(model.Traits) model.Reason
 	// taken is what the request's earlier servers use, by provider.
 	taken map[string]model.Resources
 }
 
 func newOffered(req *model.Request, offers *model.Offers) *offered {
-	return &offered{Offers: offers, flat: newFlat(&req.Query), simple: req.Flat(), taken: map[string]model.Resources{}}
+	root := model.Query{RootRequired: req.Query.RootRequired, RootForbidden: req.Query.RootForbidden}
+	return &offered{
+		Offers: offers, flat: newFlat(&req.Query), query: &req.Query, simple: req.Flat(),
+		rootTraits: model.Memo(root.RejectsTraits), taken: map[string]model.Resources{},
+	}
 }
 
 func (o *offered) admit(h *model.Host, checks []filter.Check) (*model.Host, model.Reason) {
@@ -40,12 +47,7 @@ func (o *offered) admit(h *model.Host, checks []filter.Check) (*model.Host, mode
 	if o.Partial && !listed {
 		return h, firstFailure(checks, h, nil)
 	}
-	if o.simple {
-		if reason := o.flat.failure(h); reason != "" {
-			return h, reason
-		}
-	}
-	return h, notOffered
+	return h, o.absence(h, checks)
 }
 
 // firstUsable returns the first candidate that still fits and passes, or else why the first does not.

@@ -34,13 +34,14 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge(placementUp, one[state.PlacementUp])
 	gauge(hosts, float64(state.Hosts))
 	gauge(hostsInUse, float64(state.HostsInUse))
-	// nova lets two cells share a name, and a repeated series would fail the whole scrape.
-	seen := map[string]bool{}
+	// nova lets two cells share a name, and a repeated series would fail the whole scrape. The worse one counts.
+	worst := map[string]Cell{}
 	for _, cell := range state.Cells {
-		if seen[cell.Name] {
-			continue
+		if other, seen := worst[cell.Name]; !seen || other.Up && (!cell.Up || cell.ReadAt.Before(other.ReadAt)) {
+			worst[cell.Name] = cell
 		}
-		seen[cell.Name] = true
+	}
+	for _, cell := range worst {
 		gauge(cellUp, one[cell.Up], cell.Name)
 		if !cell.ReadAt.IsZero() {
 			gauge(cacheAge, time.Since(cell.ReadAt).Seconds(), cell.Name)

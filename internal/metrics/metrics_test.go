@@ -55,3 +55,12 @@ func TestReadiness(t *testing.T) {
 		}
 	}
 }
+
+func TestACellThatIsDownShowsBesideItsNamesake(t *testing.T) {
+	m := New(func() State {
+		return State{Cells: []Cell{{Name: "one", Up: true}, {Name: "one"}, {Name: "one", Up: true}}}
+	})
+	if _, scrape := get(m, "/metrics"); !strings.Contains(scrape, `crossfill_cell_up{cell="one"} 0`) {
+		t.Errorf("the cell is not down in:\n%s", scrape)
+	}
+}

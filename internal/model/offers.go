@@ -17,6 +17,9 @@ type Offers struct {
 	// Partial is set when Placement cut the list short, so that a host
 	// without an entry in Candidates may still be able to serve.
 	Partial bool
+	// Spare explains a refusal. For each class that was looked into, it has the
+	// providers with any of it free, by the UUID of the host that they serve.
+	Spare map[Class]map[string][]string
 }
 
 // Provider is a resource provider in Placement.

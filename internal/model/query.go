@@ -47,11 +47,14 @@ func (q *Query) RejectsTraits(traits Traits) Reason {
 	}
 	for _, name := range slices.Concat(q.RootRequired, group.Required) {
 		if !traits.Has(name) {
-			return Reason("without the trait " + name)
+			return WithoutTrait(name)
 		}
 	}
 	return ""
 }
+
+// WithoutTrait is the reason for a host that lacks a required trait.
+func WithoutTrait(name string) Reason { return Reason("without the trait " + name) }
 
 // NamesAggregates reports whether a provider's aggregates matter to the group.
 func (g *ResourceGroup) NamesAggregates() bool { return len(g.MemberOf)+len(g.NotMemberOf) > 0 }

@@ -2,12 +2,14 @@
 package placement
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -30,7 +32,11 @@ type Error struct {
 	Detail string `json:"detail"`
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("Placement answered %d: %s", e.Status, e.Detail) }
+// Error leaves out the detail's first paragraph, which only describes the status.
+func (e *Error) Error() string {
+	general, particular, _ := strings.Cut(e.Detail, "\n\n")
+	return fmt.Sprintf("Placement answered %d: %s", e.Status, strings.Join(strings.Fields(cmp.Or(particular, general)), " "))
+}
 
 // IsNotFound reports whether Placement does not know what a call named.
 func IsNotFound(err error) bool {

@@ -33,21 +33,28 @@ func (s *Service) Try(ctx context.Context, draft *object.Draft) (*explain.Record
 	return t.record(err), nil
 }
 
-// Fill says how many more servers like the draft's each host could take.
-func (s *Service) Fill(ctx context.Context, draft *object.Draft) ([]decide.Filled, error) {
+// Filler returns a function that says how many more servers like the draft's each of some hosts could take.
+func (s *Service) Filler(ctx context.Context, draft *object.Draft) (func([]*model.Host) ([]decide.Filled, error), error) {
 	t, err := s.draftTask(draft)
 	if err != nil {
 		return nil, err
 	}
-	in, err := t.survey(ctx)
+	found, err := t.survey(ctx)
+	if err == nil && found.offers != nil {
+		err = found.askForSpare(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return t.rules.Pipeline.Fill(in)
+	return func(hosts []*model.Host) ([]decide.Filled, error) {
+		in := found.input()
+		in.Hosts = hosts
+		return t.rules.Pipeline.Fill(in)
+	}, nil
 }
 
 // survey gathers all that a decision over every host needs, with no candidate left to ask for.
-func (t *task) survey(ctx context.Context) (decide.Input, error) {
+func (t *task) survey(ctx context.Context) (*search, error) {
 	err := t.prepare(ctx)
 	if err == nil && t.req.Group != nil {
 		err = t.readMembers(ctx)
@@ -56,21 +63,17 @@ func (t *task) survey(ctx context.Context) (decide.Input, error) {
 	if err == nil && t.needsCandidates() {
 		err = s.askPlacement(ctx)
 	}
-	if err != nil {
-		return decide.Input{}, err
+	if err != nil || s.offers == nil || !s.offers.Partial {
+		return s, err
 	}
-	if s.offers != nil && s.offers.Partial {
-		in := decide.Input{Request: t.req, Hosts: t.fleet.Hosts(), Offers: s.offers.current(), Now: time.Now()}
-		passing, err := t.rules.Pipeline.Passing(in)
-		if err != nil {
-			return in, err
-		}
-		for _, entry := range passing {
-			if err := s.askAbout(ctx, []model.Pick{{Choice: model.Choice{Host: entry.Host}}}); err != nil {
-				return in, err
-			}
-		}
-		s.offers.Partial = false
+	passing, err := t.rules.Pipeline.Passing(s.input())
+	for i := 0; err == nil && i < len(passing); i++ {
+		err = s.askAbout(ctx, []model.Pick{{Choice: model.Choice{Host: passing[i].Host}}})
 	}
-	return decide.Input{Request: t.req, Hosts: t.fleet.Hosts(), Offers: s.offers.current(), Now: time.Now()}, nil
+	s.offers.Partial = false
+	return s, err
+}
+
+func (s *search) input() decide.Input {
+	return decide.Input{Request: s.req, Hosts: s.fleet.Hosts(), Offers: s.offers.current(), Now: time.Now()}
 }

@@ -99,3 +99,40 @@ func (s *search) askAbout(ctx context.Context, picks []model.Pick) error {
 	}
 	return nil
 }
+
+// askForSpare finds what is free on child and sharing providers, of each class that the request may take from one.
+func (s *search) askForSpare(ctx context.Context) error {
+	s.offers.Spare = map[model.Class]map[string][]string{}
+	for class := range s.req.Demand.All() {
+		probe := model.Resources{}.With(class, 1)
+		switch {
+		case class == model.DiskGB && s.fleet.Sharing():
+			// A pool is in no host's tree, so only a request for something of the host's pairs the two.
+			probe = probe.With(model.MemoryMB, 1)
+		case class <= model.Bandwidth:
+			continue
+		}
+		offers, err := s.fleet.Offers(ctx, model.Query{Groups: []model.ResourceGroup{{Resources: probe}}}, 0)
+		if err != nil {
+			return err
+		}
+		maps.Copy(s.offers.Providers, offers.Providers)
+		s.offers.Spare[class] = suppliers(offers, class)
+	}
+	return nil
+}
+
+// suppliers returns the providers from which each host's candidates take the class.
+func suppliers(offers *model.Offers, class model.Class) map[string][]string {
+	byHost := map[string][]string{}
+	for host, candidates := range offers.Candidates {
+		for _, candidate := range candidates {
+			for provider, amounts := range candidate.Allocations {
+				if amounts.Of(class) > 0 && !slices.Contains(byHost[host], provider) {
+					byHost[host] = append(byHost[host], provider)
+				}
+			}
+		}
+	}
+	return byHost
+}

@@ -91,6 +91,8 @@ func (s *search) lookFurther(ctx context.Context, decision model.Decision) error
 		return s.askPlacement(ctx)
 	case s.offers.widen():
 		return nil
+	case s.offers != nil && s.offers.Spare == nil && s.needsCandidates():
+		return s.askForSpare(ctx)
 	case !s.clarified:
 		s.clarified = true
 		var unsure []string
@@ -106,15 +108,23 @@ func (s *search) lookFurther(ctx context.Context, decision model.Decision) error
 	return &refusal{Decision: decision, servers: len(s.req.Instances), cellsDown: s.fleet.CellsDown(), doubleCount: s.doubleCounted(ctx, decision)}
 }
 
-// doubleCounted reports whether a resize that may stay on its host found no room there.
+// doubleCounted reports whether a resize would have fitted on its own host, but for its old size.
 func (s *search) doubleCounted(ctx context.Context, decision model.Decision) bool {
 	if !s.claiming || s.req.Destination.Cell == "" || len(s.req.IgnoreHosts) > 0 {
 		return false
 	}
 	records, _ := s.records(ctx, s.instances[:1])
+	server := records[s.instances[0]]
 	return slices.ContainsFunc(decision.Explanation.Misses, func(miss model.Miss) bool {
 		host := s.fleet.Host(miss.UUID)
-		return host != nil && len(miss.Short) > 0 && slices.Contains(records[s.instances[0]].Hosts, host.Name)
+		if host == nil || len(miss.Short) == 0 || !slices.Contains(server.Hosts, host.Name) {
+			return false
+		}
+		vacated := host.Stock
+		vacated.Used = vacated.Used.Minus(server.Size)
+		class, lacks := vacated.Lacks(s.req.Query.Unsuffixed().Resources)
+		// What the host has none of comes from another provider.
+		return !lacks || host.Capacity.Of(class) == 0
 	})
 }
 

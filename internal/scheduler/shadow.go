@@ -89,41 +89,22 @@ func (sh *shadow) count(t *task, verdict Verdict, why string) {
 }
 
 func (sh *shadow) follow(ctx context.Context, t *task, args selectArgs) (Verdict, string) {
-	// Stock reads the rows now, and mostly takes far longer than this to claim.
-	if err := errors.Join(t.decode(args), sh.fleet.Reload(ctx)); err != nil {
-		return Unknown, err.Error()
-	}
-	in, err := t.survey(ctx)
-	switch {
-	case err != nil:
-		return Unknown, err.Error()
-	case t.req.Rebuild:
-		return Unknown, "a rebuild leaves no allocation to compare"
-	}
-	// A host that already counted the server might seem to have had no room for it.
-	early, err := t.stocksHost(ctx, t.instances[0])
-	if err != nil {
-		return Unknown, err.Error()
-	}
-	chosen, err := t.awaitStock(ctx)
-	if err != nil {
-		return Unknown, err.Error()
-	}
+	in, chosen, err := t.observe(ctx, args)
 	sh.mu.Lock()
 	overlapped := sh.open[t]
 	sh.mu.Unlock()
-	if err := sh.fleet.Refresh(ctx, slices.Compact(slices.Sorted(slices.Values(chosen)))); err != nil {
+	// Whatever the verdict, the next request must see this one's claims.
+	if err = errors.Join(err, sh.fleet.Refresh(ctx, slices.Compact(slices.Sorted(slices.Values(chosen))))); err != nil {
 		return Unknown, err.Error()
 	}
-	switch {
-	case overlapped:
+	if overlapped {
 		return Unknown, "it overlapped another request"
-	case early != "":
-		return Unknown, "stock claimed before crossfill had read the hosts"
 	}
-	judgements, err := t.rules.Pipeline.Judge(in, chosen)
-	if err != nil {
-		return Rejected, "stock placed a request that crossfill refuses: " + err.Error()
+	verdict, why := t.judge(in, chosen)
+	if verdict == Rejected && in.Offers == nil {
+		// The service would not refuse from memory alone either.
+		in.Hosts = t.asBeforeClaims(in.Hosts, chosen)
+		return t.judge(in, chosen)
 	}
-	return t.worst(judgements, chosen)
+	return verdict, why
 }

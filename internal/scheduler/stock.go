@@ -6,12 +6,48 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"nova-crossfill/internal/decide"
 )
 
 // stockPatience is conductor's own, for a scheduler that sends no heartbeat.
 const stockPatience = time.Minute
 
 var errStockRefused = errors.New("stock claimed no host")
+
+// observe returns the state in which a request arrived, and the hosts that stock then claims.
+// An error says why the two cannot be compared, and may come with hosts.
+func (t *task) observe(ctx context.Context, args selectArgs) (in decide.Input, chosen []string, err error) {
+	// Stock reads the rows now, and mostly takes far longer than this to claim.
+	if err := errors.Join(t.decode(args), t.fleet.Reload(ctx)); err != nil {
+		return in, nil, err
+	}
+	if t.req.Rebuild {
+		return in, nil, errors.New("a rebuild leaves no allocation to compare")
+	}
+	found, err := t.survey(ctx)
+	if err != nil {
+		return in, nil, err
+	}
+	in, first := found.input(), t.instances[0]
+	before, recordErr := t.records(ctx, []string{first})
+	early, err := t.stocksHost(ctx, first)
+	if err = errors.Join(recordErr, err); err == nil {
+		chosen, err = t.awaitStock(ctx)
+	}
+	if err != nil {
+		return in, nil, err
+	}
+	switch host, source := t.fleet.Host(chosen[0]), before[first].Hosts; {
+	case early != "":
+		// A host that already counted the server might seem to have had no room for it.
+		err = errors.New("stock claimed before crossfill had read the hosts")
+	case host != nil && len(source) > 0 && source[0] == host.Name:
+		// After a refusal, nova gives the server its old allocation back.
+		err = errors.New("the server stays on its host, by stock's choice or its refusal")
+	}
+	return in, chosen, err
+}
 
 // awaitStock returns the UUID of the host that stock claims for each server.
 func (t *task) awaitStock(ctx context.Context) ([]string, error) {

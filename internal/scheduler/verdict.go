@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"nova-crossfill/internal/decide"
+	"nova-crossfill/internal/model"
 )
 
 // Verdict is how the stock scheduler's choice compares with crossfill's.
@@ -25,7 +26,12 @@ var Verdicts = []Verdict{Unknown, Same, Tie, Differs, Rejected}
 // tieWeight absorbs the rounding of weights that are added in another order.
 const tieWeight = 1e-12
 
-func (t *task) worst(judgements []decide.Judgement, chosen []string) (worst Verdict, why string) {
+// judge returns the worst verdict on the hosts that stock chose.
+func (t *task) judge(in decide.Input, chosen []string) (worst Verdict, why string) {
+	judgements, err := t.rules.Pipeline.Judge(in, chosen)
+	if err != nil {
+		return Rejected, "stock placed a request that crossfill refuses: " + err.Error()
+	}
 	worst = Unknown
 	for i, j := range judgements {
 		stock, ours := chosen[i], "no host"
@@ -49,4 +55,24 @@ func (t *task) worst(judgements []decide.Judgement, chosen []string) (worst Verd
 		}
 	}
 	return worst, why
+}
+
+// asBeforeClaims gives the chosen hosts the traits and the stock that have just been read, less the request's own claims.
+func (t *task) asBeforeClaims(hosts []*model.Host, chosen []string) []*model.Host {
+	hosts = slices.Clone(hosts)
+	for i, old := range hosts {
+		fresh := t.fleet.Host(old.UUID)
+		if fresh == nil || !slices.Contains(chosen, old.UUID) {
+			continue
+		}
+		h := *old
+		h.Traits, h.Stock = fresh.Traits, fresh.Stock
+		for _, uuid := range chosen {
+			if uuid == h.UUID {
+				h.Used = h.Used.Minus(t.req.Query.Unsuffixed().Resources)
+			}
+		}
+		hosts[i] = &h
+	}
+	return hosts
 }

@@ -29,6 +29,9 @@ func (r *run) having(ctx context.Context, match func(key, value string) bool) (u
 	return uuids, nil
 }
 
+// ErrNoTenantHosts refuses a project that has no aggregate, where each must have one.
+var ErrNoTenantHosts error = &Refusal{"No hosts available for tenant"}
+
 func (r *run) tenant(ctx context.Context) error {
 	if !r.opts.LimitTenants {
 		return nil
@@ -37,7 +40,7 @@ func (r *run) tenant(ctx context.Context) error {
 		return strings.HasPrefix(key, "filter_tenant_id") && strings.EqualFold(value, r.req.ProjectID)
 	})
 	if err == nil && len(uuids) == 0 && r.opts.TenantAggregateRequired {
-		return &Refusal{"No hosts available for tenant"}
+		return ErrNoTenantHosts
 	}
 	r.memberOf(uuids)
 	return err

@@ -44,7 +44,7 @@ func (d *Draft) Spec(release model.Release) (*Spec, error) {
 	s.FromVolume = d.FromVolume
 	s.Flavor = in[flavor]{Name: "Flavor", Data: flavor(d.Flavor)}
 	s.Image.Data = imageMeta{ID: d.Image.ID, DiskFormat: d.Image.DiskFormat}
-	s.Image.Data.Properties.Data = d.Image.typedProperties()
+	s.Image.Data.Properties.Data = d.Image.typedProperties(release)
 	if g := d.Group; g != nil {
 		s.Group = in[instanceGroup]{Name: "InstanceGroup", Data: instanceGroup{UUID: g.UUID, Policy: g.Policy, Rules: map[string]string{}}}
 		for name, value := range g.Rules {
@@ -76,11 +76,17 @@ func (d *Draft) Omits() (omitted []string) {
 	return omitted
 }
 
+// knownSince has the properties that bear on scheduling, and that an older nova-api drops.
+var knownSince = map[string]model.Release{"hw_maxphysaddr_bits": model.Caracal, "hw_firmware_stateless": model.Dalmatian}
+
 // typedProperties keeps the properties in nova's own namespaces, and types those that scheduling reads as more than text.
-func (i *DraftImage) typedProperties() map[string]python.Value {
+func (i *DraftImage) typedProperties(release model.Release) map[string]python.Value {
 	typed := map[string]python.Value{}
 	var traits []string
 	for name, value := range i.Properties {
+		if release < knownSince[name] {
+			continue
+		}
 		for current, old := range oldNames {
 			if name == old && i.Properties[current] == "" {
 				name = current

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"nova-crossfill/filter"
@@ -37,11 +36,9 @@ func (o *offered) absence(h *model.Host, checks []filter.Check) model.Reason {
 	return cmp.Or(o.missingTrait(h), firstFailure(checks, h, nil), notOffered)
 }
 
-// wantedOfRoot sums the groups' amounts of the classes that the host's own provider has, or must have.
-func (o *offered) wantedOfRoot(h *model.Host) (wanted model.Resources) {
-	for _, g := range o.query.Groups {
-		wanted = wanted.Plus(g.Resources)
-	}
+// wantedOfRoot is what is wanted of the classes that the host's own provider has, or must have.
+func (o *offered) wantedOfRoot(h *model.Host) model.Resources {
+	wanted := slices.Clone(o.wanted)
 	for class := range wanted.All() {
 		if h.Capacity.Of(class) == 0 && (class >= model.DiskGB || h.Capacity.IsZero()) {
 			wanted[class] = 0
@@ -57,17 +54,16 @@ func (o *offered) shortBeyondRoot(h *model.Host) (short model.Resources) {
 		if h.Capacity.Of(class) > 0 || class == model.DiskGB && h.Capacity.IsZero() {
 			continue
 		}
-		var largestFree, allFree, largestWanted, allWanted int64
+		var largestFree, allFree, largestWanted int64
 		for _, provider := range byHost[h.UUID] {
-			stock := o.stock(provider)
-			free := max(0, stock.Capacity.Of(class)-stock.Used.Of(class))
-			largestFree, allFree = max(largestFree, free), allFree+free
+			left := free(o.stock(provider)).Of(class)
+			largestFree, allFree = max(largestFree, left), allFree+left
 		}
 		// A group takes all of a class from one provider.
 		for _, g := range o.query.Groups {
-			largestWanted, allWanted = max(largestWanted, g.Resources.Of(class)), allWanted+g.Resources.Of(class)
+			largestWanted = max(largestWanted, g.Resources.Of(class))
 		}
-		if amount := max(largestWanted-largestFree, allWanted-allFree); amount > 0 {
+		if amount := max(largestWanted-largestFree, o.wanted.Of(class)-allFree); amount > 0 {
 			short = short.With(class, amount)
 		}
 	}
@@ -80,7 +76,7 @@ func (o *offered) missingTrait(h *model.Host) model.Reason {
 		return ""
 	}
 	var providers []string
-	for byHost := range maps.Values(o.Spare) {
+	for _, byHost := range o.Spare {
 		providers = append(providers, byHost[h.UUID]...)
 	}
 	for _, g := range o.query.Groups {

@@ -53,8 +53,10 @@ func (p *Pipeline) Fill(in Input) ([]Filled, error) {
 	for i, f := range filled {
 		filled[i].Free = free(f.Host.Stock)
 		// A host is weighed with the children of one candidate, whose classes must now count them all.
-		for class := range children[f.Host.UUID].Capacity.All() {
-			filled[i].Free = filled[i].Free.With(class, free(children[f.Host.UUID]).Of(class))
+		stock := children[f.Host.UUID]
+		left := free(stock)
+		for class := range stock.Capacity.All() {
+			filled[i].Free = filled[i].Free.With(class, left.Of(class))
 		}
 	}
 	return filled, nil

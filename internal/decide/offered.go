@@ -13,6 +13,8 @@ type offered struct {
 	*model.Offers
 	flat  *flat
 	query *model.Query
+	// wanted sums the amounts of all the query's groups.
+	wanted model.Resources
 	// simple is set if flat can explain every absence from the offers.
 	simple bool
 	// rootTraits goes by the traits that no child provider can supply.
@@ -23,8 +25,12 @@ type offered struct {
 
 func newOffered(req *model.Request, offers *model.Offers) *offered {
 	root := model.Query{RootRequired: req.Query.RootRequired, RootForbidden: req.Query.RootForbidden}
+	var wanted model.Resources
+	for _, g := range req.Query.Groups {
+		wanted = wanted.Plus(g.Resources)
+	}
 	return &offered{
-		Offers: offers, flat: newFlat(&req.Query), query: &req.Query, simple: req.Flat(),
+		Offers: offers, flat: newFlat(&req.Query), query: &req.Query, wanted: wanted, simple: req.Flat(),
 		rootTraits: model.Memo(root.RejectsTraits), taken: map[string]model.Resources{},
 	}
 }

@@ -61,8 +61,11 @@ func (t *task) judge(in decide.Input, chosen []string) (worst Verdict, why strin
 func (t *task) asBeforeClaims(hosts []*model.Host, chosen []string) []*model.Host {
 	hosts = slices.Clone(hosts)
 	for i, old := range hosts {
+		if !slices.Contains(chosen, old.UUID) {
+			continue
+		}
 		fresh := t.fleet.Host(old.UUID)
-		if fresh == nil || !slices.Contains(chosen, old.UUID) {
+		if fresh == nil {
 			continue
 		}
 		h := *old

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/uuid"
-
 	"nova-crossfill/e2e/cloud"
 	"nova-crossfill/internal/capacity"
 	"nova-crossfill/internal/explain"
@@ -73,13 +71,7 @@ func TestCapacityAndTrySeeChildrenAndPools(t *testing.T) {
 	r := newRig(t, cloud.Rows{Count: 2})
 	r.AddProvider(cloud.RowUUID(1), cloud.Resources{"VGPU": 3})
 	r.AddProvider(cloud.RowUUID(1), cloud.Resources{"VGPU": 3})
-	pool, aggregate := r.AddProvider("", cloud.Resources{"DISK_GB": 9000}), uuid.NewString()
-	r.SetTraits(pool, "MISC_SHARES_VIA_AGGREGATE")
-	r.SetAggregates(pool, aggregate)
-	for n := 1; n <= 2; n++ {
-		r.SetInventory(cloud.RowUUID(n), cloud.Resources{"VCPU": 32, "MEMORY_MB": 131072})
-		r.SetAggregates(cloud.RowUUID(n), aggregate)
-	}
+	r.sharePool(9000, 2)
 	east := r.NewAggregate(map[string]string{"availability_zone": "east"})
 	r.Exec("insert into nova_api.aggregate_hosts (aggregate_id, host) values (?, ?)", east, cloud.RowName(1))
 	flavor := func(name string, diskGB int, specs map[string]string) string {

@@ -78,15 +78,21 @@ func TestBareMetalNodesDoNotCollide(t *testing.T) {
 	same(t, "collisions", p.metric("crossfill_claim_conflicts_total"), 0)
 }
 
-func TestASharedPoolIsClaimedAndCountedOnce(t *testing.T) {
-	r := newRig(t, cloud.Rows{Count: 3})
-	pool, aggregate := r.AddProvider("", cloud.Resources{"DISK_GB": 1000}), uuid.NewString()
+// sharePool gives the first hosts one pool of disk in place of their own, and returns its UUID.
+func (r *rig) sharePool(diskGB, hosts int) string {
+	pool, aggregate := r.AddProvider("", cloud.Resources{"DISK_GB": diskGB}), uuid.NewString()
 	r.SetTraits(pool, "MISC_SHARES_VIA_AGGREGATE")
 	r.SetAggregates(pool, aggregate)
-	for n := 1; n <= 3; n++ {
+	for n := 1; n <= hosts; n++ {
 		r.SetInventory(cloud.RowUUID(n), cloud.Resources{"VCPU": 32, "MEMORY_MB": 131072})
 		r.SetAggregates(cloud.RowUUID(n), aggregate)
 	}
+	return pool
+}
+
+func TestASharedPoolIsClaimedAndCountedOnce(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 3})
+	pool := r.sharePool(1000, 3)
 	r.start("")
 	large := cloud.Flavor{VCPUs: 32, RAMMB: 4096, DiskGB: 400}
 	r.wantFailure(cloud.Request{Flavor: large, Count: 3}, "2 of 3 servers fit", "short of DISK_GB")

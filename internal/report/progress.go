@@ -15,9 +15,15 @@ type Progress struct {
 	bar *progressbar.ProgressBar
 }
 
+// IsTerminal reports whether a bar can be drawn on w.
+func IsTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // NewProgress starts a bar of total steps on w, which is usually stderr.
 func NewProgress(w io.Writer, what string, total int) Progress {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || total <= 0 {
+	if !IsTerminal(w) || total <= 0 {
 		return Progress{}
 	}
 	return Progress{progressbar.NewOptions(total,

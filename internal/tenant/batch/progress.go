@@ -3,12 +3,9 @@ package batch
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/term"
 
 	"nova-crossfill/internal/report"
 )
@@ -21,7 +18,7 @@ const (
 
 // Progress counts servers: with a bar on a terminal, and elsewhere with a plain line now and then.
 func Progress(w io.Writer, what string, total int) (add func(servers int), done func()) {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if report.IsTerminal(w) {
 		bar := report.NewProgress(w, what, total)
 		return bar.Add, bar.Done
 	}

@@ -264,3 +264,13 @@ func TestFillCountsRoomAndNotBuildsInProgress(t *testing.T) {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
 }
+
+func TestFillLeavesNothingFreeOfAnOvercommittedClass(t *testing.T) {
+	filled, err := packing(t).Fill(Input{Request: request(1, 1), Hosts: hosts(40), Now: now})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := filled[0].Free.Of(model.VCPU); got != 0 {
+		t.Errorf("%d vCPUs are free on a host that uses 40 of 32", got)
+	}
+}

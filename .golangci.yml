@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [lab]
+  build-tags: [lab, real]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, nilerr, rowserrcheck, unconvert, unparam, usestdlibvars]

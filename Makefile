@@ -41,7 +41,7 @@ without-a-lab:
 lint: lint-go lint-scripts lint-alerts ## Run the linters
 
 lint-go: $(GOLANGCI_LINT)
-	go vet -tags lab ./...
+	go vet -tags lab,real ./...
 	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
 
 lint-scripts: script-linters
@@ -74,7 +74,10 @@ bench-packing: ## Measure packing against its targets; needs DATA=folder, takes 
 bench-policies: ## Measure the grid and DAG policies against their targets; needs DATA=folder
 	go run ./internal/bench/policies -data "$(DATA)"
 
-.PHONY: package bench tempest
+.PHONY: real package bench tempest
+real: ## Test on libvirt, DevStack, systemd, clusters and newer nova; takes DEVSTACK_DIR, NOVA_DIRS and SKIP
+	@e2e/real/run
+
 package: $(NFPM) ## Build static binaries, .deb and .rpm packages and checksums in dist/
 	packaging/build $(NFPM)
 

@@ -7,7 +7,8 @@ install_tempest() {
     'apt-get update -q; apt-get install -y -q --no-install-recommends tempest' >>"$RUN/install.log" 2>&1 || failed install "failed"
 }
 
-tempest() { # CONF ARG...: the arguments are those of `tempest run`
+tempest_command() { # CONF ARG...: the arguments are those of `tempest run`
+  require_up
   rm -rf "$STATE/tempest"
   mkdir "$STATE/tempest"
   cp "$1" "$STATE/tempest/tempest.conf"

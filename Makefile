@@ -68,11 +68,11 @@ e2e: ## Run the end-to-end tests in the running lab
 
 .PHONY: bench-packing
 bench-packing: ## Measure packing against its targets; needs DATA=folder, takes ONLY=azure,trace
-	go run ./internal/bench/packing --data "$(DATA)" --only "$(ONLY)"
+	go run ./internal/study/bench/packing --data "$(DATA)" --only "$(ONLY)"
 
 .PHONY: bench-policies
 bench-policies: ## Measure the grid and DAG policies against their targets; needs DATA=folder
-	go run ./internal/bench/policies -data "$(DATA)"
+	go run ./internal/study/bench/policies -data "$(DATA)"
 
 .PHONY: real package bench tempest
 real: ## Test on libvirt, DevStack, systemd, clusters and newer nova; takes DEVSTACK_DIR, NOVA_DIRS and SKIP

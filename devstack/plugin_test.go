@@ -18,8 +18,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"nova-crossfill/internal/nova/conf"
-	"nova-crossfill/internal/settings"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/service/settings"
 )
 
 const dropIn = "systemd/devstack@n-sch.service.d/crossfill.conf"

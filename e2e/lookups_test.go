@@ -9,9 +9,9 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/ports"
 
 	"nova-crossfill/e2e/cloud"
-	"nova-crossfill/internal/keystone"
-	"nova-crossfill/internal/nova/conf"
-	"nova-crossfill/internal/nova/neutron"
+	"nova-crossfill/internal/openstack/keystone"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/openstack/nova/neutron"
 )
 
 // The differential test plays the cells and Neutron. This one asks the real ones.

@@ -16,9 +16,9 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 
 	"nova-crossfill/e2e/cloud"
-	"nova-crossfill/internal/manifest"
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/policy/policytest"
+	"nova-crossfill/internal/core/manifest"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/policy/policytest"
 )
 
 // underPolicy is one server of a group, with "key=value" hints that lack their "crossfill:".

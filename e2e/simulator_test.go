@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"nova-crossfill/e2e/cloud"
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/sheet"
-	"nova-crossfill/internal/sim"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/study/sheet"
+	"nova-crossfill/internal/study/sim"
 )
 
 // The servers come one call after another, since the simulator has no builds in progress.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/core/model"
 )
 
 func sameHost(in input) (test, error) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/core/model"
 )
 
 func availabilityZone(in input) (test, error) {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/python"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/python"
 )
 
 // blazar keeps the hosts of Blazar's pools for their reservations.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/python"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/python"
 )
 
 func capabilities(in input) (test, error) {

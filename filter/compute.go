@@ -1,6 +1,6 @@
 package filter
 
-import "nova-crossfill/internal/model"
+import "nova-crossfill/internal/core/model"
 
 func compute(in input) (test, error) {
 	earliest, latest := in.now.Add(-in.opts.ServiceDownTime).UnixMicro(), in.now.Add(in.opts.ServiceDownTime).UnixMicro()

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 )
 
 // Check is one filter, prepared for one request and one goroutine.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"nova-crossfill/filter"
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
-	"nova-crossfill/internal/python"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/python"
 )
 
 var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)

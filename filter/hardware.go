@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"nova-crossfill/internal/hardware"
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/hardware"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 )
 
 func numaTopology(in input) (test, error) {

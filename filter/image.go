@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/python"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/python"
 )
 
 func imageProperties(in input) (test, error) {

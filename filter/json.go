@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/python"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/python"
 )
 
 // Limits on the hint query, which a tenant writes and every host evaluates.

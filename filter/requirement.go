@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/python"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/python"
 )
 
 // requirement is the value of an extra spec, such as ">= 4" or "<or> a <or> b".

@@ -1,8 +1,8 @@
 package filter
 
 import (
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/python"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/python"
 )
 
 // field reads a value from a host.

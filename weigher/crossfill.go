@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"nova-crossfill/crossfill"
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 )
 
 // A host's value lies in one of three bands, each a third of [0, 1).

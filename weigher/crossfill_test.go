@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 )
 
 var fitNow = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)

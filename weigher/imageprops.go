@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 )
 
 // imageProperties prefers hosts whose servers have images like the request's.

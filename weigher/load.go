@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 )
 
 func ioOps(o *option.Weighers, _ *model.Request, _ time.Time) *term {

@@ -3,8 +3,8 @@ package weigher
 import (
 	"time"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 )
 
 // metrics weighs a host that lacks a required metric as unavailable, where

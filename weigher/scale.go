@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/python"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/python"
 )
 
 // scaling is how a weigher's values are normalised over the hosts of a round.

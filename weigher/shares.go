@@ -3,7 +3,7 @@ package weigher
 import (
 	"strings"
 
-	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/core/model"
 )
 
 // Shares returns each weigher's part in the weight that the last Weigh gave

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 )
 
 // class is one of nova's weighers.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 	"nova-crossfill/weigher"
 )
 

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/capacity"
-	"nova-crossfill/internal/explain"
-	"nova-crossfill/internal/nova/object"
-	"nova-crossfill/internal/nova/prefilter"
+	"nova-crossfill/internal/openstack/nova/object"
+	"nova-crossfill/internal/openstack/nova/prefilter"
+	"nova-crossfill/internal/operator/capacity"
 	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/service/explain"
 )
 
 func newCapacity() *cobra.Command {

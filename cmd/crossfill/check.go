@@ -6,7 +6,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/preflight"
+	"nova-crossfill/internal/operator/preflight"
 	"nova-crossfill/internal/report"
 )
 

@@ -6,10 +6,10 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"nova-crossfill/amqp"
-	"nova-crossfill/internal/nova/db"
-	"nova-crossfill/internal/placement"
-	"nova-crossfill/internal/scheduler"
-	"nova-crossfill/internal/settings"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/scheduler"
+	"nova-crossfill/internal/service/settings"
 )
 
 // withCloud opens what nova.conf names for as long as use runs. It waits for none of it.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/sheet"
-	"nova-crossfill/internal/sim"
+	"nova-crossfill/internal/study/sheet"
+	"nova-crossfill/internal/study/sim"
 )
 
 const maxSeeds = 100

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"nova-crossfill/internal/nova/conf"
+	"nova-crossfill/internal/openstack/nova/conf"
 )
 
 // configFlags are --config-file and --config-dir, in the order given, since a later one wins.

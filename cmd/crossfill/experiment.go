@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/sim"
+	"nova-crossfill/internal/study/sim"
 )
 
 func newExperiment() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/workflow/experiment"
-	"nova-crossfill/internal/workflow/plan"
+	"nova-crossfill/internal/study/experiment"
+	"nova-crossfill/internal/tenant/workflow/plan"
 )
 
 func newExperimentDAG() *cobra.Command {

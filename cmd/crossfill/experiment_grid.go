@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/sim/gridsim"
-	"nova-crossfill/internal/swf"
+	"nova-crossfill/internal/study/gridsim"
+	"nova-crossfill/internal/study/swf"
 )
 
 // gridFlags are the flags of "experiment grid" that are not fields of the experiment.

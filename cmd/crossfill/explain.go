@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/explain"
 	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/service/explain"
 )
 
 func newExplain() *cobra.Command {

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/keystone"
-	"nova-crossfill/internal/nova/db"
-	"nova-crossfill/internal/nova/object"
-	"nova-crossfill/internal/nova/prefilter"
-	"nova-crossfill/internal/oslolog"
-	"nova-crossfill/internal/placement"
-	"nova-crossfill/internal/scheduler"
-	"nova-crossfill/internal/settings"
+	"nova-crossfill/internal/openstack/keystone"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/nova/object"
+	"nova-crossfill/internal/openstack/nova/prefilter"
+	"nova-crossfill/internal/openstack/oslolog"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/scheduler"
+	"nova-crossfill/internal/service/settings"
 )
 
 // operator is the cloud as a command sees it that runs beside the scheduler, on its nova.conf.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/sim"
+	"nova-crossfill/internal/study/sim"
 )
 
 const filesHelp = `Both files are CSV with the columns name, vcpus and ram_mb, and optionally count,

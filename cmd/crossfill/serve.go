@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/nova/conf"
-	"nova-crossfill/internal/oslolog"
-	"nova-crossfill/internal/scheduler"
-	"nova-crossfill/internal/settings"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/openstack/oslolog"
+	"nova-crossfill/internal/service/scheduler"
+	"nova-crossfill/internal/service/settings"
 )
 
 func newServe() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 	"os"
 	"os/signal"
 
-	"nova-crossfill/internal/nova/conf"
+	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/scheduler"
+	"nova-crossfill/internal/service/scheduler"
 )
 
 // keepOutOfStocksLog sends the log to stderr, since nova.conf's destinations are in use by nova-scheduler.

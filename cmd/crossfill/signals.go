@@ -11,9 +11,9 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/sirupsen/logrus"
 
-	"nova-crossfill/internal/nova/conf"
-	"nova-crossfill/internal/oslolog"
-	"nova-crossfill/internal/scheduler"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/openstack/oslolog"
+	"nova-crossfill/internal/service/scheduler"
 )
 
 func answerSignals(signals <-chan os.Signal, reload func()) {

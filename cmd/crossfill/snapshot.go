@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/nova/db"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/operator/snapshot"
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/snapshot"
 )
 
 func newSnapshot() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/explain"
-	"nova-crossfill/internal/nova/object"
+	"nova-crossfill/internal/openstack/nova/object"
+	"nova-crossfill/internal/service/explain"
 	"nova-crossfill/internal/tenant/cloud"
 )
 

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/sheet"
-	"nova-crossfill/internal/workflow"
-	"nova-crossfill/internal/workflow/forecast"
-	"nova-crossfill/internal/workflow/plan"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/study/sheet"
+	"nova-crossfill/internal/tenant/workflow"
+	"nova-crossfill/internal/tenant/workflow/forecast"
+	"nova-crossfill/internal/tenant/workflow/plan"
 )
 
 type workflowPlanFlags struct {

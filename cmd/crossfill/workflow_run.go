@@ -13,7 +13,7 @@ import (
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/run"
 	"nova-crossfill/internal/tenant/server"
-	"nova-crossfill/internal/workflow"
+	"nova-crossfill/internal/tenant/workflow"
 )
 
 func newWorkflowRun() *cobra.Command {

@@ -143,7 +143,7 @@ func (r *run) targetTable(results map[fleet]result) report.Table {
 
 // decisionTimes runs the pipeline's own benchmark, and returns its milliseconds for each fleet.
 func (r *run) decisionTimes() (times []float64) {
-	cmd := exec.Command("go", "test", "-run", "^$", "-bench", "^BenchmarkDecide$", "./internal/decide")
+	cmd := exec.Command("go", "test", "-run", "^$", "-bench", "^BenchmarkDecide$", "./internal/core/decide")
 	cmd.Dir = cloud.Repository()
 	out, err := cmd.Output()
 	r.must(err)

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"nova-crossfill/internal/nova/conf"
+	"nova-crossfill/internal/openstack/nova/conf"
 )
 
 //go:embed testdata/read_conf.py

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/nova/object"
-	"nova-crossfill/internal/option"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/openstack/nova/object"
 )
 
 var now = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)

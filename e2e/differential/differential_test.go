@@ -16,14 +16,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"nova-crossfill/internal/decide"
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/nova/conf"
-	"nova-crossfill/internal/nova/object"
-	"nova-crossfill/internal/nova/prefilter"
-	"nova-crossfill/internal/placement"
-	"nova-crossfill/internal/policy"
-	"nova-crossfill/internal/settings"
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/openstack/nova/object"
+	"nova-crossfill/internal/openstack/nova/prefilter"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/settings"
 )
 
 var release = flag.Int("release", 0, "nova's major version, if its service version does not tell")

@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/nova/object"
-	"nova-crossfill/internal/placement"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/nova/object"
+	"nova-crossfill/internal/openstack/placement"
 )
 
 // draftCase is a boot, and the RequestSpec that nova-api makes of it.

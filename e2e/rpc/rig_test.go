@@ -18,8 +18,8 @@ import (
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
 	"nova-crossfill/amqp"
-	"nova-crossfill/internal/nova/conf"
-	"nova-crossfill/internal/settings"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/service/settings"
 )
 
 const (

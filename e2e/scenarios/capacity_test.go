@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"nova-crossfill/e2e/cloud"
-	"nova-crossfill/internal/capacity"
-	"nova-crossfill/internal/explain"
+	"nova-crossfill/internal/operator/capacity"
+	"nova-crossfill/internal/service/explain"
 )
 
 func TestCapacityAndTryAreRight(t *testing.T) {

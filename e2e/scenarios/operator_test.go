@@ -11,8 +11,8 @@ import (
 	"github.com/google/uuid"
 
 	"nova-crossfill/e2e/cloud"
-	"nova-crossfill/internal/explain"
-	"nova-crossfill/internal/model"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/service/explain"
 )
 
 func decoded[V any](t *testing.T, r result) (v V) {

@@ -15,9 +15,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"nova-crossfill/internal/manifest"
+	"nova-crossfill/internal/core/manifest"
 	"nova-crossfill/internal/tenant/server"
-	"nova-crossfill/internal/yamlfile"
+	"nova-crossfill/internal/tenant/yamlfile"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"nova-crossfill/internal/manifest"
+	"nova-crossfill/internal/core/manifest"
 	"nova-crossfill/internal/tenant/server"
 )
 

@@ -6,11 +6,11 @@ import (
 	"regexp"
 	"strconv"
 
-	"nova-crossfill/internal/manifest"
-	"nova-crossfill/internal/model"
-	"nova-crossfill/internal/policy"
-	"nova-crossfill/internal/policy/grid"
-	"nova-crossfill/internal/policy/timeline"
+	"nova-crossfill/internal/core/manifest"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/internal/core/policy/grid"
+	"nova-crossfill/internal/core/policy/timeline"
 	"nova-crossfill/internal/tenant/cloud"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"nova-crossfill/internal/policy"
-	"nova-crossfill/internal/policy/dag"
-	"nova-crossfill/internal/policy/timeline"
+	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/internal/core/policy/dag"
+	"nova-crossfill/internal/core/policy/timeline"
 	"nova-crossfill/internal/tenant/cloud"
-	"nova-crossfill/internal/workflow"
+	"nova-crossfill/internal/tenant/workflow"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"nova-crossfill/internal/tenant/cloud"
-	"nova-crossfill/internal/workflow"
+	"nova-crossfill/internal/tenant/workflow"
 )
 
 // maxOutage is how long the cloud's API may fail before the run stops, to be resumed later.

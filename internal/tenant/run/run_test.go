@@ -16,7 +16,7 @@ import (
 
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/cloudtest"
-	"nova-crossfill/internal/workflow"
+	"nova-crossfill/internal/tenant/workflow"
 )
 
 const diamond = `

@@ -1,6 +1,6 @@
 package run
 
-import "nova-crossfill/internal/workflow"
+import "nova-crossfill/internal/tenant/workflow"
 
 // The statuses of a task, beside Done and Failed.
 const (

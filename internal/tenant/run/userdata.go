@@ -11,8 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"nova-crossfill/internal/tenant/cloud"
-	"nova-crossfill/internal/workflow"
-	"nova-crossfill/internal/yamlfile"
+	"nova-crossfill/internal/tenant/workflow"
+	"nova-crossfill/internal/tenant/yamlfile"
 )
 
 //go:embed guest.sh

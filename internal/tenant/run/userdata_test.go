@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"nova-crossfill/internal/tenant/server"
-	"nova-crossfill/internal/workflow"
+	"nova-crossfill/internal/tenant/workflow"
 )
 
 // lastCommand returns the words that the user data has cloud-init run last.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"nova-crossfill/internal/tenant/cloud"
-	"nova-crossfill/internal/workflow"
+	"nova-crossfill/internal/tenant/workflow"
 )
 
 const (

@@ -1,0 +1,162 @@
+// Package decide chooses hosts for a request: it filters, weighs and applies
+// a batch policy. It does no I/O, so the service and the simulator share it.
+package decide
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/weigher"
+)
+
+// Pipeline is a scheduler's configuration. It is safe for concurrent use.
+type Pipeline struct {
+	Filters  *filter.Chain
+	Weighers *weigher.Set
+	// Policies are those that tenants may name.
+	Policies map[string]policy.Policy
+	// MultiCreate, if set, plans a request for several servers that names no policy.
+	MultiCreate policy.Policy
+	// SubsetSize is nova's host_subset_size: the winner is drawn from this many of the best.
+	SubsetSize int
+	// ShuffleTies draws the winner from the hosts that tie for the best weight.
+	ShuffleTies bool
+}
+
+// Input is all that a decision depends on. Decide changes none of it.
+type Input struct {
+	Request *model.Request
+	// Hosts that tie on weight keep this order.
+	Hosts []*model.Host
+	// Offers is nil when each host's own Stock and Traits can answer the
+	// query, which then has the unsuffixed group alone.
+	Offers *model.Offers
+	// Barred has the hosts that this request has found wanting, by UUID.
+	Barred map[string]model.Reason
+	// Alternates is the most that each server gets.
+	Alternates int
+	// Explain asks for the decision's Explanation.
+	Explain bool
+	Now     time.Time
+	// Rand is needed only for SubsetSize and ShuffleTies.
+	Rand *rand.Rand
+}
+
+// Decide picks a host for each server of the request. An error means that the
+// request itself is at fault, and can be shown to its tenant.
+func (p *Pipeline) Decide(in Input) (model.Decision, error) {
+	in.Request = withOwnOccupancy(in.Request)
+	r, err := p.start(in)
+	if err != nil {
+		return model.Decision{}, err
+	}
+	defer r.close()
+
+	var (
+		ranked []model.Weighed
+		why    model.Explanation
+	)
+	for i, instance := range in.Request.Instances {
+		if i > 0 {
+			r.consume(r.picks[i-1].Choice)
+		}
+		if ranked = r.rank(); len(ranked) == 0 {
+			if why = (model.Explanation{}); in.Explain {
+				why.Misses = r.nearestMisses()
+			}
+			return model.Decision{Picks: r.picks, Refused: true, Rejected: r.rejected.counts(), Explanation: why}, nil
+		}
+		winner := r.winner(ranked)
+		if i == 0 && in.Explain {
+			why.Top, why.DecidedBy = r.explainChoice(ranked, winner)
+		}
+		r.picks = append(r.picks, model.Pick{Instance: instance, Choice: r.choose(winner.Host)})
+	}
+	r.addAlternates(ranked)
+	return model.Decision{Picks: r.picks, Rejected: r.rejected.counts(), Explanation: why}, nil
+}
+
+// Passing returns the hosts that could take the request's first server, in
+// their given order and with their weights.
+func (p *Pipeline) Passing(in Input) ([]model.Weighed, error) {
+	r, err := p.start(in)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	r.scale.Weigh(r.pool)
+	return slices.Clone(r.pool), nil
+}
+
+// Recheck says why a host would not be chosen for the request after all, by
+// every rule but Placement's.
+func (p *Pipeline) Recheck(req *model.Request, host *model.Host, cand *model.Candidate, now time.Time) (model.Reason, error) {
+	scope := newScope(req, nil)
+	if reason := scope.excludes(host); reason != "" {
+		return reason, nil
+	}
+	checks, err := p.checks(req, now)
+	return firstFailure(checks, host, cand), err
+}
+
+func (p *Pipeline) checks(req *model.Request, now time.Time) ([]filter.Check, error) {
+	// nova trusts an admin who forces a host, but still checks a rebuild's image.
+	if len(req.ForceHosts)+len(req.ForceNodes) > 0 && !req.Rebuild {
+		return nil, nil
+	}
+	return p.Filters.Prepare(req, now)
+}
+
+// Consume returns the host as it is with one more server of the request on it.
+func (p *Pipeline) Consume(req *model.Request, host *model.Host, cand *model.Candidate, now time.Time) *model.Host {
+	after := *host
+	after.Facts = p.Filters.Consume(req, host, cand)
+	after.Load = host.Load.Plus(&req.Flavor, now)
+	var taken model.Resources
+	if cand != nil {
+		taken = cand.Allocations[host.UUID]
+	}
+	if bandwidth := req.Demand.Of(model.Bandwidth); bandwidth > 0 {
+		taken = taken.With(model.Bandwidth, bandwidth)
+	}
+	after.Used = host.Used.Plus(taken)
+	return &after
+}
+
+// steer finds the request's policy and lets it read the hints.
+func (p *Pipeline) steer(in Input) (policy.Steer, error) {
+	req := in.Request
+	name := strings.ToLower(strings.TrimSpace(req.Hint(policy.Hint)))
+	named, known := p.Policies[name]
+	switch {
+	case req.Rebuild:
+		return nil, nil
+	case known:
+		return named(req, in.Hosts, in.Now)
+	case name != "" && !req.Move:
+		allowed := strings.Join(slices.Sorted(maps.Keys(p.Policies)), ", ")
+		return nil, fmt.Errorf("hint %s: this cloud has no policy %.40q (it allows: %s)", policy.Hint, name, allowed)
+	case len(req.Instances) > 1 && p.MultiCreate != nil && p.SubsetSize <= 1:
+		return p.MultiCreate(req, in.Hosts, in.Now)
+	}
+	return nil, nil
+}
+
+// withOwnOccupancy copies as much of the request as placing a batch changes.
+func withOwnOccupancy(req *model.Request) *model.Request {
+	if req.Group == nil {
+		return req
+	}
+	own, group := *req, *req.Group
+	group.Occupied = make(map[string]int, len(group.Occupied))
+	maps.Copy(group.Occupied, req.Group.Occupied)
+	own.Group = &group
+	return &own
+}

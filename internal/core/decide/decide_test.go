@@ -1,0 +1,276 @@
+package decide
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/weigher"
+)
+
+var now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+type failer interface{ Fatal(...any) }
+
+func packing(t failer) *Pipeline {
+	filters, err := filter.New(option.DefaultFilters(model.Epoxy))
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := option.DefaultWeighers(model.Epoxy)
+	options.CrossFill = option.DefaultCrossFill()
+	weighers, err := weigher.New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Pipeline{Filters: filters, Weighers: weighers}
+}
+
+// hosts have 32 vCPUs and 4 GB for each, of which the given numbers are used.
+func hosts(used ...int64) []*model.Host {
+	var all []*model.Host
+	for i, vcpus := range used {
+		name := fmt.Sprintf("h%d", i+1)
+		all = append(all, &model.Host{
+			Name: name, Node: name, UUID: name + "-uuid", Cell: "cell1", Service: model.Service{LastSeen: now}, Facts: &model.Facts{VCPUs: 32},
+			Stock: model.Stock{Capacity: model.Resources{32, 131072, 2000}, Used: model.Resources{vcpus, vcpus * 4096, vcpus * 10}},
+		})
+	}
+	return all
+}
+
+func request(count int, vcpus int64) *model.Request {
+	demand := model.Resources{vcpus, vcpus * 4096, vcpus * 10}
+	req := &model.Request{
+		Guest:  model.Guest{Flavor: model.Flavor{VCPUs: vcpus, MemoryMB: vcpus * 4096}},
+		Query:  model.Query{Groups: []model.ResourceGroup{{Resources: demand}}, RootForbidden: []string{"COMPUTE_STATUS_DISABLED"}},
+		Demand: demand,
+	}
+	for i := range count {
+		req.Instances = append(req.Instances, fmt.Sprint("server", i))
+	}
+	return req
+}
+
+// summary writes a decision as "winner(alternates) ..." or "refused".
+func summary(d model.Decision) string {
+	if d.Refused {
+		return fmt.Sprintf("refused after %d: %v", len(d.Picks), d.Rejected)
+	}
+	var picks []string
+	for _, pick := range d.Picks {
+		text := pick.Host.Name
+		for _, alternate := range pick.Alternates {
+			text += "/" + alternate.Host.Name
+		}
+		picks = append(picks, text)
+	}
+	return strings.Join(picks, " ")
+}
+
+func TestDecide(t *testing.T) {
+	group := func(p model.GroupPolicy, occupied map[string]int) *model.Group {
+		return &model.Group{Policy: p, MaxPerHost: 1, Occupied: occupied}
+	}
+	for name, test := range map[string]struct {
+		count  int
+		change func(*model.Request, []*model.Host)
+		want   string
+	}{
+		"the fullest host wins, and the next are its alternates": {1, nil, "h2/h3/h1"},
+		"alternates are hosts that no server took":               {2, nil, "h2/h1 h3/h1"},
+		"a batch is all or nothing":                              {9, nil, "refused after 8: map[short of VCPU:3]"},
+		"alternates stay in the cell":                            {1, func(_ *model.Request, h []*model.Host) { h[2].Cell = "cell2" }, "h2/h1"},
+		"an ignored host matches in any case":                    {1, func(r *model.Request, _ []*model.Host) { r.IgnoreHosts = []string{"H2"} }, "h3/h1"},
+		"a forced host skips the filters": {1, func(r *model.Request, h []*model.Host) {
+			r.ForceHosts, h[0].Service.ForcedDown = []string{"H1"}, true
+		}, "h1"},
+		"a forced host does not skip Placement": {1, func(r *model.Request, h []*model.Host) {
+			r.ForceHosts, h[0].Traits = []string{"h1"}, model.TraitsOf("COMPUTE_STATUS_DISABLED")
+		}, "refused after 0: map[disabled:1 not the requested host:2]"},
+		"a rebuild needs no room": {1, func(r *model.Request, h []*model.Host) {
+			r.Rebuild, r.ForceHosts, h[0].Used = true, []string{"h1"}, h[0].Capacity
+		}, "h1"},
+		"a disabled cell takes no new server": {1, func(_ *model.Request, h []*model.Host) { h[1].CellDisabled = true }, "h3/h1"},
+		"a disabled cell keeps its own": {1, func(r *model.Request, h []*model.Host) {
+			r.Destination.Cell, h[1].Cell, h[1].CellDisabled = "cell2", "cell2", true
+		}, "h2"},
+		"max_unit bounds one server": {1, func(_ *model.Request, h []*model.Host) { h[1].MaxUnit = model.Resources{4} }, "h3/h1"},
+		"member_of goes by the aggregates": {1, func(r *model.Request, h []*model.Host) {
+			r.Query.Groups[0].MemberOf = [][]string{{"a", "b"}}
+			h[0].Aggregates = &model.Membership{Aggregates: []model.Aggregate{{UUID: "b"}}}
+		}, "h1"},
+		"anti-affinity holds within a batch, with no alternates": {2, func(r *model.Request, _ []*model.Host) {
+			r.Group = group(model.AntiAffinity, map[string]int{"h2": 1})
+		}, "h3 h1"},
+		"affinity follows the members":               {2, func(r *model.Request, _ []*model.Host) { r.Group = group(model.Affinity, map[string]int{"h1": 1}) }, "h1 h1"},
+		"affinity starts where the whole batch fits": {4, func(r *model.Request, _ []*model.Host) { r.Group = group(model.Affinity, nil) }, "h1 h1 h1 h1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			req, fleet := request(test.count, 8), hosts(0, 24, 8)
+			if test.change != nil {
+				test.change(req, fleet)
+			}
+			d, err := packing(t).Decide(Input{Request: req, Hosts: fleet, Alternates: 2, Now: now})
+			if got := summary(d); err != nil || got != test.want {
+				t.Errorf("got %q, %v; want %q", got, err, test.want)
+			}
+		})
+	}
+}
+
+func TestOffers(t *testing.T) {
+	gpu := model.ClassNamed("VGPU")
+	req := request(2, 2)
+	req.Query.Groups = append(req.Query.Groups, model.ResourceGroup{Suffix: "1", Resources: model.Resources{}.With(gpu, 4)})
+	offers := &model.Offers{Candidates: map[string][]model.Candidate{}, Providers: map[string]model.Provider{}}
+	for _, child := range []string{"gpu1", "gpu2"} {
+		offers.Providers[child] = model.Provider{Root: "h1-uuid", Stock: model.Stock{Capacity: model.Resources{}.With(gpu, 4)}}
+		offers.Candidates["h1-uuid"] = append(offers.Candidates["h1-uuid"], model.Candidate{
+			Allocations: map[string]model.Resources{"h1-uuid": req.Demand, child: model.Resources{}.With(gpu, 4)},
+			Mappings:    map[string][]string{"1": {child}},
+		})
+	}
+	in := Input{Request: req, Hosts: hosts(0, 16), Offers: offers, Alternates: 2, Now: now}
+
+	d, _ := packing(t).Decide(in)
+	if summary(d) != "h1 h1" || d.Picks[0].Candidate.Mappings["1"][0] != "gpu1" || d.Picks[1].Candidate.Mappings["1"][0] != "gpu2" {
+		t.Errorf("each server should get a device of its own: %s", summary(d))
+	}
+	offers.Partial = true
+	if d, _ = packing(t).Decide(in); d.Picks[0].Host.Name != "h2" || d.Picks[0].Candidate != nil {
+		t.Errorf("a better host beyond a cut-off list should be proposed, with no candidate: %s", summary(d))
+	}
+}
+
+func TestPolicies(t *testing.T) {
+	p := packing(t)
+	p.Policies = map[string]policy.Policy{"worst": func(*model.Request, []*model.Host, time.Time) (policy.Steer, error) {
+		return func(turn policy.Turn) []model.Weighed {
+			slices.Reverse(turn.Ranked)
+			return turn.Ranked[:2]
+		}, nil
+	}}
+	decide := func(name string, move bool) (string, error) {
+		req := request(1, 8)
+		req.Hints, req.Move = map[string][]string{policy.Hint: {name}}, move
+		d, err := p.Decide(Input{Request: req, Hosts: hosts(0, 24, 8), Alternates: 2, Now: now})
+		return summary(d), err
+	}
+	if got, err := decide(" Worst", false); got != "h1/h3" || err != nil {
+		t.Errorf("the policy's order and narrowing should stand: %q, %v", got, err)
+	}
+	if _, err := decide("other", false); err == nil || !strings.Contains(err.Error(), `no policy "other" (it allows: worst)`) {
+		t.Errorf("an unknown policy on a first boot gave %v", err)
+	}
+	if got, err := decide("other", true); got != "h2/h3/h1" || err != nil {
+		t.Errorf("an unknown policy must not block a move: %q, %v", got, err)
+	}
+}
+
+func TestRandomChoices(t *testing.T) {
+	for name, test := range map[string]struct {
+		subset  int
+		shuffle bool
+		want    []string
+	}{"subset": {2, false, []string{"h2", "h3"}}, "ties": {1, true, []string{"h2", "h3", "h4"}}} {
+		p, random := packing(t), rand.New(rand.NewPCG(1, 2))
+		p.SubsetSize, p.ShuffleTies = test.subset, test.shuffle
+		var winners []string
+		for range 100 {
+			d, _ := p.Decide(Input{Request: request(1, 2), Hosts: hosts(0, 8, 8, 8), Now: now, Rand: random})
+			winners = append(winners, summary(d))
+		}
+		slices.Sort(winners)
+		if diff := cmp.Diff(test.want, slices.Compact(winners)); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestABatchFillsNoHostOverAndIsRefusedOnlyWhenFull(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		used := rapid.SliceOfN(rapid.Int64Range(0, 32), 1, 8).Draw(t, "used")
+		vcpus, count := rapid.Int64Range(1, 16).Draw(t, "vcpus"), rapid.IntRange(1, 40).Draw(t, "count")
+		fleet, room := hosts(used...), map[string]int64{}
+		var total int64
+		for i, h := range fleet {
+			room[h.Name] = (32 - used[i]) / vcpus
+			total += room[h.Name]
+		}
+		d, err := packing(t).Decide(Input{Request: request(count, vcpus), Hosts: fleet, Now: now})
+		if err != nil || d.Refused != (int64(count) > total) || int64(len(d.Picks)) != min(total, int64(count)) {
+			t.Fatalf("with room for %d: %s, %v", total, summary(d), err)
+		}
+		for _, pick := range d.Picks {
+			if room[pick.Host.Name]--; room[pick.Host.Name] < 0 {
+				t.Fatalf("%s is overfull", pick.Host.Name)
+			}
+		}
+		for i, h := range fleet {
+			if h.Used[model.VCPU] != used[i] {
+				t.Fatalf("the input %s was changed", h.Name)
+			}
+		}
+	})
+}
+
+// BenchmarkDecide filters and weighs 10,000 hosts for one server, under the default config.
+func BenchmarkDecide(b *testing.B) {
+	for _, full := range []int64{0, 70} {
+		b.Run(fmt.Sprintf("%d%% full", full), func(b *testing.B) {
+			used, random := make([]int64, 10000), rand.New(rand.NewPCG(1, 2))
+			for i := range used {
+				if full > 0 {
+					used[i] = 32*full/100 - 8 + random.Int64N(17)
+				}
+			}
+			p, in := packing(b), Input{Request: request(1, 2), Hosts: hosts(used...), Alternates: 2, Explain: true, Now: now}
+			b.ReportAllocs()
+			for b.Loop() {
+				if d, err := p.Decide(in); err != nil || d.Refused {
+					b.Fatal(summary(d), err)
+				}
+			}
+		})
+	}
+}
+
+func TestFillCountsRoomAndNotBuildsInProgress(t *testing.T) {
+	p, options := packing(t), option.DefaultFilters(model.Epoxy)
+	options.Enabled, options.MaxInstances = []string{"IoOpsFilter", "NumInstancesFilter"}, 20
+	var err error
+	if p.Filters, err = filter.New(options); err != nil {
+		t.Fatal(err)
+	}
+	fleet := hosts(0, 22)
+	fleet[1].Load.IOOps = options.MaxIOOps
+	filled, err := p.Fill(Input{Request: request(1, 1), Hosts: fleet, Now: now})
+	var got []string
+	for _, f := range filled {
+		got = append(got, fmt.Sprint(f.Servers, " ", f.Reason))
+	}
+	if want := []string{"20 at max_instances_per_host", "10 short of VCPU"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
+}
+
+func TestFillLeavesNothingFreeOfAnOvercommittedClass(t *testing.T) {
+	filled, err := packing(t).Fill(Input{Request: request(1, 1), Hosts: hosts(40), Now: now})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := filled[0].Free.Of(model.VCPU); got != 0 {
+		t.Errorf("%d vCPUs are free on a host that uses 40 of 32", got)
+	}
+}

@@ -1,0 +1,51 @@
+package decide
+
+import (
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// Judgement is what the pipeline makes of a host that another scheduler chose.
+type Judgement struct {
+	// Rejected says why the host would not have passed.
+	Rejected model.Reason
+	// Best is the host that would have been chosen; nil if none.
+	Best *model.Host
+	// Behind is how much less the host weighs than Best.
+	Behind float64
+}
+
+// Judge goes through a request's servers as they were placed, on the hosts with
+// these UUIDs. It stops at the first host that it would have rejected.
+func (p *Pipeline) Judge(in Input, chosen []string) ([]Judgement, error) {
+	in.Request, in.Explain = withOwnOccupancy(in.Request), true
+	r, err := p.start(in)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	var judgements []Judgement
+	for _, uuid := range chosen {
+		var j Judgement
+		ranked := r.rank()
+		at := slices.IndexFunc(ranked, func(w model.Weighed) bool { return w.Host.UUID == uuid })
+		if best := r.best(ranked, 1, nil); len(best) > 0 {
+			if j.Best = best[0].Host; at >= 0 {
+				j.Behind = best[0].Weight - ranked[at].Weight
+			}
+		}
+		if at < 0 {
+			j.Rejected = "unknown to crossfill"
+			if i := slices.IndexFunc(r.drops, func(d drop) bool { return d.host.UUID == uuid }); i >= 0 {
+				j.Rejected = r.drops[i].reason
+			}
+			return append(judgements, j), nil
+		}
+		judgements = append(judgements, j)
+		choice := r.choose(ranked[at].Host)
+		r.picks = append(r.picks, model.Pick{Choice: choice})
+		r.consume(choice)
+	}
+	return judgements, nil
+}

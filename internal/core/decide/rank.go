@@ -1,0 +1,113 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/policy"
+)
+
+const ruledOutByPolicy model.Reason = "ruled out by the batch policy"
+
+// rank weighs the pool for the next server. Without a policy the result is
+// not sorted: only its best few are ever needed.
+func (r *run) rank() []model.Weighed {
+	r.scale.Weigh(r.pool)
+	if r.steer == nil || len(r.pool) == 0 {
+		return r.pool
+	}
+	slices.SortStableFunc(r.pool, func(a, b model.Weighed) int { return cmp.Compare(b.Weight, a.Weight) })
+	r.steered = append(r.steered[:0], r.pool...)
+	ranked := r.steer(policy.Turn{Ranked: r.steered, Earlier: r.picks})
+	if len(ranked) == 0 {
+		for _, entry := range r.pool {
+			r.reject(entry.Host, ruledOutByPolicy)
+		}
+	}
+	return ranked
+}
+
+// best returns the first n of the ranked hosts that are eligible, best first.
+func (r *run) best(ranked []model.Weighed, n int, eligible func(*model.Host) bool) []model.Weighed {
+	top := make([]model.Weighed, 0, min(n, len(ranked))+1)
+	for i := 0; i < len(ranked); i++ {
+		if len(top) == n {
+			if r.steer != nil {
+				break
+			}
+			if i += notAbove(ranked[i:], top[n-1].Weight); i == len(ranked) {
+				break
+			}
+		}
+		entry := ranked[i]
+		if eligible != nil && !eligible(entry.Host) {
+			continue
+		}
+		at := len(top)
+		for r.steer == nil && at > 0 && top[at-1].Weight < entry.Weight {
+			at--
+		}
+		top = slices.Insert(top, at, entry)
+		top = top[:min(len(top), n)]
+	}
+	return top
+}
+
+// notAbove counts the hosts before the first one that is heavier than the weight.
+func notAbove(hosts []model.Weighed, weight float64) int {
+	for i := range hosts {
+		if hosts[i].Weight > weight {
+			return i
+		}
+	}
+	return len(hosts)
+}
+
+func (r *run) winner(ranked []model.Weighed) model.Weighed {
+	if r.steer != nil {
+		return ranked[0]
+	}
+	top := r.best(ranked, max(r.SubsetSize, 1), nil)
+	drawn := top[0]
+	if len(top) > 1 {
+		drawn = top[r.Rand.IntN(len(top))]
+	}
+	if !r.ShuffleTies || drawn.Weight != top[0].Weight {
+		return drawn
+	}
+	ties := 0
+	for _, entry := range ranked {
+		if entry.Weight == drawn.Weight {
+			if ties++; r.Rand.IntN(ties) == 0 {
+				drawn = entry
+			}
+		}
+	}
+	return drawn
+}
+
+// addAlternates gives each pick the best hosts of its cell that no server of the request took.
+func (r *run) addAlternates(ranked []model.Weighed) {
+	// Conductor claims an alternate much later and with no filter. By then
+	// another member may have made any host wrong for a hard group.
+	if group := r.Request.Group; r.Alternates <= 0 || group != nil && group.Policy.Hard() {
+		return
+	}
+	taken := make(map[string]bool, len(r.picks))
+	for _, pick := range r.picks {
+		taken[pick.Host.UUID] = true
+	}
+	inCell := model.Memo(func(cell string) []model.Choice {
+		var choices []model.Choice
+		for _, entry := range r.best(ranked, r.Alternates, func(h *model.Host) bool {
+			return h.Cell == cell && !taken[h.UUID] && r.room.offered(h)
+		}) {
+			choices = append(choices, r.choose(entry.Host))
+		}
+		return choices
+	})
+	for i := range r.picks {
+		r.picks[i].Alternates = inCell(r.picks[i].Host.Cell)
+	}
+}

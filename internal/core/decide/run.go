@@ -1,0 +1,143 @@
+package decide
+
+import (
+	"slices"
+	"sync"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/weigher"
+)
+
+// run is one decision in the making.
+type run struct {
+	*Pipeline
+	Input
+	room room
+	// checks are the filters that still apply: after the first server, those that nova repeats.
+	checks, allChecks []filter.Check
+	scale             *weigher.Scale
+	steer             policy.Steer
+
+	// pool has the hosts still in the running. As in nova, a dropped host never returns.
+	pool     []model.Weighed
+	memory   *memory
+	steered  []model.Weighed
+	picks    []model.Pick
+	rejected tally
+	// drops is kept only for an explanation.
+	drops []drop
+}
+
+// drop is a host that fell out.
+type drop struct {
+	host     *model.Host
+	reason   model.Reason
+	distance float64
+}
+
+// memory is what a run needs that is as long as the fleet, and is kept between runs.
+type memory struct {
+	pool  []model.Weighed
+	drops []drop
+}
+
+var memories = sync.Pool{New: func() any { return new(memory) }}
+
+func (p *Pipeline) start(in Input) (*run, error) {
+	req := in.Request
+	r := &run{Pipeline: p, Input: in, room: newRoom(req, in.Offers)}
+	var err error
+	if r.checks, err = p.checks(req, in.Now); err != nil {
+		return nil, err
+	}
+	if r.scale, err = p.Weighers.Prepare(req, in.Now); err != nil {
+		return nil, err
+	}
+	if r.steer, err = p.steer(in); err != nil {
+		return nil, err
+	}
+
+	r.memory = memories.Get().(*memory)
+	r.pool, r.drops = slices.Grow(r.memory.pool[:0], len(in.Hosts)), r.memory.drops[:0]
+	scope := newScope(req, in.Barred)
+	for _, host := range in.Hosts {
+		reason := scope.excludes(host)
+		if reason == "" {
+			host, reason = r.room.admit(host, r.checks)
+		}
+		if reason != "" {
+			r.reject(host, reason)
+			continue
+		}
+		r.pool = append(r.pool, model.Weighed{Host: host})
+	}
+	r.keepRoomForAll()
+	r.allChecks = r.checks
+	r.checks = slices.DeleteFunc(slices.Clone(r.checks), func(c filter.Check) bool { return c.Once })
+	return r, nil
+}
+
+// keepRoomForAll starts a batch that must share a host only where all of it
+// fits. Packing would otherwise pick a nearly full host, and fail on the second server.
+func (r *run) keepRoomForAll() {
+	req := r.Request
+	if req.Group == nil || req.Group.Policy != model.Affinity || len(req.Instances) < 2 {
+		return
+	}
+	roomy := func(entry model.Weighed) bool {
+		h := entry.Host
+		for class, amount := range req.Query.Unsuffixed().Resources.All() {
+			if capacity := h.Capacity.Of(class); capacity > 0 && h.Used.Of(class)+amount*int64(len(req.Instances)) > capacity {
+				return false
+			}
+		}
+		return true
+	}
+	if slices.ContainsFunc(r.pool, roomy) {
+		r.pool = slices.DeleteFunc(r.pool, func(entry model.Weighed) bool { return !roomy(entry) })
+	}
+}
+
+func (r *run) close() {
+	*r.memory = memory{r.pool, r.drops}
+	memories.Put(r.memory)
+}
+
+func (r *run) reject(host *model.Host, reason model.Reason) {
+	r.rejected.add(reason)
+	if r.Explain {
+		r.drops = append(r.drops, drop{host: host, reason: reason})
+	}
+}
+
+func (r *run) choose(host *model.Host) model.Choice {
+	return model.Choice{Host: host, Candidate: r.room.candidate(host, r.checks), Limits: r.Filters.Limits(r.Request, host)}
+}
+
+// consume puts a server on its host, and drops the hosts that cannot take another.
+func (r *run) consume(choice model.Choice) {
+	r.room.take(choice.Candidate)
+	if group := r.Request.Group; group != nil {
+		group.Occupied[choice.Host.Name]++
+	}
+	// Only a group or a shared provider lets one host's server matter to another host.
+	reachesOthers := r.Request.Group != nil || r.Offers != nil
+	kept := r.pool[:0]
+	for _, entry := range r.pool {
+		won := entry.Host == choice.Host
+		if won {
+			entry.Host = r.Consume(r.Request, entry.Host, choice.Candidate, r.Now)
+		}
+		if won || reachesOthers {
+			var reason model.Reason
+			if entry.Host, reason = r.room.admit(entry.Host, r.checks); reason != "" {
+				r.reject(entry.Host, reason)
+				continue
+			}
+		}
+		kept = append(kept, entry)
+	}
+	r.pool = kept
+}

@@ -1,0 +1,60 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"nova-crossfill/internal/core/model"
+)
+
+const (
+	otherCell    model.Reason = "in another cell"
+	disabledCell model.Reason = "in a disabled cell"
+	notRequested model.Reason = "not the requested host"
+	ignored      model.Reason = "excluded by the move"
+)
+
+// scope is the part of the fleet that a request may look at, before any filter.
+type scope struct {
+	req    *model.Request
+	barred map[string]model.Reason
+	cell   string
+	// narrowed is set if the request names a cell or any host. Most do not, and skip those tests.
+	narrowed bool
+}
+
+func newScope(req *model.Request, barred map[string]model.Reason) scope {
+	s := scope{req: req, barred: barred}
+	if !req.Destination.CrossCell {
+		s.cell = req.Destination.Cell
+	}
+	s.narrowed = s.cell != "" || req.Destination.Host != "" || len(req.IgnoreHosts)+len(req.ForceHosts)+len(req.ForceNodes)+len(barred) > 0
+	return s
+}
+
+func (s *scope) excludes(h *model.Host) model.Reason {
+	if s.narrowed || h.CellDisabled {
+		return s.excludesByPlace(h)
+	}
+	return h.Aside
+}
+
+// excludesByPlace follows nova: ignored and forced hosts match in any letter case, the rest exactly.
+func (s *scope) excludesByPlace(h *model.Host) model.Reason {
+	req, to := s.req, &s.req.Destination
+	isHost := func(name string) bool { return strings.EqualFold(name, h.Name) }
+	switch {
+	case s.cell != "" && h.Cell != s.cell:
+		return otherCell
+	case s.cell == "" && h.CellDisabled:
+		return disabledCell
+	case to.Host != "" && (to.Host != h.Name || to.Node != "" && to.Node != h.Node),
+		len(req.ForceHosts) > 0 && !slices.ContainsFunc(req.ForceHosts, isHost),
+		len(req.ForceNodes) > 0 && !slices.Contains(req.ForceNodes, h.Node):
+		return notRequested
+	case slices.ContainsFunc(req.IgnoreHosts, isHost):
+		return ignored
+	}
+	return cmp.Or(s.barred[h.UUID], h.Aside)
+}

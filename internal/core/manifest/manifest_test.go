@@ -1,0 +1,96 @@
+package manifest
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/internal/core/model"
+)
+
+func TestEncodeMergesEqualDemands(t *testing.T) {
+	got, err := Encode([]Entry{{3, model.Resources{2, 4096}}, {4, model.Resources{8, 512, 20}}, {7, model.Resources{2, 4096, 0}}})
+	if want := "v1/10xMEMORY_MB:4096,VCPU:2/4xDISK_GB:20,MEMORY_MB:512,VCPU:8"; err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestEncodeRefusesWhatParseWould(t *testing.T) {
+	one := model.Resources{1}
+	for _, entries := range [][]Entry{nil, {{0, one}}, {{1, nil}}, {{1, model.Resources{-1}}}, {{MaxServers, one}, {1, one}}} {
+		if got, err := Encode(entries); err == nil {
+			t.Errorf("%v gave %q", entries, got)
+		}
+	}
+}
+
+func TestParseAsPeopleTypeIt(t *testing.T) {
+	want := []Entry{{10, model.Resources{2, 4096}}, {4, model.Resources{8, 0, 20}}}
+	for _, values := range [][]string{
+		{"v1/10xVCPU:2,MEMORY_MB:4096/4xVCPU:8,DISK_GB:20"},
+		{" V1 / 10 X memory_mb: 4096, vcpu:2 /\n4x Disk_GB:20,VCPU:8,MEMORY_MB:0/"},
+		{"v1/10xVCPU:2,MEMORY_MB:4096", "v1/4xVCPU:8,DISK_GB:20"},
+	} {
+		got, err := Parse(values...)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%q: %v %s", values, err, diff)
+		}
+	}
+}
+
+func TestParseNamesTheFault(t *testing.T) {
+	for value, want := range map[string]string{
+		"":                                      "not the version v1",
+		"v2/1xVCPU:1":                           `starts with "v2"`,
+		"v1":                                    "lists no servers",
+		"v1/VCPU:1":                             "entry 1: it must start with a count",
+		"v1/1xVCPU:1/0xVCPU:1":                  "entry 2: it must start with a count",
+		"v1/1xVCPU=1":                           `"VCPU=1" is not CLASS:AMOUNT`,
+		"v1/1xVCPU:-1":                          "is not CLASS:AMOUNT",
+		"v1/1xVCPU:2147483648":                  "is not CLASS:AMOUNT",
+		"v1/1xRAM:1":                            `no host has the resource class "RAM"`,
+		"v1/1xVCPU:1,vcpu:2":                    "names VCPU twice",
+		"v1/1xVCPU:0":                           "asks for nothing",
+		"v1/20000xVCPU:1/1xVCPU:2":              "over 20000 servers",
+		strings.Repeat("v", 1<<15+1):            "has 32769 bytes",
+		"v1" + strings.Repeat("/1xVCPU:1", 501): "500 entries",
+	} {
+		if _, err := Parse(value); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), Hint) {
+			t.Errorf("%.30q: got %v, want %q", value, err, want)
+		}
+	}
+	if _, known := model.KnownClass("RAM"); known {
+		t.Error("a tenant's class name was given a number")
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(example)
+	f.Add("V1/ 1 x vcpu:1,DISK_GB:0//+2xVCPU:1")
+	totals := func(entries []Entry) map[string]int {
+		counts := map[string]int{}
+		for _, e := range entries {
+			counts[encodeDemand(e.Demand)] += e.Count
+		}
+		return counts
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		entries, err := Parse(value)
+		if err != nil {
+			if len(err.Error()) > 600 {
+				t.Fatalf("an error of %d bytes", len(err.Error()))
+			}
+			return
+		}
+		encoded, err := Encode(entries)
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, err := Parse(encoded)
+		if err != nil || !maps.Equal(totals(entries), totals(again)) {
+			t.Fatalf("%q came back as %q, %v", value, encoded, err)
+		}
+	})
+}

@@ -1,0 +1,64 @@
+package pack
+
+import (
+	"math"
+
+	"nova-crossfill/crossfill"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/python"
+)
+
+// limit is how much of a class the host is to be filled with.
+func limit(opts *option.CrossFill, h *model.Host, class model.Class) int64 {
+	return min(crossfill.MaxAmount, option.Limit(h.Capacity.Of(class), opts.QOf(class, h.Aggregates)))
+}
+
+// copies is how many more times the demand fits within the host's limits. A
+// class of which it has none is another provider's business.
+func copies(opts *option.CrossFill, h *model.Host, demand model.Resources) int {
+	n := int64(math.MaxInt32)
+	for class, amount := range demand.All() {
+		if h.Capacity.Of(class) > 0 {
+			n = min(n, max(0, limit(opts, h, class)-h.Used.Of(class))/amount)
+		}
+	}
+	return int(n)
+}
+
+func isEmpty(h *model.Host) bool {
+	for class := range h.Used.All() {
+		if class != model.Bandwidth {
+			return false
+		}
+	}
+	return true
+}
+
+// failing reports whether failed builds have sunk the host below every sound one.
+func failing(w model.Weighed) bool { return w.Host.Load.FailedBuilds > 0 && w.Weight < 0 }
+
+// multiplier is the cross-fill weigher's for hosts in those aggregates. Only a positive one packs.
+func multiplier(opts *option.CrossFill, m *model.Membership) float64 {
+	own, ok := model.Override(m, "crossfill_weight_multiplier", python.ParseFloat)
+	if !ok || math.IsNaN(own) || math.IsInf(own, 0) {
+		return opts.Multiplier
+	}
+	return own
+}
+
+// perHost is the most members that the request's group allows on one host, or 0 for any number.
+func perHost(req *model.Request) int {
+	if req.Group == nil || req.Group.Policy != model.AntiAffinity {
+		return 0
+	}
+	return max(1, req.Group.MaxPerHost)
+}
+
+func times(r model.Resources, n int64) model.Resources {
+	out := make(model.Resources, len(r))
+	for class, amount := range r {
+		out[class] = amount * n
+	}
+	return out
+}

@@ -1,0 +1,133 @@
+// Package pack places a batch of servers as a whole, on as few hosts as it can.
+package pack
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"nova-crossfill/internal/core/manifest"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/policy"
+)
+
+// plansPerCall bounds the work of one call when filters keep turning down planned hosts.
+const plansPerCall = 4
+
+// New returns the policy that tenants name as pack. opts is nil for policy = nova.
+func New(opts *option.CrossFill) policy.Policy {
+	if opts == nil {
+		opts = option.DefaultCrossFill()
+	}
+	kept := &cache{}
+	return func(req *model.Request, fleet []*model.Host, _ time.Time) (policy.Steer, error) {
+		if req.Move {
+			return nil, nil
+		}
+		var entries []manifest.Entry
+		if values, given := req.Hints[manifest.Hint]; given {
+			var err error
+			if entries, err = manifest.Parse(values...); err != nil {
+				return nil, err
+			}
+			if req.Group == nil {
+				return nil, fmt.Errorf("hint %s needs a server group, to tell which servers are of the batch: "+
+					"create one with the policy soft-affinity and add --hint group=UUID", manifest.Hint)
+			}
+		}
+		c := &call{batch: newBatch(req, entries), opts: opts, fleet: fleet}
+		if req.Group != nil && req.Group.Policy == model.Affinity {
+			return c.together, nil
+		}
+		if entries != nil {
+			c.cache = kept
+		}
+		return c.steer, nil
+	}
+}
+
+// call is one request's part in a batch.
+type call struct {
+	*batch
+	opts  *option.CrossFill
+	fleet []*model.Host
+	cache *cache // nil if no other call is of this batch
+
+	plan  *plan
+	plans int // how many times this call has planned
+	// checked is set once the plan is known to suit the cloud as it is now.
+	checked bool
+}
+
+func (c *call) steer(turn policy.Turn) []model.Weighed {
+	if n := len(turn.Earlier); n > 0 {
+		c.place(slot{turn.Earlier[n-1].Host.Name, c.own}, c.req.Demand)
+	} else {
+		view := c.view(turn)
+		if c.plan = c.cache.get(c.key()); c.plan == nil || !view.allows(c.plan) {
+			c.replan(view)
+		}
+	}
+	at := c.next(turn.Ranked)
+	// A change in the cloud matters only once it may save opening a host.
+	if !c.checked && (at < 0 || isEmpty(turn.Ranked[at].Host)) {
+		if view := c.view(turn); view.fingerprint() != c.plan.cloud {
+			c.replan(view)
+		}
+		c.checked, at = true, c.next(turn.Ranked)
+	}
+	if at < 0 && c.plans < plansPerCall && c.expects(c.plan) {
+		c.replan(c.view(turn))
+		at = c.next(turn.Ranked)
+	}
+	return toFront(turn.Ranked, at)
+}
+
+// next returns the best of the ranked hosts on which the plan has a server like this one, or -1.
+func (c *call) next(ranked []model.Weighed) int {
+	return slices.IndexFunc(ranked, func(w model.Weighed) bool {
+		s := slot{w.Host.Name, c.own}
+		return c.plan.servers[s] > c.placed[s]
+	})
+}
+
+// replan first plans the batch as if none of it were placed. That is the same
+// plan in every process, so one that has not kept it still follows it. Only if
+// the batch has strayed from that is the remainder planned by itself.
+func (c *call) replan(v *view) {
+	fresh := v.planWhole()
+	if len(c.placed) > 0 && !v.allows(fresh) {
+		fresh = v.planRest()
+	}
+	if c.plan != nil && v.allows(c.plan) && !v.better(fresh, c.plan) {
+		fresh.servers = c.plan.servers
+	}
+	c.plan, c.checked = fresh, true
+	c.plans++
+	c.cache.put(c.key(), fresh)
+}
+
+// together serves hard affinity, under which the first server's host must take all the others.
+func (c *call) together(turn policy.Turn) []model.Weighed {
+	if len(c.placed)+len(turn.Earlier) > 0 {
+		return turn.Ranked
+	}
+	var total model.Resources
+	for _, k := range c.kinds {
+		total = total.Plus(times(k.Demand, int64(k.Count)))
+	}
+	return toFront(turn.Ranked, slices.IndexFunc(turn.Ranked, func(w model.Weighed) bool {
+		return !failing(w) && copies(c.opts, w.Host, total) > 0
+	}))
+}
+
+// toFront moves one host to the front, unless at is negative.
+func toFront(ranked []model.Weighed, at int) []model.Weighed {
+	if at > 0 {
+		first := ranked[at]
+		copy(ranked[1:], ranked[:at])
+		ranked[0] = first
+	}
+	return ranked
+}

@@ -1,0 +1,150 @@
+// Package policytest is a small cloud for the tests of the grid and DAG
+// policies. It places servers through the same pipeline as the service.
+package policytest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/weigher"
+)
+
+// Cloud is some hosts and one server group. Hosts that tie keep their order.
+type Cloud struct {
+	Hosts   []*model.Host
+	Members []model.Member
+	Now     time.Time
+
+	t        testing.TB
+	pipeline decide.Pipeline
+	booted   int
+}
+
+// New returns a cloud with no hosts, in which every request uses the policy.
+func New(t testing.TB, p policy.Policy) *Cloud {
+	filters, err := filter.New(option.Filters{Release: model.Newest})
+	if err != nil {
+		t.Fatal(err)
+	}
+	weighing := option.DefaultWeighers(model.Newest)
+	weighing.RAM, weighing.CPU, weighing.Disk, weighing.IOOps = 0, 0, 0, 0
+	weighers, err := weigher.New(weighing)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pipeline := decide.Pipeline{Filters: filters, Weighers: weighers, Policies: map[string]policy.Policy{"tested": p}}
+	return &Cloud{t: t, pipeline: pipeline, Now: time.Unix(1_800_000_000, 0)}
+}
+
+// AddHost adds a host with ample room, in an aggregate with that "key=value" metadata.
+func (c *Cloud) AddHost(name string, cores int64, metadata ...string) *model.Host {
+	const ratio = 1000
+	aggregate := model.Aggregate{Metadata: map[string]string{}}
+	for key, values := range Hints(metadata...) {
+		aggregate.Metadata[key] = values[0]
+	}
+	host := &model.Host{
+		Name: name, Node: name, UUID: name,
+		Stock:      model.Stock{Capacity: model.Resources{cores * ratio}},
+		Facts:      &model.Facts{VCPUs: cores, CPUAllocationRatio: ratio},
+		Aggregates: &model.Membership{Aggregates: []model.Aggregate{aggregate}},
+	}
+	c.Hosts = append(c.Hosts, host)
+	return host
+}
+
+// Hints reads "key=value" pairs.
+func Hints(pairs ...string) map[string][]string {
+	hints := map[string][]string{}
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		hints[key] = append(hints[key], value)
+	}
+	return hints
+}
+
+// UUID returns the UUID of the nth server that a cloud boots, from 0.
+func UUID(n int) string { return fmt.Sprintf("abcdef00-0000-4000-8000-%012d", n) }
+
+// Request asks for the next count servers, of one vCPU each.
+func (c *Cloud) Request(count int, hints ...string) *model.Request {
+	demand := model.Resources{1}
+	req := &model.Request{
+		Hints: Hints(append(slices.Clip(hints), policy.Hint+"=tested")...), Demand: demand,
+		Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand}}},
+		Group: &model.Group{Policy: model.SoftAffinity, Members: c.Members},
+	}
+	for i := range count {
+		req.Instances = append(req.Instances, UUID(c.booted+i))
+	}
+	return req
+}
+
+// Decide answers a request and changes nothing.
+func (c *Cloud) Decide(req *model.Request) (model.Decision, error) {
+	return c.pipeline.Decide(decide.Input{Request: req, Hosts: c.Hosts, Alternates: len(c.Hosts), Now: c.Now})
+}
+
+// Order returns the first server's host and its alternates, with spaces between them.
+func (c *Cloud) Order(req *model.Request) string {
+	c.t.Helper()
+	decision, err := c.Decide(req)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	if decision.Refused {
+		return ""
+	}
+	names := []string{decision.Picks[0].Host.Name}
+	for _, alternate := range decision.Picks[0].Alternates {
+		names = append(names, alternate.Host.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+// Boot places servers in the group, and returns their hosts with spaces between them.
+func (c *Cloud) Boot(count int, hints ...string) string {
+	c.t.Helper()
+	decision, err := c.Decide(c.Request(count, hints...))
+	if err != nil || decision.Refused {
+		c.t.Fatalf("boot with %v: %v %v", hints, err, decision.Rejected)
+	}
+	var names []string
+	for _, pick := range decision.Picks {
+		c.Put(pick.Host.Name, hints...)
+		names = append(names, pick.Host.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+// Put adds a member on a host of the test's choosing, and returns its UUID.
+func (c *Cloud) Put(host string, hints ...string) string {
+	m := model.Member{UUID: UUID(c.booted), Hosts: []string{host}, Hints: Hints(hints...), Demand: model.Resources{1}, PlacedAt: c.Now}
+	c.booted++
+	c.Members = append(c.Members, m)
+	c.use(host, 1)
+	return m.UUID
+}
+
+// Delete deletes a member, which keeps its last host.
+func (c *Cloud) Delete(uuid string) {
+	m := &c.Members[slices.IndexFunc(c.Members, func(m model.Member) bool { return m.UUID == uuid })]
+	m.Deleted = true
+	c.use(m.Hosts[0], -1)
+}
+
+func (c *Cloud) use(name string, vcpus int64) {
+	for _, host := range c.Hosts {
+		if host.Name == name {
+			host.Used = host.Used.Plus(model.Resources{vcpus})
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package timeline
+
+import (
+	"math"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// The aggregate metadata that describes a host to the policies.
+const (
+	SiteKey     = "crossfill:site"
+	SpeedKey    = "crossfill:speed"
+	FailuresKey = "crossfill:failures_per_hour"
+)
+
+// Host is a host as one server group sees it.
+type Host struct {
+	// Cores is booked by the group's own jobs.
+	Cores
+	Site  string
+	Speed float64
+	// Others is the vCPUs of the servers whose end is unknown.
+	Others int64
+}
+
+// Estimate returns when a job that is ready at that time would start and end.
+// The group's own jobs take turns. Other servers cannot be waited for, so they
+// stretch both the wait and the run by as much as they oversubscribe the host.
+func (h *Host) Estimate(job Job, ready float64) (start, end float64) {
+	length := job.Work / h.Speed
+	start = h.Slot(job.VCPUs, ready, length)
+	if h.Others > 0 && job.VCPUs > 0 {
+		own := min(h.Busy(ready)+job.VCPUs, h.Count)
+		stretch := max(1, float64(h.Others+own)/float64(h.Count))
+		start, length = ready+(start-ready)*stretch, length*stretch
+	}
+	return start, start + length
+}
+
+// Add books a job that is ready at that time, and returns its end.
+func (h *Host) Add(job Job, ready float64) float64 {
+	length := job.Work / h.Speed
+	start := h.Slot(job.VCPUs, ready, length)
+	h.Book(job.VCPUs, start, start+length)
+	return start + length
+}
+
+// Speed returns the lowest speed that a host's aggregates give it, or 1.
+func Speed(m *model.Membership) float64 {
+	lowest := math.Inf(1)
+	for _, text := range m.Values(SpeedKey) {
+		if speed, ok := number(text); ok && speed >= 1/largest {
+			lowest = min(lowest, speed)
+		}
+	}
+	if math.IsInf(lowest, 1) {
+		return 1
+	}
+	return lowest
+}
+
+// FailuresPerHour returns the highest rate that a host's aggregates give it, or fallback.
+func FailuresPerHour(m *model.Membership, fallback float64) float64 {
+	highest := -1.0
+	for _, text := range m.Values(FailuresKey) {
+		if rate, ok := number(text); ok {
+			highest = max(highest, rate)
+		}
+	}
+	if highest < 0 {
+		return fallback
+	}
+	return highest
+}
+
+// realCores returns a host's unreserved cores, with no allocation ratio applied.
+func realCores(h *model.Host) int64 {
+	cores := h.Capacity.Of(model.VCPU)
+	if ratio := h.Facts.CPUAllocationRatio; ratio > 0 {
+		cores = int64(math.Round(float64(cores) / ratio))
+	}
+	// The row's ratio is not Placement's if an operator set that one alone, or on a new Zed node.
+	// That shows as more cores than the host has, or as half of them reserved.
+	if total := h.Facts.VCPUs; total > 0 && (cores > total || 2*cores <= total) {
+		cores = min(total, h.Capacity.Of(model.VCPU))
+	}
+	return max(cores, 1)
+}

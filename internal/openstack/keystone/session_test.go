@@ -1,0 +1,89 @@
+package keystone
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"nova-crossfill/internal/openstack/nova/conf"
+)
+
+const catalog = `{"token": {"catalog": [{"type": "placement", "endpoints": [
+	{"interface": "public", "region": "one", "url": "http://127.0.0.1/public-one"},
+	{"interface": "public", "region": "two", "url": "http://127.0.0.1/public-two"},
+	{"interface": "internal", "region": "two", "url": "http://127.0.0.1/internal-two"}]}]}}`
+
+func TestSignIn(t *testing.T) {
+	const password = "auth_type = password\nusername = nova\npassword = secret\nproject_name = service\n"
+	for name, test := range map[string]struct{ options, sent, endpoint string }{
+		"the first listed interface wins": {password + "default_domain_id = d", `"scope":{"project":{"domain":{"id":"d"},"name":"service"}}`, "internal-two"},
+		"a region can lack it":            {password + "default_domain_id = d\nregion_name = one", `"user":{"domain":{"id":"d"}`, "public-one"},
+		"the two domains are independent": {password + "user_domain_name = U\nproject_domain_id = p\nvalid_interfaces = public\nregion_name = two",
+			`"user":{"domain":{"name":"U"},"name":"nova","password":"secret"}}},"scope":{"project":{"domain":{"id":"p"}`, "public-two"},
+		"an application credential, and an override": {
+			"auth_type = v3applicationcredential\napplication_credential_id = i\napplication_credential_secret = s\nendpoint_override = http://127.0.0.1/own",
+			`{"auth":{"identity":{"application_credential":{"id":"i","secret":"s"},"methods":["application_credential"]}}}`, "own"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			session := against(t, test.options, func(w http.ResponseWriter, r *http.Request) {
+				if body, _ := io.ReadAll(r.Body); r.URL.Path != "/identity/v3/auth/tokens" || !strings.Contains(string(body), test.sent) {
+					t.Errorf("sent %s to %s", body, r.URL.Path)
+				}
+				w.WriteHeader(http.StatusCreated)
+				_, _ = io.WriteString(w, catalog)
+			})
+			client, err := session.Client(t.Context())
+			if err != nil || client.Endpoint != "http://127.0.0.1/"+test.endpoint+"/" {
+				t.Errorf("got %v, %v", client, err)
+			}
+		})
+	}
+}
+
+func TestRefusedCredentialsAreToldFromAnOutage(t *testing.T) {
+	for status, refused := range map[int]bool{http.StatusUnauthorized: true, http.StatusServiceUnavailable: false} {
+		session := against(t, "auth_type = password\nuser_id = u\npassword = secret", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
+		if _, err := session.Client(t.Context()); err == nil || errors.Is(err, ErrCredentials) != refused || strings.Contains(err.Error(), "secret") {
+			t.Errorf("status %d gave %v", status, err)
+		}
+	}
+}
+
+func TestACallerLeavesASlowSignInToTheOthers(t *testing.T) {
+	ctx, leave := context.WithCancel(t.Context())
+	answer := make(chan struct{})
+	session := against(t, "auth_type = password\nuser_id = u\npassword = secret\ntimeout = 10", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		leave()
+		<-answer
+		w.WriteHeader(http.StatusCreated)
+		_, _ = io.WriteString(w, catalog)
+	})
+	_, err := session.Client(ctx)
+	close(answer)
+	if !errors.Is(err, context.Canceled) || !errors.Is(err, ErrNoToken) {
+		t.Errorf("the caller that left got %v", err)
+	}
+	if client, err := session.Client(t.Context()); client == nil || err != nil {
+		t.Errorf("the next got %v, %v", client, err)
+	}
+}
+
+func against(t *testing.T, options string, keystone http.HandlerFunc) *Session {
+	server := httptest.NewServer(keystone)
+	t.Cleanup(server.Close)
+	c, err := conf.Parse("nova.conf", fmt.Sprintf("[placement]\nauth_url = %s/identity\n%s\n", server.URL, options))
+	if err != nil {
+		t.Fatal(err)
+	}
+	session := New(c, "placement", "placement")
+	if err := c.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return session
+}

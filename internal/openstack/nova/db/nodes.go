@@ -1,0 +1,105 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"time"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/nova/object"
+)
+
+// Pulse is the little that must be read to tell whether a compute node has changed.
+type Pulse struct {
+	UUID    string
+	Service model.Service
+	Digest  Digest
+}
+
+// Digest has checksums of a compute node's row. They need no clock, and see
+// two changes within the one second that updated_at can tell apart.
+type Digest struct {
+	Row       uint32
+	Usage     uint32
+	Inventory uint32
+}
+
+// A node without a service is left out, as in nova.
+const pulses = `SELECT n.uuid, COALESCE(s.disabled, 0), COALESCE(s.forced_down, 0), COALESCE(s.last_seen_up, s.created_at),
+	CRC32(CONCAT_WS(',', n.host, n.updated_at, n.stats)),
+	CRC32(CONCAT_WS(',', n.vcpus_used, n.memory_mb_used, n.local_gb_used, n.running_vms)),
+	CRC32(CONCAT_WS(',', n.vcpus, n.memory_mb, n.local_gb, n.cpu_allocation_ratio, n.ram_allocation_ratio, n.disk_allocation_ratio))
+	FROM compute_nodes n JOIN services s ON s.host = n.host AND s.binary = 'nova-compute' AND s.deleted = 0
+	WHERE n.deleted = 0 AND n.uuid IS NOT NULL`
+
+// Pulses returns the pulses of the nodes with these UUIDs, or of all if uuids is nil.
+func (c Cell) Pulses(ctx context.Context, uuids []string) ([]Pulse, error) {
+	var (
+		all  []Pulse
+		p    Pulse
+		seen sql.NullTime
+		err  error
+	)
+	into := []any{&p.UUID, &p.Service.Disabled, &p.Service.ForcedDown, &seen, &p.Digest.Row, &p.Digest.Usage, &p.Digest.Inventory}
+	add := func() {
+		p.Service.LastSeen = seen.Time
+		all = append(all, p)
+	}
+	if uuids == nil {
+		err = c.pool.each(ctx, pulses, nil, into, add)
+	} else {
+		err = c.pool.eachIn(ctx, pulses+" AND n.uuid IN (?)", uuids, into, add)
+	}
+	return all, err
+}
+
+// EachNode visits the rows of the nodes with these UUIDs. The row is reused.
+func (c Cell) EachNode(ctx context.Context, uuids []string, visit func(uuid string, row *object.Node)) error {
+	var (
+		uuid string
+		row  object.Node
+	)
+	return c.pool.eachIn(ctx, "SELECT n.uuid, "+object.NodeColumns+" FROM compute_nodes n WHERE n.deleted = 0 AND n.uuid IN (?)",
+		uuids, append([]any{&uuid}, row.Pointers()...), func() { visit(uuid, &row) })
+}
+
+// Resident is a server on a compute node.
+type Resident struct {
+	UUID, Host, Node string
+	Created          time.Time
+	// BandwidthMbps is its flavor's, if that was asked for.
+	BandwidthMbps int64
+}
+
+// EachResident visits the servers on the hosts, whatever their state.
+func (c Cell) EachResident(ctx context.Context, hosts []string, withBandwidth bool, visit func(Resident)) error {
+	specs := "NULL"
+	if withBandwidth {
+		specs = "(SELECT " + extraSpecsOfE + " FROM instance_extra e WHERE e.instance_uuid = i.uuid AND " + hasBandwidth + " LIMIT 1)"
+	}
+	var (
+		r       Resident
+		created sql.NullTime
+		raw     sql.RawBytes
+	)
+	return c.pool.eachIn(ctx, "SELECT i.uuid, i.host, COALESCE(i.node, ''), i.created_at, "+specs+" FROM instances i WHERE i.deleted = 0 AND i.host IN (?)",
+		hosts, []any{&r.UUID, &r.Host, &r.Node, &created, &raw}, func() {
+			r.Created, r.BandwidthMbps = created.Time, bandwidthOf(raw)
+			visit(r)
+		})
+}
+
+// These read the flavor that a server keeps in instance_extra, under the alias e.
+const (
+	extraSpecsOfE = `JSON_EXTRACT(e.flavor, '$.cur."nova_object.data".extra_specs')`
+	hasBandwidth  = "e.flavor LIKE '%quota:vif%'"
+)
+
+func bandwidthOf(extraSpecs []byte) int64 {
+	var specs map[string]string
+	if extraSpecs == nil || json.Unmarshal(extraSpecs, &specs) != nil {
+		return 0
+	}
+	return object.FlavorBandwidth(specs)
+}

@@ -1,0 +1,77 @@
+package prefilter
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// having returns the aggregates with some metadata that matches. nova
+// compares in SQL, where case does not count, so callers use EqualFold.
+func (r *run) having(ctx context.Context, match func(key, value string) bool) (uuids []string, err error) {
+	if !r.read {
+		if r.aggregates, err = r.cloud.Aggregates(ctx); err != nil {
+			return nil, fmt.Errorf("read the host aggregates: %w", err)
+		}
+		r.read = true
+	}
+	for _, a := range r.aggregates {
+		for key, value := range a.Metadata {
+			if match(key, value) {
+				uuids = append(uuids, a.UUID)
+				break
+			}
+		}
+	}
+	return uuids, nil
+}
+
+// ErrNoTenantHosts refuses a project that has no aggregate, where each must have one.
+var ErrNoTenantHosts error = &Refusal{"No hosts available for tenant"}
+
+func (r *run) tenant(ctx context.Context) error {
+	if !r.opts.LimitTenants {
+		return nil
+	}
+	uuids, err := r.having(ctx, func(key, value string) bool {
+		return strings.HasPrefix(key, "filter_tenant_id") && strings.EqualFold(value, r.req.ProjectID)
+	})
+	if err == nil && len(uuids) == 0 && r.opts.TenantAggregateRequired {
+		return ErrNoTenantHosts
+	}
+	r.memberOf(uuids)
+	return err
+}
+
+func (r *run) zone(ctx context.Context) error {
+	if !r.opts.Zones || r.req.Zone == "" {
+		return nil
+	}
+	uuids, err := r.having(ctx, func(key, value string) bool {
+		return strings.EqualFold(key, "availability_zone") && strings.EqualFold(value, r.req.Zone)
+	})
+	r.memberOf(uuids)
+	return err
+}
+
+// isolate forbids each aggregate that requires a trait which the request does not.
+func (r *run) isolate(ctx context.Context) error {
+	if !r.opts.IsolateAggregates {
+		return nil
+	}
+	var required []string
+	for _, g := range r.req.Query.Groups {
+		required = append(required, g.Required...)
+	}
+	uuids, err := r.having(ctx, func(key, value string) bool {
+		trait, ok := strings.CutPrefix(strings.ToUpper(key), "TRAIT:")
+		return ok && strings.EqualFold(value, "required") && !slices.Contains(required, trait)
+	})
+	if len(uuids) > 0 {
+		r.changeMain(func(g *model.ResourceGroup) { g.NotMemberOf = with(g.NotMemberOf, uuids...) })
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package preflight
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/service/settings"
+)
+
+// replaced are the multipliers of the weighers whose place cross-fill takes.
+var replaced = []string{"ram_weight_multiplier", "cpu_weight_multiplier", "disk_weight_multiplier"}
+
+func (r *Report) listDifferences(c *conf.Config, release model.Release) {
+	note := func(format string, args ...any) { r.add("difference", Note, format, args...) }
+	if settings.Weighers(c, release).CrossFill != nil {
+		note("servers are packed onto few hosts, where stock spreads them; [crossfill] policy = nova keeps stock's weighers")
+		for _, name := range replaced {
+			if c.Section("filter_scheduler").IsSet(name) {
+				note("[filter_scheduler] %s has no effect, since cross-fill takes that weigher's place", name)
+			}
+		}
+	}
+	note("affinity and anti-affinity hold across parallel requests, and those groups get no alternate hosts")
+	if policies := slices.Sorted(maps.Keys(settings.Policies(c))); len(policies) > 0 {
+		note("tenants may ask for the batch policies %s; [crossfill] batch_policies limits them", strings.Join(policies, ", "))
+	}
+	if own := c.Section("scheduler"); own.IsSet("workers") {
+		note("[scheduler] workers has no effect: one process uses every core")
+	}
+	if c.Section("scheduler").IsSet("max_placement_results") {
+		note("[scheduler] max_placement_results bounds a query's size, but hides no host")
+	}
+	if file := c.Section("DEFAULT").String("log_config_append", ""); file != "" {
+		r.add("logging", Warning, "%s is Python's logging config and is not read; set log_file, use_stderr, use_journal or use_syslog if the log must go anywhere but stdout", file)
+	}
+}
+
+func (r *Report) checkPacking(c *conf.Config, release model.Release, hosts []*model.Host) {
+	weighers := settings.Weighers(c, release)
+	if weighers.CrossFill == nil {
+		return
+	}
+	warn := func(format string, args ...any) { r.add("packing", Warning, format, args...) }
+	s := c.Section("filter_scheduler")
+	if size := s.Int("host_subset_size", 1, 1); size > 1 {
+		warn("[filter_scheduler] host_subset_size = %d draws from that many hosts at random, which loosens the packing; crossfill needs only 1", size)
+	}
+	for _, m := range []struct {
+		name    string
+		against bool
+	}{
+		{"[crossfill] crossfill_weight_multiplier", weighers.CrossFill.Multiplier <= 0},
+		{"[filter_scheduler] io_ops_weight_multiplier", weighers.IOOpsSet && weighers.IOOps < 0},
+		{"[filter_scheduler] num_instances_weight_multiplier", weighers.NumInstances < 0},
+		{"[filter_scheduler] hypervisor_version_weight_multiplier", weighers.HypervisorVersionSet && weighers.HypervisorVersion != 0},
+		{"[metrics] weight_setting", len(weighers.MetricRatios) > 0 && weighers.Metrics != 0},
+	} {
+		if m.against {
+			warn("%s works against packing; remove it unless that is meant", m.name)
+		}
+	}
+	capped := slices.ContainsFunc(settings.Filters(c, release).Enabled, func(name string) bool { return strings.HasSuffix(name, "IoOpsFilter") })
+	if !capped {
+		warn("a burst of boots will all land on one host, which builds max_concurrent_builds (10) at a time; enable IoOpsFilter to cap that")
+	}
+	reach := weighers.CrossFill.Overcommit(hosts)
+	for _, class := range []model.Class{model.VCPU, model.MemoryMB, model.DiskGB} {
+		if reach[class] > 1 {
+			warn("hosts will be filled to %.2f times their %s; lower [crossfill] q_%s or the allocation ratio unless that is meant",
+				reach[class], class, strings.ToLower(class.String()))
+		}
+	}
+	r.checkAggregates(hosts)
+}
+
+func (r *Report) checkAggregates(hosts []*model.Host) {
+	seen := map[string]bool{}
+	for _, h := range hosts {
+		for _, a := range h.Aggregates.All() {
+			if !seen[a.UUID] {
+				seen[a.UUID] = true
+				r.checkMetadata(a)
+			}
+		}
+	}
+}
+
+func (r *Report) checkMetadata(a model.Aggregate) {
+	for _, key := range slices.Sorted(maps.Keys(a.Metadata)) {
+		number, err := strconv.ParseFloat(strings.TrimSpace(a.Metadata[key]), 64)
+		isQ := key == "crossfill:q" || strings.HasPrefix(key, "crossfill:q_")
+		switch {
+		case isQ && (err != nil || !option.ValidQ(number)):
+			r.add("packing", Warning, "aggregate %s: %s is ignored, since it is not above 0 and at most 1", a.Name, key)
+		case key == "crossfill:bandwidth_mbps" && (err != nil || number < 1):
+			r.add("packing", Warning, "aggregate %s: %s is ignored, since it is not a number of at least 1", a.Name, key)
+		case slices.Contains(replaced, key):
+			r.add("packing", Warning, "aggregate %s: %s has no effect; set crossfill_weight_multiplier there instead (-1 spreads)", a.Name, key)
+		case number < 0 && (key == "io_ops_weight_multiplier" || key == "num_instances_weight_multiplier"):
+			r.add("packing", Warning, "aggregate %s: %s works against packing; remove it unless that is meant", a.Name, key)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package preflight
+
+import (
+	"context"
+	"time"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/oslolog"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/fleet"
+	"nova-crossfill/internal/service/settings"
+)
+
+// patience is how long a service may take to answer.
+const patience = 10 * time.Second
+
+func (r *Report) checkBroker(ctx context.Context, check string, config amqp.Config) {
+	bus, err := amqp.Open(config, oslolog.Silent())
+	if r.fail(check, err) {
+		return
+	}
+	defer bus.Close()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if !r.fail(check, bus.Check(ctx)) {
+		r.add(check, Success, "brokers signed in to: %d of %[1]d", len(config.Brokers))
+	}
+}
+
+// checkCloud returns the release, or 0, and the hosts that it could read.
+func (r *Report) checkCloud(ctx context.Context, all *settings.All) (model.Release, []*model.Host) {
+	client := placement.New(all.Placement)
+	providers, placementErr := client.Generations(ctx)
+	if !r.fail("Placement", placementErr) {
+		r.add("Placement", Success, "answers at microversion %s; resource providers: %d", placement.Microversion, len(providers))
+	}
+	database, err := db.Open(all.Databases)
+	if r.fail("databases", err) {
+		return all.Service.Release, nil
+	}
+	defer database.Close()
+	release := r.checkRelease(ctx, database, all.Service.Release)
+	if !r.checkCells(ctx, database) || release == 0 || placementErr != nil {
+		return release, nil
+	}
+	rules, err := all.Service.Rules(release)
+	if r.fail("config", err) {
+		return release, nil
+	}
+	hosts := fleet.New(database, client, rules.Fleet, oslolog.Silent())
+	r.fail("hosts", hosts.Load(ctx))
+	for _, h := range hosts.Hosts() {
+		if _, known := providers[h.UUID]; h.Aside != "" {
+			r.add("hosts", Warning, "compute node %s would be %s", h.UUID, h.Aside)
+		} else if !known {
+			r.add("hosts", Warning, "%s has no resource provider in Placement, so it can take no server", h.Name)
+		}
+	}
+	return release, hosts.Hosts()
+}
+
+func (r *Report) checkRelease(ctx context.Context, database *db.DB, chosen model.Release) model.Release {
+	version, err := database.ServiceVersion(ctx)
+	if r.fail("main database", err) {
+		return chosen
+	}
+	found, known := model.ReleaseOf(version)
+	switch {
+	case chosen != 0:
+		r.add("release", Success, "%s, by [crossfill] nova_release; the service version is %d", chosen, version)
+		return chosen
+	case version == 0:
+		found = model.Newest
+		r.add("release", Warning, "no nova service has registered in the main database; crossfill would schedule as %s does", found)
+	case !known && found == model.Newest:
+		r.add("release", Warning, "service version %d is newer than any that crossfill knows; it would schedule as %s does", version, found)
+	case !known:
+		r.add("release", Warning, "service version %d is older than Zed's, the oldest that crossfill supports", version)
+	default:
+		r.add("release", Success, "%s (service version %d)", found, version)
+	}
+	return found
+}
+
+// checkCells reports whether the API database answered.
+func (r *Report) checkCells(ctx context.Context, database *db.DB) bool {
+	cells, err := database.Cells(ctx)
+	if r.fail("API database", err) {
+		return false
+	}
+	r.add("API database", Success, "cells besides cell0: %d", len(cells))
+	for _, cell := range cells {
+		if r.fail("cell "+cell.Name, cell.Err) {
+			continue
+		}
+		if nodes, err := cell.Pulses(ctx, nil); !r.fail("cell "+cell.Name, err) {
+			r.add("cell "+cell.Name, Success, "compute nodes: %d", len(nodes))
+		}
+	}
+	return true
+}

@@ -1,0 +1,67 @@
+package snapshot
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/study/sheet"
+)
+
+func sample() Cloud {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	facts := &model.Facts{VCPUs: 30, RAMMB: 65536, DiskGB: 1000, CPUAllocationRatio: 4, RAMAllocationRatio: 1.5, DiskAllocationRatio: 1}
+	east := &model.Membership{Aggregates: []model.Aggregate{{Metadata: map[string]string{"availability_zone": "east"}}}}
+	return Cloud{
+		DefaultZone: "nova", Now: start.Add(time.Hour),
+		Hosts: []*model.Host{
+			{Name: "reserving", Node: "reserving", Facts: facts, Aggregates: east, Stock: model.Stock{Capacity: model.Resources{112, 97536, 990}}},
+			{Name: "unread", Node: "unread.example", Facts: facts},
+		},
+		Servers: []db.Lifetime{
+			{UUID: "b", Name: `=web, "one"`, Size: model.Resources{2, 2048, 0}, Created: start.Add(time.Minute)},
+			{UUID: "a", Name: "brief\n", Size: model.Resources{1, 512, 10}, Created: start, Left: start},
+		},
+	}
+}
+
+// testdata/version1 is what the first release wrote, and never changes.
+func TestSnapshotsReadBackAsTheCloudWas(t *testing.T) {
+	named, anonymous := t.TempDir(), t.TempDir()
+	for _, dir := range []string{named, anonymous} {
+		if _, err := Write(dir, sample(), dir == anonymous); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, dir := range []string{named, anonymous, "testdata/version1"} {
+		hosts, err := sheet.ReadHosts(filepath.Join(dir, "hosts.csv"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		vms, err := sheet.ReadVMs(filepath.Join(dir, "vms.csv"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := []any{hosts[0].Capacity()[:3], hosts[1].Capacity()[:3], vms[0].Demand[:3], vms[0].Leave, vms[1].Arrive, vms[1].Leave}
+		want := []any{model.Resources{112, 97536, 990}, model.Resources{120, 98304, 1000}, model.Resources{1, 512, 10}, 1.0, 60.0, math.Inf(1)}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %s", dir, diff)
+		}
+		if names := hosts[0].Name + hosts[0].Site + vms[0].Name; (names == "host-1zone-1vm-1") != (dir == anonymous) {
+			t.Errorf("%s has the names %q", dir, names)
+		}
+	}
+	if text, _ := os.ReadFile(filepath.Join(named, "vms.csv")); !strings.Contains(string(text), `"'=web`) {
+		t.Errorf("a spreadsheet would run a name in:\n%s", text)
+	}
+	if _, err := Write(named, sample(), false); err == nil {
+		t.Error("a snapshot was written over")
+	}
+}

@@ -1,0 +1,169 @@
+package explain
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/report"
+)
+
+// Print writes records as tables under a heading each, as one CSV table, or as the JSON document.
+func Print(w io.Writer, format report.Format, records []Record, document any) error {
+	if format != report.AsTable {
+		return format.Print(w, flat(records), document)
+	}
+	for i, r := range records {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintln(w, r.heading())
+		for _, table := range []report.Table{r.topTable(), r.causeTable(), r.missTable()} {
+			if len(table.Rows) == 0 {
+				continue
+			}
+			if err := format.Print(w, table, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Record) heading() string {
+	var lines []string
+	if r.RequestID != "" {
+		lines = append(lines, fmt.Sprintf("Request %s, on %s at %s", r.RequestID, r.Scheduler, r.Time.UTC().Format(time.DateTime+" UTC")))
+	}
+	asked := fmt.Sprintf("%d × flavor %q", len(r.Servers), r.Flavor)
+	if r.Outcome == Selected {
+		lines = append(lines, fmt.Sprintf("Selected for %s: %s", asked, r.Hosts()))
+	} else {
+		lines = append(lines, fmt.Sprintf("No host for %s: %s", asked, strings.Map(spaceForControl, r.Reason)))
+	}
+	if r.Group != "" {
+		lines = append(lines, r.Group)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// spaceForControl keeps a tenant's hint from steering the operator's terminal.
+func spaceForControl(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
+
+// Hosts lists the hosts selected, with a count where there were several servers.
+func (r *Record) Hosts() string {
+	const most = 20
+	if len(r.Servers) == 1 {
+		return r.Servers[0].Host
+	}
+	var names []string
+	counts := map[string]int{}
+	for _, server := range r.Servers {
+		if counts[server.Host]++; counts[server.Host] == 1 {
+			names = append(names, server.Host)
+		}
+	}
+	listed := names[:min(len(names), most)]
+	for i, name := range listed {
+		listed[i] = fmt.Sprintf("%d on %s", counts[name], name)
+	}
+	if len(names) > most {
+		listed = append(listed, fmt.Sprintf("the rest on %d more hosts", len(names)-most))
+	}
+	return strings.Join(listed, ", ")
+}
+
+func (r *Record) topTable() report.Table {
+	if len(r.Top) == 0 {
+		return report.Table{}
+	}
+	// A tie-breaker's shares are too small to show.
+	weighers := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Top[0].Shares)), func(weigher string) bool {
+		return !slices.ContainsFunc(r.Top, func(host model.Ranked) bool { return shown(host.Shares[weigher]) != shown(0) })
+	})
+	table := report.Table{
+		Header: append([]string{"Best hosts", "Weight"}, weighers...),
+		Notes:  []string{fmt.Sprintf("%s won by %s.", r.Top[0].Host, r.DecidedBy)},
+	}
+	if len(r.Top) > 1 && r.Top[0].Weight < r.Top[1].Weight {
+		table.Notes[0] += " That goes before the weights."
+	}
+	for _, host := range r.Top {
+		row := []any{host.Host, shown(host.Weight)}
+		for _, weigher := range weighers {
+			row = append(row, shown(host.Shares[weigher]))
+		}
+		table.Add(row...)
+	}
+	return table
+}
+
+// shown adds 0, which turns -0 into 0.
+func shown(weight float64) report.Cell { return report.Fixed(math.Round(weight*1e4)/1e4+0, 4) }
+
+func (r *Record) causeTable() report.Table {
+	table := report.Table{Header: []string{"Hosts out", "Cause"}}
+	if len(r.Servers) > 1 && r.Fit > 0 {
+		table.Notes = []string{"These count the hosts that the request's own servers filled."}
+	}
+	for _, c := range r.Causes {
+		table.Add(c.Hosts, c.Cause)
+	}
+	return table
+}
+
+func (r *Record) missTable() report.Table {
+	table := report.Table{Header: []string{"Nearest misses", "Cause", "Short by", "Detail"}}
+	for _, miss := range r.Misses {
+		table.Add(miss.Host, miss.Reason, Amounts(miss.Short), miss.Detail)
+	}
+	return table
+}
+
+// Amounts writes resources as "2 VCPU, 512 MEMORY_MB".
+func Amounts(amounts map[string]int64) string {
+	var parts []string
+	for _, class := range slices.Sorted(maps.Keys(amounts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", amounts[class], class))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func flat(records []Record) report.Table {
+	table := report.Table{Header: []string{"request_id", "outcome", "kind", "host", "name", "value"}}
+	for _, r := range records {
+		add := func(kind, host string, name, value any) { table.Add(r.RequestID, r.Outcome, kind, host, name, value) }
+		if r.Reason != "" {
+			add("reason", "", r.Reason, r.Fit)
+		}
+		for _, server := range r.Servers {
+			add("server", server.Host, server.UUID, "")
+		}
+		for _, host := range r.Top {
+			for _, weigher := range slices.Sorted(maps.Keys(host.Shares)) {
+				add("share", host.Host, weigher, report.Fixed(host.Shares[weigher], 9))
+			}
+		}
+		if len(r.Top) > 0 {
+			add("decided_by", r.Top[0].Host, r.DecidedBy, "")
+		}
+		for _, c := range r.Causes {
+			add("cause", "", c.Cause, c.Hosts)
+		}
+		for _, miss := range r.Misses {
+			add("miss", miss.Host, miss.Reason, strings.TrimSpace(Amounts(miss.Short)+" "+miss.Detail))
+		}
+	}
+	return table
+}

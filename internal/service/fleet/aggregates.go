@@ -1,0 +1,99 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// linkSpeedKey is the aggregate metadata that gives its hosts' link speed in Mbit/s.
+const linkSpeedKey = "crossfill:bandwidth_mbps"
+
+// ReloadAggregates reads all aggregates and their hosts afresh.
+func (f *Fleet) ReloadAggregates(ctx context.Context) error {
+	_, err := f.reloads.Do("aggregates", func() (struct{}, error) {
+		aggregates, err := f.db.Aggregates(ctx)
+		if err != nil {
+			return struct{}{}, err
+		}
+		byHost, err := f.db.AggregateHosts(ctx)
+		if err == nil {
+			f.setMemberships(memberships(aggregates, byHost))
+		}
+		return struct{}{}, err
+	})
+	return err
+}
+
+// memberships gives hosts in the same aggregates the same value, so that filters can work it out once.
+func memberships(aggregates []model.Aggregate, byHost map[string][]string) map[string]*model.Membership {
+	byUUID := make(map[string]model.Aggregate, len(aggregates))
+	for _, a := range aggregates {
+		byUUID[a.UUID] = a
+	}
+	shared := map[string]*model.Membership{}
+	all := make(map[string]*model.Membership, len(byHost))
+	for host, uuids := range byHost {
+		key := strings.Join(uuids, ",")
+		if shared[key] == nil {
+			shared[key] = &model.Membership{}
+			for _, uuid := range uuids {
+				if a, exists := byUUID[uuid]; exists {
+					shared[key].Aggregates = append(shared[key].Aggregates, a)
+				}
+			}
+		}
+		all[host] = shared[key]
+	}
+	return all
+}
+
+func sameAggregates(a, b []model.Aggregate) bool {
+	return slices.EqualFunc(a, b, func(a, b model.Aggregate) bool {
+		return a.UUID == b.UUID && a.Name == b.Name && maps.Equal(a.Metadata, b.Metadata)
+	})
+}
+
+func (f *Fleet) setMemberships(fresh map[string]*model.Membership) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	same := model.Memo(func(pair [2]*model.Membership) bool { return sameAggregates(pair[0].All(), pair[1].All()) })
+	if maps.EqualFunc(f.memberships, fresh, func(a, b *model.Membership) bool { return same([2]*model.Membership{a, b}) }) {
+		return
+	}
+	f.memberships = fresh
+	for _, e := range f.entries {
+		e.row.Aggregates = fresh[e.row.Name]
+		link := f.linkSpeed(e.row.Aggregates)
+		if link > 0 && e.linkMbps == 0 {
+			// The flavors of its servers have not been read.
+			e.digest.Row++
+		}
+		e.linkMbps = link
+		f.publish(e)
+	}
+}
+
+// linkSpeed takes the lowest of the aggregates' values, as nova does for its own.
+func (f *Fleet) linkSpeed(m *model.Membership) int64 {
+	var speeds []int64
+	for _, value := range m.Values(linkSpeedKey) {
+		if speed, err := strconv.ParseFloat(strings.TrimSpace(value), 64); err == nil && speed >= 1 && speed < 1e12 {
+			speeds = append(speeds, int64(speed))
+		}
+	}
+	if len(speeds) == 0 {
+		return f.options.BandwidthMbps
+	}
+	return slices.Min(speeds)
+}
+
+func (f *Fleet) anyLinkSpeed(hosts []string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.ContainsFunc(hosts, func(host string) bool { return f.linkSpeed(f.memberships[host]) > 0 })
+}

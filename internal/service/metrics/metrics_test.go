@@ -1,0 +1,66 @@
+package metrics
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+)
+
+func get(m *Metrics, path string) (int, string) {
+	response := httptest.NewRecorder()
+	m.handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
+	return response.Code, response.Body.String()
+}
+
+func TestTheDashboardAndAlertsUseRealMetrics(t *testing.T) {
+	cell := Cell{Name: "one", Up: true, ReadAt: time.Now()}
+	m := New(func() State { return State{Cells: []Cell{cell, cell}} })
+	m.Shadow.WithLabelValues("same")
+	for i := range 2 * mostCauses {
+		m.Refusal(fmt.Sprint("cause ", i))
+	}
+	_, scrape := get(m, "/metrics")
+	if n := strings.Count(scrape, "crossfill_refusals_total{"); n != mostCauses+1 {
+		t.Errorf("refusals have %d series", n)
+	}
+	for _, file := range []string{"dashboard.json", "alerts.yaml"} {
+		text, err := os.ReadFile("../../../packaging/monitoring/" + file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range regexp.MustCompile(`crossfill_\w+`).FindAllString(string(text), -1) {
+			if !regexp.MustCompile(`(?m)^` + name + `[ {]`).MatchString(scrape) {
+				t.Errorf("%s uses %s, which is not a metric", file, name)
+			}
+		}
+	}
+}
+
+func TestReadiness(t *testing.T) {
+	for want, state := range map[string]State{
+		"ok":                          {Serving: true, BrokerConnected: true, PlacementUp: true, Cells: []Cell{{Up: true}, {}}},
+		"not taking requests":         {BrokerConnected: true, PlacementUp: true},
+		"the broker is not connected": {Serving: true, PlacementUp: true},
+		"no cell's database answers":  {Serving: true, BrokerConnected: true, PlacementUp: true, Cells: []Cell{{}}},
+	} {
+		m := New(func() State { return state })
+		alive, _ := get(m, "/healthz")
+		if code, got := get(m, "/readyz"); got != want+"\n" || (code == http.StatusOK) != (want == "ok") || alive != http.StatusOK {
+			t.Errorf("got %d %q and /healthz %d, want %q", code, got, alive, want)
+		}
+	}
+}
+
+func TestACellThatIsDownShowsBesideItsNamesake(t *testing.T) {
+	m := New(func() State {
+		return State{Cells: []Cell{{Name: "one", Up: true}, {Name: "one"}, {Name: "one", Up: true}}}
+	})
+	if _, scrape := get(m, "/metrics"); !strings.Contains(scrape, `crossfill_cell_up{cell="one"} 0`) {
+		t.Errorf("the cell is not down in:\n%s", scrape)
+	}
+}

@@ -1,0 +1,85 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/keystone"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/nova/prefilter"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/explain"
+	"nova-crossfill/internal/service/metrics"
+)
+
+var errBroker = errors.New("the message broker is unavailable")
+
+// refusal is a decision that fresh state has confirmed to have no host.
+type refusal struct {
+	model.Decision
+	servers     int
+	cellsDown   []string
+	doubleCount bool
+}
+
+// Error starts with stock's words. It names no host, since the tenant sees it.
+func (r *refusal) Error() string {
+	text := "There are not enough hosts available."
+	if r.servers > 1 {
+		text += fmt.Sprintf(" %d of %d servers fit.", len(r.Picks), r.servers)
+	}
+	if r.doubleCount {
+		text += " A resize on the same host needs room for both sizes at once."
+	}
+	if len(r.cellsDown) > 0 {
+		text += " Cells not answering: " + strings.Join(r.cellsDown, ", ") + "."
+	}
+	var counted []string
+	for _, c := range explain.Causes(r.Rejected) {
+		counted = append(counted, fmt.Sprintf("%d %s", c.Hosts, c.Cause))
+	}
+	if len(counted) == 0 {
+		return text + " No compute host is known."
+	}
+	return text + " Hosts: " + strings.Join(counted, ", ") + "."
+}
+
+var outages = []struct {
+	err    error
+	result metrics.Result
+}{
+	{placement.ErrUnavailable, metrics.PlacementUnavailable},
+	{db.ErrUnavailable, metrics.DatabaseUnavailable},
+	{errBroker, metrics.BrokerUnavailable},
+	{prefilter.ErrNeutron, metrics.NeutronUnavailable},
+}
+
+// classify returns how a request ended, and the reason that its tenant may see: an outage's addresses stay in the log.
+func classify(err error) (metrics.Result, string) {
+	for _, outage := range outages {
+		switch {
+		case !errors.Is(err, outage.err):
+		case errors.Is(err, keystone.ErrNoToken):
+			return outage.result, "Scheduling failed: " + outage.err.Error() + ", since Keystone gives no token."
+		default:
+			return outage.result, "Scheduling failed: " + outage.err.Error() + "."
+		}
+	}
+	_, refused := errors.AsType[*refusal](err)
+	_, rejected := errors.AsType[*placement.Error](err)
+	switch {
+	case err == nil:
+		return metrics.Selected, ""
+	case refused:
+		return metrics.Refused, err.Error()
+	case rejected:
+		return metrics.Invalid, "Scheduling failed: Placement refused the request; the scheduler's log has its answer."
+	case errors.Is(err, errAbandoned):
+		return metrics.Stale, err.Error()
+	case errors.Is(err, errContended) || errors.Is(err, errLockLost) || errors.Is(err, placement.ErrConsumerChanged):
+		return metrics.Contended, "Scheduling failed: " + err.Error() + "."
+	}
+	return metrics.Invalid, err.Error()
+}

@@ -1,0 +1,41 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/keystone"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/nova/prefilter"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/metrics"
+)
+
+func TestATenantIsToldTheCauseAndNoAddress(t *testing.T) {
+	at := func(outage error) error { return fmt.Errorf("%w: dial tcp 192.0.2.1:443", outage) }
+	full := model.Decision{Picks: make([]model.Pick, 7), Rejected: map[model.Reason]int{"disabled": 1, "short of VCPU": 3}}
+	for _, c := range []struct {
+		err    error
+		result metrics.Result
+		reason string
+	}{
+		{nil, metrics.Selected, ""},
+		{at(placement.ErrUnavailable), metrics.PlacementUnavailable, "Scheduling failed: Placement is unavailable."},
+		{errors.Join(placement.ErrUnavailable, at(keystone.ErrNoToken)), metrics.PlacementUnavailable, "Scheduling failed: Placement is unavailable, since Keystone gives no token."},
+		{at(db.ErrUnavailable), metrics.DatabaseUnavailable, "Scheduling failed: a database of nova is unavailable."},
+		{at(prefilter.ErrNeutron), metrics.NeutronUnavailable, "Scheduling failed: Neutron did not give the network's segments."},
+		{at(errBroker), metrics.BrokerUnavailable, "Scheduling failed: the message broker is unavailable."},
+		{&placement.Error{Detail: "provider compute7"}, metrics.Invalid, "Scheduling failed: Placement refused the request; the scheduler's log has its answer."},
+		{&refusal{servers: 1}, metrics.Refused, "There are not enough hosts available. No compute host is known."},
+		{
+			&refusal{Decision: full, servers: 10, cellsDown: []string{"cell2"}}, metrics.Refused,
+			"There are not enough hosts available. 7 of 10 servers fit. Cells not answering: cell2. Hosts: 3 short of VCPU, 1 disabled.",
+		},
+	} {
+		if result, reason := classify(c.err); result != c.result || reason != c.reason {
+			t.Errorf("%v gives %s and %q, want %s and %q", c.err, result, reason, c.result, c.reason)
+		}
+	}
+}

@@ -1,0 +1,25 @@
+package scheduler
+
+import (
+	"context"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/placement"
+)
+
+// lookups answers the pre-filters. They limit where a server may go, so they never go by memory.
+type lookups struct{ *Service }
+
+func (l lookups) Aggregates(ctx context.Context) ([]model.Aggregate, error) {
+	return l.DB.Aggregates(ctx)
+}
+
+func (l lookups) OldestCompute(ctx context.Context) int { return l.fleet.OldestCompute(ctx) }
+
+func (l lookups) ProviderAggregates(ctx context.Context, uuid string) ([]string, error) {
+	aggregates, err := l.Placement.Aggregates(ctx, uuid)
+	if placement.IsNotFound(err) {
+		return nil, nil
+	}
+	return aggregates, err
+}

@@ -1,0 +1,96 @@
+package scheduler
+
+import (
+	"context"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/openstack/nova/object"
+)
+
+// Notifications says where the start and end of each request are announced.
+type Notifications struct {
+	Broker amqp.Config
+	// Bare leaves out the envelope, as the driver "messaging" does.
+	Bare            bool
+	Topics          []string
+	VersionedTopics []string
+}
+
+const (
+	// mostUnsent bounds the events that wait for a slow broker. Scheduling never does.
+	mostUnsent     = 1000
+	notifyPatience = 10 * time.Second
+)
+
+type event struct {
+	phase   string
+	spec    *object.Spec
+	context amqp.Context
+}
+
+// announce queues scheduler.select_destinations.<phase>, if notifications are on.
+func (t *task) announce(phase string) {
+	if t.events == nil || t.spec == nil {
+		return
+	}
+	select {
+	case t.events <- event{phase, t.spec, t.call.Context}:
+	default:
+		t.log.Warnf("Dropped a notification, since %d are waiting for their broker", mostUnsent)
+	}
+}
+
+// startNotifier returns a function that sends what is left and stops, once nothing more can be announced.
+func (s *Service) startNotifier() (stop func(), err error) {
+	n := s.options.Notifications
+	if n == nil {
+		return func() {}, nil
+	}
+	bus, err := amqp.Open(n.Broker, s.log)
+	if err != nil {
+		return nil, err
+	}
+	s.events = make(chan event, mostUnsent)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for e := range s.events {
+			n.send(bus, s.options.Host, e, s.log)
+		}
+	}()
+	return func() {
+		close(s.events)
+		select {
+		case <-done:
+		case <-time.After(notifyPatience):
+		}
+		bus.Close()
+	}, nil
+}
+
+func (n *Notifications) send(bus *amqp.Bus, host string, e event, log logrus.FieldLogger) {
+	ctx, cancel := context.WithTimeout(context.Background(), notifyPatience)
+	defer cancel()
+	// This goroutine is outside the server's guard, and reads what a tenant wrote.
+	defer func() {
+		if cause := recover(); cause != nil {
+			log.Errorf("Panic in a notification: %v", cause)
+		}
+	}()
+	notify := func(topics []string, publisher string, payload func() any) {
+		for _, topic := range topics {
+			err := bus.Notify(ctx, amqp.Notification{
+				Topic: topic, PublisherID: publisher, EventType: "scheduler.select_destinations." + e.phase,
+				Payload: payload(), Context: e.context, Bare: n.Bare,
+			})
+			if err != nil {
+				log.Warnf("Cannot send a notification to %s: %v", topic, err)
+			}
+		}
+	}
+	notify(n.Topics, "scheduler."+host, e.spec.LegacyPayload)
+	notify(n.VersionedTopics, "nova-scheduler:"+host, e.spec.VersionedPayload)
+}

@@ -1,0 +1,66 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/service/explain"
+	"nova-crossfill/internal/service/metrics"
+)
+
+// record describes the task as it ended.
+func (t *task) record(err error) *explain.Record {
+	r := &explain.Record{
+		Time: time.Now(), Scheduler: t.options.Host, RequestID: t.call.Context.RequestID, GlobalRequestID: t.call.Context.GlobalRequestID,
+		Outcome: explain.Selected, Fit: len(t.decision.Picks), Causes: explain.Causes(t.decision.Rejected), Explanation: t.decision.Explanation,
+		Servers: make([]explain.Server, len(t.instances)),
+	}
+	for i, uuid := range t.instances {
+		if r.Servers[i].UUID = uuid; err == nil {
+			r.Servers[i].Host = t.decision.Picks[i].Host.Label()
+		}
+	}
+	if t.req != nil {
+		r.Flavor = t.req.Flavor.Name
+		if g := t.req.Group; g != nil && g.Policy.Hard() && len(g.Occupied) > 0 {
+			r.Group = fmt.Sprintf("The %s group %s is on %s.", g.Policy, g.UUID, strings.Join(slices.Sorted(maps.Keys(g.Occupied)), ", "))
+		}
+	}
+	if _, refused := errors.AsType[*refusal](err); refused {
+		r.Outcome, r.Reason = explain.Refused, err.Error()
+	} else if err != nil {
+		r.Outcome, r.Reason, r.Explanation = explain.Failed, err.Error(), model.Explanation{}
+	}
+	return r
+}
+
+// conclude logs, counts and keeps the outcome. It returns any failure in the form that conductor takes for an ordinary refusal.
+func (t *task) conclude(err error, took time.Duration) error {
+	result, reason := classify(err)
+	record := t.record(err)
+	t.journal.Add(record)
+	t.metrics.Request(result, took)
+	switch {
+	case err == nil:
+		t.log.Infof("Selected %s in %d ms; won by %s", record.Hosts(), took.Milliseconds(), record.DecidedBy)
+		return nil
+	case reason != err.Error():
+		t.log.Errorf("No valid host: %v", err)
+	default:
+		t.log.Info(strings.TrimSpace("No valid host: " + reason + " " + record.Group))
+	}
+	if result == metrics.Refused && len(record.Causes) > 0 {
+		t.metrics.Refusal(string(record.Causes[0].Cause))
+	}
+	return &amqp.Failure{
+		Module: "nova.exception", Class: "NoValidHost", Message: "No valid host was found. " + reason,
+		Kwargs: map[string]any{"reason": reason, "code": http.StatusInternalServerError},
+	}
+}

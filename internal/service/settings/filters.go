@@ -1,0 +1,74 @@
+package settings
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/openstack/nova/conf"
+)
+
+// Filters reads the filters' options. Mistakes, an unknown filter among them, go to c.Err.
+func Filters(c *conf.Config, release model.Release) option.Filters {
+	o := option.DefaultFilters(release)
+	general, s := c.Section("DEFAULT"), c.Section("filter_scheduler")
+
+	o.Enabled = s.List("enabled_filters", o.Enabled)
+	for _, name := range o.Enabled {
+		if _, err := filter.New(option.Filters{Enabled: []string{name}}); err != nil {
+			s.Reject("enabled_filters", "%v", err)
+		}
+	}
+	// nova looks filters up by class name, so a class from elsewhere can replace its own.
+	for _, path := range s.Multi("available_filters") {
+		name := path[strings.LastIndex(path, ".")+1:]
+		if slices.Contains(o.Enabled, name) && !strings.HasPrefix(path, "nova.scheduler.filters.") && !strings.HasPrefix(path, "blazarnova.") {
+			s.Reject("available_filters", "%s is Python from outside nova, which crossfill cannot run: "+
+				"remove it, or keep the stock scheduler", path)
+		}
+	}
+
+	o.ServiceDownTime = general.Seconds("service_down_time", o.ServiceDownTime)
+	if interval := general.Seconds("report_interval", 10*time.Second); o.ServiceDownTime <= interval {
+		o.ServiceDownTime = (interval * 5 / 2).Truncate(time.Second)
+	}
+	o.DefaultZone = general.String("default_availability_zone", o.DefaultZone)
+	o.DefaultArchitecture = s.String("image_properties_default_architecture", "")
+	o.MaxIOOps = int64(s.Int("max_io_ops_per_host", int(o.MaxIOOps), 0))
+	o.MaxInstances = int64(s.Int("max_instances_per_host", int(o.MaxInstances), 1))
+	o.Metrics = ratioList(c.Section("metrics"), "weight_setting")
+	o.IsolatedHosts = s.List("isolated_hosts", nil)
+	o.IsolatedImages = s.List("isolated_images", nil)
+	o.RestrictIsolatedHosts = s.Bool("restrict_isolated_hosts_to_isolated_images", o.RestrictIsolatedHosts)
+	if namespace := s.String("aggregate_image_properties_isolation_namespace", ""); namespace != "" {
+		o.ImageIsolationPrefix = namespace + s.String("aggregate_image_properties_isolation_separator", ".")
+	}
+	o.PackNUMACells = c.Section("compute").Bool("packing_host_numa_cells_allocation_strategy", false)
+
+	blazar := c.Section("blazar:physical:host")
+	o.Blazar = option.Blazar{
+		FreePool:          blazar.String("aggregate_freepool_name", o.Blazar.FreePool),
+		ZonePrefix:        blazar.String("blazar_az_prefix", o.Blazar.ZonePrefix),
+		OwnerKey:          blazar.String("blazar_owner", o.Blazar.OwnerKey),
+		AllowPreemptibles: blazar.Bool("allow_preemptibles", false),
+		PreemptiblePool:   blazar.String("preemptible_aggregate", o.Blazar.PreemptiblePool),
+	}
+	return o
+}
+
+// Ratios reads the allocation ratios of a compute node that reports none.
+func Ratios(c *conf.Config, release model.Release) option.Ratios {
+	s, defaults := c.Section("DEFAULT"), option.DefaultRatios(release)
+	read := func(name string, initial float64) float64 {
+		return cmp.Or(s.Float(name, 0), s.Float("initial_"+name, initial))
+	}
+	return option.Ratios{
+		CPU:  read("cpu_allocation_ratio", defaults.CPU),
+		RAM:  read("ram_allocation_ratio", defaults.RAM),
+		Disk: read("disk_allocation_ratio", defaults.Disk),
+	}
+}

@@ -1,0 +1,60 @@
+package settings
+
+import (
+	"strings"
+	"testing"
+
+	"nova-crossfill/internal/core/policy/timeline"
+	"nova-crossfill/internal/openstack/nova/conf"
+)
+
+func TestGridAndDAGOptions(t *testing.T) {
+	c, err := conf.Parse("nova.conf", `
+[DEFAULT]
+default_availability_zone = main
+[crossfill]
+grid_threshold = 0.2
+site_megabytes_per_second = 10
+site_links = west : east : 0.04 : 125, east:far north:1:2,
+dag_slack = 1
+`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	g, d := Grid(c), DAG(c)
+	if err := c.Err(); err != nil {
+		t.Fatal(err)
+	}
+	if g.Threshold != 0.2 || g.Network.DefaultZone != "main" || d.Slack != 1 {
+		t.Errorf("read %+v and %+v", g, d)
+	}
+	for pair, want := range map[[2]string]timeline.Link{
+		{"east", "west"}:      {Latency: 0.04, MBPerSecond: 125},
+		{"west", "east"}:      {Latency: 0.04, MBPerSecond: 125},
+		{"far north", "east"}: {Latency: 1, MBPerSecond: 2},
+		{"west", "main"}:      {Latency: 0.05, MBPerSecond: 10},
+		{"west", "west"}:      {},
+	} {
+		if got := d.Network.Between(pair[0], pair[1]); got != want {
+			t.Errorf("%v: %+v, want %+v", pair, got, want)
+		}
+	}
+}
+
+func TestBadGridAndDAGOptionsAreNamed(t *testing.T) {
+	for _, line := range []string{
+		"grid_threshold = -1", "site_megabytes_per_second = 0", "dag_slack = -0.1", "host_megabytes_per_second = 0",
+		"site_links = a:b:1", "site_links = a:a:1:1", "site_links = :a:1:1", "site_links = a:b:1:0",
+		"site_links = a:b:NaN:1", "site_links = a:b:inf:1", "site_links = a:b:1:1,b:a:2:2",
+	} {
+		c, err := conf.Parse("nova.conf", "[crossfill]\n"+line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		Grid(c)
+		DAG(c)
+		if err := c.Err(); err == nil || !strings.Contains(err.Error(), strings.Fields(line)[0]) {
+			t.Errorf("%s: got %v", line, err)
+		}
+	}
+}

@@ -1,0 +1,62 @@
+// Package settings turns nova.conf into the options of each other package.
+// A wrong value is recorded in the Config, whose Err reports them all.
+package settings
+
+import (
+	"cmp"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/service/scheduler"
+)
+
+// Service reads the service's own options.
+func Service(c *conf.Config) scheduler.Options {
+	general, own := c.Section("DEFAULT"), c.Section("scheduler")
+	hostname, _ := os.Hostname()
+	o := scheduler.Options{
+		Host:             general.String("host", hostname),
+		DefaultZone:      general.String("default_availability_zone", "nova"),
+		Workers:          general.Int("executor_thread_pool_size", 64, 1),
+		AnswerPing:       general.Bool("rpc_ping_enabled", false),
+		ReportInterval:   general.Seconds("report_interval", 10*time.Second),
+		ServiceDownTime:  Filters(c, model.Newest).ServiceDownTime,
+		Alternates:       own.Int("max_attempts", 3, 1) - 1,
+		MaxCandidates:    own.Int("max_placement_results", 1000, 1),
+		DiscoverInterval: time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
+		MetricsAddress:   metricsAddress(c),
+		Notifications:    notifications(c),
+		Release:          release(c),
+		Rules:            func(release model.Release) (*scheduler.Rules, error) { return Rules(c, release) },
+	}
+	if o.DiscoverInterval == 0 {
+		// To oslo.service, 0 means its default interval.
+		o.DiscoverInterval = time.Minute
+	}
+	if driver := general.String("servicegroup_driver", "db"); driver != "db" {
+		general.Reject("servicegroup_driver", "crossfill reads heartbeats from the database alone, so %q would show every host as down; set it to db on all nova services", driver)
+	}
+	return o
+}
+
+// metricsAddress takes a bare port, or an address with no host, for loopback.
+func metricsAddress(c *conf.Config) string {
+	s := c.Section("crossfill")
+	text := s.String("metrics_address", "")
+	if text == "" {
+		return ""
+	}
+	if !strings.Contains(text, ":") {
+		text = ":" + text
+	}
+	host, port, err := net.SplitHostPort(text)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		s.Reject("metrics_address", "must be PORT or HOST:PORT, as in 127.0.0.1:9774")
+	}
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
+}

@@ -1,0 +1,118 @@
+// Command packing measures the packing targets on public data. docs/packing-results.md has the method.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/report"
+)
+
+// bench collects the rows of the results.
+type bench struct {
+	data   string
+	sample int
+	table  report.Table
+	rows   []row
+}
+
+type row struct {
+	Work     string `json:"work"`
+	Measure  string `json:"measure"`
+	Measured string `json:"measured"`
+	Target   string `json:"target"`
+	Verdict  string `json:"verdict"`
+}
+
+const missed = "MISSED"
+
+// parts are in the order in which they run. The first reads the peak memory of the whole process.
+var parts = []struct {
+	name string
+	run  func(*bench) error
+}{
+	{"large", (*bench).largeBatch},
+	{"azure", (*bench).azureBatches},
+	{"panigrahy", (*bench).panigrahy},
+	{"trace", (*bench).trace},
+	{"mixed", (*bench).mixedFleet},
+	{"scale", (*bench).scale},
+}
+
+func main() {
+	var names []string
+	for _, part := range parts {
+		names = append(names, part.name)
+	}
+	b, only, format := &bench{}, []string{}, report.Format("table")
+	cmd := &cobra.Command{
+		Use:          "packing --data FOLDER",
+		Short:        "Measure the packing targets, and fail if one is missed",
+		Example:      "  go run ./internal/study/bench/packing --data ~/data --only azure,panigrahy --sample 100",
+		Args:         cobra.NoArgs,
+		SilenceUsage: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if b.data == "" {
+				return errors.New("give --data a folder that holds azure/, mixed-fleet/ and vector-packing/")
+			}
+			for _, name := range only {
+				if !slices.Contains(names, name) {
+					return fmt.Errorf("--only: there is no part %q; choose from %s", name, strings.Join(names, ", "))
+				}
+			}
+			return b.run(only, format)
+		},
+	}
+	cmd.Flags().StringVar(&b.data, "data", "", "the folder of the data sets")
+	cmd.Flags().StringSliceVar(&only, "only", nil, "run only these parts: "+strings.Join(names, ","))
+	cmd.Flags().IntVar(&b.sample, "sample", 0, "take a seeded sample of this many Panigrahy instances instead of all")
+	cmd.Flags().VarP(&format, "format", "f", "table, json or csv")
+	if cmd.Execute() != nil {
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(only []string, format report.Format) error {
+	b.table.Header = []string{"Work", "Measure", "Measured", "Target", "Verdict"}
+	b.table.Notes = []string{"Times are CPU time."}
+	for _, part := range parts {
+		if len(only) == 0 || slices.Contains(only, part.name) {
+			fmt.Fprintln(os.Stderr, "running", part.name)
+			if err := part.run(b); err != nil {
+				return fmt.Errorf("%s: %w", part.name, err)
+			}
+		}
+	}
+	if err := format.Print(os.Stdout, b.table, b.rows); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(b.rows, func(r row) bool { return r.Verdict == missed }) {
+		return errors.New("a target was missed")
+	}
+	return nil
+}
+
+// judge adds a row that has a target.
+func (b *bench) judge(work, measure, measured, target string, met bool) {
+	verdict := missed
+	if met {
+		verdict = "met"
+	}
+	b.add(row{work, measure, measured, target, verdict})
+}
+
+// note adds a row that has none.
+func (b *bench) note(work, measure, measured string) {
+	b.add(row{Work: work, Measure: measure, Measured: measured})
+}
+
+func (b *bench) add(r row) {
+	b.rows = append(b.rows, r)
+	b.table.Add(r.Work, r.Measure, r.Measured, cmp.Or(r.Target, "-"), cmp.Or(r.Verdict, "-"))
+}

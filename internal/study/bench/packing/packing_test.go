@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/crossfill"
+	"nova-crossfill/internal/study/sheet"
+)
+
+func TestParseVBP(t *testing.T) {
+	hosts, vms, err := parseVBP("2\r\n10 20\n2\n6 1 2\n\n3 4 1\n")
+	if diff := cmp.Diff([]crossfill.Vector{{6, 1}, {6, 1}, {3, 4}}, vms); err != nil || diff != "" || len(hosts) != 3 || hosts[2].Limit[1] != 20 {
+		t.Errorf("%v, %v, %s", hosts, err, diff)
+	}
+	for _, text := range []string{"", "2 10", "2 10 20 1 6 1", "1 10 1 -6 1", "x"} {
+		if _, _, err := parseVBP(text); err == nil {
+			t.Errorf("took %q", text)
+		}
+	}
+}
+
+func TestReadKnownWantsTabs(t *testing.T) {
+	read := func(separator string) ([]known, error) {
+		path := filepath.Join(t.TempDir(), "known.csv")
+		text := strings.ReplaceAll("instance_name LB OPT best_overall\na 2 3 4\nb 2 -1 4\n", " ", separator)
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return readKnown(path)
+	}
+	if got, err := read("\t"); err != nil || !slices.Equal(got, []known{{"a", 3, 4}}) {
+		t.Errorf("%v, %v", got, err)
+	}
+	if _, err := read(" "); err == nil || !strings.Contains(err.Error(), "tabs") {
+		t.Errorf("with spaces: %v", err)
+	}
+}
+
+func TestVerifyCatchesAWrongResult(t *testing.T) {
+	hosts, vms, _ := parseVBP("1 10 1 6 2")
+	for i, result := range []crossfill.Result{
+		{HostOf: []int{0, 1}, HostsUsed: 2},
+		{HostOf: []int{0, 0}, HostsUsed: 1},
+		{HostOf: []int{0, 1}, HostsUsed: 1},
+		{HostOf: []int{0, crossfill.Unplaced}, HostsUsed: 1},
+		{HostOf: []int{0}, HostsUsed: 1},
+	} {
+		if err := verify(hosts, vms, result); (err == nil) != (i == 0) {
+			t.Errorf("%v: %v", result, err)
+		}
+	}
+}
+
+func TestRepeatedRoundsDoNotOverlap(t *testing.T) {
+	got := repeated([]sheet.VM{{Arrive: 0, Leave: 9}, {Arrive: 5, Leave: math.Inf(1)}}, 2)
+	want := []sheet.VM{{Leave: 9}, {Arrive: 5, Leave: 9}, {Arrive: 9, Leave: 18}, {Arrive: 14, Leave: 18}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSimulatedPartsRunOnSmallFiles(t *testing.T) {
+	const hosts, vms = "name,count,vcpus,ram_mb\nh,4,8,8192\n", "name,count,vcpus,ram_mb\nv,5,4,1024\n"
+	files := fstest.MapFS{
+		"azure/trace.csv":       {Data: []byte("name,vcpus,ram_mb,arrive_s,leave_s\na,4,1024,0,9\nb,8,1024,5,\n")},
+		"mixed-fleet/hosts.csv": {Data: []byte(hosts)},
+		"mixed-fleet/vms.csv":   {Data: []byte(vms)},
+	}
+	for _, shape := range azureShapes {
+		files["azure/hosts-"+shape+".csv"] = &fstest.MapFile{Data: []byte(hosts)}
+	}
+	for _, n := range "12345" {
+		files["azure/batch-"+string(n)+".csv"] = &fstest.MapFile{Data: []byte(vms)}
+	}
+	b := &bench{data: t.TempDir()}
+	if err := os.CopyFS(b.data, files); err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(b.largeBatch(), b.azureBatches(), b.trace(), b.mixedFleet(), b.scale()); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []row{
+		{"Azure batches", "hosts over the lower bound", "30 / 30 = 1.0000", "at most 1.01", "met"},
+		{"Mixed fleet", "RAM allocated at the end", "15.6% (nova-pack 15.6%)", "at least 91%", missed},
+	} {
+		if !slices.Contains(b.rows, want) {
+			t.Errorf("no row %v in %v", want, b.rows)
+		}
+	}
+}

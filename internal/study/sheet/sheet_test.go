@@ -1,0 +1,137 @@
+package sheet
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+
+	"nova-crossfill/internal/core/model"
+)
+
+func parseVMs(text string) ([]VM, error) {
+	return parse("vms.csv", strings.NewReader(text), vmColumns, vm)
+}
+
+func parseHosts(text string) ([]Host, error) {
+	return parse("hosts.csv", strings.NewReader(text), hostColumns, host)
+}
+
+func TestHosts(t *testing.T) {
+	got, err := parseHosts(`name,count,vcpus,ram_mb,disk_gb,bandwidth_mbps,cpu_allocation_ratio,ram_allocation_ratio,reserved_ram_mb,site,speed,failures_per_hour,VGPU,rack
+a,2,8,1024,10,1000,4,1.5,24,east,2.5,1e-6,2,r1
+b,,4,512
+none,0,4,512
+`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := Host{Name: "a-1", Total: model.Resources{8, 1024, 10, 1000}.With(model.ClassNamed("VGPU"), 2),
+		CPURatio: 4, RAMRatio: 1.5, ReservedRAMMB: 24, Site: "east", Speed: 2.5, FailuresPerHour: new(1e-6)}
+	a2 := a
+	a2.Name = "a-2"
+	if diff := cmp.Diff([]Host{a, a2, {Name: "b", Total: model.Resources{4, 512, 0, 0}, CPURatio: 1, RAMRatio: 1, Speed: 1}}, got); diff != "" {
+		t.Error(diff)
+	}
+	if c := got[0].Capacity(); c[model.VCPU] != 32 || c[model.MemoryMB] != 1500 {
+		t.Errorf("capacity %v", c)
+	}
+}
+
+const clean = "name,vcpus,ram_mb,arrive_s,leave_s\nweb,2,4096,,60\ndb é,8,32768,1.5,\n"
+
+func savedForms() map[string]string {
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
+	return map[string]string{
+		"clean":             clean,
+		"byte-order mark":   "\ufeff" + clean,
+		"UTF-16":            utf16,
+		"CRLF":              strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                strings.ReplaceAll(clean, "\n", "\r"),
+		"semicolons":        "sep=;\n" + strings.NewReplacer(",", ";", ".", ",").Replace(clean),
+		"tabs":              strings.ReplaceAll(clean, ",", "\t"),
+		"spaces":            strings.ReplaceAll(clean, ",", " , "),
+		"empty rows":        "\n,,,\n" + strings.ReplaceAll(clean, "\n", "\n,,,,\n \n"),
+		"title":             "Our 19\" racks; by name,,\nname\n\n" + clean,
+		"header's spelling": strings.Replace(clean, "name,vcpus,ram_mb,arrive_s", "NAME,vCPUs,RAM (MB),Arrive S", 1),
+		"Placement's names": strings.Replace(clean, "vcpus,ram_mb", "VCPU,MEMORY_MB", 1),
+		"decimals":          strings.Replace(clean, "2,4096", "2.0,4.096E+3", 1),
+		"empty columns":     strings.ReplaceAll(clean, "\n", ",,\n"),
+	}
+}
+
+func TestFilesAsTheyAreSaved(t *testing.T) {
+	want := []VM{{"web", model.Resources{2, 4096, 0, 0}, 0, 60}, {"db é", model.Resources{8, 32768, 0, 0}, 1.5, math.Inf(1)}}
+	for form, text := range savedForms() {
+		got, err := parseVMs(text)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", form, err, diff)
+		}
+	}
+}
+
+func TestErrorsNameTheLineAndTheCause(t *testing.T) {
+	const header = "name,vcpus,ram_mb\n"
+	for text, want := range map[string]string{
+		"":                                              "line 1: no header",
+		"title\nname,vcpus\na,1":                        "line 2: the header has no column ram_mb",
+		"name,vcpus,ram_mb,VCPU\n":                      "line 1: the column vcpus is there twice",
+		"name,vcpus,ram_mb,disk\n":                      `line 1: unknown column "disk": call it disk_gb`,
+		"name,vcpus,ram_mb,cont\n":                      `line 1: unknown column "cont": call it count`,
+		header:                                          "no VMs below the header",
+		header + "\na,-1,1":                             `line 3: vcpus "-1" is negative`,
+		header + "a,1.5,1":                              `line 2: vcpus "1.5" is not a whole number`,
+		header + "a,1,4 GB":                             `line 2: ram_mb "4 GB" is not a number`,
+		header + "a,1,NaN":                              `line 2: ram_mb "NaN" is not a number`,
+		header + "a,1,1e30":                             `line 2: ram_mb "1e30" is more than`,
+		header + "a,1,2.000":                            `line 2: ram_mb "2.000" is ambiguous`,
+		header + "a,1":                                  `line 2: ram_mb "" must not be empty`,
+		header + "a,1,1\nTotal,1,1":                     `line 3: name "Total" looks like a row of totals`,
+		header + "a,0,0":                                "line 2: the VM has no size",
+		header + "a,1,2,048":                            "line 2: 4 cells under a header of 3",
+		header + "\"a,1,1\nb,1,1":                       "line 2",
+		header + "a,1,1\n\na,2,2":                       `line 4: the name "a" is already on line 2`,
+		header + "\xe9,1,1":                             "not UTF-8",
+		header + strings.Repeat("n", 256) + ",1,1":      "is longer than 255",
+		"name;vcpus;ram_mb\na;1;2,048":                  `line 2: ram_mb "2,048" is ambiguous`,
+		"name,vcpus,ram_mb,count\na,1,1,2\na-2,1,1,":    `line 3: the name "a-2" is already on line 2`,
+		"name,vcpus,ram_mb,count\na,1,1,2000001":        "line 2: more than 2000000 VMs",
+		"name,vcpus,ram_mb,arrive_s,leave_s\na,1,1,5,4": `line 2: leave_s "4" is before arrive_s`,
+	} {
+		if _, err := parseVMs(text); err == nil || !strings.HasPrefix(err.Error(), "vms.csv: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q: got %v, want %s", text, err, want)
+		}
+	}
+	for column, want := range map[string]string{"speed\na,1,1,0": "must be above 0", "reserved_ram_mb\na,1,1,2": "is more than ram_mb"} {
+		if _, err := parseHosts("name,vcpus,ram_mb," + column); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", column, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, text := range savedForms() {
+		f.Add(text)
+	}
+	f.Add("name,count,vcpus,ram_mb,reserved_ram_mb,ram_allocation_ratio,VGPU\na,2,1,8,2,1.5,1")
+	f.Fuzz(func(t *testing.T, text string) {
+		small := func(k kind) kind { k.limit = 100; return k }
+		vms, _ := parse("", strings.NewReader(text), small(vmColumns), vm)
+		names := map[string]bool{}
+		for _, vm := range vms {
+			if vm.Name == "" || names[vm.Name] || slices.Min(vm.Demand) < 0 || !(vm.Arrive >= 0 && vm.Leave >= vm.Arrive) {
+				t.Errorf("accepted %+v", vm)
+			}
+			names[vm.Name] = true
+		}
+		hosts, _ := parse("", strings.NewReader(text), small(hostColumns), host)
+		for _, h := range hosts {
+			if slices.Min(h.Capacity()) < 0 || !(h.Speed > 0) {
+				t.Errorf("accepted %+v", h)
+			}
+		}
+	})
+}

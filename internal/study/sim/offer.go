@@ -1,0 +1,68 @@
+package sim
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// worthWeighing returns the hosts that have room, as Placement would. Of twins
+// it keeps the first, which would win their tie anyway.
+func (r *replay) worthWeighing(vm int) []*model.Host {
+	demand, seenBy := r.demand[vm], r.twins.seenBy
+	r.offer = r.offer[:0]
+	for i, state := range r.twins.state {
+		if seenBy[state] != vm && fits(demand, r.free[i*r.width:]) {
+			seenBy[state] = vm
+			r.offer = append(r.offer, &r.hosts[i])
+		}
+	}
+	isEmpty := func(h *model.Host) bool { return h.Load.Instances == 0 }
+	if r.policy == ramOnDemand && slices.ContainsFunc(r.offer, func(h *model.Host) bool { return !isEmpty(h) }) {
+		return slices.DeleteFunc(r.offer, isEmpty)
+	}
+	return r.offer
+}
+
+func fits(demand, free []int64) bool {
+	for class, amount := range demand {
+		if amount > free[class] {
+			return false
+		}
+	}
+	return true
+}
+
+// twins numbers the hosts' states, so that hosts that no weigher can tell apart share a number.
+type twins struct {
+	// byHistory is set if the weighers read more of a host in use than its shape and its use.
+	byHistory    bool
+	shape, state []int
+	// seenBy has, for each state, the last VM to which it was offered. The
+	// first states are the hosts' own, which they share with none.
+	seenBy  []int
+	numbers map[string]int
+	key     []byte
+}
+
+func newTwins(hosts int, byHistory bool) twins {
+	return twins{byHistory: byHistory, state: make([]int, hosts), seenBy: slices.Repeat([]int{-1}, hosts), numbers: map[string]int{}}
+}
+
+func (t *twins) update(i int, h *model.Host) {
+	if t.byHistory && h.Load.Instances > 0 {
+		t.state[i] = i
+		return
+	}
+	t.key = binary.AppendVarint(t.key[:0], int64(t.shape[i]))
+	for _, amount := range h.Used {
+		t.key = binary.AppendVarint(t.key, amount)
+	}
+	number, known := t.numbers[string(t.key)]
+	if !known {
+		number, t.seenBy = len(t.seenBy), append(t.seenBy, -1)
+		t.numbers[string(t.key)] = number
+	}
+	t.state[i] = number
+}

@@ -1,0 +1,227 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"nova-crossfill/crossfill"
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+)
+
+// Unplaced stands in Outcome.HostOf for a VM that was refused.
+const Unplaced = crossfill.Unplaced
+
+// Outcome is what one policy made of a scenario.
+type Outcome struct {
+	Policy Policy
+	// HostOf has the index of each VM's host, or Unplaced.
+	HostOf   []int
+	Refusals []Refusal
+	Elapsed  time.Duration
+	Measures
+
+	// proof is the optimiser's answer, if it planned all the VMs at once on whole hosts.
+	proof *crossfill.Result
+}
+
+// replay is one policy's run through a scenario.
+type replay struct {
+	*Scenario
+	policy   Policy
+	pipeline *decide.Pipeline
+	outcome  *Outcome
+
+	hosts []model.Host
+	index map[*model.Host]int
+	// free has a row of width amounts for each host, side by side for a quick scan.
+	free []int64
+	// tenants has each host's VMs, oldest first. Any but the first may have left.
+	tenants [][]int
+	gone    []bool
+	twins   twins
+	offer   []*model.Host
+}
+
+// Run replays the scenario under one policy. progress, if set, is told of VMs as they are handled.
+func (s *Scenario) Run(policy Policy, progress func(vms int)) (*Outcome, error) {
+	start := time.Now()
+	r, err := s.newReplay(policy)
+	if err != nil {
+		return nil, err
+	}
+	if progress == nil {
+		progress = func(int) {}
+	}
+	for _, now := range s.instants {
+		for _, vm := range now.leaving {
+			r.leave(vm)
+		}
+		if err := r.arrive(now.arriving, progress); err != nil {
+			return nil, fmt.Errorf("policy %s: %w", policy, err)
+		}
+	}
+	r.outcome.Measures = s.measure(r.outcome.HostOf)
+	if policy == Batch && !s.Timed() {
+		err = s.keepTheWeigherIfBetter(r.outcome)
+	}
+	r.outcome.Elapsed = time.Since(start)
+	return r.outcome, err
+}
+
+// keepTheWeigherIfBetter covers what the optimiser cannot see on plain vectors: the weigher also counts a host's VMs.
+func (s *Scenario) keepTheWeigherIfBetter(batch *Outcome) error {
+	if p := batch.proof; p != nil && p.HostsUsed == p.LowerBound && len(batch.Refusals) == 0 {
+		return nil
+	}
+	weighed, err := s.Run(CrossFill, nil)
+	if err == nil && cmp.Or(len(weighed.Refusals)-len(batch.Refusals), weighed.InUse.Peak-batch.InUse.Peak) < 0 {
+		*batch = *weighed
+		batch.Policy = Batch
+	}
+	return err
+}
+
+func (s *Scenario) newReplay(policy Policy) (*replay, error) {
+	pipeline, err := policy.pipeline(s.Q)
+	if err != nil {
+		return nil, err
+	}
+	r := &replay{
+		Scenario: s, policy: policy, pipeline: pipeline,
+		outcome: &Outcome{Policy: policy, HostOf: slices.Repeat([]int{Unplaced}, len(s.VMs))},
+		hosts:   make([]model.Host, len(s.Hosts)),
+		index:   make(map[*model.Host]int, len(s.Hosts)),
+		tenants: make([][]int, len(s.Hosts)),
+		gone:    make([]bool, len(s.VMs)),
+		twins:   newTwins(len(s.Hosts), policy == CrossFill || policy == Batch || policy == Paper),
+	}
+	shapes := map[string]int{}
+	var facts []*model.Facts
+	for i, h := range s.Hosts {
+		key := fmt.Sprint(h.Total, h.CPURatio, h.RAMRatio, h.ReservedRAMMB)
+		shape, known := shapes[key]
+		if !known {
+			shape, shapes[key] = len(facts), len(facts)
+			facts = append(facts, &model.Facts{
+				VCPUs: h.Total.Of(model.VCPU), RAMMB: h.Total.Of(model.MemoryMB), DiskGB: h.Total.Of(model.DiskGB),
+				CPUAllocationRatio: h.CPURatio, RAMAllocationRatio: h.RAMRatio, DiskAllocationRatio: 1,
+			})
+		}
+		r.hosts[i] = model.Host{
+			Name: h.Name, Node: h.Name, UUID: strconv.Itoa(i), Facts: facts[shape],
+			Stock: model.Stock{Capacity: s.capacity[i], Used: make(model.Resources, s.width)},
+			Load:  model.Load{FreeRAMMB: h.Total.Of(model.MemoryMB) - h.ReservedRAMMB, FreeDiskMB: h.Total.Of(model.DiskGB) * 1024},
+		}
+		r.index[&r.hosts[i]] = i
+		r.free = append(r.free, s.limit[i]...)
+		r.twins.shape = append(r.twins.shape, shape)
+		r.twins.update(i, &r.hosts[i])
+	}
+	return r, nil
+}
+
+func (r *replay) arrive(vms []int, progress func(int)) error {
+	if len(vms) == 0 {
+		return nil
+	}
+	plan, err := r.plan(vms)
+	if err != nil {
+		return err
+	}
+	var unplanned []int
+	if plan == nil {
+		unplanned = vms
+	} else {
+		if r.policy == Batch && !r.Timed() && (r.Q == 0 || r.Q == 1) {
+			r.outcome.proof = plan
+		}
+		for i, host := range plan.HostOf {
+			if host == Unplaced {
+				unplanned = append(unplanned, vms[i])
+			} else if err := r.place(vms[i], []*model.Host{&r.hosts[host]}); err != nil {
+				return err
+			}
+		}
+		progress(len(vms) - len(unplanned))
+	}
+	for _, vm := range unplanned {
+		var offer []*model.Host
+		if r.policy != Paper {
+			offer = r.worthWeighing(vm)
+		}
+		if err := r.place(vm, offer); err != nil {
+			return err
+		}
+		progress(1)
+	}
+	return nil
+}
+
+func (r *replay) place(vm int, offer []*model.Host) error {
+	if len(offer) == 0 {
+		r.refuse(vm)
+		return nil
+	}
+	now, demand := r.arrival(vm), r.demand[vm]
+	for _, h := range offer {
+		h.Service.LastSeen = now
+	}
+	req := &model.Request{
+		Instances: []string{r.VMs[vm].Name},
+		Demand:    demand,
+		Query:     model.Query{Groups: []model.ResourceGroup{{Resources: demand.With(model.Bandwidth, 0)}}},
+	}
+	req.Flavor = model.Flavor{VCPUs: demand[model.VCPU], MemoryMB: demand[model.MemoryMB], RootGB: demand[model.DiskGB]}
+	decision, err := r.pipeline.Decide(decide.Input{Request: req, Hosts: offer, Now: now})
+	if err != nil {
+		return err
+	}
+	if decision.Refused {
+		return fmt.Errorf("VM %q was refused by hosts that have room: %v", r.VMs[vm].Name, decision.Rejected)
+	}
+	host := r.index[decision.Picks[0].Host]
+	r.outcome.HostOf[vm] = host
+	r.tenants[host] = append(r.tenants[host], vm)
+	r.account(host, vm, +1)
+	return nil
+}
+
+func (r *replay) leave(vm int) {
+	host := r.outcome.HostOf[vm]
+	if host == Unplaced {
+		return
+	}
+	r.gone[vm] = true
+	for len(r.tenants[host]) > 0 && r.gone[r.tenants[host][0]] {
+		r.tenants[host] = r.tenants[host][1:]
+	}
+	r.account(host, vm, -1)
+}
+
+// account changes a host as Placement and nova's databases would, once a build or a deletion is over.
+func (r *replay) account(host, vm int, sign int64) {
+	h, demand := &r.hosts[host], r.demand[vm]
+	for class, amount := range demand {
+		h.Used[class] += sign * amount
+		r.free[host*r.width+class] -= sign * amount
+	}
+	h.Load.VCPUsUsed += sign * demand[model.VCPU]
+	h.Load.FreeRAMMB -= sign * demand[model.MemoryMB]
+	h.Load.FreeDiskMB -= sign * demand[model.DiskGB] * 1024
+	h.Load.Instances += sign
+	h.Load.InUseSince = time.Time{}
+	if tenants := r.tenants[host]; len(tenants) > 0 {
+		h.Load.InUseSince = r.arrival(tenants[0])
+	}
+	r.twins.update(host, h)
+}
+
+func (r *replay) arrival(vm int) time.Time {
+	seconds, fraction := math.Modf(r.VMs[vm].Arrive)
+	return time.Unix(int64(seconds), int64(fraction*1e9))
+}

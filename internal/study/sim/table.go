@@ -1,0 +1,204 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/report"
+)
+
+// column is a figure of each policy. With several seeds it shows their mean.
+type column struct {
+	header   string
+	decimals int
+	of       func(Policy) float64
+}
+
+func (c *Comparison) column(header string, decimals int, figure func(*Outcome) float64) column {
+	return column{header, decimals, func(p Policy) float64 { return c.over(p, figure).Mean }}
+}
+
+// wholeDecimals is for a figure that is whole in each trial, and so has a fraction only as a mean of several.
+func (c *Comparison) wholeDecimals() int { return min(len(c.Trials)-1, 1) }
+
+// hostDecimals is for the hosts in use, which in a timed scenario are a mean over time.
+func (c *Comparison) hostDecimals() int {
+	if c.Trials[0].Timed() {
+		return 1
+	}
+	return c.wholeDecimals()
+}
+
+func (c *Comparison) hostColumns() []column {
+	decimals, whole := c.hostDecimals(), c.wholeDecimals()
+	bound := column{"lower\nbound", decimals, func(Policy) float64 { return c.meanBound() }}
+	columns := []column{c.column("hosts\nused", decimals, meanHosts), bound}
+	if c.Trials[0].Timed() {
+		columns[0].header, columns[1].header = "mean\nhosts", "mean\nbound"
+		columns = append(columns,
+			c.column("peak\nhosts", whole, peakHosts),
+			column{"peak\nbound", whole, func(Policy) float64 { return c.peakBound() }})
+	}
+	if len(c.Trials) > 1 {
+		columns = slices.Insert(columns, 1,
+			column{"best\nseed", 0, func(p Policy) float64 { return c.over(p, meanHosts).Min }},
+			column{"worst\nseed", 0, func(p Policy) float64 { return c.over(p, meanHosts).Max }})
+	}
+	return append(columns,
+		c.column("VMs\nrefused", whole, refusals),
+		c.column("most VMs\non a host", whole, func(o *Outcome) float64 { return float64(o.MostVMs) }),
+		c.column("peak vCPU\novercommit", 2, func(o *Outcome) float64 { return o.CPUOvercommit }),
+		c.column("time\n(s)", 2, func(o *Outcome) float64 { return o.Elapsed.Seconds() }))
+}
+
+func (c *Comparison) resourceColumns() []column {
+	var used, stranded []column
+	for _, class := range c.Trials[0].classes {
+		used = append(used, c.column(label(class)+"\nused %", 1, func(o *Outcome) float64 { return 100 * o.Shares[class].Used }))
+		stranded = append(stranded, c.column(label(class)+"\nstranded %", 1, func(o *Outcome) float64 { return 100 * o.Shares[class].Stranded }))
+	}
+	return append(used, stranded...)
+}
+
+// table marks the swap's row with mark.
+func (c *Comparison) table(columns []column, mark string) report.Table {
+	t := report.Table{Header: []string{"policy"}}
+	for _, column := range columns {
+		t.Header = append(t.Header, column.header)
+	}
+	for _, o := range c.Trials[0].Outcomes {
+		row := []report.Cell{{Text: string(o.Policy)}}
+		if o.Policy == CrossFill {
+			row[0].Text += mark
+		}
+		for _, column := range columns {
+			row = append(row, report.Fixed(column.of(o.Policy), column.decimals))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+// Tables returns the comparison for people: hosts first, and then resources.
+func (c *Comparison) Tables() (hosts, resources report.Table) {
+	hosts, resources = c.table(c.hostColumns(), " *"), c.table(c.resourceColumns(), " *")
+	hosts.Notes = slices.Concat(c.gains(), []string{c.cost()}, c.caveats())
+	resources.Notes = []string{"Shares of the hosts in use. Stranded is what is free on hosts that have room for none of the VMs."}
+	if c.Trials[0].Timed() {
+		resources.Notes = append(resources.Notes, "They are taken at the instant of highest demand.")
+	}
+	return hosts, resources
+}
+
+// Flat returns every figure in one table, for spreadsheets.
+func (c *Comparison) Flat() report.Table {
+	saving := func(header string, peer Policy, hosts func(*Outcome) float64) column {
+		return column{header, 1, func(p Policy) float64 { return 100 * c.saving(p, peer, hosts) }}
+	}
+	columns := slices.Concat(c.hostColumns(), c.resourceColumns(), []column{
+		c.column("peak RAM overcommit", 2, func(o *Outcome) float64 { return o.RAMOvercommit }),
+		saving("saving vs nova %", Nova, meanHosts), saving("saving vs nova-pack %", NovaPack, meanHosts),
+	})
+	if c.Trials[0].Timed() {
+		columns = append(columns, saving("peak saving vs nova %", Nova, peakHosts), saving("peak saving vs nova-pack %", NovaPack, peakHosts))
+	}
+	return c.table(columns, "")
+}
+
+// Describe says what was compared.
+func (c *Comparison) Describe() string {
+	first := c.Trials[0]
+	if len(c.Trials) > 1 {
+		vms := c.each(func(t Trial) float64 { return float64(len(t.VMs)) })
+		drawn := report.Counted(vms.Max, "VM")
+		if vms.Min < vms.Max {
+			drawn = fmt.Sprintf("%.0f to %s", vms.Min, drawn)
+		}
+		return fmt.Sprintf("%s on %s, %s. Figures are means over %d seeds.", drawn, report.Counted(len(first.Hosts), "host"), c.Source, len(c.Trials))
+	}
+	return fmt.Sprintf("%s on %s, %s.", report.Counted(len(first.VMs), "VM"), report.Counted(len(first.Hosts), "host"), c.Source)
+}
+
+// label is a class's name for people.
+func label(class model.Class) string {
+	if class <= model.Bandwidth {
+		return []string{"vCPU", "RAM", "disk", "link"}[class]
+	}
+	return class.String()
+}
+
+// against returns a phrase that the peer's name completes.
+func (c *Comparison) against(policy, peer Policy, hosts func(*Outcome) float64) string {
+	switch saving := c.saving(policy, peer, hosts); {
+	case saving > 0:
+		return fmt.Sprintf("%.1f%% fewer hosts than", 100*saving)
+	case saving < 0:
+		return fmt.Sprintf("%.1f%% more hosts than", 100*math.Abs(saving))
+	}
+	return "as many hosts as"
+}
+
+// gains leads with the peak, which is what a fleet must have, and does not depend on where a history ends.
+func (c *Comparison) gains() []string {
+	both := func(hosts func(*Outcome) float64) string {
+		return fmt.Sprintf("%s nova, and %s nova-pack", c.against(CrossFill, Nova, hosts), c.against(CrossFill, NovaPack, hosts))
+	}
+	first := c.Trials[0]
+	if !first.Timed() {
+		return []string{"* What the swap alone gives: " + both(peakHosts) + " (nova tuned to pack)."}
+	}
+	return []string{
+		"* What the swap alone gives at the peak: " + both(peakHosts) + " (nova tuned to pack).",
+		"  As a mean over " + first.span() + ": " + both(meanHosts) + ".",
+	}
+}
+
+// span says how long the history is.
+func (s *Scenario) span() string {
+	seconds, unit := s.timeUnit()
+	return report.Counted(math.Round((s.end-s.instants[0].at)/seconds*10)/10, unit)
+}
+
+func (c *Comparison) cost() string {
+	worst := func(p Policy) (vms, cpu, ram float64) {
+		return c.over(p, func(o *Outcome) float64 { return float64(o.MostVMs) }).Max,
+			c.over(p, func(o *Outcome) float64 { return o.CPUOvercommit }).Max,
+			c.over(p, func(o *Outcome) float64 { return o.RAMOvercommit }).Max
+	}
+	vms, cpu, ram := worst(CrossFill)
+	novaVMs, novaCPU, novaRAM := worst(Nova)
+	return fmt.Sprintf("  Its cost: up to %s on one host, and overcommit up to %.2f of vCPU and %.2f of RAM (nova: %.0f, %.2f, %.2f).",
+		report.Counted(vms, "VM"), cpu, ram, novaVMs, novaCPU, novaRAM)
+}
+
+func (c *Comparison) caveats() []string {
+	first := c.Trials[0]
+	notes := append(first.ignoredNotes(), first.tooLargeNotes(first.Outcomes[0])...)
+	if slices.ContainsFunc(first.capacity, func(r model.Resources) bool { return !slices.Equal(r, first.capacity[0]) }) {
+		class := first.classes[0]
+		held := func(p Policy) float64 {
+			return 100 * c.over(p, func(o *Outcome) float64 { return o.Shares[class].Open }).Mean
+		}
+		notes = append(notes, fmt.Sprintf("Hosts differ in size. Those in use hold %.0f%% of the fleet's %s under crossfill, %.0f%% under nova-pack and %.0f%% under nova.",
+			held(CrossFill), label(class), held(NovaPack), held(Nova)))
+	}
+	if slices.ContainsFunc(first.Outcomes, func(o *Outcome) bool { return c.over(o.Policy, refusals).Max > 0 }) {
+		ram := func(p Policy) float64 {
+			return 100 * c.over(p, func(o *Outcome) float64 { return o.Shares[model.MemoryMB].OfFleet }).Mean
+		}
+		notes = append(notes, "VMs were refused, so the loads may differ. The bound is for the lightest.",
+			fmt.Sprintf("Of the fleet's RAM, crossfill allocates %.1f%%, nova-pack %.1f%% and nova %.1f%%.", ram(CrossFill), ram(NovaPack), ram(Nova)))
+	}
+	return notes
+}
+
+func (s *Scenario) ignoredNotes() []string {
+	var notes []string
+	for _, class := range s.Ignored {
+		column := map[model.Class]string{model.DiskGB: "disk_gb", model.Bandwidth: "bandwidth_mbps"}[class]
+		notes = append(notes, fmt.Sprintf("No host has any %s, so the VMs' %[1]s was left out.", column))
+	}
+	return notes
+}

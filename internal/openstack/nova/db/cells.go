@@ -48,7 +48,7 @@ func (d *DB) cellPool(name, url string) (*pool, error) {
 	if p, open := d.pools[url]; open {
 		return p, nil
 	}
-	p, err := openPool("the database of cell "+name, url)
+	p, err := d.openPool("the database of cell "+name, url)
 	if err == nil {
 		d.pools[url] = p
 	}

@@ -4,6 +4,8 @@ package db
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 )
 
@@ -32,24 +34,26 @@ type DB struct {
 
 // Open makes no connection yet.
 func Open(config Config) (*DB, error) {
-	api, err := openPool("the API database", config.API)
-	if err != nil {
+	d := &DB{config: config, pools: map[string]*pool{}}
+	var err error
+	if d.api, err = d.openPool("the API database", config.API); err != nil {
 		return nil, err
 	}
-	main, err := openPool("the main database", config.Main)
-	if err != nil {
+	if d.main, err = d.openPool("the main database", config.Main); err != nil {
 		return nil, err
 	}
-	return &DB{config: config, api: api, main: main, pools: map[string]*pool{}}, nil
+	return d, nil
 }
 
 // Close ends every connection.
 func (d *DB) Close() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, p := range d.pools {
+	for _, p := range d.all() {
 		p.Close()
 	}
-	d.api.Close()
-	d.main.Close()
+}
+
+func (d *DB) all() []*pool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.AppendSeq([]*pool{d.api, d.main}, maps.Values(d.pools))
 }

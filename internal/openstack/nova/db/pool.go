@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,9 @@ import (
 type pool struct {
 	*sql.DB
 	name string
+	// turns holds one for each connection that is in use, or that the server has just refused.
+	turns    chan struct{}
+	makeRoom func()
 }
 
 const (
@@ -28,7 +32,7 @@ const (
 	accessDenied = 1045
 )
 
-func openPool(name, url string) (*pool, error) {
+func (d *DB) openPool(name, url string) (*pool, error) {
 	config, err := driverConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("the URL of %s: %w", name, err)
@@ -37,13 +41,17 @@ func openPool(name, url string) (*pool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the URL of %s: %w", name, err)
 	}
+	return d.newPool(name, connector), nil
+}
+
+func (d *DB) newPool(name string, connector driver.Connector) *pool {
 	conn := sql.OpenDB(connector)
 	conn.SetMaxOpenConns(maxConnections)
 	conn.SetMaxIdleConns(maxConnections)
 	conn.SetConnMaxIdleTime(time.Minute)
 	// A connection that never ends would stay on a Galera node that the proxy has left.
 	conn.SetConnMaxLifetime(10 * time.Minute)
-	return &pool{DB: conn, name: name}, nil
+	return &pool{DB: conn, name: name, turns: make(chan struct{}, maxConnections), makeRoom: d.makeRoom}
 }
 
 func (p *pool) failed(err error) error {
@@ -65,20 +73,20 @@ func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // each runs a query, and calls visit after it has scanned each row into the pointers.
 func (p *pool) each(ctx context.Context, query string, args, into []any, visit func()) error {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
-	rows, err := p.QueryContext(ctx, query, args...)
-	if err != nil {
-		return p.failed(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
-			return p.failed(err)
+	return p.inTurn(ctx, func(ctx context.Context) error {
+		rows, err := p.QueryContext(ctx, query, args...)
+		if err != nil {
+			return err
 		}
-		visit()
-	}
-	return p.failed(rows.Err())
+		defer rows.Close()
+		for rows.Next() {
+			if err := rows.Scan(into...); err != nil {
+				return err
+			}
+			visit()
+		}
+		return rows.Err()
+	})
 }
 
 // eachIn is each for a query whose one "IN (?)" stands for the whole list.
@@ -97,12 +105,13 @@ func (p *pool) eachIn(ctx context.Context, query string, list []string, into []a
 }
 
 // exec returns the number of rows changed.
-func (p *pool) exec(ctx context.Context, query string, args ...any) (int64, error) {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
-	result, err := p.ExecContext(ctx, query, args...)
-	if err != nil {
-		return 0, p.failed(err)
-	}
-	return result.RowsAffected()
+func (p *pool) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
+	err = p.inTurn(ctx, func(ctx context.Context) error {
+		result, err := p.ExecContext(ctx, query, args...)
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	})
+	return changed, err
 }

@@ -1,0 +1,39 @@
+package cloud
+
+import "fmt"
+
+// NewDatabaseAccount returns the config under which a scheduler reaches all of nova's databases as a user of its own.
+// limits ends the CREATE USER statement. Unlike the lab's user, this one has no right to a spare connection.
+func (c *Cloud) NewDatabaseAccount(limits string) string {
+	c.t.Helper()
+	const account = "limited@'127.0.0.1'"
+	c.Lab("sql", "-e", fmt.Sprintf("create or replace user %s identified by 'lab' %s; grant all on `nova%%`.* to %[1]s", account, limits))
+	c.t.Cleanup(func() { c.Lab("sql", "-e", "drop user "+account) })
+	for _, cell := range []string{"cell1", "cell2"} {
+		const set = "update nova_api.cell_mappings set database_connection = ? where name = ?"
+		before := c.Column("select database_connection from nova_api.cell_mappings where name = ?", cell)[0]
+		c.Exec(set, "{scheme}://{username}:{password}@{hostname}:{port}/nova_"+cell, cell)
+		c.t.Cleanup(func() { c.Exec(set, before, cell) })
+	}
+	const server = "mysql+pymysql://limited:lab@127.0.0.1:13306/"
+	return "[api_database]\nconnection = " + server + "nova_api\n[database]\nconnection = " + server + "nova_cell1\n"
+}
+
+// FillDatabase lowers max_connections to the connections that are open, until the test ends.
+func (c *Cloud) FillDatabase() {
+	c.t.Helper()
+	before := c.Column("select @@max_connections")[0]
+	c.Exec("set global max_connections = " + c.status("Threads_connected"))
+	c.t.Cleanup(func() { c.Exec("set global max_connections = " + before) })
+}
+
+// RefusedConnections returns MariaDB's count of the connections that it has turned away.
+func (c *Cloud) RefusedConnections() string {
+	c.t.Helper()
+	return c.status("Aborted_connects")
+}
+
+func (c *Cloud) status(name string) string {
+	c.t.Helper()
+	return c.Column("select variable_value from information_schema.global_status where variable_name = ?", name)[0]
+}

@@ -13,6 +13,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 	"golang.org/x/sync/singleflight"
+
+	"nova-crossfill/internal/openstack/ratelimit"
 )
 
 var (
@@ -54,7 +56,7 @@ func (s *Session) Client(ctx context.Context) (*gophercloud.ServiceClient, error
 }
 
 func (s *Session) connect(ctx context.Context) (*gophercloud.ServiceClient, error) {
-	provider := &gophercloud.ProviderClient{HTTPClient: http.Client{Transport: s.transport}}
+	provider := &gophercloud.ProviderClient{HTTPClient: http.Client{Transport: ratelimit.Transport{Next: s.transport, Timeout: s.Timeout}}}
 	provider.UseTokenLock()
 	provider.UserAgent.Prepend("crossfill")
 	endpoint := s.endpointOverride

@@ -140,3 +140,11 @@ func TestCandidatesAreFiledUnderTheirRoots(t *testing.T) {
 		t.Errorf("got %+v", offers)
 	}
 }
+
+func TestAClaimOutlastsARateLimit(t *testing.T) {
+	claim := post(withMaps, "null")
+	client := scripted(t, exchange{claim, 429, "slow down"}, exchange{claim, 204, ""})
+	if err := client.Claim(t.Context(), oneClaim()); err != nil {
+		t.Error(err)
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 
 	"nova-crossfill/internal/openstack/keystone"
+	"nova-crossfill/internal/openstack/ratelimit"
 )
 
 // Microversion is the one that nova's scheduler uses, from Zed on.
@@ -79,13 +80,15 @@ func (c *Client) get(ctx context.Context, path string, into any) error {
 func (c *Client) do(ctx context.Context, call call) error {
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := c.once(ctx, call)
-		if errors.Is(err, ErrUnavailable) && !errors.Is(err, keystone.ErrCredentials) && (call.method == http.MethodGet || !mayHaveArrived(err)) {
+		final := errors.Is(err, keystone.ErrCredentials) || errors.Is(err, ratelimit.ErrLimited)
+		if errors.Is(err, ErrUnavailable) && !final && (call.method == http.MethodGet || !mayHaveArrived(err)) {
 			return struct{}{}, err
 		}
 		return struct{}{}, backoff.Permanent(err)
 	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: time.Second}),
 		backoff.WithMaxElapsedTime(2*time.Second))
-	if ctx.Err() == nil {
+	// A rate limit does not tell whether Placement is up.
+	if ctx.Err() == nil && !errors.Is(err, ratelimit.ErrLimited) {
 		c.up.Store(!errors.Is(err, ErrUnavailable))
 	}
 	return err
@@ -97,7 +100,8 @@ var errNotSent = fmt.Errorf("%w", ErrUnavailable)
 func mayHaveArrived(err error) bool {
 	dial, ok := errors.AsType[*net.OpError](err)
 	neverConnected := ok && dial.Op == "dial"
-	return !neverConnected && !errors.Is(err, errNotSent) && !errors.Is(err, keystone.ErrNoToken) && !gophercloud.ResponseCodeIs(err, http.StatusServiceUnavailable)
+	keptOut := errors.Is(err, ratelimit.ErrLimited) || gophercloud.ResponseCodeIs(err, http.StatusServiceUnavailable)
+	return !neverConnected && !keptOut && !errors.Is(err, errNotSent) && !errors.Is(err, keystone.ErrNoToken)
 }
 
 func (c *Client) once(ctx context.Context, call call) error {

@@ -10,6 +10,7 @@ import (
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/openstack/nova/prefilter"
 	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/openstack/ratelimit"
 	"nova-crossfill/internal/service/explain"
 	"nova-crossfill/internal/service/metrics"
 )
@@ -61,6 +62,8 @@ func classify(err error) (metrics.Result, string) {
 	for _, outage := range outages {
 		switch {
 		case !errors.Is(err, outage.err):
+		case errors.Is(err, ratelimit.ErrLimited):
+			return outage.result, "Scheduling failed: " + outage.err.Error() + ", since a rate limit (HTTP 429) lasts longer than the call may take."
 		case errors.Is(err, keystone.ErrNoToken):
 			return outage.result, "Scheduling failed: " + outage.err.Error() + ", since Keystone gives no token."
 		default:

@@ -79,7 +79,8 @@ func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outco
 		return Outcome{}, err
 	}
 	boots, need := b.lacking(boots, kept)
-	if len(groups) == 0 {
+	newGroup := len(groups) == 0
+	if newGroup {
 		need[cloud.ServerGroups] = 1
 	}
 	quota, err := c.Quota(ctx)
@@ -90,7 +91,7 @@ func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outco
 	if err := quota.Check(need); err != nil {
 		return Outcome{}, err
 	}
-	if len(groups) == 0 {
+	if newGroup {
 		groupPolicy := map[string]string{packPolicy: cloud.Together, gridPolicy: cloud.Apart}[b.Policy]
 		group, err := c.CreateGroup(ctx, b.label(), groupPolicy)
 		if err != nil {
@@ -98,7 +99,9 @@ func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outco
 		}
 		groups = []string{group}
 	}
-	if err := submit(ctx, c, groups[0], boots); cloud.Refused(err) {
+	if err := submit(ctx, c, groups[0], boots); cloud.QuotaRefused(err) {
+		return Outcome{}, b.takeBack(ctx, c, present, newGroup, err)
+	} else if cloud.Refused(err) {
 		return Outcome{}, fmt.Errorf("%w\nOnce that is put right, run the command again to finish the batch; `crossfill batch delete` removes it", err)
 	} else if err != nil {
 		return Outcome{}, fmt.Errorf("%w\nRun the command again to finish the batch, or `crossfill batch delete` to remove it", err)

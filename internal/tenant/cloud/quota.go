@@ -29,19 +29,35 @@ var flags = [resources]string{"instances", "cores", "ram", "server-groups", "ser
 // Amounts holds a number for each resource. RAM is in MB.
 type Amounts [resources]int
 
-// Add counts one more server in a group.
+// Add counts one more server in a group. It counts only what every quota driver of nova would.
 func (a *Amounts) Add(t Template) {
 	a[Instances]++
 	a[GroupMembers]++
-	a[Cores] += t.Size.VCPUs
-	a[RAM] += t.Size.RAM
+	// Unified limits go by what the flavor asks of Placement, which for a pinned guest is PCPU.
+	specs := t.Size.ExtraSpecs
+	if policy := specs["hw:cpu_policy"]; policy != "dedicated" && policy != "mixed" && !overrides(specs, "VCPU") && !overrides(specs, "PCPU") {
+		a[Cores] += t.Size.VCPUs
+	}
+	if !overrides(specs, "MEMORY_MB") {
+		a[RAM] += t.Size.RAM
+	}
 	a[Ports] += len(t.Networks)
 	if t.Networks == nil {
 		a[Ports]++
 	}
 }
 
-// Quota is a project's limits, where a negative one is none, and its use of them.
+// overrides reports whether a flavor's extra specs give the amount of a resource class, in any request group.
+func overrides(specs map[string]string, class string) bool {
+	for key := range specs {
+		if strings.HasPrefix(key, "resources") && strings.HasSuffix(key, ":"+class) {
+			return true
+		}
+	}
+	return false
+}
+
+// Quota is a project's limits, where a negative one is none or unknown, and its use of them.
 // The limit on members is for each group, so their use is for the caller to fill in.
 type Quota struct {
 	Project     string
@@ -65,6 +81,12 @@ func (c *Client) Quota(ctx context.Context) (Quota, error) {
 			Instances: a.TotalInstancesUsed, Cores: a.TotalCoresUsed, RAM: a.TotalRAMUsed, ServerGroups: a.TotalServerGroupsUsed,
 		},
 	}
+	// Under unified limits nova reports 0 for a limit that is not registered. Only a boot shows whether it enforces that.
+	for r, limit := range q.Limit {
+		if limit == 0 {
+			q.Limit[r] = -1
+		}
+	}
 	network, err := quotas.GetDetail(ctx, c.network, c.project).Extract()
 	if err == nil {
 		q.Limit[Ports], q.Used[Ports] = network.Port.Limit, network.Port.Used+network.Port.Reserved
@@ -86,6 +108,7 @@ func (q Quota) Check(need Amounts) error {
 	if short.Len() == 0 {
 		return nil
 	}
-	return fmt.Errorf("the project's quota is too small, so nothing was created:\n%sAn administrator can raise it with:\n  openstack quota set %s%s",
+	return fmt.Errorf("the project's quota is too small, so nothing was created:\n%s"+
+		"An administrator can raise it in Keystone if nova uses unified limits, and otherwise with:\n  openstack quota set %s%s",
 		&short, &command, q.Project)
 }

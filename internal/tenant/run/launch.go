@@ -76,11 +76,10 @@ func (r *runner) boot(ctx context.Context, task workflow.Task) error {
 		cloud.Boot{Template: template, Name: c.Name, Count: 1, Tag: r.label(), Group: r.group, Hints: hints})
 	switch {
 	case err == nil:
-		r.unanswered, r.crowded = 0, false
+		r.unanswered, r.crowded, r.groupIsNew = 0, false, false
 		r.say("%q: booting its %s, %s", task.Name, c.Role, c.Server)
 	case cloud.OverQuota(err):
-		r.retract(task.Name)
-		r.hold(err.Error())
+		return r.overQuota(ctx, task, c, err)
 	case cloud.Refused(err):
 		r.end(task, c, Failed, "nova refused its server: "+err.Error())
 	default: // The listings will tell whether the server exists.

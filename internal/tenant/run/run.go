@@ -47,6 +47,8 @@ type runner struct {
 	freed time.Time
 	// crowded is set from finding no room until the next boot.
 	crowded bool
+	// groupIsNew is set from making the group until its first boot.
+	groupIsNew bool
 	// unanswered counts the boots in a row that got neither a yes nor a no.
 	unanswered int
 }
@@ -167,8 +169,7 @@ func (r *runner) prepare(ctx context.Context) error {
 	if err := r.save(); err != nil {
 		return err
 	}
-	r.group, err = r.cloud.CreateGroup(ctx, r.label(), cloud.Apart)
-	return err
+	return r.newGroup(ctx)
 }
 
 // template asks the cloud only for what it has not looked up before.

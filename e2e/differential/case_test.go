@@ -52,7 +52,9 @@ type testCase struct {
 // answer is what a scheduler made of a case.
 type answer struct {
 	ServiceVersion int `json:"service_version"`
-	Queries        []string
+	// Source is the file of the scheduler that answered.
+	Source  string
+	Queries []string
 	// Rounds has the weights of the hosts that passed for each server, by UUID.
 	Rounds []map[string]float64
 	// SoundRounds is set if nova hid an error after that many, and went on with wrong usage.

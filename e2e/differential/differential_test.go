@@ -49,7 +49,9 @@ func TestAgreesWithNova(t *testing.T) {
 	total := 0
 	for c := range cases(t) {
 		filters = c.Filters
-		total++
+		if total++; total == 1 {
+			c.identify(t)
+		}
 		ours := schedule(t, c, seen)
 		outcome, diff := compare(c.Stock, ours, seen)
 		if diff != "" {

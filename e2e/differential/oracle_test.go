@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -20,7 +21,8 @@ var (
 	count      = flag.Int("cases", 150, "the least number of cases to compare; 1 means just that one")
 	seed       = flag.Int("seed", 0, "the first case's seed")
 	replay     = flag.String("replay", "", "a file of the oracle's output, to read instead of running it")
-	pythonPath = flag.String("pythonpath", "", "a folder inside the chroot with another nova, or with blazar-nova")
+	pythonPath = flag.String("pythonpath", "", "folders inside the chroot, joined by colons, with another nova or with blazar-nova")
+	otherNova  = flag.Bool("other-nova", false, "fail unless the nova that answers is in -pythonpath")
 )
 
 // spareCases are for a run that has not yet seen every filter both pass and reject.
@@ -28,6 +30,15 @@ const spareCases = 1000
 
 //go:embed oracle/*.py
 var oracle embed.FS
+
+// identify says which nova has answered. Python would fall back on the installed one without a word.
+func (c *testCase) identify(t *testing.T) {
+	t.Logf("nova %d (%s), by its service version %d, in %s", c.release(), c.release(), c.Stock.ServiceVersion, c.Stock.Source)
+	holdsIt := func(folder string) bool { return c.Stock.Source == filepath.Join(folder, "nova/scheduler/manager.py") }
+	if *otherNova && !slices.ContainsFunc(filepath.SplitList(*pythonPath), holdsIt) {
+		t.Fatalf("that nova is not in -pythonpath %s", *pythonPath)
+	}
+}
 
 // cases runs the oracle in the lab's chroot, and yields each case as it is printed.
 func cases(t *testing.T) iter.Seq[*testCase] {

@@ -46,6 +46,8 @@ def make_draft(rng: random.Random) -> Json:
     if not in_placement:
         aliases.append(json.dumps(GPU | {"product_id": "20b5"}))
     CONF.set_override("alias", aliases, "pci")
+    if hasattr(pci, "get_alias_from_config"):  # a newer nova reads the aliases only once
+        pci.get_alias_from_config.cache_clear()
     if PCI_IN_PLACEMENT:
         CONF.set_override("pci_in_placement", in_placement, "filter_scheduler")
     while True:

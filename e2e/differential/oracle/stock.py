@@ -206,7 +206,7 @@ def answer(case: Json) -> Json:
     scheduler = manager.SchedulerManager.__new__(manager.SchedulerManager)
     scheduler.host_manager, scheduler.notifier = hosts, mock.Mock()
     spec = objects.RequestSpec.obj_from_primitive(case["spec"])
-    result: Json = {"service_version": objects.service.SERVICE_VERSION}
+    result: Json = {"service_version": objects.service.SERVICE_VERSION, "source": manager.__file__}
     result |= {"payloads": payloads(spec.obj_clone()), "queries": services.queries, "rounds": hosts.rounds}
     consume = host_manager.HostState._locked_consume_from_request
 

@@ -5,6 +5,8 @@ MAKEFLAGS += --no-print-directory
 GOLANGCI_LINT_VERSION := v2.15.0
 NFPM_VERSION := v2.48.0
 SCRIPT_LINTERS := shellcheck=0.11 ruff=0.16 mypy=2.3
+# What a bare Debian lacks: certificates to fetch modules, a C compiler for -race, and what the lab and the scripts call.
+BASICS := /etc/ssl/certs/ca-certificates.crt=ca-certificates gcc /usr/include/stdlib.h=libc6-dev git curl openssl ps=procps
 
 TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
@@ -19,15 +21,18 @@ PYTHON = $(filter %.py,$(SOURCES))
 # Starts a recipe that leaves the lab down, however it ends.
 THEN_LAB_DOWN := trap 'e2e/lab down' EXIT; trap 'exit 130' INT TERM;
 
-.PHONY: build demo test lint lint-go lint-scripts lint-alerts script-linters cross unit lab e2e
+.PHONY: basics build demo test lint lint-go lint-scripts lint-alerts script-linters cross unit lab e2e
+
+basics:
+	@if command -v apt-get >/dev/null; then .ci/need $(BASICS); fi
 
 build: ## Build bin/crossfill
 	go build -o bin/crossfill ./cmd/crossfill
 
-demo: ## Boot the same servers under the stock scheduler and under crossfill, in a lab
+demo: basics ## Boot the same servers under the stock scheduler and under crossfill, in a lab
 	@$(THEN_LAB_DOWN) $(MAKE) -j2 lab bin/demo; bin/demo
 
-test: ## Run every check, and install what they need
+test: basics ## Run every check, and install what they need
 	@$(THEN_LAB_DOWN) $(MAKE) -j2 in-a-new-lab without-a-lab
 
 # The end-to-end tests take turns with one lab, which leaves a core for the rest.
@@ -40,15 +45,20 @@ without-a-lab:
 
 lint: lint-go lint-scripts lint-alerts ## Run the linters
 
-lint-go: $(GOLANGCI_LINT)
+lint-go: basics $(GOLANGCI_LINT)
 	go vet -tags lab,real ./...
 	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
 
 lint-scripts: script-linters
 	shellcheck --external-sources $(SCRIPTS)
-	ruff check --quiet $(PYTHON)
-	ruff format --check --quiet $(PYTHON)
 	mypy $(PYTHON)
+	@if command -v ruff >/dev/null; then \
+	  set -x; ruff check --quiet $(PYTHON); ruff format --check --quiet $(PYTHON); \
+	elif [[ $${CI:-} == true ]]; then \
+	  echo "ruff is missing, and CI skips no linter: install ruff or micromamba." >&2; exit 1; \
+	else \
+	  echo "Skipped ruff, which Debian does not have: install ruff or micromamba to run it." >&2; \
+	fi
 
 lint-alerts: $(PROMTOOL)
 	cd packaging/monitoring && $(PROMTOOL) check rules alerts.yaml && $(PROMTOOL) test rules alerts_test.yaml
@@ -56,11 +66,11 @@ lint-alerts: $(PROMTOOL)
 cross: ## Check that the command builds for macOS
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/crossfill
 
-unit: ## Run the tests that need no cloud
+unit: basics ## Run the tests that need no cloud
 	@command -v chromium >/dev/null || .ci/apt-install chromium fonts-dejavu-core >/dev/null
 	REQUIRE_CHROMIUM=1 go test -race ./...
 
-lab: ## Start the lab and leave it running; `e2e/lab down` stops it
+lab: basics ## Start the lab and leave it running; `e2e/lab down` stops it
 	e2e/lab up
 
 e2e: ## Run the end-to-end tests in the running lab
@@ -75,7 +85,7 @@ bench-policies: ## Measure the grid and DAG policies against their targets; need
 	go run ./internal/study/bench/policies -data "$(DATA)"
 
 .PHONY: real package bench tempest
-real: ## Test on libvirt, DevStack, systemd, clusters and newer nova; takes DEVSTACK_DIR, NOVA_DIRS and SKIP
+real: basics ## Test on libvirt, DevStack, systemd, clusters and newer nova; takes DEVSTACK_DIR, NOVA_DIRS and SKIP
 	@e2e/real/run
 
 package: $(NFPM) ## Build static binaries, .deb and .rpm packages and checksums in dist/
@@ -101,7 +111,7 @@ help: ## List the targets
 bin/demo:
 	go build -o $@ ./e2e/demo
 
-$(GOLANGCI_LINT):
+$(GOLANGCI_LINT): | basics
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 # Unpacked and not installed, which would set up a Prometheus server. Debian 13 has promtool apart.
@@ -110,10 +120,9 @@ $(TOOLS)-debian/usr/bin/promtool:
 	mkdir -p $(TOOLS)-debian
 	cd $(TOOLS)-debian && apt-get download -qq $$(apt-cache pkgnames promtool | grep -x promtool || echo prometheus) && dpkg -x ./*.deb . && rm ./*.deb
 
-# Debian 12 has no ruff.
 script-linters:
 	@if command -v micromamba >/dev/null; then \
 	  test -x $(TOOLS)/bin/mypy || micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $(SCRIPT_LINTERS); \
-	elif ! hash shellcheck ruff mypy; then \
-	  echo "Install shellcheck, ruff and mypy, or micromamba, with which make installs them." >&2; exit 1; \
+	else \
+	  .ci/need shellcheck mypy; \
 	fi

@@ -7,6 +7,7 @@ from nova import objects
 from .chance import IMAGES, PHYSNETS, Json, draw, new_uuid
 
 PCI_IN_PLACEMENT = objects.service.SERVICE_VERSION > 64  # after Zed
+AFTER_EPOXY = objects.service.SERVICE_VERSION > 68
 
 MATCHED_SPECS = {
     "capabilities:cpu_info:arch": ["x86_64", "s== aarch64", "s!= aarch64", "<or> x86_64 <or> ppc", "s>= b", "s< b"],
@@ -77,6 +78,12 @@ RARE_IMAGE_PROPERTIES = {
     "hw_pci_numa_affinity_policy": ["socket"],
     "hw_cdrom_bus": ["sata"],
 }
+NEWER_FEATURES: list[tuple[Json, str, list[str]]] = [
+    ({"hw:mem_encryption": "true"}, "mem_encryption_model", ["amd-sev", "amd-sev-es", "amd-sev-snp"]),
+    ({"hw:tpm_version": "2.0"}, "tpm_secret_security", ["user", "host", "deployment"]),
+    ({}, "sound_model", ["virtio", "usb"]),
+    ({}, "usb_model", ["qemu-xhci", "nec-xhci"]),
+]
 
 
 def numa_specs(rng: random.Random, vcpus: int) -> Json:
@@ -107,6 +114,17 @@ def numa_specs(rng: random.Random, vcpus: int) -> Json:
     return specs
 
 
+def add_newer_features(rng: random.Random, specs: Json, properties: Json) -> None:
+    """Ask for one of the things that came after Epoxy, in the flavor, the image or both."""
+    needs, key, values = rng.choice(NEWER_FEATURES)
+    specs |= needs | draw(rng, {f"hw:{key}": values}, 0.7)
+    # nova ignores a property that it does not know, and refuses a value that it does not know.
+    if (field := objects.ImageMetaProps.fields.get(f"hw_{key}")) is not None:
+        properties |= draw(rng, {f"hw_{key}": [value for value in values if value in field.valid_values]}, 0.4)
+    if key == "mem_encryption_model":
+        properties |= {"hw_firmware_type": "uefi", "hw_firmware_stateless": "true"}
+
+
 def make_flavor_and_image(rng: random.Random, numa: bool) -> tuple[objects.Flavor, Json]:
     """The image is as Glance gives it."""
     vcpus = rng.choice([2, 2, 4, 6])
@@ -127,6 +145,8 @@ def make_flavor_and_image(rng: random.Random, numa: bool) -> tuple[objects.Flavo
     if rng.random() < 0.3:
         properties |= {"hw_firmware_type": "uefi"} | draw(rng, {"hw_firmware_stateless": ["true", "false"]}, 0.2)
         specs |= draw(rng, {"hw:mem_encryption": ["true", "false"], "hw:mem_encryption_model": ["amd-sev-es"]}, 0.2)
+    if AFTER_EPOXY and rng.random() < 0.2:
+        add_newer_features(rng, specs, properties)
     flavor = objects.Flavor(
         id=1,
         flavorid="f1",

@@ -65,3 +65,15 @@ func FuzzDraft(f *testing.F) {
 		}
 	})
 }
+
+func TestSEVSNPComesWithHibiscus(t *testing.T) {
+	for release, known := range map[model.Release]bool{model.Gazpacho: false, model.Hibiscus: true} {
+		spec, err := draftOf("hw:mem_encryption=true;hw:mem_encryption_model=amd-sev-snp").Spec(release)
+		if err == nil {
+			_, err = spec.Request(nil)
+		}
+		if (err == nil) != known {
+			t.Errorf("%s gave %v", release, err)
+		}
+	}
+}

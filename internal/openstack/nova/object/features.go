@@ -58,9 +58,11 @@ func addMemoryEncryption(gs groups, guest *model.Guest, release model.Release) e
 	if release < model.Flamingo {
 		return nil
 	}
-	return addTrait(gs, guest, "hw:mem_encryption_model", "amd-sev", []choice{
-		{"amd-sev", "HW_CPU_X86_AMD_SEV"}, {"amd-sev-es", "HW_CPU_X86_AMD_SEV_ES"}, {"amd-sev-snp", "HW_CPU_X86_AMD_SEV_SNP"},
-	})
+	models := []choice{{"amd-sev", "HW_CPU_X86_AMD_SEV"}, {"amd-sev-es", "HW_CPU_X86_AMD_SEV_ES"}}
+	if release >= model.Hibiscus {
+		models = append(models, choice{"amd-sev-snp", "HW_CPU_X86_AMD_SEV_SNP"})
+	}
+	return addTrait(gs, guest, "hw:mem_encryption_model", "amd-sev", models)
 }
 
 func addTPM(gs groups, guest *model.Guest, release model.Release) error {

@@ -3,13 +3,10 @@
 package deployed
 
 import (
-	"bytes"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -79,17 +76,8 @@ func TestConfAgreesWithOsloConfig(t *testing.T) {
 	for i := range cases {
 		cases[i] = []string{randomConf(random), randomConf(random)}
 	}
-	input, err := json.Marshal(cases)
-	must(t, err)
-	python := exec.Command("../lab", "inside", "python3", "-c", readConfScript)
-	var stderr bytes.Buffer
-	python.Stdin, python.Stderr = bytes.NewReader(input), &stderr
-	output, err := python.Output()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, &stderr)
-	}
 	var want []*reading
-	must(t, json.Unmarshal(output, &want))
+	askPython(t, readConfScript, cases, &want)
 
 	dir, accepted := t.TempDir(), 0
 	for i, texts := range cases {

@@ -2,11 +2,8 @@ package keystone
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/base64"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
@@ -37,7 +34,7 @@ func New(c *conf.Config, section, serviceType string) *Session {
 	o := options{
 		Timeout:          cmp.Or(s.Seconds("timeout", 0), defaultTimeout),
 		section:          section,
-		transport:        readTransport(s),
+		transport:        readTransport(c, s),
 		serviceType:      s.String("service_type", serviceType),
 		serviceName:      s.String("service_name", ""),
 		region:           s.String("region_name", ""),
@@ -119,30 +116,3 @@ func (o *options) readCredentials(c *conf.Config, section string) {
 
 // Configured reports whether the section says how to reach the service at all.
 func (o *options) Configured() bool { return o.auth != nil || o.endpointOverride != "" }
-
-func readTransport(s *conf.Section) http.RoundTripper {
-	config := &tls.Config{InsecureSkipVerify: s.Bool("insecure", false)}
-	if file := s.String("cafile", ""); file != "" {
-		pem, err := os.ReadFile(file)
-		config.RootCAs = x509.NewCertPool()
-		if err != nil {
-			s.Reject("cafile", "%v", err)
-		} else if !config.RootCAs.AppendCertsFromPEM(pem) {
-			s.Reject("cafile", "%s holds no PEM certificate", file)
-		}
-	}
-	if file := s.String("certfile", ""); file != "" {
-		pair, err := tls.LoadX509KeyPair(file, cmp.Or(s.String("keyfile", ""), file))
-		if err != nil {
-			s.Reject("certfile", "%v", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.TLSClientConfig = config
-	t.MaxIdleConnsPerHost = 64
-	// Apache drops a connection after five idle seconds. A claim sent just
-	// then would be lost, with no telling whether it was applied.
-	t.IdleConnTimeout = 2 * time.Second
-	return t
-}

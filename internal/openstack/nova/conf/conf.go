@@ -73,6 +73,9 @@ func (c *Config) Files() []string {
 	return paths
 }
 
+// Getenv reads the environment that Load was given.
+func (c *Config) Getenv(name string) string { return c.environ[name] }
+
 // Set gives an option the value of a command-line flag.
 func (c *Config) Set(group, name, value string) {
 	c.mu.Lock()

@@ -9,25 +9,32 @@ import (
 )
 
 func main() {
-	cmd := newRoot()
-	// Deployment tools start the scheduler by this name, and their health probes look for it.
-	if filepath.Base(os.Args[0]) == "nova-scheduler" {
-		cmd = newServe()
-		cmd.Use, cmd.SilenceUsage, cmd.SilenceErrors = "nova-scheduler", true, true
-		cmd.SetFlagErrorFunc(misuse)
-	}
+	cmd := newProgram(os.Args[0])
 	cmd.Version = version()
 	os.Exit(finish(os.Stderr, cmd.Execute()))
 }
 
-func newRoot() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "crossfill",
-		Short:         "A replacement for nova-scheduler that packs servers onto fewer hosts",
-		Example:       "  crossfill compare\n  sudo -u nova crossfill check",
-		SilenceUsage:  true,
-		SilenceErrors: true,
+// newProgram serves by default under nova's name, by which deployment tools start the scheduler and their
+// health probes look for it. The commands stay, since a container may have the binary under no other name.
+func newProgram(path string) *cobra.Command {
+	if filepath.Base(path) != "nova-scheduler" {
+		return newRoot()
 	}
+	cmd := newServe()
+	cmd.Use = "nova-scheduler"
+	return withCommands(cmd)
+}
+
+func newRoot() *cobra.Command {
+	return withCommands(&cobra.Command{
+		Use:     "crossfill",
+		Short:   "A replacement for nova-scheduler that packs servers onto fewer hosts",
+		Example: "  crossfill compare\n  sudo -u nova crossfill check",
+	})
+}
+
+func withCommands(root *cobra.Command) *cobra.Command {
+	root.SilenceUsage, root.SilenceErrors = true, true
 	root.SetFlagErrorFunc(misuse)
 	for _, audience := range []struct {
 		title    string

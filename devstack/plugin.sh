@@ -14,10 +14,15 @@ if is_service_enabled n-sch; then
         "stack install")
             echo_summary "Installing crossfill"
             install_crossfill
+            # nova.conf is there by now. In post-config a background job is editing
+            # it, and iniset rewrites the whole file, so lines would be lost.
+            configure_crossfill
             ;;
         "stack post-config")
             echo_summary "Putting crossfill in the place of nova-scheduler"
-            configure_crossfill
+            write_crossfill_drop_in
+            # That job would also race with local.conf's post-config sections, which come next.
+            async_wait configure_neutron_nova
             ;;
         "unstack "*)
             remove_crossfill_drop_in

@@ -104,7 +104,7 @@ func TestStackUnstackAndClean(t *testing.T) {
 	n := newNode(t, "CROSSFILL_Q=0.9")
 	n.run("testdata/phases", stack...)
 	n.expectFiles("bin/crossfill", dropIn)
-	if want := fmt.Sprintf("[Service]\nExecStart=\nExecStart=%s/bin/crossfill serve --config-file %[1]s/nova.conf\n", n.dest); n.read(dropIn) != want {
+	if want := fmt.Sprintf("[Service]\nType=notify\nExecStart=\nExecStart=%s/bin/crossfill serve --config-file %[1]s/nova.conf\n", n.dest); n.read(dropIn) != want {
 		t.Errorf("the drop-in is:\n%s", n.read(dropIn))
 	}
 	c, err := conf.Parse("nova.conf", n.read("nova.conf"))
@@ -120,6 +120,37 @@ func TestStackUnstackAndClean(t *testing.T) {
 	}
 	n.run("testdata/phases", "unstack", "clean", "clean")
 	n.expectFiles()
+}
+
+// DevStack's background jobs are editing nova.conf during post-config.
+func TestNovaConfIsLeftToTheBackgroundJobs(t *testing.T) {
+	n := newNode(t)
+	n.run("testdata/phases", "stack pre-install", "stack install")
+	if !strings.Contains(n.read("nova.conf"), "policy = crossfill") {
+		t.Errorf("after install, nova.conf is:\n%s", n.read("nova.conf"))
+	}
+	n.must(os.Remove(n.dest + "/nova.conf"))
+	out, err := n.try("testdata/phases", "stack post-config")
+	if err != nil || !strings.Contains(out, "async task configure_neutron_nova") || n.read("nova.conf") != "" {
+		t.Errorf("post-config gave %v, wrote %q and printed:\n%s", err, n.read("nova.conf"), out)
+	}
+}
+
+func TestTheDocumentedCommandLetsGitCloneAnothersCheckout(t *testing.T) {
+	for _, page := range []string{"../docs/devstack.md", "local.conf.sample"} {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			n := newNode(t)
+			text, err := os.ReadFile(page)
+			n.must(err)
+			trust := regexp.MustCompile(`sudo git config .*`).Find(text)
+			checkout := n.tools + "/crossfill"
+			n.run("git", "init", checkout)
+			n.env = append(n.env, "GIT_CONFIG_SYSTEM="+n.dest+"/gitconfig", "GIT_TEST_ASSUME_DIFFERENT_OWNER=1")
+			n.expectFailure("dubious ownership", "git", "ls-remote", checkout)
+			n.run("sh", "-c", strings.ReplaceAll(string(trust), "/opt/src/crossfill", checkout))
+			n.run("git", "clone", "--no-checkout", checkout, n.dest+"/clone")
+		})
+	}
 }
 
 func TestPolicyNova(t *testing.T) {
@@ -214,8 +245,10 @@ func TestSwap(t *testing.T) {
 	n.run("./swap", "crossfill")
 	n.expectFiles("bin/crossfill", dropIn)
 
-	n.env = append(n.env, "FAILING_SYSTEMCTL=is-active")
-	n.expectFailure("journalctl", "./swap", "nova")
+	for _, verb := range []string{"restart", "is-active"} {
+		n.env = append(n.env, "FAILING_SYSTEMCTL="+verb)
+		n.expectFailure("journalctl", "./swap", "nova")
+	}
 	n.run("testdata/phases", "unstack")
 	n.expectFiles("bin/crossfill")
 }

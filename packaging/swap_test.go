@@ -8,13 +8,23 @@ import (
 	"testing"
 )
 
-// systemctl has only the RDO unit, logs its calls, and cannot start crossfill once the file "broken" exists.
+// systemctl has only the RDO unit, and logs its calls. It cannot start crossfill once the file "broken" exists, or nova
+// once "nova-broken" does. After a failed start it refuses every start, as systemd does at a unit's start limit.
 const systemctl = `#!/bin/sh
-echo "$*" >>"$SYSTEMD_DIR/calls"
+cd "$SYSTEMD_DIR"
+echo "$*" >>calls
 case "$*" in
 "cat nova-scheduler.service") exit 1 ;;
-restart*) ! [ -f "$SYSTEMD_DIR/broken" -a -f "$SYSTEMD_DIR/$2.d/crossfill.conf" ] ;;
+reset-failed*) rm -f limit ;;
+restart*)
+  if [ -f "$2.d/crossfill.conf" ]; then fault=broken; else fault=nova-broken; fi
+  if [ -f $fault ]; then touch limit; fi
+  [ ! -f limit ] ;;
 esac
+`
+
+const initScript = `#!/bin/sh
+[ "$1" = show-args ] && echo /usr/bin/nova-scheduler --config-file=/nova.conf --use-syslog --log-file=/nova.log
 `
 
 func TestSwap(t *testing.T) {
@@ -36,20 +46,24 @@ func TestSwap(t *testing.T) {
 		}
 	}
 	const command = "ExecStart=\nExecStart=/usr/lib/crossfill/nova-scheduler --config-dir /etc/nova\n"
+	const restart = "daemon-reload\nreset-failed openstack-nova-scheduler.service\nrestart openstack-nova-scheduler.service"
 	swap("runs nova", "", "status")
 	swap("runs crossfill", command, "crossfill", "--config-dir", "/etc/nova")
 	swap("a character", command, "crossfill", "a b")
 	swap("runs nova", "", "nova")
 	write("broken", "")
 	swap("runs nova again", "", "crossfill")
-	if calls, _ := os.ReadFile(filepath.Join(dir, "calls")); strings.Count(string(calls), "daemon-reload\nrestart openstack-nova-scheduler.service") != 4 {
+	if calls, _ := os.ReadFile(filepath.Join(dir, "calls")); strings.Count(string(calls), restart) != 4 {
 		t.Errorf("systemctl was called with:\n%s", calls)
 	}
+	write("nova-broken", "")
+	swap("has no scheduler", "", "crossfill")
 
-	// Debian's init script names the log, whatever else is given.
-	if err := os.Rename(filepath.Join(dir, "broken"), filepath.Join(dir, "nova-scheduler")); err != nil {
+	if err := os.Remove(filepath.Join(dir, "broken")); err != nil {
 		t.Fatal(err)
 	}
-	swap("runs crossfill", "nova-scheduler --debug --log-file /var/log/nova/nova-scheduler.log\n", "crossfill", "--debug")
-	swap("runs crossfill", "nova-scheduler --log-dir=/srv\n", "crossfill", "--log-dir=/srv")
+	write("nova-scheduler", initScript)
+	swap("runs crossfill", "scheduler --config-file=/nova.conf --use-syslog --log-file=/nova.log --debug\n", "crossfill", "--debug")
+	swap("runs crossfill", "scheduler --config-file=/nova.conf --use-syslog --log-dir=/srv\n", "crossfill", "--log-dir=/srv")
+	swap("runs crossfill", "scheduler --use-syslog --log-file=/nova.log --config-file /own.conf\n", "crossfill", "--config-file", "/own.conf")
 }

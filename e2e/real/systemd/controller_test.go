@@ -58,12 +58,11 @@ func (c controller) await(command string) {
 	})
 }
 
-func (c controller) wantScheduling(unit, program string) cloud.Server {
+func (c controller) wantScheduling(unit, program string) {
 	c.t.Helper()
 	c.WantProgram(unit, program)
-	server := c.lab.Boot(cloud.Boot{})[0]
+	c.lab.Boot(cloud.Boot{})
 	c.lab.CheckAllocations()
-	return server
 }
 
 // wantSupervision checks that a reload keeps the process, and that one that is killed comes back.

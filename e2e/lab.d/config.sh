@@ -2,7 +2,7 @@
 # The services' config files.
 
 DB=mysql+pymysql://lab:lab@127.0.0.1:13306
-MQ=rabbit://guest:guest@127.0.0.1:15673
+BROKERS=127.0.0.1:15673
 AUTH=http://127.0.0.1:15000/v3
 CREDENTIALS="auth_type = password
 auth_url = $AUTH
@@ -11,6 +11,8 @@ password = lab
 project_name = admin
 user_domain_name = Default
 project_domain_name = Default"
+
+transport_url() { echo "rabbit://guest:guest@${BROKERS//,/,guest:guest@}/${1:-}"; } # [VIRTUAL_HOST]
 
 configure() {
   local service
@@ -53,7 +55,11 @@ distribution.listener.interface = 127.0.0.1
 load_definitions = $RUN/rabbitmq.json
 ${RABBITMQ_EXTRA:-}
 END
-  cat >"$RUN/rabbitmq.json" <<END
+  rabbitmq_definitions >"$RUN/rabbitmq.json"
+}
+
+rabbitmq_definitions() {
+  cat <<END
 {"users": [{"name": "guest", "password": "guest", "tags": "administrator"}],
  "vhosts": [{"name": "/"}, {"name": "cell2"}, {"name": "quorum"}],
  "permissions": [{"user": "guest", "vhost": "/", "configure": ".*", "write": ".*", "read": ".*"},
@@ -139,7 +145,7 @@ configure_neutron() {
 [DEFAULT]
 core_plugin = ml2
 api_paste_config = $IN/neutron-api-paste.ini
-transport_url = $MQ/
+transport_url = $(transport_url)
 state_path = $IN
 dhcp_agent_notification = false
 notify_nova_on_port_status_changes = false
@@ -167,7 +173,7 @@ configure_nova() {
   cat >"$STATE/nova.conf" <<END
 [DEFAULT]
 my_ip = 127.0.0.1
-transport_url = $MQ/
+transport_url = $(transport_url)
 state_path = $IN
 allow_resize_to_same_host = true
 [api_database]
@@ -198,7 +204,7 @@ ${NOVA_EXTRA:-}
 END
   echo '"compute:servers:resize:cross_cell": "role:cross-cell"' >"$STATE/nova-policy.yaml"
   : >"$STATE/cell1.conf"
-  printf '[DEFAULT]\ntransport_url = %s\n[database]\nconnection = %s\n' "$MQ/cell2" "$DB/nova_cell2" >"$STATE/cell2.conf"
+  printf '[DEFAULT]\ntransport_url = %s\n[database]\nconnection = %s\n' "$(transport_url cell2)" "$DB/nova_cell2" >"$STATE/cell2.conf"
 }
 
 configure_clients() {

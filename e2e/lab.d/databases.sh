@@ -1,12 +1,18 @@
 # shellcheck shell=bash
 # Empty, migrated databases. Migrating is most of a first start, so the result is kept.
 
-sql() { mariadb --no-defaults --socket="$RUN/db.sock" "$@"; }
+sql() {
+  if running haproxy; then
+    mariadb --no-defaults --host=127.0.0.1 --port=13306 --user=lab --password=lab "$@"
+  else
+    mariadb --no-defaults --socket="$RUN/db.sock" "$@"
+  fi
+}
 
 # prepare_databases leaves MariaDB running on them.
 prepare_databases() {
   local key kept
-  key=$({ cat "$HERE/lab.d/databases.sh" "$ROOT/var/lib/dpkg/status"; mariadbd --version; } | sha256sum)
+  key=$({ declare -f migrate; inside dpkg-query --show python3-{nova,placement,keystone,glance,neutron}; mariadbd --version; } | sha256sum)
   kept=$ROOT/var/cache/lab/${key:0:16}
   if [[ -d $kept ]]; then
     cp -a "$kept/db" "$RUN/"
@@ -20,6 +26,8 @@ prepare_databases() {
     mv "$kept.part" "$kept"
   fi
   start mariadb
+  sql -e "update nova_api.cell_mappings set transport_url = '$(transport_url)' where name = 'cell1';
+          update nova_api.cell_mappings set transport_url = '$(transport_url cell2)' where name = 'cell2'"
 }
 
 migrate() {
@@ -47,8 +55,8 @@ migrate() {
   spawn migrate-nova "${CHROOT[@]}" sh -exc "
     $nova api_db sync
     $nova cell_v2 map_cell0 --database_connection $DB/nova_cell0
-    $nova cell_v2 create_cell --name cell1 --database_connection $DB/nova_cell1 --transport-url $MQ/
-    $nova cell_v2 create_cell --name cell2 --database_connection $DB/nova_cell2 --transport-url $MQ/cell2
+    $nova cell_v2 create_cell --name cell1 --database_connection $DB/nova_cell1 --transport-url $(transport_url)
+    $nova cell_v2 create_cell --name cell2 --database_connection $DB/nova_cell2 --transport-url $(transport_url cell2)
     $nova db sync
     $nova --config-file $IN/cell2.conf db sync --local_cell"
   for name in keystone nova neutron; do finish "migrate-$name"; done

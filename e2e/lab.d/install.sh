@@ -3,12 +3,16 @@
 
 install() {
   export DEBIAN_FRONTEND=noninteractive
+  make_folders
+  install_on_machine
+  [[ -f $ROOT/usr/share/lab/done ]] || install_chroot
+}
+
+make_folders() {
   mkdir -p "$BASE"
   # Root runs what is in this folder, and by default anyone could have made it first.
   [[ -O $BASE && ! -L $BASE ]] || die "$BASE is a link or is not root's: remove it, or set LAB_BASE"
   mkdir -p "$RUN"
-  install_on_machine
-  [[ -f $ROOT/usr/share/lab/done ]] || install_chroot
 }
 
 install_on_machine() {

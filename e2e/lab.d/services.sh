@@ -1,9 +1,13 @@
 # shellcheck shell=bash
 # How each service starts, and how it shows that it is ready.
 
+# A cluster takes the place of one of these.
+BROKER_SERVICES=(epmd rabbitmq)
+DATABASE_SERVICES=(mariadb)
+
 # In an order in which they can start.
 services() {
-  echo epmd rabbitmq mariadb keystone placement glance neutron nova-api conductor conductor-cell2
+  echo "${BROKER_SERVICES[@]}" "${DATABASE_SERVICES[@]}" keystone placement glance neutron nova-api conductor conductor-cell2
   computes
 }
 
@@ -24,6 +28,11 @@ launch() {
       epmd) listening 14369 2>/dev/null || spawn epmd epmd -address 127.0.0.1 -port 14369 ;;
       rabbitmq) launch_rabbitmq ;;
       mariadb) spawn mariadb mariadbd --defaults-file="$RUN/mariadb.cnf" ;;
+      rabbitmq-epmd) spawn "$name" "$RABBITMQ4/bin/epmd" -address 127.0.0.1 -port "$RABBITMQ_EPMD_PORT" ;;
+      rabbitmq-[123]) launch_rabbitmq_node "$name" ;;
+      galera-[123]) launch_galera_node "$name" ;;
+      check-galera-[123]) launch_galera_check "$name" ;;
+      haproxy) spawn haproxy haproxy -db -f "$RUN/haproxy.cfg" ;;
       keystone) launch_wsgi keystone 15000 1 ;;
       placement) launch_wsgi placement 18778 2 ;;
       glance) launch_wsgi glance 19292 1 ;;
@@ -43,7 +52,11 @@ await_services() {
     case $name in
       epmd) await epmd listening 14369 ;;
       rabbitmq) await rabbitmq listening 15673 ;;
-      mariadb) await mariadb sql -e 'select 1' ;;
+      mariadb | haproxy) await "$name" sql -e 'select 1' ;;
+      rabbitmq-epmd) await "$name" listening "$RABBITMQ_EPMD_PORT" ;;
+      rabbitmq-[123]) await "$name" listening "1568${name##*-}" ;;
+      galera-[123]) await "$name" galera_synced "$name" ;;
+      check-galera-[123]) await "$name" answering "1332${name##*-}" ;;
       keystone) await keystone answering 15000 ;;
       placement) await placement answering 18778 ;;
       glance) await glance answering 19292 ;;

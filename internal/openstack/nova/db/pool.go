@@ -25,7 +25,8 @@ type pool struct {
 const (
 	maxConnections = 8
 	// queryTimeout applies where the caller has set no deadline.
-	queryTimeout = 10 * time.Second
+	queryTimeout  = 10 * time.Second
+	failoverPause = 300 * time.Millisecond
 	// maxListLength keeps a query well under max_allowed_packet, and on its index.
 	maxListLength = 500
 	// accessDenied is the server's ER_ACCESS_DENIED_ERROR.
@@ -74,7 +75,7 @@ func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 // each runs a query, and calls visit after it has scanned each row into the pointers.
 func (p *pool) each(ctx context.Context, query string, args, into []any, visit func()) error {
 	return p.inTurn(ctx, func(ctx context.Context) error {
-		rows, err := p.QueryContext(ctx, query, args...)
+		rows, err := p.read(ctx, query, args)
 		if err != nil {
 			return err
 		}
@@ -87,6 +88,22 @@ func (p *pool) each(ctx context.Context, query string, args, into []any, visit f
 		}
 		return rows.Err()
 	})
+}
+
+// read asks again if the connection breaks before the first row. When a Galera node dies, the proxy
+// before it breaks every connection, new ones too, for the seconds that it takes to choose another.
+func (p *pool) read(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	for {
+		rows, err := p.QueryContext(ctx, query, args...)
+		if !errors.Is(err, mysql.ErrInvalidConn) {
+			return rows, err
+		}
+		select {
+		case <-time.After(failoverPause):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
 }
 
 // eachIn is each for a query whose one "IN (?)" stands for the whole list.

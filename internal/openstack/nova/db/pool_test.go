@@ -1,0 +1,49 @@
+package db
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// proxy closes each connection before the server's greeting, until it has found a live node.
+type proxy struct {
+	driver.Connector
+	found time.Time
+}
+
+func (p proxy) Connect(context.Context) (driver.Conn, error) {
+	if time.Now().Before(p.found) {
+		return nil, mysql.ErrInvalidConn
+	}
+	return emptyDatabase{}, nil
+}
+
+type emptyDatabase struct{ driver.Conn }
+
+func (emptyDatabase) Close() error              { return nil }
+func (emptyDatabase) Columns() []string         { return nil }
+func (emptyDatabase) Next([]driver.Value) error { return io.EOF }
+
+func (d emptyDatabase) QueryContext(context.Context, string, []driver.NamedValue) (driver.Rows, error) {
+	return d, nil
+}
+
+func TestAReadWaitsOutAFailover(t *testing.T) {
+	for failover, want := range map[time.Duration]error{8 * time.Second: nil, time.Minute: ErrUnavailable} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			p := new(DB).newPool("the API database", proxy{found: began.Add(failover)})
+			defer p.Close()
+			if err := p.each(t.Context(), "", nil, nil, nil); !errors.Is(err, want) || time.Since(began) > queryTimeout {
+				t.Errorf("a failover of %v gave, after %v: %v", failover, time.Since(began), err)
+			}
+		})
+	}
+}

@@ -32,6 +32,8 @@ type Bus struct {
 	inbox     inbox
 	locks     lockTable
 	missing   missingQueues
+
+	subscriptions subscriptions
 }
 
 // Open checks config and returns at once. The bus connects in the background,
@@ -56,7 +58,7 @@ func (b *Bus) Check(ctx context.Context) error {
 	var attempts sync.WaitGroup
 	for i, broker := range b.config.Brokers {
 		attempts.Go(func() {
-			conn, err := dial(ctx, b.config, broker, "check")
+			conn, err := b.dial(ctx, broker, "check")
 			if err != nil {
 				errs[i] = fmt.Errorf("broker %s: %w", broker.Address, err)
 				return

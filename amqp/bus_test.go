@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	rabbit "github.com/rabbitmq/amqp091-go"
 	"github.com/sirupsen/logrus/hooks/test"
 )
 
@@ -42,6 +43,17 @@ func TestAClosedBusIsAnError(t *testing.T) {
 	} {
 		if err := use(); !errors.Is(err, errClosed) {
 			t.Errorf("%s gives %v", name, err)
+		}
+	}
+}
+
+func TestOnlyARefusalThatLastsIsFinal(t *testing.T) {
+	for reason, want := range map[string]bool{
+		"inequivalent arg 'x-queue-type' for queue 'scheduler' in vhost '/'":                             true,
+		"stream queue 'scheduler_fanout' in vhost '/' does not have a running replica on the local node": false,
+	} {
+		if isFinal(&rabbit.Error{Code: rabbit.PreconditionFailed, Server: true, Reason: reason}) != want {
+			t.Errorf("%s: want final = %v", reason, want)
 		}
 	}
 }

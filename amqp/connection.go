@@ -24,6 +24,9 @@ const (
 type connection struct {
 	*rabbit.Connection
 	socket net.Conn
+	bus    *Bus
+	broker Broker
+	alarm  alarm
 }
 
 // socket closes on a failed read. That frees a blocked writer, for which the
@@ -38,7 +41,7 @@ func (s socket) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func dial(ctx context.Context, config Config, broker Broker, purpose string) (*connection, error) {
+func (b *Bus) dial(ctx context.Context, broker Broker, purpose string) (*connection, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", broker.Address) // Go sets TCP_NODELAY
@@ -46,7 +49,7 @@ func dial(ctx context.Context, config Config, broker Broker, purpose string) (*c
 		return nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = tcp.Close() })
-	conn, err := logIn(socket{tcp}, config, broker, purpose)
+	conn, err := logIn(socket{tcp}, b.config, broker, purpose)
 	if !stop() {
 		err = fmt.Errorf("no answer to the login: %w", ctx.Err())
 	}
@@ -54,7 +57,9 @@ func dial(ctx context.Context, config Config, broker Broker, purpose string) (*c
 		_ = tcp.Close()
 		return nil, err
 	}
-	return &connection{conn, tcp}, nil
+	c := &connection{Connection: conn, socket: tcp, bus: b, broker: broker}
+	go c.followAlarms(conn.NotifyBlocked(make(chan rabbit.Blocking, 1)))
+	return c, nil
 }
 
 func logIn(stream net.Conn, config Config, broker Broker, purpose string) (*rabbit.Connection, error) {
@@ -94,5 +99,41 @@ func (c *connection) close() {
 	_ = c.Close()
 }
 
-// watch drops the connection unless the timer is stopped in time.
-func (c *connection) watch() *time.Timer { return time.AfterFunc(stallTimeout, c.drop) }
+// withChannel gives f a channel of its own, since a refusal closes it.
+func (c *connection) withChannel(f func(*rabbit.Channel) error) error {
+	ch, err := c.Channel()
+	if err != nil {
+		return err
+	}
+	defer ch.Close()
+	return f(ch)
+}
+
+// aside gives f another connection to the same node.
+func (c *connection) aside(f func(*connection) error) error {
+	other, err := c.bus.dial(c.bus.life, c.broker, "repairing")
+	if err != nil {
+		return err
+	}
+	defer other.close()
+	defer other.watch().Stop()
+	return f(other)
+}
+
+// A watchdog drops a connection unless it is stopped in time.
+type watchdog struct{ Stop context.CancelFunc }
+
+// watch does not count the time of an alarm, which a new connection would meet too.
+func (c *connection) watch() watchdog {
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		for sleep(ctx, stallTimeout) {
+			if c.alarm.reason() == "" {
+				c.drop()
+				return
+			}
+			_ = c.alarm.wait(ctx)
+		}
+	}()
+	return watchdog{stop}
+}

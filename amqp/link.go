@@ -40,10 +40,16 @@ func (l *link) wait() {
 	<-l.done
 }
 
-func (l *link) connected() bool {
+func (l *link) connected() bool { return l.current() != nil }
+
+// current is nil unless the connection is live.
+func (l *link) current() *connection {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.conn != nil && !l.conn.IsClosed()
+	if l.conn == nil || l.conn.IsClosed() {
+		return nil
+	}
+	return l.conn
 }
 
 // get waits for a live connection.
@@ -84,7 +90,7 @@ func (l *link) run() {
 	failures, troubled := 0, false
 	for i := rand.IntN(len(brokers)); ; i++ {
 		broker := brokers[i%len(brokers)]
-		conn, err := dial(ctx, l.bus.config, broker, l.purpose)
+		conn, err := l.bus.dial(ctx, broker, l.purpose)
 		if err == nil {
 			if troubled {
 				log.Infof("Connected again for %s, to the broker at %s", l.purpose, broker.Address)
@@ -110,6 +116,9 @@ func (l *link) run() {
 func (l *link) hold(conn *connection) error {
 	closed := conn.NotifyClose(make(chan *rabbit.Error, 1))
 	l.set(conn, errLost)
+	held, stop := context.WithCancel(l.bus.life)
+	defer stop()
+	go conn.dropIfCutOff(held)
 	select {
 	case reason := <-closed:
 		if reason == nil {

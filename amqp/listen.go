@@ -10,22 +10,15 @@ import (
 	rabbit "github.com/rabbitmq/amqp091-go"
 )
 
-// maxUnread is how many messages a fleeting queue keeps for a slow reader. The oldest go first.
-const maxUnread = 1000
-
-// fleetingQueue goes with its connection, so nothing piles up for a process that has gone.
-func fleetingQueue(prefix string, e exchange, key string) queue {
-	return queue{name: prefix + newID(), exchange: e, key: key, exclusive: true, private: true, args: rabbit.Table{"x-max-length": int64(maxUnread)}}
-}
-
-func (b *Bus) listen(ctx context.Context, q queue, ready func(), receive func(rabbit.Delivery)) error {
+func (b *Bus) listen(ctx context.Context, c *consumer, ready func(), receive func(rabbit.Delivery)) error {
 	open, cancel := b.untilClosed(ctx)
 	defer cancel(nil)
-	c := &consumer{bus: b, queue: q, subscribed: sync.OnceFunc(ready), receive: func(d rabbit.Delivery) {
+	c.bus, c.subscribed = b, sync.OnceFunc(ready)
+	c.receive = func(d rabbit.Delivery) {
 		if d.Ack(false) == nil {
 			receive(d)
 		}
-	}}
+	}
 	if err := c.run(open); ctx.Err() == nil {
 		return err
 	}
@@ -35,7 +28,8 @@ func (b *Bus) listen(ctx context.Context, q queue, ready func(), receive func(ra
 // Overhear passes hear a copy of each message for the topic's shared queue,
 // until ctx ends. It takes nothing from the topic's servers, and never replies.
 func (b *Bus) Overhear(ctx context.Context, topic string, ready func(), hear func(*Request)) error {
-	return b.listen(ctx, fleetingQueue(topic+"_overheard_", b.config.topicExchange(), topic), ready, func(d rabbit.Delivery) {
+	q := b.config.fleetingQueue(topic+"_overheard_"+newID()).boundTo(b.config.topicExchange(), topic)
+	return b.listen(ctx, &consumer{queue: q, vital: true}, ready, func(d rabbit.Delivery) {
 		if m, err := decodeRequest(d); err == nil {
 			caller := b.newCaller(m)
 			caller.survives(m.Method, func() { hear(&Request{Method: m.Method, Args: m.Args, Context: caller.context}) })
@@ -46,7 +40,8 @@ func (b *Bus) Overhear(ctx context.Context, topic string, ready func(), hear fun
 // AnswerSurveys serves the calls that Survey sends to the topic, one at a time, until ctx ends.
 func (b *Bus) AnswerSurveys(ctx context.Context, topic string, endpoints []Endpoint, ready func()) error {
 	s := &server{bus: b, service: Service{Topic: topic, Endpoints: endpoints}}
-	return b.listen(ctx, fleetingQueue(topic+"_fanout_", b.config.fanoutExchange(topic), topic), ready, func(d rabbit.Delivery) { s.handle(d, true) })
+	q := b.config.fleetingQueue(topic+"_fanout_"+newID()).boundTo(b.config.fanoutExchange(topic), topic)
+	return b.listen(ctx, &consumer{queue: q}, ready, func(d rabbit.Delivery) { s.handle(d, true) })
 }
 
 // Survey calls every server that answers surveys on m's topic, and returns the
@@ -62,7 +57,7 @@ func (b *Bus) Survey(ctx context.Context, m Message) ([]json.RawMessage, error) 
 		asked   bool
 		askErr  error
 	)
-	replies := fleetingQueue("reply_", exchange{}, "")
+	replies := b.config.fleetingQueue("reply_" + newID())
 	ask := func() {
 		defer cancel()
 		m.Fanout = true
@@ -80,7 +75,7 @@ func (b *Bus) Survey(ctx context.Context, m Message) ([]json.RawMessage, error) 
 		asked = true
 		asking.Go(ask)
 	}
-	err := b.listen(ctx, replies, start, func(d rabbit.Delivery) {
+	err := b.listen(ctx, &consumer{queue: replies}, start, func(d rabbit.Delivery) {
 		var reply rawReply
 		if err := decode(d.Body, compressionOf(d), &reply); err != nil {
 			failed = err

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	rabbit "github.com/rabbitmq/amqp091-go"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -19,17 +18,22 @@ const (
 	lockSlice = 200 * time.Millisecond
 	lockPoll  = 30 * time.Millisecond
 	lockYield = lockPoll + 10*time.Millisecond
+	// A waiter asks about this often whether the holder's node has died.
+	lockSweep = time.Second
+	// RabbitMQ deletes a stranded queue by name, so a deletion that is still under
+	// way could hit a new holder's. After a sweep or a loss, lockSettle lets it end.
+	lockSettle = 500 * time.Millisecond
 )
 
-// A Lock is a mutex held across every process on the virtual host. It is an
-// exclusive queue, so it goes when its holder's connection does.
+// A Lock is a mutex held across every process on the virtual host. It is a
+// queue that goes when its holder's connection or broker node does, so ask
+// [Lock.Held] before relying on work that was done under it.
 type Lock struct {
 	bus   *Bus
 	state *lockState
 
 	mu       sync.Mutex // a channel takes one round trip at a time
-	ch       *rabbit.Channel
-	conn     *connection
+	queue    *lockQueue // nil once released
 	released sync.Once
 }
 
@@ -43,11 +47,7 @@ type lockState struct {
 	queue string
 	users int // holder and waiters; guarded by the table
 	turn  *semaphore.Weighted
-
-	// Guarded by turn. ch is nil unless the queue is ours.
-	conn  *connection
-	ch    *rabbit.Channel
-	since time.Time
+	held  *lockQueue // guarded by turn; nil unless the queue is ours
 }
 
 // Lock waits for the mutex of that name. Waiters in one process are served in
@@ -85,7 +85,7 @@ func (b *Bus) Lock(ctx context.Context, name string) (*Lock, error) {
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", name, err)
 	}
-	return &Lock{bus: b, state: s, ch: s.ch, conn: s.conn}, nil
+	return &Lock{bus: b, state: s, queue: s.held}, nil
 }
 
 // Held asks the broker whether the lock has been held without a break since it
@@ -94,12 +94,10 @@ func (l *Lock) Held(ctx context.Context) bool {
 	err := await(ctx, func() error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.ch == nil {
+		if l.queue == nil {
 			return errors.New("released")
 		}
-		defer l.conn.watch().Stop()
-		_, err := l.ch.QueueDeclarePassive(l.state.queue, false, false, true, false, nil)
-		return err
+		return l.queue.confirm()
 	})
 	return err == nil
 }
@@ -109,7 +107,7 @@ func (l *Lock) Held(ctx context.Context) bool {
 func (l *Lock) Release() {
 	l.released.Do(func() {
 		release := func() {
-			l.ch = nil
+			l.queue = nil
 			l.mu.Unlock()
 			go l.bus.passTurn(l.state)
 		}
@@ -125,8 +123,10 @@ func (l *Lock) Release() {
 }
 
 func (b *Bus) takeQueue(ctx context.Context, s *lockState) error {
-	for s.ch == nil || s.ch.IsClosed() {
-		s.ch = nil
+	if s.held != nil && s.held.ch.IsClosed() {
+		b.dropQueue(s)
+	}
+	for swept := time.Now(); s.held == nil; {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -134,52 +134,50 @@ func (b *Bus) takeQueue(ctx context.Context, s *lockState) error {
 		if err != nil {
 			return err
 		}
-		switch err := s.declare(conn); {
-		case err == nil:
-			return nil
-		case isFinal(err):
+		switch s.held, err = b.config.takeLockQueue(conn, s.queue); {
+		case err == nil || isFinal(err):
 			return err
-		case hasCode(err, rabbit.ResourceLocked):
-			_ = b.publisher.try(ctx, parcel{to: queue{key: s.queue}}) // the next poll knocks again
+		case time.Since(swept) > lockSweep:
+			if sweep(conn, s.queue) {
+				sleep(ctx, lockSettle)
+			}
+			swept = time.Now()
+		case errors.Is(err, errTaken):
+			b.knock(ctx, s.queue)
 		}
 		sleep(ctx, lockPoll/2+rand.N(lockPoll/2))
 	}
 	return nil
 }
 
-func (s *lockState) declare(conn *connection) error {
+// sweep reports whether the name is free. The broker refuses it while a holder is alive.
+func sweep(conn *connection, queue string) bool {
 	defer conn.watch().Stop()
-	ch, err := conn.Channel()
-	if err != nil {
-		return err
-	}
-	// The length limit keeps knocks from piling up behind a slow holder.
-	if _, err := ch.QueueDeclare(s.queue, false, false, true, false, rabbit.Table{"x-queue-type": "classic", "x-max-length": 1}); err != nil {
-		return err
-	}
-	s.conn, s.ch, s.since = conn, ch, time.Now()
-	return nil
+	return deleteUnused(conn, queue) == nil
+}
+
+// knock may fail, or be held up by an alarm: the next poll knocks again.
+func (b *Bus) knock(ctx context.Context, name string) {
+	ctx, cancel := context.WithTimeout(ctx, lockSweep)
+	defer cancel()
+	_ = b.publisher.try(ctx, parcel{to: queue{key: name}})
 }
 
 func (b *Bus) passTurn(s *lockState) {
-	if s.ch != nil && (s.ch.IsClosed() || time.Since(s.since) > lockSlice || !b.locks.hasWaiters(s)) {
-		if knocks := s.deleteQueue(); knocks > 0 {
-			sleep(b.life, lockYield)
-		}
+	if s.held != nil && (s.held.ch.IsClosed() || time.Since(s.held.since) > lockSlice || !b.locks.hasWaiters(s)) {
+		b.dropQueue(s)
 	}
 	b.locks.leave(s)
 	s.turn.Release(1)
 }
 
-func (s *lockState) deleteQueue() (knocks int) {
-	defer s.conn.watch().Stop()
-	knocks, err := s.ch.QueueDelete(s.queue, false, false, false)
-	if err != nil {
-		s.conn.drop() // the one sure way left to be rid of the queue
+func (b *Bus) dropQueue(s *lockState) {
+	if s.held.ch.IsClosed() {
+		sleep(b.life, lockSettle)
+	} else if s.held.release() {
+		sleep(b.life, lockYield)
 	}
-	go s.ch.Close()
-	s.ch = nil
-	return knocks
+	s.held = nil
 }
 
 func (t *lockTable) join(queue string) *lockState {

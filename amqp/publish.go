@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	rabbit "github.com/rabbitmq/amqp091-go"
 )
@@ -52,8 +53,10 @@ func (p *publisher) send(ctx context.Context, m parcel) error {
 	}
 }
 
+// isFinal reports a failure that waiting does not cure. A stream has no replica for a moment after a node's death.
 func isFinal(err error) bool {
-	return errors.Is(err, errClosed) || hasCode(err, rabbit.AccessRefused, rabbit.PreconditionFailed)
+	return errors.Is(err, errClosed) ||
+		hasCode(err, rabbit.AccessRefused, rabbit.PreconditionFailed) && !strings.Contains(err.Error(), "does not have a running replica")
 }
 
 // try publishes once. After any error but errUnconfirmed, the message is known
@@ -61,6 +64,10 @@ func isFinal(err error) bool {
 func (p *publisher) try(ctx context.Context, m parcel) error {
 	conn, err := p.link.get(ctx)
 	if err != nil {
+		return err
+	}
+	// A message sent now would wait in the socket, and arrive after its sender had given up.
+	if err := conn.alarm.wait(ctx); err != nil {
 		return err
 	}
 	if ctx.Err() != nil {

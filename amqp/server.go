@@ -51,6 +51,7 @@ func (b *Bus) Serve(ctx context.Context, service Service) error {
 	open, cancel := b.untilClosed(ctx)
 	defer cancel(nil)
 	group, open := errgroup.WithContext(open)
+	go b.probe(open)
 	for _, c := range s.consumers(open) {
 		group.Go(func() error { return c.run(open) })
 	}
@@ -71,7 +72,7 @@ func (s *server) consumers(ctx context.Context) []*consumer {
 	var started atomic.Int32
 	for _, c := range all {
 		first := true
-		c.bus = s.bus
+		c.bus, c.vital = s.bus, true
 		c.subscribed = func() {
 			switch {
 			case first && int(started.Add(1)) == len(all) && service.Ready != nil:

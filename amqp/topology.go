@@ -16,6 +16,9 @@ import (
 // maxQueueName is AMQP's limit, in bytes.
 const maxQueueName = 255
 
+// anyExchange is in every virtual host.
+const anyExchange = "amq.direct"
+
 // An exchange with no name is the broker's default one.
 type exchange struct {
 	name, kind          string
@@ -30,7 +33,6 @@ type queue struct {
 	args                rabbit.Table
 	stream              bool
 	private             bool // no other process reads it
-	exclusive           bool // it goes with its connection
 }
 
 func (c Config) topicExchange() exchange {
@@ -54,8 +56,7 @@ func (c Config) fanoutQueue(topic string) queue {
 			q.args["x-max-age"] = fmt.Sprintf("%ds", int64(c.TransientTTL.Seconds()))
 		}
 	}
-	q.exchange, q.key = c.fanoutExchange(topic), topic
-	return q
+	return q.boundTo(c.fanoutExchange(topic), topic)
 }
 
 // keeperOf holds no messages, and keeps an auto-delete exchange alive for half an
@@ -74,6 +75,23 @@ func (c Config) privateQueue(prefix string) queue {
 	if c.TransientTTL > 0 {
 		q.args["x-expires"] = c.TransientTTL.Milliseconds()
 	}
+	return q
+}
+
+// maxUnread is how many messages a fleeting queue keeps for a slow reader. The oldest go first.
+const maxUnread = 1000
+
+// fleetingQueue goes with its consumer, so nothing piles up for a process that has gone. An exclusive queue
+// would too, but could not be replaced while its node is dead, and would fail every message sent its way.
+// It is durable where the cloud's own queues all are, since such a broker may allow no others.
+func (c Config) fleetingQueue(name string) queue {
+	return queue{name: name, durable: c.TransientQuorum, autoDelete: true, private: true, args: rabbit.Table{
+		"x-queue-type": "classic", "x-max-length": int64(maxUnread), "x-expires": time.Minute.Milliseconds(),
+	}}
+}
+
+func (q queue) boundTo(e exchange, key string) queue {
+	q.exchange, q.key = e, key
 	return q
 }
 
@@ -101,8 +119,10 @@ func (c Config) queueArgs(quorum bool) rabbit.Table {
 // it has one.
 func (q queue) declare(conn *connection) error {
 	if e := q.exchange; e.name != "" {
-		err := declareEitherWay(conn, e.durable, func(ch *rabbit.Channel, durable bool) error {
-			return ch.ExchangeDeclare(e.name, e.kind, durable, e.autoDelete, false, false, nil)
+		err := declareEitherWay(e.durable, func(durable bool) error {
+			return conn.withChannel(func(ch *rabbit.Channel) error {
+				return ch.ExchangeDeclare(e.name, e.kind, durable, e.autoDelete, false, false, nil)
+			})
 		})
 		if err != nil {
 			return fmt.Errorf("declare exchange %s: %w", e.name, err)
@@ -111,13 +131,10 @@ func (q queue) declare(conn *connection) error {
 	if q.name == "" {
 		return nil
 	}
-	err := declareEitherWay(conn, q.durable, func(ch *rabbit.Channel, durable bool) error {
-		_, err := ch.QueueDeclare(q.name, durable, q.autoDelete, q.exclusive, false, q.args)
-		if err != nil || q.exchange.name == "" {
-			return err
-		}
-		return ch.QueueBind(q.name, q.key, q.exchange.name, false, nil)
-	})
+	err := declareEitherWay(q.durable, func(durable bool) error { return q.declareOrReplace(conn, durable) })
+	if err == nil && q.exchange.name != "" {
+		err = conn.withChannel(func(ch *rabbit.Channel) error { return ch.QueueBind(q.name, q.key, q.exchange.name, false, nil) })
+	}
 	if hasCode(err, rabbit.PreconditionFailed) {
 		return fmt.Errorf("queue %s does not fit these settings; use the same [oslo_messaging_rabbit] options as the rest of the cloud: %w", q.name, err)
 	} else if err != nil {
@@ -127,17 +144,8 @@ func (q queue) declare(conn *connection) error {
 }
 
 // declareEitherWay accepts an entity that differs only in being durable, as one
-// does while a cloud changes over. A refusal closes the channel, so each try has
-// its own.
-func declareEitherWay(conn *connection, durable bool, declare func(ch *rabbit.Channel, durable bool) error) error {
-	try := func(durable bool) error {
-		ch, err := conn.Channel()
-		if err != nil {
-			return err
-		}
-		defer ch.Close()
-		return declare(ch, durable)
-	}
+// does while a cloud changes over.
+func declareEitherWay(durable bool, try func(durable bool) error) error {
 	err := try(durable)
 	if hasCode(err, rabbit.PreconditionFailed) && strings.Contains(err.Error(), "'durable'") && try(!durable) == nil {
 		return nil

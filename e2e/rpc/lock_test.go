@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	rabbit "github.com/rabbitmq/amqp091-go"
+
 	"nova-crossfill/amqp"
 )
 
@@ -71,6 +73,26 @@ func TestLockIsLostWithItsConnection(t *testing.T) {
 	taken.Release()
 	if taken.Held(r.ctx) || !r.lock(first, "group").Held(r.ctx) {
 		t.Error("Held is wrong after the release")
+	}
+}
+
+func TestLockExcludesTheFirstRelease(t *testing.T) {
+	r := newRig(t, "")
+	lockAsFirstRelease := func() error {
+		_, err := r.channel().QueueDeclare(r.topic+".lock.group", false, false, true, false, rabbit.Table{"x-queue-type": "classic", "x-max-length": 1})
+		return err
+	}
+	bus := r.open()
+	held := r.lock(bus, "group")
+	if refusal, ok := errors.AsType[*rabbit.Error](lockAsFirstRelease()); !ok || refusal.Code != rabbit.ResourceLocked {
+		t.Fatalf("the first release got %v, and waits only on RESOURCE_LOCKED", refusal)
+	}
+	held.Release()
+	r.eventually("the first release to get the lock", func() bool { return lockAsFirstRelease() == nil })
+	ctx, cancel := context.WithTimeout(r.ctx, 2*time.Second)
+	defer cancel()
+	if _, err := bus.Lock(ctx, "group"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("beside the first release, Lock gave %v", err)
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
-	"net"
 	"strings"
 	"sync"
 	"testing"
@@ -207,87 +205,4 @@ func failureClass(err error) string {
 		return f.Class
 	}
 	return ""
-}
-
-// A relay stands for one node of a cluster, which a test can take away.
-type relay struct {
-	address string
-	mu      sync.Mutex
-	down    bool
-	mute    bool
-	sockets []net.Conn
-}
-
-func (r *rig) newRelay() *relay {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	r.must(err)
-	p := &relay{address: listener.Addr().String()}
-	r.Cleanup(func() {
-		listener.Close()
-		p.setDown(true)
-	})
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			p.join(client)
-		}
-	}()
-	return p
-}
-
-func (p *relay) join(client net.Conn) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.down {
-		client.Close()
-		return
-	}
-	broker, err := net.Dial("tcp", brokerAddress)
-	if err != nil {
-		client.Close()
-		return
-	}
-	p.sockets = append(p.sockets, client, broker)
-	pipe := func(to io.Writer, from net.Conn) {
-		_, _ = io.Copy(to, from)
-		client.Close()
-		broker.Close()
-	}
-	go pipe(broker, client)
-	go pipe(muted{p, client}, broker)
-}
-
-func (p *relay) setDown(down bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.down, p.mute = down, false
-	for _, socket := range p.sockets {
-		socket.Close()
-	}
-	p.sockets = nil
-}
-
-// silence drops what the broker says, until setDown.
-func (p *relay) silence() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.mute = true
-}
-
-type muted struct {
-	*relay
-	to io.Writer
-}
-
-func (m muted) Write(data []byte) (int, error) {
-	m.mu.Lock()
-	mute := m.mute
-	m.mu.Unlock()
-	if mute {
-		return len(data), nil
-	}
-	return m.to.Write(data)
 }

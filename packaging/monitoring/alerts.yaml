@@ -7,6 +7,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No crossfill process is connected to the broker, so no server can be scheduled.
+      - alert: CrossfillNotConsuming
+        expr: crossfill_broker_consuming == 0 and crossfill_broker_up == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: This process reaches the broker but cannot consume a queue. Its log names the queue and the reason.
+      - alert: CrossfillBrokerAlarm
+        expr: max(crossfill_broker_alarm) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: RabbitMQ is short of memory or disk and takes no messages. `rabbitmq-diagnostics alarms` names the node.
       - alert: CrossfillOutage
         expr: sum by (result) (increase(crossfill_requests_total{result=~".*_unavailable"}[10m])) > 0
         labels: {severity: critical}

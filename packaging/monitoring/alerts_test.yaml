@@ -3,11 +3,25 @@ tests:
   - interval: 1m
     input_series:
       - {series: crossfill_broker_up, values: 1x30}
+      - {series: crossfill_broker_consuming, values: 1x10 0x20}
+      - {series: crossfill_broker_alarm, values: 0x10 1x20}
       - {series: 'crossfill_cell_up{cell="east"}', values: 1x10 0x20}
       - {series: 'crossfill_requests_total{result="placement_unavailable"}', values: 0x10 1x20}
     alert_rule_test:
       - {eval_time: 5m, alertname: CrossfillOutage}
       - {eval_time: 15m, alertname: CrossfillAbsent}
+      - {eval_time: 5m, alertname: CrossfillBrokerAlarm}
+      - {eval_time: 12m, alertname: CrossfillNotConsuming}
+      - eval_time: 15m
+        alertname: CrossfillNotConsuming
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: This process reaches the broker but cannot consume a queue. Its log names the queue and the reason.}
+      - eval_time: 11m
+        alertname: CrossfillBrokerAlarm
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: RabbitMQ is short of memory or disk and takes no messages. `rabbitmq-diagnostics alarms` names the node.}
       - eval_time: 15m
         alertname: CrossfillOutage
         exp_alerts:

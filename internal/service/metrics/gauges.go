@@ -11,6 +11,8 @@ type gauges func() State
 
 var (
 	brokerUp    = prometheus.NewDesc("crossfill_broker_up", "1 if the broker is connected.", nil, nil)
+	consuming   = prometheus.NewDesc("crossfill_broker_consuming", "1 if every queue that brings requests is being consumed.", nil, nil)
+	brokerAlarm = prometheus.NewDesc("crossfill_broker_alarm", "1 if the broker takes no messages, for lack of memory or disk.", nil, nil)
 	placementUp = prometheus.NewDesc("crossfill_placement_up", "1 if Placement answered the last call.", nil, nil)
 	hosts       = prometheus.NewDesc("crossfill_hosts", "Compute nodes known.", nil, nil)
 	hostsInUse  = prometheus.NewDesc("crossfill_hosts_in_use", "Compute nodes with a server.", nil, nil)
@@ -19,7 +21,7 @@ var (
 )
 
 func (gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{brokerUp, placementUp, hosts, hostsInUse, cellUp, cacheAge} {
+	for _, desc := range []*prometheus.Desc{brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge} {
 		out <- desc
 	}
 }
@@ -31,6 +33,8 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	one := map[bool]float64{true: 1}
 	state := g()
 	gauge(brokerUp, one[state.BrokerConnected])
+	gauge(consuming, one[state.Consuming])
+	gauge(brokerAlarm, one[state.BrokerAlarm != ""])
 	gauge(placementUp, one[state.PlacementUp])
 	gauge(hosts, float64(state.Hosts))
 	gauge(hostsInUse, float64(state.HostsInUse))

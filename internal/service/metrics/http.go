@@ -47,6 +47,10 @@ func (s State) unready() string {
 		return "not taking requests"
 	case !s.BrokerConnected:
 		return "the broker is not connected"
+	case !s.Consuming:
+		return "not consuming from the broker's queues"
+	case s.BrokerAlarm != "":
+		return "the broker has an alarm: " + s.BrokerAlarm
 	case !s.PlacementUp:
 		return "Placement is unavailable"
 	case len(s.Cells) > 0 && !slices.ContainsFunc(s.Cells, func(c Cell) bool { return c.Up }):

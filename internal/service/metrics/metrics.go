@@ -30,6 +30,8 @@ const (
 type State struct {
 	Serving         bool
 	BrokerConnected bool
+	Consuming       bool
+	BrokerAlarm     string // why the broker takes no messages
 	PlacementUp     bool
 	Hosts           int
 	HostsInUse      int

@@ -43,15 +43,31 @@ func TestTheDashboardAndAlertsUseRealMetrics(t *testing.T) {
 
 func TestReadiness(t *testing.T) {
 	for want, state := range map[string]State{
-		"ok":                          {Serving: true, BrokerConnected: true, PlacementUp: true, Cells: []Cell{{Up: true}, {}}},
-		"not taking requests":         {BrokerConnected: true, PlacementUp: true},
+		"ok":                          {Serving: true, BrokerConnected: true, Consuming: true, PlacementUp: true, Cells: []Cell{{Up: true}, {}}},
+		"not taking requests":         {BrokerConnected: true, Consuming: true, PlacementUp: true},
 		"the broker is not connected": {Serving: true, PlacementUp: true},
-		"no cell's database answers":  {Serving: true, BrokerConnected: true, PlacementUp: true, Cells: []Cell{{}}},
+		"no cell's database answers":  {Serving: true, BrokerConnected: true, Consuming: true, PlacementUp: true, Cells: []Cell{{}}},
+
+		"not consuming from the broker's queues": {Serving: true, BrokerConnected: true, PlacementUp: true},
+		"the broker has an alarm: low on disk":   {Serving: true, BrokerConnected: true, Consuming: true, BrokerAlarm: "low on disk", PlacementUp: true},
 	} {
 		m := New(func() State { return state })
 		alive, _ := get(m, "/healthz")
 		if code, got := get(m, "/readyz"); got != want+"\n" || (code == http.StatusOK) != (want == "ok") || alive != http.StatusOK {
 			t.Errorf("got %d %q and /healthz %d, want %q", code, got, alive, want)
+		}
+	}
+}
+
+func TestTheBrokersTroublesAreMetrics(t *testing.T) {
+	for want, state := range map[string]State{
+		"crossfill_broker_alarm 1":     {BrokerAlarm: "low on memory"},
+		"crossfill_broker_alarm 0":     {},
+		"crossfill_broker_consuming 1": {Consuming: true},
+		"crossfill_broker_consuming 0": {BrokerConnected: true},
+	} {
+		if _, scrape := get(New(func() State { return state }), "/metrics"); !strings.Contains(scrape, "\n"+want+"\n") {
+			t.Errorf("no %q for %+v", want, state)
 		}
 	}
 }

@@ -159,6 +159,7 @@ func (s *Service) CellsDown() []string { return s.fleet.CellsDown() }
 func (s *Service) state() metrics.State {
 	hosts := s.fleet.Hosts()
 	state := metrics.State{Serving: s.serving.Load(), BrokerConnected: s.Bus.Connected(), PlacementUp: s.Placement.Up(), Hosts: len(hosts)}
+	state.Consuming, state.BrokerAlarm = s.Bus.Consuming(), s.Bus.Alarm()
 	for _, h := range hosts {
 		if !h.Used.IsZero() || h.Load.Instances > 0 {
 			state.HostsInUse++

@@ -57,6 +57,7 @@ type Cloud struct {
 	State    string // the folder that the services see as /srv/lab
 	Logs     string
 	NovaConf string
+	Brokers  []string // the address of each RabbitMQ node
 }
 
 var ctx = context.Background()
@@ -73,6 +74,7 @@ func Attach(t T) *Cloud {
 	}
 	c.Suite, c.Root, c.State, c.Logs = paths["suite"], paths["root"], paths["state"], paths["logs"]
 	c.NovaConf = filepath.Join(c.State, "nova.conf")
+	c.Brokers = strings.Split(paths["brokers"], ",")
 	c.lock()
 
 	var err error
@@ -192,6 +194,13 @@ func (p *Project) must(err error) {
 	if err != nil {
 		p.t.Fatalf("%v", err)
 	}
+}
+
+func (p *Project) readFile(path string) string {
+	p.t.Helper()
+	text, err := os.ReadFile(path)
+	p.must(err)
+	return string(text)
 }
 
 func (p *Project) writeFile(name, text string) string {

@@ -63,7 +63,7 @@ func (c *Cloud) empty() {
 // DropWaitingCalls keeps a call that no scheduler took from the next test's. It returns how many there were.
 func (c *Cloud) DropWaitingCalls() int {
 	c.t.Helper()
-	broker, err := amqp.Dial(BrokerURL)
+	broker, err := amqp.Dial("amqp://guest:guest@" + c.Brokers[0])
 	c.must(err)
 	defer broker.Close()
 	channel, err := broker.Channel()

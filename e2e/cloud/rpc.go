@@ -9,6 +9,8 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"nova-crossfill/amqp"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/service/settings"
 )
 
 // Caller calls the scheduler over the broker, as conductor does. It is safe for concurrent use.
@@ -22,10 +24,9 @@ func (p *Project) NewCaller() *Caller {
 	p.t.Helper()
 	log := logrus.New()
 	log.SetOutput(io.Discard)
-	bus, err := amqp.Open(amqp.Config{
-		Brokers:  []amqp.Broker{{Address: brokerAddress, User: "guest", Password: "guest"}},
-		Exchange: "nova", TransientTTL: 30 * time.Minute,
-	}, log)
+	config, err := conf.Parse("nova.conf", p.readFile(p.admin.NovaConf))
+	p.must(err)
+	bus, err := amqp.Open(settings.Broker(config), log)
 	p.must(err)
 	p.t.Cleanup(func() { bus.Close() })
 	return &Caller{bus, p}

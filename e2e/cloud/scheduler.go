@@ -56,6 +56,7 @@ type Scheduler struct {
 	Process *os.Process
 
 	c       *Cloud
+	address string // of its metrics, if StartWatched started it
 	logFile string
 	exited  chan struct{}
 	exit    error
@@ -91,9 +92,7 @@ func (c *Cloud) StartCommand(cmd *exec.Cmd) *Scheduler {
 // Log returns what the scheduler has written so far.
 func (s *Scheduler) Log() string {
 	s.c.t.Helper()
-	text, err := os.ReadFile(s.logFile)
-	s.c.must(err)
-	return string(text)
+	return s.c.readFile(s.logFile)
 }
 
 // AwaitLog waits until the log has the text.

@@ -8,10 +8,10 @@ RABBITMQ_EPMD_PORT=14370
 
 install_rabbitmq() {
   [[ ! -f $RABBITMQ4/installed ]] || return 0
-  command -v micromamba >/dev/null || die "RabbitMQ 4 comes from conda-forge: put micromamba on root's PATH"
+  [[ $MICROMAMBA ]] || die "RabbitMQ 4 comes from conda-forge: put micromamba on PATH"
   say "installing RabbitMQ 4.2 in $RABBITMQ4"
   rm -rf "${RABBITMQ4:?}"
-  micromamba create --yes --prefix "$RABBITMQ4" --override-channels --channel conda-forge rabbitmq-server=4.2 \
+  "$MICROMAMBA" create --yes --prefix "$RABBITMQ4" --override-channels --channel conda-forge rabbitmq-server=4.2 \
     >>"$RUN/install.log" 2>&1 || failed install "of RabbitMQ 4 failed"
   touch "$RABBITMQ4/installed"
 }

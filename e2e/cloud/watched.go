@@ -1,0 +1,36 @@
+package cloud
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"strings"
+)
+
+// StartWatched is StartCrossfill with the metrics on a free port.
+func (c *Cloud) StartWatched(conf string) *Scheduler {
+	c.t.Helper()
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	c.must(err)
+	c.must(free.Close())
+	s := c.StartCrossfill(conf + "\n[crossfill]\nmetrics_address = " + free.Addr().String())
+	s.address = free.Addr().String()
+	return s
+}
+
+// Get returns the text at /readyz, /healthz or /metrics.
+func (s *Scheduler) Get(path string) string {
+	s.c.t.Helper()
+	response, err := http.Get("http://" + s.address + path)
+	s.c.must(err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	s.c.must(err)
+	return strings.TrimSpace(string(text))
+}
+
+// Shows reports whether the metrics have this line, after "crossfill_".
+func (s *Scheduler) Shows(metric string) bool {
+	s.c.t.Helper()
+	return strings.Contains(s.Get("/metrics"), "\ncrossfill_"+metric+"\n")
+}

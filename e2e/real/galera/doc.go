@@ -1,0 +1,2 @@
+// Package galera tests crossfill on three Galera nodes behind HAProxy.
+package galera

@@ -1,0 +1,33 @@
+//go:build lab && real
+
+package rabbitmq
+
+import (
+	"testing"
+
+	"nova-crossfill/amqp"
+)
+
+// A node that is cut off goes on serving its clients, and still has their queues.
+func TestBusInAPartition(t *testing.T) {
+	config := newConfig(amqp.Config{})
+	first := lock(t, open(t, config, nodes[0]))
+	stuck := serve(t, queueKinds["quorum"], nodes[0])
+	heal := cutOff(t, nodes[0])
+
+	second := lock(t, open(t, config, nodes[1]))
+	if !second.Held(patient(t)) {
+		t.Error("the majority does not hold the lock")
+	}
+	if first.Held(patient(t)) {
+		t.Error("the minority holds the lock")
+	}
+	eventually(t, "the server to know that it gets no calls", func() bool { return !stuck.Consuming() })
+
+	heal()
+	if first.Held(patient(t)) {
+		t.Error("the lock came back with the node")
+	}
+	eventually(t, "the server to consume", stuck.Consuming)
+	stuck.check(t, open(t, stuck.config, nodes[1]))
+}

@@ -45,7 +45,8 @@ func Open(config Config, log logrus.FieldLogger) (*Bus, error) {
 	}
 	b := &Bus{config: config, log: log}
 	b.life, b.end = context.WithCancel(context.Background())
-	b.sending, b.listening, b.locking = b.newLink("sending"), b.newLink("listening"), b.newLink("locking")
+	b.sending, b.listening = b.newLink("sending", config.Heartbeat), b.newLink("listening", config.Heartbeat)
+	b.locking = b.newLink("locking", lockHeartbeat)
 	b.publisher = newPublisher(b.sending)
 	b.sending.start()
 	return b, nil
@@ -58,7 +59,7 @@ func (b *Bus) Check(ctx context.Context) error {
 	var attempts sync.WaitGroup
 	for i, broker := range b.config.Brokers {
 		attempts.Go(func() {
-			conn, err := b.dial(ctx, broker, "check")
+			conn, err := b.dial(ctx, broker, "check", b.config.Heartbeat)
 			if err != nil {
 				errs[i] = fmt.Errorf("broker %s: %w", broker.Address, err)
 				return

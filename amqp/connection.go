@@ -41,7 +41,7 @@ func (s socket) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *Bus) dial(ctx context.Context, broker Broker, purpose string) (*connection, error) {
+func (b *Bus) dial(ctx context.Context, broker Broker, purpose string, heartbeat time.Duration) (*connection, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", broker.Address) // Go sets TCP_NODELAY
@@ -49,7 +49,7 @@ func (b *Bus) dial(ctx context.Context, broker Broker, purpose string) (*connect
 		return nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = tcp.Close() })
-	conn, err := logIn(socket{tcp}, b.config, broker, purpose)
+	conn, err := logIn(socket{tcp}, b.config, broker, purpose, heartbeat)
 	if !stop() {
 		err = fmt.Errorf("no answer to the login: %w", ctx.Err())
 	}
@@ -62,7 +62,7 @@ func (b *Bus) dial(ctx context.Context, broker Broker, purpose string) (*connect
 	return c, nil
 }
 
-func logIn(stream net.Conn, config Config, broker Broker, purpose string) (*rabbit.Connection, error) {
+func logIn(stream net.Conn, config Config, broker Broker, purpose string, heartbeat time.Duration) (*rabbit.Connection, error) {
 	if config.TLS != nil {
 		settings, err := config.TLS.load(broker.Address)
 		if err != nil {
@@ -79,7 +79,7 @@ func logIn(stream net.Conn, config Config, broker Broker, purpose string) (*rabb
 	conn, err := rabbit.Open(stream, rabbit.Config{
 		SASL:       []rabbit.Authentication{config.login(broker)},
 		Vhost:      config.VirtualHost,
-		Heartbeat:  config.Heartbeat,
+		Heartbeat:  heartbeat,
 		Properties: properties,
 		Locale:     "en_US",
 	})
@@ -111,7 +111,7 @@ func (c *connection) withChannel(f func(*rabbit.Channel) error) error {
 
 // aside gives f another connection to the same node.
 func (c *connection) aside(f func(*connection) error) error {
-	other, err := c.bus.dial(c.bus.life, c.broker, "repairing")
+	other, err := c.bus.dial(c.bus.life, c.broker, "repairing", c.bus.config.Heartbeat)
 	if err != nil {
 		return err
 	}

@@ -18,10 +18,11 @@ const (
 
 // A link keeps one connection up, from its first use until the bus closes.
 type link struct {
-	bus     *Bus
-	purpose string
-	once    sync.Once
-	done    chan struct{}
+	bus       *Bus
+	purpose   string
+	heartbeat time.Duration
+	once      sync.Once
+	done      chan struct{}
 
 	mu      sync.Mutex
 	conn    *connection
@@ -29,8 +30,8 @@ type link struct {
 	changed chan struct{} // closed when conn or err changes
 }
 
-func (b *Bus) newLink(purpose string) *link {
-	return &link{bus: b, purpose: purpose, done: make(chan struct{}), changed: make(chan struct{}), err: errors.New("still connecting")}
+func (b *Bus) newLink(purpose string, heartbeat time.Duration) *link {
+	return &link{bus: b, purpose: purpose, heartbeat: heartbeat, done: make(chan struct{}), changed: make(chan struct{}), err: errors.New("still connecting")}
 }
 
 func (l *link) start() { l.once.Do(func() { go l.run() }) }
@@ -90,7 +91,7 @@ func (l *link) run() {
 	failures, troubled := 0, false
 	for i := rand.IntN(len(brokers)); ; i++ {
 		broker := brokers[i%len(brokers)]
-		conn, err := l.bus.dial(ctx, broker, l.purpose)
+		conn, err := l.bus.dial(ctx, broker, l.purpose, l.heartbeat)
 		if err == nil {
 			if troubled {
 				log.Infof("Connected again for %s, to the broker at %s", l.purpose, broker.Address)

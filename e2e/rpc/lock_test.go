@@ -5,6 +5,7 @@ package rpc
 import (
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -73,6 +74,35 @@ func TestLockIsLostWithItsConnection(t *testing.T) {
 	taken.Release()
 	if taken.Held(r.ctx) || !r.lock(first, "group").Held(r.ctx) {
 		t.Error("Held is wrong after the release")
+	}
+}
+
+// A frozen process sends nothing, and closes no socket.
+func TestAFrozenHolderLosesItsLock(t *testing.T) {
+	r := newRig(t, "")
+	relay := r.newRelay()
+	frozen := r.open(relay.address)
+	lost, idle := r.lock(frozen, "group"), r.lock(r.open(), "another")
+	// With the other connections' heartbeat, the broker would wait two minutes at least.
+	freeze, thaw := context.WithTimeout(r.ctx, time.Minute)
+	defer thaw()
+	relay.setMeddler(func(frame, io.Writer) bool {
+		<-freeze.Done()
+		return true
+	})
+	began := time.Now()
+	taken, err := r.open().Lock(freeze, "group")
+	r.must(err)
+	t.Logf("the lock was free after %.1f s", time.Since(began).Seconds())
+
+	thaw()
+	if lost.Held(r.ctx) || !taken.Held(r.ctx) || !idle.Held(r.ctx) {
+		t.Error("Held is wrong after the thaw")
+	}
+	lost.Release()
+	taken.Release()
+	if !r.lock(frozen, "group").Held(r.ctx) {
+		t.Error("the thawed process cannot lock again")
 	}
 }
 

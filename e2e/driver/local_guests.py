@@ -14,6 +14,8 @@ import time
 from typing import Any
 
 import yaml
+from nova import exception
+from nova.compute import power_state
 from nova.virt import event, fake
 from oslo_config import cfg
 
@@ -99,5 +101,9 @@ class Driver(fake.FakeDriver):
         super().destroy(context, instance, *args, **kwargs)
 
     def get_console_output(self, context: Any, instance: Any) -> bytes:
+        # libvirt's driver finds the log by the domain's terminal, and a stopped domain has none.
+        guest = self.guests.get(instance.uuid)
+        if self.get_info(instance).state != power_state.RUNNING or (guest and guest.poll() is not None):
+            raise exception.ConsoleNotAvailable()
         log = folder_of(instance) / "console.log"
         return log.read_bytes()[-CONSOLE_BYTES:] if log.exists() else b""

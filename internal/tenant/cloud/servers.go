@@ -3,7 +3,9 @@ package cloud
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -126,10 +128,16 @@ func (c *Client) Delete(ctx context.Context, id string) error {
 	return unlessGone(servers.Delete(ctx, c.compute, id).ExtractErr())
 }
 
-// Console returns the end of a server's console log.
+// Console returns the end of a server's console log. Under libvirt, that of a stopped server is NotFound.
 func (c *Client) Console(ctx context.Context, id string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, consoleTimeout)
 	defer cancel()
 	log, err := servers.ShowConsoleOutput(ctx, c.compute, id, servers.ShowConsoleOutputOpts{}).Extract()
 	return log, explain(err)
+}
+
+// NotFound reports that nova has no such server, or no console log for it.
+func NotFound(err error) bool {
+	answer, ok := errors.AsType[*Error](err)
+	return ok && answer.Status == http.StatusNotFound
 }

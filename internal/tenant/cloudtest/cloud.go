@@ -2,6 +2,7 @@
 package cloudtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -40,6 +41,8 @@ type Fate struct {
 	Slow time.Duration
 	// Guest gives the console log at a time since the boot, and whether the guest has powered off.
 	Guest func(up time.Duration) (log string, off bool)
+	// Host names its host, which by default it has to itself.
+	Host string
 	// Dies is when its compute does, from the request. nova takes a minute more to notice.
 	Dies time.Duration
 	// Vanishes is when someone else deletes it, from the request.
@@ -53,14 +56,18 @@ type Cloud struct {
 	Fate func(name string) Fate
 	// Before and After, if set, can fail a request for servers before or after it takes effect.
 	Before, After func(cloud.Boot) error
-	// Down, if set, can fail a listing.
-	Down func() error
+	// Down and NoConsole, if set, can fail a listing and a request for a console log.
+	Down, NoConsole func() error
+	// StoppedConsoles serves the logs of stopped servers, as libvirt does only with [serial_console] enabled.
+	StoppedConsoles bool
 
 	mu          sync.Mutex
 	All         []*Server
 	Requests    int
 	GroupPolicy map[string]string // by the group's name
 	MostAtOnce  int
+	// Looks counts the requests for console logs, and Unanswered those that went to a dead compute.
+	Looks, Unanswered int
 }
 
 // New returns a cloud with no quotas, whose flavors are small and large.
@@ -193,7 +200,7 @@ func (s *Server) state() (seen cloud.Server, log string) {
 	case s.Fault != "":
 		seen.Status = cloud.Failed
 	default:
-		seen.Status, seen.Launched, seen.HostID = cloud.Active, true, "host"
+		seen.Status, seen.Launched, seen.HostID = cloud.Active, true, cmp.Or(s.Host, "host-of-"+s.ID)
 		if s.Guest != nil {
 			var off bool
 			if log, off = s.Guest(age - BootTime - s.Slow); off {
@@ -217,15 +224,28 @@ func (c *Cloud) Fault(_ context.Context, id string) (string, error) {
 	return "", nil
 }
 
+// Console is as strict as nova's libvirt driver, which finds no console on a stopped domain.
 func (c *Cloud) Console(_ context.Context, id string) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := c.find(id)
-	if s.dead(0) {
-		return "", context.DeadlineExceeded
+	c.Looks++
+	if c.NoConsole != nil {
+		if err := c.NoConsole(); err != nil {
+			return "", err
+		}
 	}
-	_, log := s.state()
-	return log, nil
+	s := c.find(id)
+	switch seen, log := s.state(); {
+	case s.dead(0):
+		c.Unanswered++
+		return "", context.DeadlineExceeded
+	case !seen.Launched:
+		return "", &cloud.Error{Status: http.StatusConflict, Message: "the server is not ready"}
+	case seen.Status == cloud.Stopped && !c.StoppedConsoles:
+		return "", &cloud.Error{Status: http.StatusNotFound, Message: "the server has no console"}
+	default:
+		return log, nil
+	}
 }
 
 func (c *Cloud) Delete(_ context.Context, id string) error {

@@ -17,6 +17,7 @@ type console struct {
 var exitLine = regexp.MustCompile(`^exit=(\d{1,3})\.`)
 
 // readConsole finds guest.sh's lines among those of the kernel and cloud-init, which also puts a prefix before them.
+// Of repeated reports it takes the last whole one, since the log may begin or end within a report.
 func readConsole(log string) console {
 	var c console
 	var output strings.Builder
@@ -27,11 +28,12 @@ func readConsole(log string) console {
 		} else if exit := exitLine.FindStringSubmatch(message); exit != nil {
 			c.ended = true
 			c.status, _ = strconv.Atoi(exit[1])
+			c.output = strings.TrimRight(printable(output.String()), "\n")
+			output.Reset()
 		} else if strings.HasPrefix(message, "started.") {
 			c.started = true
 		}
 	}
-	c.output = strings.TrimRight(printable(output.String()), "\n")
 	return c
 }
 

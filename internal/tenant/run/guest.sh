@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Arguments: the task's name, its command, and a script to run first or "".
 # The console log is the only way back to the client, and nova keeps just its
-# end. So the output goes to a file, and its tail is printed once, line by line.
+# end. So the output goes to a file, and its tail is printed line by line.
 export CROSSFILL_TASK="$1"
 work=$(mktemp -d) && cd "$work" && mkdir task && (
   cd task || exit
@@ -15,8 +15,9 @@ work=$(mktemp -d) && cd "$work" && mkdir task && (
 ) 3>&1 </dev/null >output 2>&1
 status=$?
 sync
-echo
-{ tail -c 16000 output | tail -n 100; echo; } | sed 's/^/crossfill-task:|/'
-echo "crossfill-task:exit=$status."
-sleep 1 # for the console to catch up
-poweroff
+# The guest stays up until it is deleted, as libvirt serves no stopped server's log.
+# It repeats itself, as other messages or a live migration may clear the log's end.
+report=$(tail -c 16000 output | tail -n 100 | sed 's/^/crossfill-task:|/')
+while printf '\n%s\ncrossfill-task:exit=%d.\n' "$report" "$status" && sleep 60; do
+  [ "$status" != 0 ] || report=
+done

@@ -43,8 +43,9 @@ type Copy struct {
 	Result    string    `json:"result,omitempty"`
 	Reason    string    `json:"reason,omitempty"`
 
-	missingSince, stoppedSince, nextLook time.Time
-	output                               string
+	lookout
+	missingSince time.Time
+	output       string
 }
 
 // journal is the run file.

@@ -41,6 +41,8 @@ type runner struct {
 	// servers is the latest listing, by ID.
 	servers map[string]cloud.Server
 	reaper  cloud.Reaper
+	// silences are by the host's ID.
+	silences map[string]*silence
 	// After finding no room, nothing boots until holdUntil or until a server that took up room has gone.
 	holdUntil time.Time
 	// freed is when such a server was last seen to have gone.
@@ -61,7 +63,7 @@ func Run(ctx context.Context, c cloud.API, w *workflow.Workflow, options Options
 		return Outcome{}, err
 	}
 	defer j.close()
-	r := &runner{Options: options, journal: j, cloud: c, workflow: w, order: w.SubmissionOrder()}
+	r := &runner{Options: options, journal: j, cloud: c, workflow: w, order: w.SubmissionOrder(), silences: map[string]*silence{}}
 	r.resume()
 	if r.finished < len(w.Tasks) {
 		if err := r.prepare(ctx); err != nil {

@@ -42,8 +42,14 @@ func guest(osBoot, work time.Duration, status int) cloudtest.Fate {
 		case up < osBoot+work:
 			return started, false
 		}
-		return started + fmt.Sprintf("crossfill-task:|s3cret went wrong\ncrossfill-task:exit=%d.\n", status), true
+		return started + fmt.Sprintf("crossfill-task:|s3cret went wrong\ncrossfill-task:exit=%d.\n", status), false
 	}}
+}
+
+// poweringOff is a guest that powers off as soon as it has told its result.
+func poweringOff(up time.Duration) (string, bool) {
+	log, _ := healthy.Guest(up)
+	return log, log != started && strings.HasPrefix(log, started)
 }
 
 var healthy = guest(3*time.Second, 10*time.Second, 0)
@@ -137,14 +143,16 @@ func TestBackupStandsInForALostPrimary(t *testing.T) {
 		fate   cloudtest.Fate
 		reason string
 	}{
-		"error":             {cloudtest.Fate{Fault: "disk on fire"}, "disk on fire"},
-		"deleted":           {cloudtest.Fate{Vanishes: 7 * time.Second}, "vanished"},
-		"stuck in BUILD":    {cloudtest.Fate{Hangs: true}, "not started after 3m0s, with the server in BUILD"},
-		"no cloud-init":     {cloudtest.Fate{}, "not started after 3m0s, with the server in ACTIVE"},
-		"slow":              {guest(0, time.Hour, 0), "overdue after 1m1s"},
-		"compute dies":      {dies(15 * time.Second), "overdue"},
-		"dies after ending": {dies(18 * time.Second), "stopped with no result"},
-		"crash":             {cloudtest.Fate{Guest: func(time.Duration) (string, bool) { return started, true }}, "stopped with no result"},
+		"error":           {cloudtest.Fate{Fault: "disk on fire"}, "disk on fire"},
+		"deleted":         {cloudtest.Fate{Vanishes: 7 * time.Second}, "vanished"},
+		"stuck in BUILD":  {cloudtest.Fate{Hangs: true}, "not started after 3m0s, with the server in BUILD"},
+		"no cloud-init":   {cloudtest.Fate{}, "not started after 3m0s, with the server in ACTIVE"},
+		"slow":            {guest(0, time.Hour, 0), "overdue after 1m3s"},
+		"compute dies":    {dies(15 * time.Second), "overdue"},
+		"dies as it ends": {dies(18 * time.Second), "overdue"},
+		"powers off":      {cloudtest.Fate{Guest: poweringOff}, "stopped with no result"},
+		"stops and dies":  {cloudtest.Fate{Guest: poweringOff, Dies: 18 * time.Second}, "stopped with no result"},
+		"crash":           {cloudtest.Fate{Guest: func(time.Duration) (string, bool) { return started, true }}, "stopped with no result"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onCloud(t, func(r *rig) {
@@ -189,14 +197,51 @@ func TestFailureStopsOnlyDependantsAndIsRetried(t *testing.T) {
 	}
 }
 
-func TestLastCopyIsAskedBeforeItIsGivenUp(t *testing.T) {
+func TestStoppedServerIsReadWhereNovaAllowsIt(t *testing.T) {
 	onCloud(t, func(r *rig) {
-		r.workflow.Tasks[0].Backup = false
-		r.fates["a"] = []cloudtest.Fate{{Guest: func(up time.Duration) (string, bool) {
-			log, _ := healthy.Guest(up)
-			return log, false // nova has not seen it power off
-		}}}
+		r.StoppedConsoles, r.fates["a"] = true, []cloudtest.Fate{{Guest: poweringOff}}
 		r.finish(finished)
+	})
+}
+
+func TestLimitsThatPassedUnwatchedCostNoResult(t *testing.T) {
+	// Before and after the client has seen the command start.
+	for _, stop := range []time.Duration{2 * time.Second, 12 * time.Second} {
+		for _, trouble := range []error{nil, &cloud.Error{Status: 503}, context.DeadlineExceeded} {
+			onCloud(t, func(r *rig) {
+				r.options.OverdueGrace, r.fates["a"] = 2*time.Minute, []cloudtest.Fate{guest(0, 10*time.Second, 3)}
+				_, _ = r.runFor(stop)
+				time.Sleep(24 * time.Hour)
+				back := time.Now()
+				r.NoConsole = func() error { return map[bool]error{true: trouble}[time.Since(back) < 30*time.Second] }
+				if output := r.finish("a:failed b: c: d:").Tasks[0].Output; output != "s3cret went wrong" {
+					r.Errorf("the output is %q", output)
+				}
+			})
+		}
+	}
+}
+
+func TestLongTaskIsSeldomAskedAndSoonDeleted(t *testing.T) {
+	onCloud(t, func(r *rig) {
+		const work = 15 * time.Minute
+		r.workflow.Tasks[0].Runtime, r.fates["a"] = 1e12, []cloudtest.Fate{guest(0, work, 0)}
+		r.finish(finished)
+		// The policy counts a task as finished once its server is deleted.
+		if a := r.server("a"); a.Deleted.Sub(a.Created) > cloudtest.BootTime+work+maxLookEvery+2*cloud.Poll || r.Looks > 120 {
+			r.Errorf("deleted after %v, with %d looks in all", a.Deleted.Sub(a.Created), r.Looks)
+		}
+	})
+}
+
+func TestDeadHostIsSeldomAsked(t *testing.T) {
+	onCloud(t, func(r *rig) {
+		dies := []cloudtest.Fate{{Guest: healthy.Guest, Host: "doomed", Dies: 15 * time.Second}}
+		r.fates["b"], r.fates["c"] = dies, dies
+		r.workflow.Tasks[1].Runtime, r.workflow.Tasks[2].Runtime = 300, 300
+		if r.finish("a:done b:lost,done c:lost,done d:done"); r.Unanswered > 5 {
+			r.Errorf("in ten minutes, %d requests went to the dead host", r.Unanswered)
+		}
 	})
 }
 

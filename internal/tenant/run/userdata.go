@@ -20,8 +20,8 @@ var guestScript string
 
 const cloudConfig = "#cloud-config"
 
-// userData is a cloud-config that runs the task and powers off. The task's own user data comes
-// first: a cloud-config is extended, and a script is run before the command.
+// userData is a cloud-config that runs the task and tells how it ended. The task's own user data
+// comes first: a cloud-config is extended, and a script is run before the command.
 func userData(task workflow.Task) (string, error) {
 	own, setup := strings.TrimLeft(task.Server.UserData, " \t\r\n"), ""
 	var document yaml.Node

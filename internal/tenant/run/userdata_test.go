@@ -27,7 +27,7 @@ func lastCommand(t *testing.T, data string) (words []string) {
 	return words
 }
 
-// boot runs a task as a guest would, on a PATH that holds no real poweroff.
+// boot runs a task as a guest would, on a PATH that holds no poweroff, until it has slept twice.
 func boot(t *testing.T, task workflow.Task) console {
 	t.Helper()
 	data, err := userData(task)
@@ -41,8 +41,8 @@ func boot(t *testing.T, task workflow.Task) console {
 			t.Fatalf("linking %s: %v", name, err)
 		}
 	}
-	for _, name := range []string{"poweroff", "sync", "sleep"} {
-		if err := os.WriteFile(filepath.Join(home, name), []byte("#!/bin/sh\necho "+name), 0o700); err != nil {
+	for name, script := range map[string]string{"sync": "", "sleep": "echo sleep; mkdir ~/slept 2>/dev/null"} {
+		if err := os.WriteFile(filepath.Join(home, name), []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -50,10 +50,24 @@ func boot(t *testing.T, task workflow.Task) console {
 	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Dir, cmd.Env = home, []string{"PATH=" + home, "HOME=" + home, "TMPDIR=" + home}
 	log, err := cmd.CombinedOutput()
-	if err != nil || !strings.HasSuffix(string(log), "poweroff\n") {
+	if err != nil || !strings.HasSuffix(string(log), "sleep\n") {
 		t.Fatalf("%v:\n%s", err, log)
 	}
-	return readConsole(strings.ReplaceAll(string(log), "\n", "\r\n[  9.81] cloud-init[512]: "))
+	early, late, _ := strings.Cut(strings.ReplaceAll(string(log), "\n", "\r\n[  9.81] cloud-init[512]: "), "sleep")
+	first, again := readConsole(early), readConsole(late)
+	if !again.ended || again.status != first.status || first.status != 0 && again.output != first.output {
+		t.Errorf("the guest told %+v, and then %+v", first, again)
+	}
+	return first
+}
+
+func TestLogMayBeginAndEndWithinAReport(t *testing.T) {
+	const report = "crossfill-task:|one\ncrossfill-task:|two\ncrossfill-task:exit=3.\n"
+	for cut := range len(report) {
+		if got := readConsole(report[cut:] + "\n" + report + "\n" + report[:cut]); got != (console{false, true, 3, "one\ntwo"}) {
+			t.Errorf("cut at %d: got %+v", cut, got)
+		}
+	}
 }
 
 func TestGuestTellsHowItsCommandEnded(t *testing.T) {

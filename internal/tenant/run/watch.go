@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/workflow"
 )
@@ -18,7 +16,8 @@ const (
 	missingFor = 10 * time.Second
 	// unreadableFor is how long a stopped server's console log may fail to load.
 	unreadableFor = time.Minute
-	lookEvery     = 2 * time.Second
+	// never keeps a huge runtime from overflowing a Duration.
+	never = 100 * 365 * 24 * time.Hour
 )
 
 // watch brings each running copy up to date with the listing and its console log.
@@ -27,11 +26,8 @@ func (r *runner) watch(ctx context.Context) {
 	for id, s := range r.servers {
 		byName[s.Name] = id
 	}
-	consoles := make([]*console, len(r.workflow.Tasks))
 	var watched []*cloud.Server
-	var looks errgroup.Group
-	looks.SetLimit(cloud.Parallel)
-	for i, task := range r.workflow.Tasks {
+	for _, task := range r.workflow.Tasks {
 		if r.status(task) != running {
 			continue
 		}
@@ -42,54 +38,37 @@ func (r *runner) watch(ctx context.Context) {
 		if s, listed := r.servers[c.Server]; listed {
 			watched = append(watched, &s)
 		}
-		if r.servers[c.Server].Status == cloud.Stopped && c.stoppedSince.IsZero() {
-			c.stoppedSince, c.nextLook = time.Now(), time.Time{}
-		}
-		if r.worthALook(task, c) {
-			looks.Go(func() error { consoles[i] = r.look(ctx, c); return nil })
-		}
 	}
-	_ = looks.Wait()
+	r.readConsoles(ctx)
 	cloud.FillFaults(ctx, r.cloud, watched)
 	for _, s := range watched {
 		r.servers[s.ID] = *s
 	}
-	for i, task := range r.workflow.Tasks {
+	for _, task := range r.workflow.Tasks {
 		if r.status(task) == running && ctx.Err() == nil { // An interrupted look proves nothing.
-			r.judge(task, r.latest(task.Name), consoles[i])
+			r.judge(task, r.latest(task.Name))
 		}
 	}
 }
 
-// worthALook spares the console of a running command, because asking a dead compute ties up a worker of nova-api.
-func (r *runner) worthALook(task workflow.Task, c *Copy) bool {
-	switch status := r.servers[c.Server].Status; {
-	case time.Now().Before(c.nextLook):
-		return false
-	case status == cloud.Active:
-		lastChance := c.Role == Backup || !task.Backup // nova can be slow to see that a guest has powered off
-		return c.Started.IsZero() || lastChance && r.overdue(task, c)
-	default:
-		return status == cloud.Stopped
+// deadline is when the copy's command must have started, and after that when it must have ended.
+func (r *runner) deadline(task workflow.Task, c *Copy) time.Time {
+	if c.Started.IsZero() {
+		return c.Requested.Add(r.BootTimeout)
 	}
+	seconds := r.OverdueFactor*task.Runtime + r.OverdueGrace.Seconds()
+	return c.Started.Add(time.Duration(min(seconds, never.Seconds()) * float64(time.Second)))
 }
 
-// look returns nil if the log cannot be read now.
-func (r *runner) look(ctx context.Context, c *Copy) *console {
-	asked := time.Now()
-	log, err := r.cloud.Console(ctx, c.Server)
-	c.nextLook = time.Now().Add(lookEvery + 4*time.Since(asked))
-	if err != nil {
-		return nil
-	}
-	return new(readConsole(log))
+// late takes the clock's word only if the console has had its say: the result may have waited there for hours.
+func (r *runner) late(task workflow.Task, c *Copy) bool {
+	deadline := r.deadline(task, c)
+	return time.Now().After(deadline) &&
+		(!hasConsole(r.servers[c.Server]) || c.lastRead.After(deadline) || c.unreadFor(r.OverdueGrace))
 }
 
-func (r *runner) overdue(task workflow.Task, c *Copy) bool {
-	return !c.Started.IsZero() && time.Since(c.Started).Seconds() > r.OverdueFactor*task.Runtime+r.OverdueGrace.Seconds()
-}
-
-func (r *runner) judge(task workflow.Task, c *Copy, told *console) {
+func (r *runner) judge(task workflow.Task, c *Copy) {
+	told := c.told
 	s, listed := r.servers[c.Server]
 	if listed {
 		c.missingSince = time.Time{}
@@ -122,12 +101,13 @@ func (r *runner) judge(task workflow.Task, c *Copy, told *console) {
 	case s.Status == cloud.Failed:
 		r.end(task, c, Lost, "its server failed: "+cmp.Or(s.Fault, "nova gives no reason"))
 	case s.Status == cloud.Stopped:
-		if told != nil || time.Since(c.stoppedSince) > unreadableFor {
+		if told != nil || c.unreadFor(unreadableFor) {
 			r.end(task, c, Lost, "its server stopped with no result in its console log")
 		}
-	case r.overdue(task, c):
+	case !r.late(task, c):
+	case !c.Started.IsZero():
 		r.end(task, c, Lost, fmt.Sprintf("overdue after %s, with a runtime of %gs", time.Since(c.Started).Round(time.Second), task.Runtime))
-	case c.Started.IsZero() && time.Since(c.Requested) > r.BootTimeout:
+	default:
 		r.end(task, c, Lost, fmt.Sprintf("its command had not started after %s, with the server in %s", r.BootTimeout, s.Status))
 	}
 }

@@ -15,7 +15,7 @@ type Compute struct {
 	CPURatio, RAMRatio   float64
 	Cell                 string // "cell1" or "cell2"
 	// Driver is a subclass of nova's FakeDriver: "nova.virt.fake.FakeRescheduleDriver",
-	// or "MODULE.CLASS" for a file in e2e/driver.
+	// or "MODULE.CLASS" for a file in e2e/driver. See also AddLibvirt.
 	Driver   string
 	Conf     string // more nova.conf
 	Unmapped bool   // leaves the host for discovery to find

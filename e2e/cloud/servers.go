@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -9,8 +8,6 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
-	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/imagedata"
-	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 )
 
 // Boot is one call to create servers. The zero value is one Small server with no network.
@@ -213,11 +210,5 @@ func (c *Cloud) BlankImage() string {
 // NewImage makes a public image with properties, and returns its ID.
 func (c *Cloud) NewImage(properties map[string]string) string {
 	c.t.Helper()
-	public := images.ImageVisibilityPublic
-	image, err := images.Create(ctx, c.Image, images.CreateOpts{
-		Name: unique("image"), Visibility: &public, DiskFormat: "raw", ContainerFormat: "bare", Properties: properties,
-	}).Extract()
-	c.must(err)
-	c.must(imagedata.Upload(ctx, c.Image, image.ID, bytes.NewReader(make([]byte, 4096))).ExtractErr())
-	return image.ID
+	return c.uploadImage("raw", make([]byte, 4096), properties)
 }

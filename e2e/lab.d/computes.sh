@@ -21,11 +21,12 @@ define_compute() { # NAME [KEY=VALUE...]
     esac
   done
   [[ -r $conf ]] || die "cannot read $conf"
+  [[ $driver != libvirt ]] || require_libvirt
 
   local folder=$STATE/computes/$name
   mkdir -p "$folder"
   echo "$cell $mapped" >"$folder/cell"
-  cat "$STATE/$cell.conf" - "$conf" >"$folder/nova.conf" <<END
+  cat "$STATE/$cell.conf" - >"$folder/nova.conf" <<END
 [DEFAULT]
 host = $name
 state_path = $IN/computes/$name
@@ -40,13 +41,19 @@ vcpus = $vcpus
 memory_mb = $ram_mb
 local_gb = $disk_gb
 END
+  if [[ $driver == libvirt ]]; then libvirt_conf >>"$folder/nova.conf"; fi
+  cat "$conf" >>"$folder/nova.conf"
 }
 
 launch_compute() {
   # A real driver writes this file, and nova will not start a second time without it.
   sed -n 's/^node_uuid = //p' "$STATE/computes/$1/nova.conf" >"$STATE/computes/$1/compute_id"
   if [[ -d $HERE/driver ]]; then cp -r "$HERE/driver" "$STATE/"; fi
-  launch_nova "$1" lab_compute "computes/$1/nova.conf"
+  if grep -qx 'driver = libvirt' "$STATE/computes/$1/nova.conf"; then
+    launch_libvirt_compute "$1"
+  else
+    launch_nova "$1" lab_compute "computes/$1/nova.conf"
+  fi
 }
 
 await_compute() {

@@ -1,0 +1,103 @@
+//go:build lab && real
+
+package libvirt
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"nova-crossfill/e2e/cloud"
+)
+
+// Each compute pins guests to one of the machine's first two processors, and shares the other.
+var dedicated = map[string]int{"qemu1": 0, "qemu2": 1}
+
+func TestLibvirt(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable(cloud.Hosts...)
+	for host, cpu := range dedicated {
+		c.AddLibvirt(host, fmt.Sprintf("[DEFAULT]\nshutdown_timeout = 0\n[compute]\ncpu_dedicated_set = %d\ncpu_shared_set = %d\n", cpu, 1-cpu))
+	}
+	c.StartCrossfill("[filter_scheduler]\nenabled_filters = ComputeFilter,ImagePropertiesFilter,NUMATopologyFilter\n")
+	c.NewFlavor(cloud.Guest)
+	image := c.NewGuestImage()
+
+	t.Run("the filter refuses pages that libvirt did not report", func(t *testing.T) { testUnknownPageSize(t, c.For(t), image) })
+	t.Run("a plain and a pinned guest boot and move", func(t *testing.T) { testBootAndMove(t, c.For(t), image) })
+	t.Run("a workflow outlives its client", func(t *testing.T) { testWorkflow(t, c.For(t), image) })
+}
+
+func pinnedFlavor(c *cloud.Cloud, pageSize string) cloud.Flavor {
+	flavor := cloud.Guest
+	flavor.Name, flavor.Specs = "", map[string]string{"hw:cpu_policy": "dedicated", "hw:mem_page_size": pageSize}
+	return c.NewFlavor(flavor)
+}
+
+// Placement knows nothing of page sizes, so only the filter can refuse this.
+func testUnknownPageSize(t *testing.T, c *cloud.Cloud, image string) {
+	refused := c.TryBoot(cloud.Boot{Image: image, Flavor: pinnedFlavor(c, "64KB")})[0]
+	defer c.Delete(refused)
+	if !strings.HasPrefix(refused.Fault, "No valid host") {
+		t.Errorf("got %+v", refused)
+	}
+	t.Log(refused.Fault)
+}
+
+const ticking = "#!/bin/sh\nwhile sleep 1; do echo \"tick of boot $(cat /proc/sys/kernel/random/boot_id).\"; done\n"
+
+var tick = regexp.MustCompile(`tick of boot [-0-9a-f]{36}\.`)
+
+func testBootAndMove(t *testing.T, c *cloud.Cloud, image string) {
+	plain := c.Boot(cloud.Boot{Image: image, Flavor: cloud.Guest, UserData: ticking})[0]
+	defer c.Delete(plain)
+	pinned := c.Boot(cloud.Boot{Image: image, Flavor: pinnedFlavor(c, "4KB"), UserData: ticking})[0]
+	defer c.Delete(pinned)
+	checkPlaces := func() {
+		t.Helper()
+		wantThreadOn(t, c, plain, 1-dedicated[plain.Host])
+		wantThreadOn(t, c, pinned, dedicated[pinned.Host])
+		pinned.Size = cloud.Resources{"PCPU": 1, "MEMORY_MB": cloud.Guest.RAMMB, "DISK_GB": cloud.Guest.DiskGB}
+		c.WantAllocations(cloud.AllocationsOf(plain, pinned))
+	}
+	checkPlaces()
+	plain, pinned = moveLive(t, c, plain), moveLive(t, c, pinned)
+	checkPlaces()
+
+	// The stand-in driver and the unit tests' cloud copy this.
+	if _, err := c.Console(c.Act(plain, "os-stop", nil)); !gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
+		t.Errorf("asking for a stopped server's console: got %v, want 404", err)
+	}
+}
+
+// moveLive lets the scheduler choose the host, and checks that the same boot of the guest goes on there.
+func moveLive(t *testing.T, c *cloud.Cloud, s cloud.Server) cloud.Server {
+	t.Helper()
+	var line string
+	c.EventuallyInGuest("the guest's first tick", func() bool {
+		line = tick.FindString(c.AwaitConsole(s, "tick of boot"))
+		return line != ""
+	})
+	moved := c.Act(s, "os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"})
+	if moved.Status != "ACTIVE" || moved.Host == s.Host {
+		t.Fatalf("%+v became %+v", s, moved)
+	}
+	ticks := strings.Count(c.AwaitConsole(moved, line), line)
+	c.EventuallyInGuest("a tick on the new host", func() bool { return strings.Count(c.AwaitConsole(moved, line), line) > ticks })
+	return moved
+}
+
+// wantThreadOn asks libvirt where the guest's one vCPU may run, and that it is emulated.
+func wantThreadOn(t *testing.T, c *cloud.Cloud, s cloud.Server, cpu int) {
+	t.Helper()
+	if got := strings.Fields(c.Virsh(s.Host, "--quiet", "vcpupin", s.ID, "--live")); len(got) != 2 || got[1] != fmt.Sprint(cpu) {
+		t.Errorf("%+v has the affinity %v, want processor %d", s, got, cpu)
+	}
+	if domain := c.Virsh(s.Host, "dumpxml", s.ID); !strings.Contains(domain, "<domain type='qemu'") || strings.Contains(domain, "<interface") {
+		t.Errorf("want an emulated guest with no network device:\n%s", domain)
+	}
+}

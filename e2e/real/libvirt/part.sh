@@ -1,0 +1,9 @@
+# shellcheck shell=bash
+# nova's libvirt driver on QEMU, with real guests.
+
+prepare() { e2e/lab install-libvirt; }
+
+run() {
+  e2e/lab up
+  go_test libvirt
+}

@@ -10,7 +10,7 @@ import (
 )
 
 func numaTopology(in input) (test, error) {
-	needsThreads := wishes(in.Request, "hw:cpu_policy", "dedicated") && wishes(in.Request, "hw:cpu_thread_policy", "require")
+	needsThreads := asksFor(in.Request, "hw:cpu_policy", "dedicated") && asksFor(in.Request, "hw:cpu_thread_policy", "require")
 	if len(in.NUMA) == 0 && !needsThreads {
 		return nil, nil
 	}
@@ -56,8 +56,8 @@ func devicesInPlacement(req *model.Request) bool {
 	})
 }
 
-func wishes(req *model.Request, key, value string) bool {
-	flavor, image := req.Wishes(key)
+func asksFor(req *model.Request, key, value string) bool {
+	flavor, image := req.Constraints(key)
 	return flavor == value || image == value
 }
 

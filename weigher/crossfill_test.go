@@ -15,7 +15,7 @@ import (
 var fitNow = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func stocked(capacity, used model.Resources) *model.Host {
-	return &model.Host{Stock: model.Stock{Capacity: capacity, Used: used}}
+	return &model.Host{Inventory: model.Inventory{Capacity: capacity, Used: used}}
 }
 
 func withMetadata(h *model.Host, metadata ...map[string]string) *model.Host {

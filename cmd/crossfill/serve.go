@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -64,6 +65,11 @@ func serve(ctx context.Context, load func() (*conf.Config, error), run runner) e
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGUSR2)
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
 	defer stop()
+
+	// Nearly all of the heap is the fleet, which lasts, so Go's default headroom would double the memory for nothing.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 
 	c, err := load()
 	if err != nil {

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -22,17 +21,8 @@ type result struct {
 }
 
 func BenchmarkBesideStock(b *testing.B) {
-	c := cloud.Attach(b)
-	r := &run{b, c, c.NewCaller()}
-	cloud.Binary(b)
-	stock := func() (int, func()) {
-		c.StartStock(conf)
-		return r.pidOf("scheduler"), func() { c.Stop("scheduler") }
-	}
-	ours := func() (int, func()) {
-		s := c.StartCrossfill(conf)
-		return s.Process.Pid, s.Stop
-	}
+	r := newRun(b)
+	c, stock, ours := r.cloud, r.stock(""), r.crossfill("")
 	stockActive, oursActive := r.timeToActive(stock), r.timeToActive(ours)
 
 	c.Disable(cloud.Hosts...)
@@ -40,7 +30,7 @@ func BenchmarkBesideStock(b *testing.B) {
 	results := map[fleet]result{}
 	for _, hosts := range []int{100, 1000, 10000} {
 		for _, f := range []fleet{{hosts, false}, {hosts, true}} {
-			fmt.Fprintf(os.Stderr, "%s %s\n", time.Now().Format(time.TimeOnly), f)
+			progress(f)
 			r.addFleet(f)
 			x := result{
 				stock: r.measure(f, effort{single: 5, forLoad: 2, parallel: 16, batches: 1}, false, stock),
@@ -56,9 +46,7 @@ func BenchmarkBesideStock(b *testing.B) {
 
 	detail := detailTable(fleets, results)
 	detail.Notes = append(detail.Notes, fmt.Sprintf("From create to ACTIVE, on the three real computes: stock %.0f ms, crossfill %.0f ms.", ms(stockActive), ms(oursActive)))
-	for _, table := range []report.Table{detail, loadTable(fleets, results), r.targetTable(results)} {
-		r.must(report.AsTable.Print(os.Stdout, table, nil))
-	}
+	r.print(detail, loadTable(fleets, results), r.targetTable(results))
 }
 
 func (f fleet) String() string {
@@ -67,7 +55,7 @@ func (f fleet) String() string {
 
 func ms(d time.Duration) float64 { return d.Seconds() * 1000 }
 
-func (r *run) timeToActive(start func() (int, func())) time.Duration {
+func (r *run) timeToActive(start starter) time.Duration {
 	_, stop := start()
 	defer stop()
 	var servers []cloud.Server
@@ -109,36 +97,26 @@ func loadTable(fleets []fleet, results map[fleet]result) report.Table {
 
 // targetTable gives the worse of the empty and the full fleet in each row.
 func (r *run) targetTable(results map[fleet]result) report.Table {
-	table := report.Table{Header: []string{"Target", "Measured", "Must", "Verdict"}}
+	t := newTargets()
 	both := func(hosts int, f func(x, at100 result) float64) []float64 {
 		return []float64{f(results[fleet{hosts, false}], results[fleet{100, false}]), f(results[fleet{hosts, true}], results[fleet{100, true}])}
 	}
-	ratio := func(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
-	add := func(name string, measured float64, must string, met bool) {
-		table.Add(name, measured, must, map[bool]string{true: "met", false: "MISSED"}[met])
-	}
-	atLeast := func(name string, values []float64, least float64) {
-		add(name, slices.Min(values), fmt.Sprint("at least ", least), slices.Min(values) >= least)
-	}
-	atMost := func(name string, values []float64, most float64) {
-		add(name, slices.Max(values), fmt.Sprint("at most ", most), slices.Max(values) <= most)
-	}
 	inClaims := func(x, _ result) float64 { return ratio(x.ours.one.median(), x.ours.bareClaim) }
 
-	atLeast("Median latency, times lower than stock", both(1000, func(x, _ result) float64 { return ratio(x.stock.one.median(), x.ours.one.median()) }), 20)
-	atMost("Median latency, in bare claims", both(1000, inClaims), 3)
-	atLeast("Requests a second, times stock", both(1000, func(x, _ result) float64 { return x.ours.perSecond / x.stock.perSecond }), 15)
-	atMost("Hosts used by 16 callers, over a serial run's", both(1000, func(x, _ result) float64 { return float64(x.ours.hostsUsed) / float64(x.ours.hostsIdeal) }), 1)
+	t.atLeast("Median latency, times lower than stock", 20, both(1000, func(x, _ result) float64 { return ratio(x.stock.one.median(), x.ours.one.median()) })...)
+	t.atMost("Median latency, in bare claims", 3, both(1000, inClaims)...)
+	t.atLeast("Requests a second, times stock", 15, both(1000, func(x, _ result) float64 { return x.ours.perSecond / x.stock.perSecond })...)
+	t.atMost("Hosts used by 16 callers, over a serial run's", 1, both(1000, func(x, _ result) float64 { return float64(x.ours.hostsUsed) / float64(x.ours.hostsIdeal) })...)
 	faster := slices.Min(both(1000, func(x, _ result) float64 { return ratio(x.stock.batch, x.ours.batch) }))
 	posts := slices.Max(both(1000, func(x, _ result) float64 { return ratio(x.ours.batch, x.ours.bareBatch) }))
-	add("100 servers, times faster than stock", faster, "at least 5, or:", faster >= 5 || posts <= 1.25)
-	add("100 servers, in bare POSTs", posts, "at most 1.25", faster >= 5 || posts <= 1.25)
-	atMost("Latency at 10,000 hosts over 100, in bare claims", both(10000, func(x, small result) float64 { return inClaims(x, x) / inClaims(small, small) }), 1.5)
-	atMost("Filter and weigh 10,000 hosts, ms", r.decisionTimes(), 1)
-	atMost("Resident memory at 10,000 hosts, MB", both(10000, func(x, _ result) float64 { return x.ours.residentMB }), 100)
+	t.add("100 servers, times faster than stock", faster, "at least 5, or:", faster >= 5 || posts <= 1.25)
+	t.add("100 servers, in bare POSTs", posts, "at most 1.25", faster >= 5 || posts <= 1.25)
+	t.atMost("Latency at 10,000 hosts over 100, in bare claims", 1.5, both(10000, func(x, small result) float64 { return inClaims(x, x) / inClaims(small, small) })...)
+	t.atMost("Filter and weigh 10,000 hosts, ms", 1, r.decisionTimes()...)
+	t.atMost("Resident memory at 10,000 hosts, MB", 100, both(10000, func(x, _ result) float64 { return x.ours.residentMB })...)
 	central := results[fleet{1000, true}]
-	atMost("Idle load on Placement, over stock's at 10 requests a minute", []float64{ratio(central.ours.idle.placement, 10*central.stock.busy.placement)}, 1)
-	return table
+	t.atMost("Idle load on Placement, over stock's at 10 requests a minute", 1, ratio(central.ours.idle.placement, 10*central.stock.busy.placement))
+	return t.Table
 }
 
 // decisionTimes runs the pipeline's own benchmark, and returns its milliseconds for each fleet.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"testing"
 	"time"
 
 	"nova-crossfill/e2e/cloud"
@@ -19,19 +18,6 @@ const (
 	// it trusts the copy only of a host that sends it casts.
 	conf = cloud.RowsAreUp + "[filter_scheduler]\ntrack_instance_changes = false\n"
 )
-
-type run struct {
-	*testing.B
-	cloud  *cloud.Cloud
-	caller *cloud.Caller
-}
-
-func (r *run) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
 
 // samples are times, least first.
 type samples []time.Duration
@@ -97,8 +83,12 @@ func (r *run) addFleet(f fleet) {
 	rows.Count += spareProviders
 	r.cloud.AddRows(rows)
 	r.cloud.Exec("delete from nova_cell1.compute_nodes where host like 'row-%' and host > ?", cloud.RowName(f.hosts))
+	r.analyze()
+}
+
+func (r *run) analyze() {
 	r.cloud.Exec("analyze table placement.resource_providers, placement.inventories, placement.allocations, placement.consumers," +
-		" placement.resource_provider_traits, nova_cell1.instances, nova_cell1.compute_nodes, nova_cell1.services")
+		" placement.resource_provider_traits, placement.resource_provider_aggregates, nova_cell1.instances, nova_cell1.compute_nodes, nova_cell1.services")
 }
 
 // bareClaims returns a function that claims for n servers with no scheduler, packed as crossfill would.
@@ -113,13 +103,7 @@ func (r *run) bareClaims(f fleet) func(n int) {
 	}
 }
 
-func (r *run) place(count int) []cloud.Answer {
-	answers, err := r.caller.Select(cloud.Request{Count: count, Timeout: 5 * time.Minute})
-	if err != nil {
-		r.Error(err)
-	}
-	return answers
-}
+func (r *run) place(count int) []cloud.Answer { return r.send(cloud.Request{Count: count}) }
 
 func together(total int, work func(i int)) (perSecond float64) {
 	var (
@@ -141,8 +125,8 @@ func together(total int, work func(i int)) (perSecond float64) {
 // effort is how many requests a scheduler is given. Stock gets fewer, since each takes seconds.
 type effort struct{ single, forLoad, parallel, batches int }
 
-// measure takes a scheduler's figures. start returns its process id, and how to stop it.
-func (r *run) measure(f fleet, e effort, idle bool, start func() (pid int, stop func())) (m figures) {
+// measure takes a scheduler's figures.
+func (r *run) measure(f fleet, e effort, idle bool, start starter) (m figures) {
 	began := time.Now()
 	pid, stop := start()
 	defer r.cloud.DropClaims()

@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -14,8 +13,8 @@ import (
 
 // BenchmarkShadow times boots under the stock scheduler, with and without a shadow beside it.
 func BenchmarkShadow(b *testing.B) {
-	c := cloud.Attach(b)
-	r := &run{b, c, c.NewCaller()}
+	r := newRun(b)
+	c := r.cloud
 	c.StartStock(conf)
 	table := report.Table{
 		Title:  "From create to ACTIVE under stock, in ms",
@@ -29,7 +28,7 @@ func BenchmarkShadow(b *testing.B) {
 	// Stock spreads, so it weighs these small hosts and still chooses a real compute.
 	c.AddRows(cloud.Rows{Count: 1000 - len(cloud.Hosts), VCPUs: 16, RAMMB: 65536, DiskGB: 1000})
 	add(1000)
-	r.must(report.AsTable.Print(os.Stdout, table, nil))
+	r.print(table)
 }
 
 func (r *run) bootsByTurns(turns int) (alone, watched, added samples) {

@@ -43,6 +43,11 @@ type Request struct {
 	Group          *Group
 	RequestID      string
 	Timeout        time.Duration // the longest silence
+	ProjectID      string        // the caller's by default
+
+	// These are for hosts that have been equipped. Pinned goes with the extra spec hw:cpu_policy.
+	Pinned, VirtualFunction bool
+	PortKbps                int
 }
 
 // Group is a server group as conductor describes it.
@@ -120,7 +125,7 @@ func (c *Caller) spec(r Request) fields {
 	}
 	spec := fields{
 		"instance_uuid": r.Instances[0], "num_instances": len(r.Instances),
-		"project_id": c.project.ID, "user_id": c.project.UserID, "is_bfv": r.BootFromVolume,
+		"project_id": cmp.Or(r.ProjectID, c.project.ID), "user_id": c.project.UserID, "is_bfv": r.BootFromVolume,
 		"flavor": object("Flavor", "1.2", fields{
 			"id": 1, "flavorid": flavor.Name, "name": flavor.Name, "vcpus": flavor.VCPUs, "memory_mb": flavor.RAMMB,
 			"root_gb": flavor.DiskGB, "ephemeral_gb": 0, "swap": 0, "extra_specs": orEmpty(flavor.Specs),
@@ -135,6 +140,7 @@ func (c *Caller) spec(r Request) fields {
 	} {
 		spec[name] = nil
 	}
+	addDevices(spec, r, flavor)
 	if r.Zone != "" {
 		spec["availability_zone"] = r.Zone
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/openstack/nova/object"
@@ -67,9 +68,9 @@ type answer struct {
 }
 
 // fleet reads the rows as the service would. Placement has room on every host.
-func (c *testCase) fleet(ratios option.Ratios) ([]*model.Host, *model.Offers, error) {
+func (c *testCase) fleet(ratios option.Ratios) ([]*model.Host, *listed, error) {
 	var hosts []*model.Host
-	offers := &model.Offers{Candidates: map[string][]model.Candidate{}}
+	placement := &listed{byHost: map[string][]model.Candidate{}}
 	for _, given := range c.Hosts {
 		var node object.Node
 		for i, column := range strings.Split(columns, ", ") {
@@ -90,13 +91,35 @@ func (c *testCase) fleet(ratios option.Ratios) ([]*model.Host, *model.Offers, er
 			}
 		}
 		for _, mappings := range given.Candidates {
-			offers.Candidates[h.UUID] = append(offers.Candidates[h.UUID],
+			placement.byHost[h.UUID] = append(placement.byHost[h.UUID],
 				model.Candidate{Allocations: map[string]model.Resources{h.UUID: {1}}, Mappings: mappings})
 		}
 		hosts = append(hosts, h)
 	}
-	return hosts, offers, nil
+	return hosts, placement, nil
 }
+
+// listed is a decide.Finder of the candidates that the oracle gave nova.
+type listed struct {
+	byHost map[string][]model.Candidate
+	found  *model.Candidate
+}
+
+func (l *listed) Find(h *model.Host, _ model.Pools, suits func(*model.Candidate) model.Reason) model.Reason {
+	reason := decide.NotOffered
+	for _, c := range l.byHost[h.UUID] {
+		if l.found = &c; suits == nil {
+			return ""
+		}
+		if reason = suits(&c); reason == "" {
+			break
+		}
+	}
+	return reason
+}
+
+func (l *listed) Found() *model.Candidate                          { return l.found }
+func (*listed) Shortfall(*model.Host, model.Pools) model.Resources { return nil }
 
 var columns = strings.ReplaceAll(object.NodeColumns, "n.", "")
 

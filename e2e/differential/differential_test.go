@@ -200,7 +200,7 @@ func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
 	must(err)
 	rules, err := settings.Rules(config, nova)
 	must(err)
-	hosts, offers, err := c.fleet(rules.Fleet.Ratios)
+	hosts, candidates, err := c.fleet(rules.Fleet.Ratios)
 	must(err)
 	spec, err := object.DecodeSpec(c.Spec, nova)
 	must(err)
@@ -220,7 +220,7 @@ func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
 	}
 	for _, q := range []*model.Query{&req.Query, req.Fallback} {
 		if q != nil && !req.Rebuild {
-			ours.Queries = append(ours.Queries, placement.Encode(*q, 0).Encode())
+			ours.Queries = append(ours.Queries, placement.Encode(*q).Encode())
 		}
 	}
 
@@ -235,7 +235,7 @@ func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
 		ours.Rounds = append(ours.Rounds, weights)
 		return turn.Ranked
 	}
-	in := decide.Input{Request: req, Hosts: hosts, Offers: offers, Now: now}
+	in := decide.Input{Request: req, State: model.State{Hosts: hosts}, Finder: candidates, Now: now}
 	pipeline.MultiCreate = func(*model.Request, []*model.Host, time.Time) (policy.Steer, error) { return record, nil }
 	if len(req.Instances) == 1 || req.Rebuild {
 		passing, err := pipeline.Passing(in)
@@ -254,7 +254,7 @@ func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
 	for i, pick := range decision.Picks {
 		ours.Selections = append(ours.Selections, plain(object.Selection(pick.Choice, zoneOf(pick.Host, zone, c.Stock.Selections, i))))
 	}
-	seen.countFilters(pipeline, in)
+	seen.countFilters(pipeline, in, candidates)
 	return ours
 }
 
@@ -270,7 +270,7 @@ func zoneOf(h *model.Host, fallback string, stock []any, i int) string {
 
 // countFilters counts only the verdicts that the comparison can see: those on
 // hosts that every other filter passes.
-func (s *tally) countFilters(pipeline *decide.Pipeline, in decide.Input) {
+func (s *tally) countFilters(pipeline *decide.Pipeline, in decide.Input, candidates *listed) {
 	req := in.Request
 	if len(req.ForceHosts)+len(req.ForceNodes)+len(req.IgnoreHosts) > 0 || req.Destination != (model.Destination{}) {
 		return
@@ -279,7 +279,7 @@ func (s *tally) countFilters(pipeline *decide.Pipeline, in decide.Input) {
 	for _, h := range in.Hosts {
 		failed := map[string]bool{}
 		for _, check := range checks {
-			if !slices.ContainsFunc(in.Offers.Candidates[h.UUID], func(c model.Candidate) bool { return check.Test(h, &c) == "" }) {
+			if !slices.ContainsFunc(candidates.byHost[h.UUID], func(c model.Candidate) bool { return check.Test(h, &c) == "" }) {
 				failed[check.Name] = true
 			}
 		}

@@ -72,5 +72,5 @@ func needsOf(spec *object.Spec) needs {
 			req.Query.Groups[g].Suffix = strings.Replace(group.Suffix, device.ID, req.PCI[i].ID, 1)
 		}
 	}
-	return needs{NUMA: req.NUMA, IsolateEmulator: req.IsolateEmulator, PCI: req.PCI, Query: placement.Encode(req.Query, 0).Encode()}
+	return needs{NUMA: req.NUMA, IsolateEmulator: req.IsolateEmulator, PCI: req.PCI, Query: placement.Encode(req.Query).Encode()}
 }

@@ -4,9 +4,11 @@ package scenarios
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/uuid"
@@ -40,7 +42,6 @@ func TestTheCandidateLimitHidesNoHost(t *testing.T) {
 	r.Claim(cloud.Resources{"VCPU": 20, "MEMORY_MB": 81920, "DISK_GB": 200}, cloud.RowUUID(40))
 	r.start("[scheduler]\nmax_placement_results = 10\n[filter_scheduler]\nenabled_filters = ComputeFilter,AggregateInstanceExtraSpecsFilter\n")
 	const ssd = "aggregate_instance_extra_specs:ssd"
-	// Only a query with two groups carries the limit.
 	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{"resources1:VCPU": "2"})}, 40)
 	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{ssd: "true", "resources1:VCPU": "2"})}, 50)
 	r.wantHost(cloud.Request{Flavor: withSpecs(map[string]string{ssd: "true"})}, 50)
@@ -59,6 +60,40 @@ func TestManyEqualDevicesStayBounded(t *testing.T) {
 	answer := r.place(cloud.Request{Flavor: withSpecs(specs)})[0]
 	same(t, "providers claimed", len(strings.Split(r.Consumers()[answer.Instance], ",")), asked+1)
 	holds(t, answer.AllocationRequest, `"mappings"`, fmt.Sprintf(`"%d":[`, asked))
+}
+
+func TestEveryKindOfRequestIsPlacedFromMemory(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 4, VCPUs: 64, RAMMB: 262144})
+	r.Equip()
+	r.MoveDisksToAPool()
+	var searches atomic.Int64
+	p := r.start(cloud.DevicesConf + inFrontOfPlacement(t, func(w http.ResponseWriter, call *http.Request, placement http.Handler) {
+		if strings.Contains(call.URL.Path, "allocation_candidates") {
+			searches.Add(1)
+		}
+		placement.ServeHTTP(w, call)
+	}))
+	searches.Store(0)
+	var requests []cloud.Request
+	for _, kind := range slices.Repeat(cloud.Kinds, 6) {
+		requests = append(requests, kind.Request)
+	}
+	answers, claimed := r.atOnce(requests), r.Allocations()
+	for i, answer := range answers {
+		var classes []string
+		for provider, amounts := range claimed[answer.Instance] {
+			classes = slices.AppendSeq(classes, maps.Keys(amounts))
+			if _, disk := amounts["DISK_GB"]; disk == strings.HasPrefix(provider, answer.Node) {
+				t.Errorf("a server on %s holds %v on %s", answer.Node, amounts, provider)
+			}
+		}
+		slices.Sort(classes)
+		same(t, cloud.Kinds[i%len(cloud.Kinds)].Name, strings.Join(classes, " "), "DISK_GB MEMORY_MB "+[]string{
+			"VCPU", "VCPU VGPU", "VCPU VGPU VGPU", "PCPU", "NET_BW_EGR_KILOBIT_PER_SEC NET_BW_IGR_KILOBIT_PER_SEC VCPU", "PCI_DEVICE VCPU",
+		}[i%len(cloud.Kinds)])
+	}
+	same(t, "calls for candidates", searches.Load(), 0)
+	same(t, "conflicts", p.metric("crossfill_claim_conflicts_total"), 0)
 }
 
 func TestBareMetalNodesDoNotCollide(t *testing.T) {

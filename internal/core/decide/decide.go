@@ -28,16 +28,20 @@ type Pipeline struct {
 	SubsetSize int
 	// ShuffleTies draws the winner from the hosts that tie for the best weight.
 	ShuffleTies bool
+	// Leeway is how much weight a lone server may give up to stay off a busy host.
+	Leeway float64
 }
 
 // Input is all that a decision depends on. Decide changes none of it.
 type Input struct {
 	Request *model.Request
-	// Hosts that tie on weight keep this order.
-	Hosts []*model.Host
-	// Offers is nil when each host's own Stock and Traits can answer the
-	// query, which then has the unsuffixed group alone.
-	Offers *model.Offers
+	model.State
+	// Finder is nil unless the candidates are to come from elsewhere than the State.
+	Finder Finder
+	// Offered, if set, has the hosts that Placement has just offered, by UUID. No other is picked.
+	Offered map[string]bool
+	// Busy has the hosts where a claim would wait for another's, by UUID.
+	Busy map[string]bool
 	// Barred has the hosts that this request has found wanting, by UUID.
 	Barred map[string]model.Reason
 	// Alternates is the most that each server gets.
@@ -65,7 +69,7 @@ func (p *Pipeline) Decide(in Input) (model.Decision, error) {
 	)
 	for i, instance := range in.Request.Instances {
 		if i > 0 {
-			r.consume(r.picks[i-1].Choice)
+			r.consume(r.picks[i-1])
 		}
 		if ranked = r.rank(); len(ranked) == 0 {
 			if why = (model.Explanation{}); in.Explain {
@@ -77,7 +81,7 @@ func (p *Pipeline) Decide(in Input) (model.Decision, error) {
 		if i == 0 && in.Explain {
 			why.Top, why.DecidedBy = r.explainChoice(ranked, winner)
 		}
-		r.picks = append(r.picks, model.Pick{Instance: instance, Choice: r.choose(winner.Host)})
+		r.picks = append(r.picks, r.pick(instance, winner.Host))
 	}
 	r.addAlternates(ranked)
 	return model.Decision{Picks: r.picks, Rejected: r.rejected.counts(), Explanation: why}, nil
@@ -95,15 +99,17 @@ func (p *Pipeline) Passing(in Input) ([]model.Weighed, error) {
 	return slices.Clone(r.pool), nil
 }
 
-// Recheck says why a host would not be chosen for the request after all, by
-// every rule but Placement's.
-func (p *Pipeline) Recheck(req *model.Request, host *model.Host, cand *model.Candidate, now time.Time) (model.Reason, error) {
+// Rejecter returns a function that says why a host would not be chosen for the request,
+// by every rule but Placement's. The candidate may be nil.
+func (p *Pipeline) Rejecter(req *model.Request, now time.Time) (func(*model.Host, *model.Candidate) model.Reason, error) {
 	scope := newScope(req, nil)
-	if reason := scope.excludes(host); reason != "" {
-		return reason, nil
-	}
 	checks, err := p.checks(req, now)
-	return firstFailure(checks, host, cand), err
+	return func(h *model.Host, c *model.Candidate) model.Reason {
+		if reason := scope.excludes(h); reason != "" {
+			return reason
+		}
+		return firstFailure(checks, h, c)
+	}, err
 }
 
 func (p *Pipeline) checks(req *model.Request, now time.Time) ([]filter.Check, error) {
@@ -112,22 +118,6 @@ func (p *Pipeline) checks(req *model.Request, now time.Time) ([]filter.Check, er
 		return nil, nil
 	}
 	return p.Filters.Prepare(req, now)
-}
-
-// Consume returns the host as it is with one more server of the request on it.
-func (p *Pipeline) Consume(req *model.Request, host *model.Host, cand *model.Candidate, now time.Time) *model.Host {
-	after := *host
-	after.Facts = p.Filters.Consume(req, host, cand)
-	after.Load = host.Load.Plus(&req.Flavor, now)
-	var taken model.Resources
-	if cand != nil {
-		taken = cand.Allocations[host.UUID]
-	}
-	if bandwidth := req.Demand.Of(model.Bandwidth); bandwidth > 0 {
-		taken = taken.With(model.Bandwidth, bandwidth)
-	}
-	after.Used = host.Used.Plus(taken)
-	return &after
 }
 
 // steer finds the request's policy and lets it read the hints.

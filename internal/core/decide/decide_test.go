@@ -43,7 +43,7 @@ func hosts(used ...int64) []*model.Host {
 		name := fmt.Sprintf("h%d", i+1)
 		all = append(all, &model.Host{
 			Name: name, Node: name, UUID: name + "-uuid", Cell: "cell1", Service: model.Service{LastSeen: now}, Facts: &model.Facts{VCPUs: 32},
-			Stock: model.Stock{Capacity: model.Resources{32, 131072, 2000}, Used: model.Resources{vcpus, vcpus * 4096, vcpus * 10}},
+			Inventory: model.Inventory{Capacity: model.Resources{32, 131072, 2000}, Used: model.Resources{vcpus, vcpus * 4096, vcpus * 10}},
 		})
 	}
 	return all
@@ -96,7 +96,7 @@ func TestDecide(t *testing.T) {
 			r.ForceHosts, h[0].Service.ForcedDown = []string{"H1"}, true
 		}, "h1"},
 		"a forced host does not skip Placement": {1, func(r *model.Request, h []*model.Host) {
-			r.ForceHosts, h[0].Traits = []string{"h1"}, model.TraitsOf("COMPUTE_STATUS_DISABLED")
+			r.ForceHosts, h[0].Traits = []string{"h1"}, model.SetOf("COMPUTE_STATUS_DISABLED")
 		}, "refused after 0: map[disabled:1 not the requested host:2]"},
 		"a rebuild needs no room": {1, func(r *model.Request, h []*model.Host) {
 			r.Rebuild, r.ForceHosts, h[0].Used = true, []string{"h1"}, h[0].Capacity
@@ -108,7 +108,7 @@ func TestDecide(t *testing.T) {
 		"max_unit bounds one server": {1, func(_ *model.Request, h []*model.Host) { h[1].MaxUnit = model.Resources{4} }, "h3/h1"},
 		"member_of goes by the aggregates": {1, func(r *model.Request, h []*model.Host) {
 			r.Query.Groups[0].MemberOf = [][]string{{"a", "b"}}
-			h[0].Aggregates = &model.Membership{Aggregates: []model.Aggregate{{UUID: "b"}}}
+			h[0].MemberOf = model.SetOf("b")
 		}, "h1"},
 		"anti-affinity holds within a batch, with no alternates": {2, func(r *model.Request, _ []*model.Host) {
 			r.Group = group(model.AntiAffinity, map[string]int{"h2": 1})
@@ -121,7 +121,7 @@ func TestDecide(t *testing.T) {
 			if test.change != nil {
 				test.change(req, fleet)
 			}
-			d, err := packing(t).Decide(Input{Request: req, Hosts: fleet, Alternates: 2, Now: now})
+			d, err := packing(t).Decide(Input{Request: req, State: model.State{Hosts: fleet}, Alternates: 2, Now: now})
 			if got := summary(d); err != nil || got != test.want {
 				t.Errorf("got %q, %v; want %q", got, err, test.want)
 			}
@@ -129,27 +129,57 @@ func TestDecide(t *testing.T) {
 	}
 }
 
-func TestOffers(t *testing.T) {
-	gpu := model.ClassNamed("VGPU")
-	req := request(2, 2)
-	req.Query.Groups = append(req.Query.Groups, model.ResourceGroup{Suffix: "1", Resources: model.Resources{}.With(gpu, 4)})
-	offers := &model.Offers{Candidates: map[string][]model.Candidate{}, Providers: map[string]model.Provider{}}
-	for _, child := range []string{"gpu1", "gpu2"} {
-		offers.Providers[child] = model.Provider{Root: "h1-uuid", Stock: model.Stock{Capacity: model.Resources{}.With(gpu, 4)}}
-		offers.Candidates["h1-uuid"] = append(offers.Candidates["h1-uuid"], model.Candidate{
-			Allocations: map[string]model.Resources{"h1-uuid": req.Demand, child: model.Resources{}.With(gpu, 4)},
-			Mappings:    map[string][]string{"1": {child}},
-		})
-	}
-	in := Input{Request: req, Hosts: hosts(0, 16), Offers: offers, Alternates: 2, Now: now}
+var vgpu = model.ClassNamed("VGPU")
 
-	d, _ := packing(t).Decide(in)
-	if summary(d) != "h1 h1" || d.Picks[0].Candidate.Mappings["1"][0] != "gpu1" || d.Picks[1].Candidate.Mappings["1"][0] != "gpu2" {
-		t.Errorf("each server should get a device of its own: %s", summary(d))
+// withDevices gives a host child providers of 4 VGPU each.
+func withDevices(h *model.Host, names ...string) {
+	tree := h.Providers()
+	for _, name := range names {
+		tree = append(tree, model.Provider{UUID: name, Parent: h.UUID, Root: h.UUID, Inventory: model.Inventory{Capacity: model.Resources{}.With(vgpu, 4)}})
 	}
-	offers.Partial = true
-	if d, _ = packing(t).Decide(in); d.Picks[0].Host.Name != "h2" || d.Picks[0].Candidate != nil {
-		t.Errorf("a better host beyond a cut-off list should be proposed, with no candidate: %s", summary(d))
+	h.SetProviders(tree)
+}
+
+func TestEachServerOfABatchGetsADeviceOfItsOwn(t *testing.T) {
+	req, fleet := request(2, 2), hosts(0, 16)
+	req.Query.Groups = append(req.Query.Groups, model.ResourceGroup{Suffix: "1", Resources: model.Resources{}.With(vgpu, 4)})
+	withDevices(fleet[0], "gpu1", "gpu2")
+	d, _ := packing(t).Decide(Input{Request: req, State: model.State{Hosts: fleet}, Alternates: 2, Now: now})
+	if summary(d) != "h1 h1" || d.Picks[0].Candidate.Mappings["1"][0] != "gpu1" || d.Picks[1].Candidate.Mappings["1"][0] != "gpu2" {
+		t.Errorf("got %s: %+v", summary(d), d.Picks)
+	}
+}
+
+func TestABatchCountsAPoolOnceForAllHosts(t *testing.T) {
+	fleet, rack := hosts(0, 0, 0), model.SetOf("rack")
+	for _, h := range fleet {
+		h.Capacity, h.MemberOf = h.Capacity.With(model.DiskGB, 0), rack
+	}
+	pool := &model.Provider{UUID: "pool", Root: "pool", MemberOf: rack, Inventory: model.Inventory{Capacity: model.Resources{0, 0, 700}}}
+	d, _ := packing(t).Decide(Input{Request: request(3, 32), State: model.State{Hosts: fleet, Pools: model.Pools{pool}}, Now: now})
+	if got, want := summary(d), "refused after 2: map[short of DISK_GB:1 short of VCPU:2]"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALoneServerStaysOffABusyHostIfThatCostsLittle(t *testing.T) {
+	for name, test := range map[string]struct {
+		q    float64
+		want string
+	}{"an empty host is near enough": {1, "h2"}, "one past its limit is not": {0.5, "h1"}} {
+		p, options := packing(t), option.DefaultWeighers(model.Epoxy)
+		options.CrossFill = option.DefaultCrossFill()
+		options.CrossFill.Q, p.Leeway = test.q, options.CrossFill.Leeway()
+		var err error
+		if p.Weighers, err = weigher.New(options); err != nil {
+			t.Fatal(err)
+		}
+		fleet := hosts(8, 0)
+		fleet[1].Capacity = model.Resources{2, 8192, 20}
+		d, _ := p.Decide(Input{Request: request(1, 2), State: model.State{Hosts: fleet}, Busy: map[string]bool{"h1-uuid": true}, Now: now})
+		if summary(d) != test.want {
+			t.Errorf("%s: got %s, want %s", name, summary(d), test.want)
+		}
 	}
 }
 
@@ -164,7 +194,7 @@ func TestPolicies(t *testing.T) {
 	decide := func(name string, move bool) (string, error) {
 		req := request(1, 8)
 		req.Hints, req.Move = map[string][]string{policy.Hint: {name}}, move
-		d, err := p.Decide(Input{Request: req, Hosts: hosts(0, 24, 8), Alternates: 2, Now: now})
+		d, err := p.Decide(Input{Request: req, State: model.State{Hosts: hosts(0, 24, 8)}, Alternates: 2, Now: now})
 		return summary(d), err
 	}
 	if got, err := decide(" Worst", false); got != "h1/h3" || err != nil {
@@ -188,7 +218,7 @@ func TestRandomChoices(t *testing.T) {
 		p.SubsetSize, p.ShuffleTies = test.subset, test.shuffle
 		var winners []string
 		for range 100 {
-			d, _ := p.Decide(Input{Request: request(1, 2), Hosts: hosts(0, 8, 8, 8), Now: now, Rand: random})
+			d, _ := p.Decide(Input{Request: request(1, 2), State: model.State{Hosts: hosts(0, 8, 8, 8)}, Now: now, Rand: random})
 			winners = append(winners, summary(d))
 		}
 		slices.Sort(winners)
@@ -208,7 +238,7 @@ func TestABatchFillsNoHostOverAndIsRefusedOnlyWhenFull(t *testing.T) {
 			room[h.Name] = (32 - used[i]) / vcpus
 			total += room[h.Name]
 		}
-		d, err := packing(t).Decide(Input{Request: request(count, vcpus), Hosts: fleet, Now: now})
+		d, err := packing(t).Decide(Input{Request: request(count, vcpus), State: model.State{Hosts: fleet}, Now: now})
 		if err != nil || d.Refused != (int64(count) > total) || int64(len(d.Picks)) != min(total, int64(count)) {
 			t.Fatalf("with room for %d: %s, %v", total, summary(d), err)
 		}
@@ -235,7 +265,7 @@ func BenchmarkDecide(b *testing.B) {
 					used[i] = 32*full/100 - 8 + random.Int64N(17)
 				}
 			}
-			p, in := packing(b), Input{Request: request(1, 2), Hosts: hosts(used...), Alternates: 2, Explain: true, Now: now}
+			p, in := packing(b), Input{Request: request(1, 2), State: model.State{Hosts: hosts(used...)}, Alternates: 2, Explain: true, Now: now}
 			b.ReportAllocs()
 			for b.Loop() {
 				if d, err := p.Decide(in); err != nil || d.Refused {
@@ -255,7 +285,7 @@ func TestFillCountsRoomAndNotBuildsInProgress(t *testing.T) {
 	}
 	fleet := hosts(0, 22)
 	fleet[1].Load.IOOps = options.MaxIOOps
-	filled, err := p.Fill(Input{Request: request(1, 1), Hosts: fleet, Now: now})
+	filled, err := p.Fill(Input{Request: request(1, 1), State: model.State{Hosts: fleet}, Now: now})
 	var got []string
 	for _, f := range filled {
 		got = append(got, fmt.Sprint(f.Servers, " ", f.Reason))
@@ -266,7 +296,7 @@ func TestFillCountsRoomAndNotBuildsInProgress(t *testing.T) {
 }
 
 func TestFillLeavesNothingFreeOfAnOvercommittedClass(t *testing.T) {
-	filled, err := packing(t).Fill(Input{Request: request(1, 1), Hosts: hosts(40), Now: now})
+	filled, err := packing(t).Fill(Input{Request: request(1, 1), State: model.State{Hosts: hosts(40)}, Now: now})
 	if err != nil {
 		t.Fatal(err)
 	}

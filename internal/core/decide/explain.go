@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"nova-crossfill/internal/core/candidates"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/policy"
 )
@@ -32,6 +33,8 @@ func (r *run) explainChoice(ranked []model.Weighed, won model.Weighed) (top []mo
 		return top, "the batch policy " + strings.ToLower(strings.TrimSpace(named))
 	case r.steer != nil && (outweighed || len(top) == 1):
 		return top, "the plan for the whole batch"
+	case r.stoodBack:
+		return top, "being the best host where no other claim was under way"
 	case outweighed:
 		return top, "a draw among the best (host_subset_size)"
 	case won.Weight == top[1].Weight:
@@ -45,11 +48,11 @@ func (r *run) explainChoice(ranked []model.Weighed, won model.Weighed) (top []mo
 // nearestMisses ranks the rejected hosts by how much of the request they lack room for.
 func (r *run) nearestMisses() []model.Miss {
 	distance := func(d drop) float64 {
-		if d.reason == otherCell || d.reason == notRequested || d.reason == ignored {
+		if d.reason == otherCell || d.reason == model.NotRequested || d.reason == ignored {
 			return math.Inf(1)
 		}
 		var sum float64
-		for class, short := range r.shortfall(d.host).All() {
+		for class, short := range r.Finder.Shortfall(d.host, r.Pools).All() {
 			sum += float64(short) / float64(max(1, r.Request.Demand.Of(class)))
 		}
 		return sum
@@ -66,40 +69,23 @@ func (r *run) nearestMisses() []model.Miss {
 		if !shown[d.reason] || len(misses)+len(r.rejected)-len(shown) < missesShown {
 			shown[d.reason] = true
 			misses = append(misses, model.Miss{
-				Host: d.host.Label(), UUID: d.host.UUID, Reason: d.reason, Short: r.shortfall(d.host).Named(), Detail: r.detail(d),
-				Unsure: d.reason == unknownStock || d.reason == notOffered && r.Request.Flat(),
+				Host: d.host.Label(), UUID: d.host.UUID, Reason: d.reason, Short: r.Finder.Shortfall(d.host, r.Pools).Named(), Detail: r.detail(d),
+				Unsure: d.reason == candidates.Unknown || d.reason == NotOffered,
 			})
 		}
 	}
 	return misses
 }
 
-// shortfall leaves out a class that the host has none of, unless its other providers have been looked into.
-func (r *run) shortfall(h *model.Host) (short model.Resources) {
-	if o, ok := r.room.(*offered); ok {
-		short = o.shortBeyondRoot(h)
-	}
-	for class, amount := range r.Request.Query.Unsuffixed().Resources.All() {
-		room := h.Capacity.Of(class) - h.Used.Of(class)
-		if unit := h.MaxUnit.Of(class); unit > 0 {
-			room = min(room, unit)
-		}
-		if h.Capacity.Of(class) > 0 && room < amount {
-			short = short.With(class, amount-room)
-		}
-	}
-	return short
-}
-
 func (r *run) detail(d drop) string {
 	group := r.Request.Query.Unsuffixed()
-	if group.RejectsAggregates(d.host.Aggregates.Has) == d.reason {
+	if group.RejectsAggregates(d.host.MemberOf) == d.reason {
 		for _, anyOf := range group.MemberOf {
-			if !slices.ContainsFunc(anyOf, d.host.Aggregates.Has) {
+			if !slices.ContainsFunc(anyOf, d.host.MemberOf.Has) {
 				return "needs aggregate " + r.aggregateNames(anyOf, " or ")
 			}
 		}
-		inside := slices.DeleteFunc(slices.Clone(group.NotMemberOf), func(uuid string) bool { return !d.host.Aggregates.Has(uuid) })
+		inside := slices.DeleteFunc(slices.Clone(group.NotMemberOf), func(uuid string) bool { return !d.host.MemberOf.Has(uuid) })
 		return "is in aggregate " + r.aggregateNames(inside, " and ")
 	}
 	for _, check := range r.allChecks {

@@ -18,9 +18,11 @@ type Filled struct {
 
 // Fill puts servers of the request on every host until it takes no more.
 func (p *Pipeline) Fill(in Input) ([]Filled, error) {
+	// IoOpsFilter limits how fast a host fills, not how far.
 	in.Explain, in.Hosts = true, slices.Clone(in.Hosts)
 	for i, host := range in.Hosts {
-		in.Hosts[i] = built(*host)
+		in.Hosts[i] = new(*host)
+		in.Hosts[i].Load.IOOps = 0
 	}
 	r, err := p.start(in)
 	if err != nil {
@@ -33,58 +35,19 @@ func (p *Pipeline) Fill(in Input) ([]Filled, error) {
 	}
 	for _, entry := range r.pool {
 		f := Filled{Host: entry.Host}
-		for {
-			// An earlier host may have used up a provider that this one shares.
-			host, reason := r.room.admit(f.Host, r.checks)
-			if f.Reason = reason; reason != "" {
-				break
-			}
-			cand := r.room.candidate(host, r.checks)
-			if cand == nil || in.Request.Demand.IsZero() {
-				f.Reason = notOffered
-				break
-			}
-			r.room.take(cand)
-			f.Host, f.Servers = built(*r.Consume(in.Request, host, cand, in.Now)), f.Servers+1
+		for f.Reason = r.admit(f.Host); f.Reason == ""; f.Reason = r.admit(f.Host) {
+			server := r.server("", f.Host, r.Finder.Found())
+			server.Building = false
+			f.Host, r.Pools, f.Servers = f.Host.With(server), r.Pools.With(server), f.Servers+1
+			// Nothing reads them, and copying the list for each server would take quadratic time.
+			f.Host.Servers = entry.Host.Servers
 		}
 		filled = append(filled, f)
 	}
-	children := r.childStock()
 	for i, f := range filled {
-		filled[i].Free = free(f.Host.Stock)
-		// A host is weighed with the children of one candidate, whose classes must now count them all.
-		stock := children[f.Host.UUID]
-		left := free(stock)
-		for class := range stock.Capacity.All() {
-			filled[i].Free = filled[i].Free.With(class, left.Of(class))
+		for class := range f.Host.Capacity.All() {
+			filled[i].Free = filled[i].Free.With(class, f.Host.Free(class))
 		}
 	}
 	return filled, nil
-}
-
-// childStock sums the stock of each host's child providers, by the host's UUID.
-func (r *run) childStock() map[string]model.Stock {
-	sums := map[string]model.Stock{}
-	if o, ok := r.room.(*offered); ok {
-		for uuid, p := range o.Providers {
-			if sum, child := sums[p.Root], o.stock(uuid); uuid != p.Root {
-				sums[p.Root] = model.Stock{Capacity: sum.Capacity.Plus(child.Capacity), Used: sum.Used.Plus(child.Used)}
-			}
-		}
-	}
-	return sums
-}
-
-func free(s model.Stock) model.Resources {
-	left := s.Capacity.Minus(s.Used)
-	for class := range left {
-		left[class] = max(left[class], 0)
-	}
-	return left
-}
-
-// built returns the host once its builds have ended. IoOpsFilter limits how fast a host fills, not how far.
-func built(h model.Host) *model.Host {
-	h.Load.IOOps = 0
-	return &h
 }

@@ -43,9 +43,9 @@ func (p *Pipeline) Judge(in Input, chosen []string) ([]Judgement, error) {
 			return append(judgements, j), nil
 		}
 		judgements = append(judgements, j)
-		choice := r.choose(ranked[at].Host)
-		r.picks = append(r.picks, model.Pick{Choice: choice})
-		r.consume(choice)
+		pick := r.pick("", ranked[at].Host)
+		r.picks = append(r.picks, pick)
+		r.consume(pick)
 	}
 	return judgements, nil
 }

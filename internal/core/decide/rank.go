@@ -70,6 +70,13 @@ func (r *run) winner(ranked []model.Weighed) model.Weighed {
 	}
 	top := r.best(ranked, max(r.SubsetSize, 1), nil)
 	drawn := top[0]
+	if r.Busy[drawn.Host.UUID] && len(r.Request.Instances) == 1 && r.Request.Group == nil {
+		idle := r.best(ranked, 1, func(h *model.Host) bool { return !r.Busy[h.UUID] })
+		if len(idle) > 0 && idle[0].Weight > drawn.Weight-r.Leeway {
+			r.stoodBack = true
+			return idle[0]
+		}
+	}
 	if len(top) > 1 {
 		drawn = top[r.Rand.IntN(len(top))]
 	}
@@ -101,7 +108,7 @@ func (r *run) addAlternates(ranked []model.Weighed) {
 	inCell := model.Memo(func(cell string) []model.Choice {
 		var choices []model.Choice
 		for _, entry := range r.best(ranked, r.Alternates, func(h *model.Host) bool {
-			return h.Cell == cell && !taken[h.UUID] && r.room.offered(h)
+			return h.Cell == cell && !taken[h.UUID] && !r.Request.Rebuild
 		}) {
 			choices = append(choices, r.choose(entry.Host))
 		}

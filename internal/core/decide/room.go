@@ -5,27 +5,30 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// A room plays Placement's part in a decision: it knows which hosts can serve
-// the query, and with what.
-type room interface {
-	// admit says why the host cannot take one more server, by Placement's
-	// rules and then by the filters. It returns the host as it is to be weighed.
-	admit(h *model.Host, checks []filter.Check) (*model.Host, model.Reason)
-	// offered reports whether an admitted host has a candidate.
-	offered(h *model.Host) bool
-	candidate(h *model.Host, checks []filter.Check) *model.Candidate
-	// take uses up what the candidate has on providers other than its host.
-	take(c *model.Candidate)
+// NotOffered is the reason for a host that has room in the model, and that Placement left out all the same.
+const NotOffered model.Reason = "not offered by Placement"
+
+// A Finder plays Placement's part in a decision, as candidates.Finder does.
+type Finder interface {
+	Find(h *model.Host, pools model.Pools, suits func(*model.Candidate) model.Reason) model.Reason
+	Found() *model.Candidate
+	Shortfall(h *model.Host, pools model.Pools) model.Resources
 }
 
-func newRoom(req *model.Request, offers *model.Offers) room {
-	switch {
-	case req.Rebuild:
-		return inPlace{}
-	case offers != nil:
-		return newOffered(req, offers)
+// admit says why the host cannot take one more server, by Placement's rules and
+// then by the filters. If it can, the Finder stands at its candidate.
+func (r *run) admit(h *model.Host) model.Reason {
+	var reason model.Reason
+	// Only a PCI device makes a filter care which candidate it is.
+	if len(r.Request.PCI) > 0 {
+		reason = r.Finder.Find(h, r.Pools, func(c *model.Candidate) model.Reason { return firstFailure(r.checks, h, c) })
+	} else if reason = r.Finder.Find(h, r.Pools, nil); reason == "" {
+		reason = firstFailure(r.checks, h, nil)
 	}
-	return newFlat(&req.Query)
+	if reason == "" && r.Offered != nil && !r.Offered[h.UUID] {
+		return NotOffered
+	}
+	return reason
 }
 
 func firstFailure(checks []filter.Check, h *model.Host, c *model.Candidate) model.Reason {
@@ -37,12 +40,14 @@ func firstFailure(checks []filter.Check, h *model.Host, c *model.Candidate) mode
 	return ""
 }
 
-// inPlace is the room of a rebuild, which already has its resources.
+// inPlace is the Finder of a rebuild, which already has its resources.
 type inPlace struct{}
 
-func (inPlace) admit(h *model.Host, checks []filter.Check) (*model.Host, model.Reason) {
-	return h, firstFailure(checks, h, nil)
+func (inPlace) Find(_ *model.Host, _ model.Pools, suits func(*model.Candidate) model.Reason) model.Reason {
+	if suits == nil {
+		return ""
+	}
+	return suits(nil)
 }
-func (inPlace) offered(*model.Host) bool                               { return false }
-func (inPlace) candidate(*model.Host, []filter.Check) *model.Candidate { return nil }
-func (inPlace) take(*model.Candidate)                                  {}
+func (inPlace) Found() *model.Candidate                            { return nil }
+func (inPlace) Shortfall(*model.Host, model.Pools) model.Resources { return nil }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/candidates"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/policy"
 	"nova-crossfill/weigher"
@@ -14,11 +15,12 @@ import (
 type run struct {
 	*Pipeline
 	Input
-	room room
 	// checks are the filters that still apply: after the first server, those that nova repeats.
 	checks, allChecks []filter.Check
 	scale             *weigher.Scale
 	steer             policy.Steer
+	// flavor is a copy, so that a server does not keep its whole request alive.
+	flavor *model.Flavor
 
 	// pool has the hosts still in the running. As in nova, a dropped host never returns.
 	pool     []model.Weighed
@@ -26,6 +28,8 @@ type run struct {
 	steered  []model.Weighed
 	picks    []model.Pick
 	rejected tally
+	// stoodBack is set if the best host was passed over for being busy.
+	stoodBack bool
 	// drops is kept only for an explanation.
 	drops []drop
 }
@@ -47,8 +51,15 @@ var memories = sync.Pool{New: func() any { return new(memory) }}
 
 func (p *Pipeline) start(in Input) (*run, error) {
 	req := in.Request
-	r := &run{Pipeline: p, Input: in, room: newRoom(req, in.Offers)}
+	r := &run{Pipeline: p, Input: in, flavor: new(req.Flavor)}
 	var err error
+	if req.Rebuild {
+		r.Finder = inPlace{}
+	} else if r.Finder == nil {
+		if r.Finder, err = candidates.New(req); err != nil {
+			return nil, err
+		}
+	}
 	if r.checks, err = p.checks(req, in.Now); err != nil {
 		return nil, err
 	}
@@ -65,7 +76,7 @@ func (p *Pipeline) start(in Input) (*run, error) {
 	for _, host := range in.Hosts {
 		reason := scope.excludes(host)
 		if reason == "" {
-			host, reason = r.room.admit(host, r.checks)
+			reason = r.admit(host)
 		}
 		if reason != "" {
 			r.reject(host, reason)
@@ -113,26 +124,45 @@ func (r *run) reject(host *model.Host, reason model.Reason) {
 }
 
 func (r *run) choose(host *model.Host) model.Choice {
-	return model.Choice{Host: host, Candidate: r.room.candidate(host, r.checks), Limits: r.Filters.Limits(r.Request, host)}
+	r.admit(host)
+	return model.Choice{Host: host, Candidate: r.Finder.Found(), Limits: r.Filters.Limits(r.Request, host)}
+}
+
+func (r *run) pick(instance string, host *model.Host) model.Pick {
+	choice := r.choose(host)
+	return model.Pick{Choice: choice, Server: r.server(instance, host, choice.Candidate)}
+}
+
+// server returns one of the request's servers as it would be on the host.
+func (r *run) server(uuid string, host *model.Host, c *model.Candidate) *model.Server {
+	req := r.Request
+	s := &model.Server{
+		UUID: uuid, ProjectID: req.ProjectID, ImageID: req.Image.ID, Flavor: r.flavor, Created: r.Now, Building: true,
+		BandwidthMbps: req.Demand.Of(model.Bandwidth), Hardware: model.UseBetween(host.Facts, r.Filters.Consume(req, host, c)),
+	}
+	if c != nil {
+		s.Allocations = model.AllocationsOf(c.Allocations)
+	}
+	return s
 }
 
 // consume puts a server on its host, and drops the hosts that cannot take another.
-func (r *run) consume(choice model.Choice) {
-	r.room.take(choice.Candidate)
-	if group := r.Request.Group; group != nil {
-		group.Occupied[choice.Host.Name]++
+func (r *run) consume(pick model.Pick) {
+	group := r.Request.Group
+	if group != nil {
+		group.Occupied[pick.Host.Name]++
 	}
-	// Only a group or a shared provider lets one host's server matter to another host.
-	reachesOthers := r.Request.Group != nil || r.Offers != nil
+	// Only a group or a pool that runs low lets one host's server matter to another host.
+	r.Pools = r.Pools.With(pick.Server)
+	reachesOthers := group != nil || slices.ContainsFunc(r.Pools, r.runsLow)
 	kept := r.pool[:0]
 	for _, entry := range r.pool {
-		won := entry.Host == choice.Host
+		won := entry.Host == pick.Host
 		if won {
-			entry.Host = r.Consume(r.Request, entry.Host, choice.Candidate, r.Now)
+			entry.Host = entry.Host.With(pick.Server)
 		}
 		if won || reachesOthers {
-			var reason model.Reason
-			if entry.Host, reason = r.room.admit(entry.Host, r.checks); reason != "" {
+			if reason := r.admit(entry.Host); reason != "" {
 				r.reject(entry.Host, reason)
 				continue
 			}
@@ -140,4 +170,14 @@ func (r *run) consume(choice model.Choice) {
 		kept = append(kept, entry)
 	}
 	r.pool = kept
+}
+
+// runsLow reports whether the pool could fail to give one more server all that it asks of the pool's classes.
+func (r *run) runsLow(pool *model.Provider) bool {
+	for class := range pool.Capacity.All() {
+		if pool.Free(class) < r.Request.Demand.Of(class) {
+			return true
+		}
+	}
+	return false
 }

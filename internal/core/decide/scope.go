@@ -11,7 +11,6 @@ import (
 const (
 	otherCell    model.Reason = "in another cell"
 	disabledCell model.Reason = "in a disabled cell"
-	notRequested model.Reason = "not the requested host"
 	ignored      model.Reason = "excluded by the move"
 )
 
@@ -52,7 +51,7 @@ func (s *scope) excludesByPlace(h *model.Host) model.Reason {
 	case to.Host != "" && (to.Host != h.Name || to.Node != "" && to.Node != h.Node),
 		len(req.ForceHosts) > 0 && !slices.ContainsFunc(req.ForceHosts, isHost),
 		len(req.ForceNodes) > 0 && !slices.Contains(req.ForceNodes, h.Node):
-		return notRequested
+		return model.NotRequested
 	case slices.ContainsFunc(req.IgnoreHosts, isHost):
 		return ignored
 	}

@@ -28,7 +28,7 @@ func (f *Fitter) fitCell(host *model.Facts, cell *model.NUMACell, guest *model.G
 			float64(cell.MemoryUsedMB+guest.MemoryMB) <= float64(cell.MemoryMB)*host.RAMAllocationRatio
 }
 
-// fitMemory also turns a wish for small, large or any pages into a size.
+// fitMemory also turns a request for small, large or any pages into a size.
 func (f *Fitter) fitMemory(cell *model.NUMACell, guest *model.GuestCell) bool {
 	// A pinned guest's memory is never overcommitted. Dalmatian began to count it in pages.
 	byPages := pinned(guest) && f.rules.Release >= model.Dalmatian
@@ -54,12 +54,12 @@ func (f *Fitter) fitMemory(cell *model.NUMACell, guest *model.GuestCell) bool {
 	return byPages || !pinned(guest) || guest.MemoryMB <= cell.MemoryMB-cell.MemoryUsedMB
 }
 
-// choosePages takes the largest size that is wished for and has room. pages are in rising order of size.
+// choosePages takes the largest size that is asked for and has room. pages are in rising order of size.
 func choosePages(pages []model.PagePool, guest *model.GuestCell) bool {
 	for i, pool := range slices.Backward(pages) {
-		wish := guest.PageKB
-		wished := wish == pool.SizeKB || wish == model.AnyPages || wish == model.SmallPages && i == 0 || wish == model.LargePages && i > 0
-		if wished && holds(pool, guest.MemoryMB) {
+		asked := guest.PageKB
+		suits := asked == pool.SizeKB || asked == model.AnyPages || asked == model.SmallPages && i == 0 || asked == model.LargePages && i > 0
+		if suits && holds(pool, guest.MemoryMB) {
 			guest.PageKB = pool.SizeKB
 			return true
 		}

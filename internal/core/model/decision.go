@@ -13,7 +13,7 @@ type Weighed struct {
 // Choice is a host for a server, and what would be claimed there.
 type Choice struct {
 	Host *Host
-	// Candidate is nil for a rebuild, and for a host that partial Offers leave out.
+	// Candidate is nil for a rebuild.
 	Candidate *Candidate
 	Limits    Limits
 }
@@ -21,7 +21,8 @@ type Choice struct {
 // Pick is the answer for one server.
 type Pick struct {
 	Choice
-	Instance   string
+	// Server is what the host gains.
+	Server     *Server
 	Alternates []Choice
 }
 

@@ -49,13 +49,13 @@ type GuestCell struct {
 	SharedCPUs    int64
 	DedicatedCPUs int64
 	MemoryMB      int64
-	// PageKB is a page size, one of the page wishes, or 0 if the guest has no wish.
+	// PageKB is a page size, one of the kinds of page below, or 0 if the guest asks for none.
 	PageKB       int64
 	CPUPolicy    string
 	ThreadPolicy string
 }
 
-// The wishes that GuestCell.PageKB can hold in place of a size.
+// The kinds of page that GuestCell.PageKB can hold in place of a size.
 const (
 	SmallPages = -1
 	LargePages = -2

@@ -4,10 +4,13 @@ import "time"
 
 // Host is one compute node. An Ironic service has many, under one Name.
 type Host struct {
-	// Stock is that of the node's own resource provider, claims in flight
-	// included. Its Bandwidth is the link speed and the flavors' sum.
-	Stock
-	Traits     Traits
+	// Inventory sums the node's provider tree, claims in flight included. Its
+	// Bandwidth is the link speed and the flavors' sum, and its units are the root's.
+	Inventory
+	// Traits and MemberOf are the root provider's.
+	Traits, MemberOf Set
+	// Tree has the root and then its descendants. It is nil if the root is alone.
+	Tree       []Provider
 	Aggregates *Membership
 	Service    Service
 	Load       Load
@@ -23,6 +26,8 @@ type Host struct {
 	CellDisabled bool
 	// Aside is set while the host's state cannot be known, and says why.
 	Aside Reason
+
+	Servers []*Server
 }
 
 // Service is the state of a host's nova-compute service.
@@ -46,19 +51,6 @@ type Load struct {
 	LastFailure time.Time
 	// InUseSince is when the host's oldest server was created; zero if it has none.
 	InUseSince time.Time
-}
-
-// Plus returns the load with one more server being built.
-func (l Load) Plus(f *Flavor, now time.Time) Load {
-	l.FreeRAMMB -= f.MemoryMB
-	l.FreeDiskMB -= (f.RootGB + f.EphemeralGB) * 1024
-	l.VCPUsUsed += f.VCPUs
-	l.Instances++
-	l.IOOps++
-	if l.InUseSince.IsZero() {
-		l.InUseSince = now
-	}
-	return l
 }
 
 // Label names a host, and its node if that differs.

@@ -33,10 +33,9 @@ func (q *Query) Unsuffixed() ResourceGroup {
 	return ResourceGroup{}
 }
 
-// RejectsTraits says why a root provider with these traits cannot serve the unsuffixed group alone.
-func (q *Query) RejectsTraits(traits Traits) Reason {
-	group := q.Unsuffixed()
-	for _, name := range slices.Concat(q.RootForbidden, group.Forbidden) {
+// RejectsTraits says why a provider with these traits does not meet the demands.
+func RejectsTraits(traits Set, required, forbidden []string) Reason {
+	for _, name := range forbidden {
 		switch {
 		case !traits.Has(name):
 		case name == "COMPUTE_STATUS_DISABLED":
@@ -45,7 +44,7 @@ func (q *Query) RejectsTraits(traits Traits) Reason {
 			return Reason("with the forbidden trait " + name)
 		}
 	}
-	for _, name := range slices.Concat(q.RootRequired, group.Required) {
+	for _, name := range required {
 		if !traits.Has(name) {
 			return WithoutTrait(name)
 		}
@@ -56,18 +55,28 @@ func (q *Query) RejectsTraits(traits Traits) Reason {
 // WithoutTrait is the reason for a host that lacks a required trait.
 func WithoutTrait(name string) Reason { return Reason("without the trait " + name) }
 
+// ShortOf is the reason for a host that lacks room in a class.
+func ShortOf(c Class) Reason { return Reason("short of " + c.String()) }
+
+// The reasons for a host that is not where a query looks.
+const (
+	NotRequested       Reason = "not the requested host"
+	OutsideAggregates  Reason = "outside the required zone or aggregates"
+	ForbiddenAggregate Reason = "in a forbidden aggregate"
+)
+
 // NamesAggregates reports whether a provider's aggregates matter to the group.
 func (g *ResourceGroup) NamesAggregates() bool { return len(g.MemberOf)+len(g.NotMemberOf) > 0 }
 
 // RejectsAggregates says why a provider in these aggregates cannot serve the group.
-func (g *ResourceGroup) RejectsAggregates(isIn func(uuid string) bool) Reason {
+func (g *ResourceGroup) RejectsAggregates(memberOf Set) Reason {
 	for _, anyOf := range g.MemberOf {
-		if !slices.ContainsFunc(anyOf, isIn) {
-			return "outside the required zone or aggregates"
+		if !slices.ContainsFunc(anyOf, memberOf.Has) {
+			return OutsideAggregates
 		}
 	}
-	if slices.ContainsFunc(g.NotMemberOf, isIn) {
-		return "in a forbidden aggregate"
+	if slices.ContainsFunc(g.NotMemberOf, memberOf.Has) {
+		return ForbiddenAggregate
 	}
 	return ""
 }

@@ -51,16 +51,10 @@ func (r *Request) Hint(name string) string {
 	return ""
 }
 
-// Flat reports whether the request asks only for what a compute node's own
-// provider has in any cloud without shared storage pools.
-func (r *Request) Flat() bool {
-	if r.Fallback != nil || len(r.Query.Groups) != 1 || r.Query.Groups[0].Suffix != "" {
-		return false
+// Queries returns the query, and then the fallback if there is one.
+func (r *Request) Queries() []*Query {
+	if r.Fallback == nil {
+		return []*Query{&r.Query}
 	}
-	for class := range r.Query.Groups[0].Resources.All() {
-		if class > DiskGB {
-			return false
-		}
-	}
-	return true
+	return []*Query{&r.Query, r.Fallback}
 }

@@ -5,6 +5,7 @@ package model
 
 import (
 	"iter"
+	"slices"
 )
 
 // Resources is an amount for each Class. Amounts past its end are zero.
@@ -65,19 +66,21 @@ func (r Resources) With(c Class, amount int64) Resources {
 }
 
 // Plus returns r + other.
-func (r Resources) Plus(other Resources) Resources {
-	out := r.widened(len(other))
-	for c, amount := range other {
-		out[c] += amount
-	}
-	return out
-}
+func (r Resources) Plus(other Resources) Resources { return r.plusTimes(other, +1) }
 
 // Minus returns r - other.
-func (r Resources) Minus(other Resources) Resources {
+func (r Resources) Minus(other Resources) Resources { return r.plusTimes(other, -1) }
+
+// Equal reports whether every amount is the same.
+func (r Resources) Equal(other Resources) bool {
+	n := min(len(r), len(other))
+	return slices.Equal(r[:n], other[:n]) && r[n:].IsZero() && other[n:].IsZero()
+}
+
+func (r Resources) plusTimes(other Resources, factor int64) Resources {
 	out := r.widened(len(other))
 	for c, amount := range other {
-		out[c] -= amount
+		out[c] += factor * amount
 	}
 	return out
 }

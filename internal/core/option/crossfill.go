@@ -49,3 +49,6 @@ func Limit(capacity int64, q float64) int64 {
 	// 0.29 * 100 comes to just under 29 in binary.
 	return int64(float64(capacity) * (q * (1 + 1e-15)))
 }
+
+// Leeway is a weight that can separate a host in use from an empty one, but not from one that is past its limit.
+func (o *CrossFill) Leeway() float64 { return 0.45 * max(0, o.Multiplier) }

@@ -16,6 +16,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/gophercloud/gophercloud/v2"
 
+	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/keystone"
 	"nova-crossfill/internal/openstack/ratelimit"
 )
@@ -24,7 +25,7 @@ import (
 const Microversion = "1.36"
 
 // ErrUnavailable marks a call that Placement did not answer, or answered with its own failure.
-var ErrUnavailable = errors.New("Placement is unavailable") //nolint:staticcheck // Placement is a name.
+var ErrUnavailable = model.ErrPlacementUnavailable
 
 // Error is Placement's refusal of a call.
 type Error struct {

@@ -9,37 +9,37 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// Generations returns each provider's generation, by UUID. It grows with every
-// change to a provider, except the deletion of an allocation.
-func (c *Client) Generations(ctx context.Context) (map[string]int64, error) {
-	return c.list(ctx, "")
+// Listed is a provider as Placement lists it.
+type Listed struct {
+	UUID   string `json:"uuid"`
+	Parent string `json:"parent_provider_uuid"`
+	Root   string `json:"root_provider_uuid"`
+	// Generation grows with every change to the provider, except the deletion of an allocation.
+	Generation int64 `json:"generation"`
 }
 
-// HasSharing reports whether any provider shares its inventory with other hosts.
-func (c *Client) HasSharing(ctx context.Context) (bool, error) {
-	sharing, err := c.list(ctx, "?required=MISC_SHARES_VIA_AGGREGATE")
-	return len(sharing) > 0, err
-}
+// Filter narrows a list of providers. An empty field narrows nothing.
+type Filter struct{ InTree, MemberOf, Required string }
 
-// list is one call: Placement does not page.
-func (c *Client) list(ctx context.Context, filter string) (map[string]int64, error) {
-	generations := map[string]int64{}
-	err := c.do(ctx, call{method: http.MethodGet, path: "resource_providers" + filter, read: func(d *json.Decoder) error {
+// List is one call: Placement does not page.
+func (c *Client) List(ctx context.Context, f Filter) ([]Listed, error) {
+	query := url.Values{}
+	for key, value := range map[string]string{"in_tree": f.InTree, "member_of": f.MemberOf, "required": f.Required} {
+		if value != "" {
+			query.Set(key, value)
+		}
+	}
+	var all []Listed
+	err := c.do(ctx, call{method: http.MethodGet, path: "resource_providers?" + query.Encode(), read: func(d *json.Decoder) error {
+		all = nil
 		return eachMember(d, func(string) error {
 			return each(d, func() error {
-				var provider struct {
-					UUID       string
-					Generation int64
-				}
-				if err := d.Decode(&provider); err != nil {
-					return err
-				}
-				generations[provider.UUID] = provider.Generation
-				return nil
+				all = append(all, Listed{})
+				return d.Decode(&all[len(all)-1])
 			})
 		})
 	}})
-	return generations, err
+	return all, err
 }
 
 func providerPath(uuid, part string) string {
@@ -60,36 +60,45 @@ func (c *Client) Usage(ctx context.Context, provider string) (model.Resources, e
 	return model.ResourcesNamed(body.Usages), err
 }
 
-// Inventory returns a provider's stock, without its use, and its generation.
-func (c *Client) Inventory(ctx context.Context, provider string) (model.Stock, int64, error) {
+// Inventory returns a provider's inventory, without its usage, and its generation.
+func (c *Client) Inventory(ctx context.Context, provider string) (model.Inventory, int64, error) {
 	var body struct {
 		Generation  int64 `json:"resource_provider_generation"`
 		Inventories map[string]struct {
 			Total, Reserved int64
+			MinUnit         int64   `json:"min_unit"`
 			MaxUnit         int64   `json:"max_unit"`
+			StepSize        int64   `json:"step_size"`
 			Ratio           float64 `json:"allocation_ratio"`
 		}
 	}
 	err := c.get(ctx, providerPath(provider, "inventories"), &body)
-	var stock model.Stock
-	for name, inventory := range body.Inventories {
+	var (
+		inventory model.Inventory
+		steps     model.Steps
+	)
+	for name, v := range body.Inventories {
 		class := model.ClassNamed(name)
-		stock.Capacity = stock.Capacity.With(class, int64(float64(inventory.Total-inventory.Reserved)*inventory.Ratio))
-		stock.MaxUnit = stock.MaxUnit.With(class, inventory.MaxUnit)
+		inventory.Capacity = inventory.Capacity.With(class, int64(float64(v.Total-v.Reserved)*v.Ratio))
+		inventory.MaxUnit = inventory.MaxUnit.With(class, v.MaxUnit)
+		if v.MinUnit > 1 || v.StepSize > 1 {
+			steps.MinUnit, steps.StepSize = steps.MinUnit.With(class, v.MinUnit), steps.StepSize.With(class, v.StepSize)
+			inventory.Steps = &steps
+		}
 	}
-	return stock, body.Generation, err
+	return inventory, body.Generation, err
 }
 
 // Traits returns a provider's traits.
-func (c *Client) Traits(ctx context.Context, provider string) (model.Traits, error) {
+func (c *Client) Traits(ctx context.Context, provider string) (model.Set, error) {
 	var body struct{ Traits []string }
 	err := c.get(ctx, providerPath(provider, "traits"), &body)
-	return model.TraitsOf(body.Traits...), err
+	return model.SetOf(body.Traits...), err
 }
 
 // Aggregates returns the UUIDs of a provider's aggregates.
-func (c *Client) Aggregates(ctx context.Context, provider string) ([]string, error) {
+func (c *Client) Aggregates(ctx context.Context, provider string) (model.Set, error) {
 	var body struct{ Aggregates []string }
 	err := c.get(ctx, providerPath(provider, "aggregates"), &body)
-	return body.Aggregates, err
+	return model.SetOf(body.Aggregates...), err
 }

@@ -10,16 +10,13 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// Encode writes a query for GET /allocation_candidates. A limit of 0 means none.
-func Encode(q model.Query, limit int) url.Values {
+// Encode writes a query for GET /allocation_candidates.
+func Encode(q model.Query) url.Values {
 	values := url.Values{}
 	set := func(key, value string) {
 		if value != "" {
 			values.Add(key, value)
 		}
-	}
-	if limit > 0 {
-		set("limit", strconv.Itoa(limit))
 	}
 	set("group_policy", q.GroupPolicy)
 	set("root_required", traitList(q.RootRequired, q.RootForbidden))

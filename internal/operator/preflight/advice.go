@@ -33,7 +33,7 @@ func (r *Report) listDifferences(c *conf.Config, release model.Release) {
 		note("[scheduler] workers has no effect: one process uses every core")
 	}
 	if c.Section("scheduler").IsSet("max_placement_results") {
-		note("[scheduler] max_placement_results bounds a query's size, but hides no host")
+		note("[scheduler] max_placement_results has no effect: every host is considered")
 	}
 	if file := c.Section("DEFAULT").String("log_config_append", ""); file != "" {
 		r.add("logging", Warning, "%s is Python's logging config and is not read; set log_file, use_stderr, use_journal or use_syslog if the log must go anywhere but stdout", file)

@@ -92,7 +92,7 @@ func TestHostsThatPackingWouldSurprise(t *testing.T) {
 	}
 	var report Report
 	report.checkPacking(c, model.Epoxy, []*model.Host{{
-		Stock: model.Stock{Capacity: model.Resources{128, 1024}}, Facts: &model.Facts{VCPUs: 32, RAMMB: 1024},
+		Inventory: model.Inventory{Capacity: model.Resources{128, 1024}}, Facts: &model.Facts{VCPUs: 32, RAMMB: 1024},
 		Aggregates: &model.Membership{Aggregates: []model.Aggregate{{Name: "fast", Metadata: map[string]string{"crossfill:q": "90", "ram_weight_multiplier": "2"}}}},
 	}})
 	printed := fmt.Sprint(report)

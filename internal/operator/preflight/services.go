@@ -32,7 +32,11 @@ func (r *Report) checkBroker(ctx context.Context, check string, config amqp.Conf
 // checkCloud returns the release, or 0, and the hosts that it could read.
 func (r *Report) checkCloud(ctx context.Context, all *settings.All) (model.Release, []*model.Host) {
 	client := placement.New(all.Placement)
-	providers, placementErr := client.Generations(ctx)
+	listing, placementErr := client.List(ctx, placement.Filter{})
+	providers := map[string]bool{}
+	for _, p := range listing {
+		providers[p.UUID] = true
+	}
 	if !r.fail("Placement", placementErr) {
 		r.add("Placement", Success, "answers at microversion %s; resource providers: %d", placement.Microversion, len(providers))
 	}
@@ -49,16 +53,16 @@ func (r *Report) checkCloud(ctx context.Context, all *settings.All) (model.Relea
 	if r.fail("config", err) {
 		return release, nil
 	}
-	hosts := fleet.New(database, client, rules.Fleet, oslolog.Silent())
+	hosts := fleet.New(fleet.Databases{DB: database}, client, rules.Fleet, oslolog.Silent())
 	r.fail("hosts", hosts.Load(ctx))
-	for _, h := range hosts.Hosts() {
-		if _, known := providers[h.UUID]; h.Aside != "" {
+	for _, h := range hosts.State().Hosts {
+		if h.Aside != "" {
 			r.add("hosts", Warning, "compute node %s would be %s", h.UUID, h.Aside)
-		} else if !known {
+		} else if !providers[h.UUID] {
 			r.add("hosts", Warning, "%s has no resource provider in Placement, so it can take no server", h.Name)
 		}
 	}
-	return release, hosts.Hosts()
+	return release, hosts.State().Hosts
 }
 
 func (r *Report) checkRelease(ctx context.Context, database *db.DB, chosen model.Release) model.Release {

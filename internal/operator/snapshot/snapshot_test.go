@@ -22,7 +22,7 @@ func sample() Cloud {
 	return Cloud{
 		DefaultZone: "nova", Now: start.Add(time.Hour),
 		Hosts: []*model.Host{
-			{Name: "reserving", Node: "reserving", Facts: facts, Aggregates: east, Stock: model.Stock{Capacity: model.Resources{112, 97536, 990}}},
+			{Name: "reserving", Node: "reserving", Facts: facts, Aggregates: east, Inventory: model.Inventory{Capacity: model.Resources{112, 97536, 990}}},
 			{Name: "unread", Node: "unread.example", Facts: facts},
 		},
 		Servers: []db.Lifetime{

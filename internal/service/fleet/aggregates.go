@@ -15,18 +15,17 @@ const linkSpeedKey = "crossfill:bandwidth_mbps"
 
 // ReloadAggregates reads all aggregates and their hosts afresh.
 func (f *Fleet) ReloadAggregates(ctx context.Context) error {
-	_, err := f.reloads.Do("aggregates", func() (struct{}, error) {
-		aggregates, err := f.db.Aggregates(ctx)
+	return f.share("nova's aggregates", "", func() error {
+		aggregates, err := f.nova.Aggregates(ctx)
 		if err != nil {
-			return struct{}{}, err
+			return err
 		}
-		byHost, err := f.db.AggregateHosts(ctx)
+		byHost, err := f.nova.AggregateHosts(ctx)
 		if err == nil {
 			f.setMemberships(memberships(aggregates, byHost))
 		}
-		return struct{}{}, err
+		return err
 	})
-	return err
 }
 
 // memberships gives hosts in the same aggregates the same value, so that filters can work it out once.
@@ -58,6 +57,10 @@ func sameAggregates(a, b []model.Aggregate) bool {
 	})
 }
 
+func sameUUIDs(a, b *model.Membership) bool {
+	return slices.EqualFunc(a.All(), b.All(), func(a, b model.Aggregate) bool { return a.UUID == b.UUID })
+}
+
 func (f *Fleet) setMemberships(fresh map[string]*model.Membership) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -67,6 +70,11 @@ func (f *Fleet) setMemberships(fresh map[string]*model.Membership) {
 	}
 	f.memberships = fresh
 	for _, e := range f.entries {
+		// nova mirrors a host's aggregates in Placement.
+		if root := f.providers[e.row.UUID]; root != nil && root.aggregatesKnown && !sameUUIDs(e.row.Aggregates, fresh[e.row.Name]) {
+			root.aggregatesKnown = false
+			f.readSoon(e, wholeTree)
+		}
 		e.row.Aggregates = fresh[e.row.Name]
 		link := f.linkSpeed(e.row.Aggregates)
 		if link > 0 && e.linkMbps == 0 {

@@ -64,21 +64,6 @@ func (f *Fleet) CellsDown() []string {
 	return names
 }
 
-// Servers reads servers from a cell. It reports false if the cell is not answering.
-func (f *Fleet) Servers(ctx context.Context, cellUUID string, uuids []string) (map[string]db.Server, bool) {
-	c, up := f.Cell(cellUUID)
-	if !up {
-		return nil, false
-	}
-	ctx, cancel := context.WithTimeout(ctx, cellPatience)
-	defer cancel()
-	servers, err := c.Servers(ctx, uuids)
-	if err != nil {
-		f.noteCell(cellUUID, err)
-	}
-	return servers, err == nil
-}
-
 func (f *Fleet) cellUUIDs() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -87,7 +72,7 @@ func (f *Fleet) cellUUIDs() []string {
 
 // readCells brings the list of cells up to date.
 func (f *Fleet) readCells(ctx context.Context) error {
-	listed, err := f.db.Cells(ctx)
+	listed, err := f.nova.Cells(ctx)
 	if err != nil {
 		return err
 	}

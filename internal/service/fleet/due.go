@@ -1,13 +1,23 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
+
+	"nova-crossfill/internal/core/model"
 )
 
-// nextRead is when, and how deeply, a host's provider is next read in the background.
+// depth is how much of a host's providers is read.
+type depth int
+
+const (
+	usageOnly depth = iota // one call for each
+	wholeTree              // four for each, and their list
+)
+
+// nextRead is when, and how deeply, a host's providers are next read in the background.
 type nextRead struct {
 	at    time.Time
 	depth depth
@@ -20,24 +30,25 @@ const (
 	secondLook = 3 * time.Second
 	// claimRecheck finds the allocations that conductor deleted before any compute node heard of them.
 	claimRecheck = 30 * time.Second
-	// sweepRounds is the number of sweeps in which every host's usage is read once.
-	sweepRounds = 15
+	// One host's calls cost Placement about as much as this many hosts' summaries.
+	summariesPerHostRead = 60
 )
 
 // readSoon, readLater and wasRead need the mutex held.
 func (f *Fleet) readSoon(e *entry, depth depth) {
 	// Nobody has read a new host before, so there is no change to wait for.
-	e.next = nextRead{at: time.Now(), depth: max(depth, e.next.depth), again: !e.stockAt.IsZero() || e.generation != 0}
+	e.next = nextRead{at: time.Now(), depth: max(depth, e.next.depth), again: !f.unread(e)}
 	f.due[e] = struct{}{}
 }
 
 func (f *Fleet) readLater(e *entry, wait time.Duration) {
-	if at := time.Now().Add(wait); e.next.at.IsZero() || at.Before(e.next.at) {
+	if at := time.Now().Add(wait); f.entries[e.row.UUID] == e && (e.next.at.IsZero() || at.Before(e.next.at)) {
 		e.next.at = at
 		f.due[e] = struct{}{}
 	}
 }
 
+// wasRead takes a host off the list as a read of it starts, so that a reason to read that comes meanwhile is kept.
 func (f *Fleet) wasRead(e *entry, began time.Time) {
 	switch {
 	case e.next.at.After(began):
@@ -46,9 +57,6 @@ func (f *Fleet) wasRead(e *entry, began time.Time) {
 	default:
 		e.next = nextRead{}
 		delete(f.due, e)
-		if len(e.claims) > 0 {
-			f.readLater(e, claimRecheck)
-		}
 	}
 }
 
@@ -56,69 +64,71 @@ func (f *Fleet) wasRead(e *entry, began time.Time) {
 func (f *Fleet) Touch(name string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	first, _ := slices.BinarySearchFunc(f.hosts, name, compareName)
+	hosts := f.state.Hosts
+	first, found := slices.BinarySearchFunc(hosts, name, func(h *model.Host, name string) int { return cmp.Compare(h.Name, name) })
 	// An Ironic service has thousands of nodes, whose rows tell which one changed.
-	if first < len(f.hosts) && f.hosts[first].Name == name && (first+1 == len(f.hosts) || f.hosts[first+1].Name != name) {
-		f.readLater(f.entries[f.hosts[first].UUID], 0)
+	if found && (first+1 == len(hosts) || hosts[first+1].Name != name) {
+		f.readLater(f.entries[hosts[first].UUID], 0)
 	}
 }
 
-// readDue reads the hosts whose time has come, one at a time or all at once, whichever costs Placement less.
-func (f *Fleet) readDue(ctx context.Context) error {
-	now := time.Now()
-	due := map[*entry]stockRead{}
-	f.mu.Lock()
-	for e := range f.due {
-		if !e.next.at.After(now) {
-			read := stockRead{e.row.UUID, e.next.depth}
-			if e.stock.Capacity.IsZero() {
-				read.depth = wholeProvider
-			}
-			due[e] = read
-		}
-	}
-	unread := 0
-	for e := range due {
-		if e.stockAt.IsZero() && e.generation == 0 {
-			unread++
-		}
-	}
-	// One host's calls cost about as much as sixty hosts' summaries.
-	inBulk := unread > max(10, len(f.hosts)/60)
-	f.mu.Unlock()
-
-	if inBulk {
-		return f.readAllStock(ctx)
-	}
-	for e, read := range due {
-		began := time.Now()
-		if err := f.readStock(ctx, read.uuid, read.depth); err != nil {
-			return err
-		}
-		f.mu.Lock()
-		f.wasRead(e, began)
-		f.mu.Unlock()
-	}
-	return nil
-}
-
-// sweep catches what nova's databases do not show: a provider changed by
-// anyone else, and, slowly, an allocation deleted by hand.
-func (f *Fleet) sweep(ctx context.Context) error {
-	generations, err := f.readGenerations(ctx)
-	if err != nil {
-		return err
-	}
+// CheaperAlone reports whether reading so many hosts one by one costs Placement less than a query about all.
+func (f *Fleet) CheaperAlone(hosts int) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	stalest := slices.SortedFunc(maps.Values(f.entries), func(a, b *entry) int { return a.stockAt.Compare(b.stockAt) })
-	for i, e := range stalest {
-		if generations[e.row.UUID] != e.generation {
-			e.next.depth = wholeProvider
-		} else if i*sweepRounds >= len(stalest) {
-			continue
+	return hosts*summariesPerHostRead <= len(f.entries)
+}
+
+// dueNow returns the hosts whose time has come, and counts the new ones among them.
+func (f *Fleet) dueNow() (due []*entry, unread int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.expireClaims()
+	now := time.Now()
+	for e := range f.due {
+		if !e.next.at.After(now) {
+			if due = append(due, e); f.unread(e) {
+				unread++
+			}
 		}
-		f.readLater(e, 0)
+	}
+	slices.SortFunc(due, func(a, b *entry) int { return a.slot - b.slot })
+	return due, unread
+}
+
+func (f *Fleet) readDue(ctx context.Context) error {
+	due, unread := f.dueNow()
+	if unread > 10 && !f.CheaperAlone(unread) {
+		return f.readAll(ctx)
+	}
+	for _, e := range due {
+		if err := f.readNow(ctx, e); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+func (f *Fleet) readNow(ctx context.Context, e *entry) error {
+	f.mu.Lock()
+	uuid, depth := e.row.UUID, e.next.depth
+	if root := f.providers[uuid]; root == nil || root.Capacity.IsZero() {
+		depth = wholeTree
+	}
+	e.readAt = f.tick()
+	f.wasRead(e, time.Now())
+	f.mu.Unlock()
+
+	read := f.readTreeUsage
+	if depth == wholeTree {
+		read = f.readTree
+	}
+	err := read(ctx, uuid)
+	if err != nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		e.next.depth = max(e.next.depth, depth)
+		f.readLater(e, 0)
+	}
+	return err
 }

@@ -3,75 +3,63 @@ package fleet
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/db"
 )
 
-// entry is all that is known of one compute node. Each "At" is when the read
-// began that brought the fields above it, so that a slow read cannot undo a newer one.
+// entry is all that is known of one compute node, but for its providers.
 type entry struct {
 	slot int
 	cell *cell
 
-	// row has the names, Service, Load, Facts and Aggregates, from the databases.
-	row           model.Host
-	digest        db.Digest
-	linkMbps      int64
-	bandwidthUsed int64
-	rowAt         time.Time
+	// row has the names, Service, Load, Facts, Aggregates and Servers, from the databases.
+	row      model.Host
+	digest   db.Digest
+	linkMbps int64
+	rowAt    moment
 
-	// stock is Placement's, and counts each of claims exactly once.
-	stock      model.Stock
-	traits     model.Traits
-	generation int64
-	stockAt    time.Time
-
-	// claims are this process's, until both Placement and the cell are seen to have them.
-	claims     []*claim
-	releasedAt time.Time
-
-	next nextRead
+	// claims are the servers put on the host, oldest first, until both Placement and the cell are seen to have them.
+	claims []*claim
+	// readAt is when its providers were last read in the background.
+	readAt moment
+	next   nextRead
 }
 
-// claim is a server that this process has put on a host.
-type claim struct {
-	consumer string
-	amounts  model.Resources
-	// consume adds the server to a host whose row does not count it yet.
-	consume func(*model.Host) *model.Host
-	// committedAt is zero while the claim is in flight.
-	committedAt time.Time
-	// built is set once the cell has the server on this host.
-	built bool
+func (e *entry) reported() *model.Host {
+	h := e.row
+	h.CellDisabled, h.Aside = e.cell.Disabled, cmp.Or(e.cell.down, e.row.Aside)
+	return &h
 }
 
-// claimLifetime ends the wait for a server that holds its allocation and never builds.
-const claimLifetime = 10 * time.Minute
+func (e *entry) hosts(server string) bool {
+	return slices.ContainsFunc(e.row.Servers, func(s *model.Server) bool { return s.UUID == server })
+}
 
 // host builds the value that decisions see.
-func (e *entry) host() *model.Host {
-	base := e.row
-	base.CellDisabled, base.Aside = e.cell.Disabled, cmp.Or(e.cell.down, e.row.Aside)
-	if e.linkMbps > 0 {
-		base.Used = model.Resources{model.Bandwidth: e.bandwidthUsed}
-	}
-	h := &base
+func (e *entry) host(tree []*provider) *model.Host {
+	h := e.reported()
 	for _, c := range e.claims {
-		if !c.built {
-			h = c.consume(h)
+		if !e.hosts(c.server.UUID) {
+			h = h.With(c.server)
 		}
 	}
-
-	bandwidth := h.Used.Of(model.Bandwidth)
-	h.Stock, h.Traits = e.stock, e.traits
-	if e.linkMbps > 0 {
-		h.Capacity, h.Used = h.Capacity.With(model.Bandwidth, e.linkMbps), h.Used.With(model.Bandwidth, bandwidth)
+	// The providers count each claim already, for as long as Placement may have it.
+	h.Inventory = model.Inventory{}
+	if len(tree) > 0 && tree[0].UUID == h.UUID {
+		providers := make([]model.Provider, len(tree))
+		for i, p := range tree {
+			providers[i] = p.Provider
+		}
+		tree[0].guess(&providers[0], h)
+		h.SetProviders(providers)
 	}
-	if h.MaxUnit == nil {
-		// Placement's summaries leave max_unit out. nova sets it to the total.
-		h.MaxUnit = model.Resources{model.VCPU: h.Facts.VCPUs, model.MemoryMB: h.Facts.RAMMB, model.DiskGB: h.Facts.DiskGB}
+	if e.linkMbps > 0 {
+		var used int64
+		for _, s := range h.Servers {
+			used += s.BandwidthMbps
+		}
+		h.Capacity, h.Used = h.Capacity.With(model.Bandwidth, e.linkMbps), h.Used.With(model.Bandwidth, used)
 	}
 	// The row lags behind other schedulers' claims too.
 	h.Load.VCPUsUsed = max(h.Load.VCPUsUsed, h.Used.Of(model.VCPU))
@@ -80,54 +68,37 @@ func (e *entry) host() *model.Host {
 	return h
 }
 
-func (e *entry) hold(c *claim) {
-	e.claims = append(e.claims, c)
-	e.stock.Used = e.stock.Used.Plus(c.amounts)
-}
-
-func (e *entry) release(c *claim, now time.Time) {
-	if i := slices.Index(e.claims, c); i >= 0 {
-		e.claims = slices.Delete(e.claims, i, i+1)
-		e.stock.Used = e.stock.Used.Minus(c.amounts)
+// guess fills in what Placement's summaries leave out of a root provider, as nova would have set it.
+func (p *provider) guess(root *model.Provider, h *model.Host) {
+	if root.MaxUnit == nil {
+		root.MaxUnit = model.Resources{model.VCPU: h.Facts.VCPUs, model.MemoryMB: h.Facts.RAMMB, model.DiskGB: h.Facts.DiskGB}
 	}
-	e.releasedAt = now
-}
-
-// setConsumers takes in Placement's allocations, from a read that began at the given time.
-func (e *entry) setConsumers(consumers map[string]model.Resources, began time.Time) {
-	if began.Before(e.stockAt) {
-		return
-	}
-	var used model.Resources
-	for _, amounts := range consumers {
-		used = used.Plus(amounts)
-	}
-	e.claims = slices.DeleteFunc(e.claims, func(c *claim) bool {
-		_, listed := consumers[c.consumer]
-		if c.committedAt.IsZero() || !c.committedAt.Before(began) {
-			if !listed {
-				used = used.Plus(c.amounts)
-			}
-			return false
+	if !p.aggregatesKnown {
+		var mirrored []string
+		for _, a := range h.Aggregates.All() {
+			mirrored = append(mirrored, a.UUID)
 		}
-		return !listed || c.built || began.Sub(c.committedAt) > claimLifetime
-	})
-	e.stock.Used, e.stockAt = used, began
+		root.MemberOf = root.MemberOf.With(mirrored...)
+	}
 }
 
-// setSummary takes in a provider's summary. It reports false if the sum there
-// cannot be squared with this process's claims, and so needs setConsumers.
-func (e *entry) setSummary(p model.Provider, began time.Time) bool {
-	if began.Before(e.stockAt) {
-		return true
+// setAllocations gives the host's servers what they hold on one provider.
+func (e *entry) setAllocations(provider string, consumers map[string]model.Resources) {
+	e.row.Servers = slices.Clone(e.row.Servers)
+	for i, s := range e.row.Servers {
+		held := consumers[s.UUID]
+		if held.Equal(s.On(provider)) {
+			continue
+		}
+		changed := *s
+		changed.Allocations = slices.DeleteFunc(slices.Clone(s.Allocations), func(a model.Allocation) bool { return a.Provider == provider })
+		if held != nil {
+			changed.Allocations = append(changed.Allocations, model.Allocation{Provider: provider, Resources: held})
+		}
+		// Servers of one flavor share one list, which a large cloud's memory feels.
+		if twin := slices.IndexFunc(e.row.Servers[:i], func(other *model.Server) bool { return other.HoldsAs(&changed) }); twin >= 0 {
+			changed.Allocations = e.row.Servers[twin].Allocations
+		}
+		e.row.Servers[i] = &changed
 	}
-	if !p.Capacity.Minus(e.stock.Capacity).IsZero() {
-		e.stock.Capacity, e.stock.MaxUnit = p.Capacity, nil
-	}
-	e.traits = p.Traits
-	if len(e.claims) > 0 || e.releasedAt.After(began) {
-		return p.Used.Minus(e.stock.Used).IsZero()
-	}
-	e.stock.Used, e.stockAt = p.Used, began
-	return true
 }

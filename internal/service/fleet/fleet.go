@@ -1,7 +1,8 @@
-// Package fleet keeps the cloud's hosts in memory, and keeps that view fresh.
+// Package fleet keeps the state of the cloud in memory: what it has read from
+// nova's databases and from Placement, and the claims made since.
 //
-// The view only proposes. A host is confirmed against the databases and
-// Placement before it is given out, and both are read again before a refusal.
+// That state may be behind. So a host is checked against both before it is
+// given out, and both are read again before a refusal.
 package fleet
 
 import (
@@ -14,8 +15,6 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
-	"nova-crossfill/internal/openstack/nova/db"
-	"nova-crossfill/internal/openstack/placement"
 	"nova-crossfill/internal/service/coalesce"
 )
 
@@ -28,44 +27,68 @@ type Options struct {
 
 // Fleet is safe for concurrent use.
 type Fleet struct {
-	db        *db.DB
-	placement *placement.Client
+	nova      Nova
+	placement Placement
 	options   Options
 	log       logrus.FieldLogger
 
-	// mu is never held across I/O. A decision and the hold on its hosts are
-	// made under it, so concurrent requests pack as tightly as serial ones.
-	mu      sync.Mutex
-	entries map[string]*entry // by node UUID
-	// hosts is sorted by name and node, so that every process breaks ties alike.
-	hosts       []*model.Host
+	// mu is never held across I/O.
+	mu    sync.Mutex
+	clock moment
+	// state has the hosts sorted by name and node, so that every process breaks ties alike.
+	state       model.State
+	entries     map[string]*entry // by node UUID
 	cells       map[string]*cell
 	memberships map[string]*model.Membership // by host name
-	// due has the hosts whose stock is to be read again.
-	due map[*entry]struct{}
-	// listed is set once Placement has said whether it has sharing providers.
-	listed, sharing bool
+	providers   map[string]*provider
+	trees       map[string][]*provider // by the root's UUID, the root first
+	// listedAggregates are the pools' aggregates whose members have been read.
+	listedAggregates map[string]bool
+	// listed is set once Placement has listed its providers.
+	listed bool
+	// due has the hosts whose providers are to be read again.
+	due      map[*entry]struct{}
+	inFlight map[*claim]struct{}
+	peers    peers
 
-	reloads    coalesce.Reads[string, struct{}]
-	stockReads coalesce.Reads[stockRead, struct{}]
-	traitReads coalesce.Reads[string, model.Traits]
+	reads      coalesce.Reads[read, struct{}]
+	setReads   coalesce.Reads[read, model.Set]
 	usageReads coalesce.Reads[string, model.Resources]
-	offerReads coalesce.Reads[string, *model.Offers]
+	surveys    coalesce.Reads[string, []model.Provider]
 }
 
+// read names a read that concurrent callers share.
+type read struct{ what, of string }
+
+// moment orders the reads and claims of one process. Each read takes one as it
+// begins, so that a slow read cannot undo a newer one, or a claim.
+type moment uint64
+
 // New returns an empty fleet, for Load to fill.
-func New(database *db.DB, client *placement.Client, options Options, log logrus.FieldLogger) *Fleet {
+func New(nova Nova, placement Placement, options Options, log logrus.FieldLogger) *Fleet {
 	return &Fleet{
-		db: database, placement: client, options: options, log: log,
-		entries: map[string]*entry{}, cells: map[string]*cell{}, due: map[*entry]struct{}{},
+		nova: nova, placement: placement, options: options, log: log,
+		entries: map[string]*entry{}, cells: map[string]*cell{}, providers: map[string]*provider{}, trees: map[string][]*provider{},
+		listedAggregates: map[string]bool{}, due: map[*entry]struct{}{}, inFlight: map[*claim]struct{}{}, peers: newPeers(),
 	}
 }
 
-// Hosts returns every host as it is now.
-func (f *Fleet) Hosts() []*model.Host {
+func (f *Fleet) share(what, of string, do func() error) error {
+	_, err := f.reads.Do(read{what, of}, func() (struct{}, error) { return struct{}{}, do() })
+	return err
+}
+
+func (f *Fleet) begin() moment {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clone(f.hosts)
+	return f.tick()
+}
+
+// State returns the cloud as it is now.
+func (f *Fleet) State() model.State {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.snapshot()
 }
 
 // Host returns the host with that node UUID, or nil.
@@ -73,40 +96,55 @@ func (f *Fleet) Host(uuid string) *model.Host {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if e := f.entries[uuid]; e != nil {
-		return f.hosts[e.slot]
+		return f.state.Hosts[e.slot]
 	}
 	return nil
 }
 
-// Sharing reports whether a server's resources may come from outside its host's provider tree.
-func (f *Fleet) Sharing() bool {
+// Reported returns the hosts as nova's databases have them, without Placement's
+// usage or any claim. That is all that the stock scheduler's filters would see.
+func (f *Fleet) Reported() []*model.Host {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.sharing || !f.listed
+	hosts := make([]*model.Host, len(f.entries))
+	for _, e := range f.entries {
+		hosts[e.slot] = e.reported()
+	}
+	return hosts
 }
 
-// publish replaces the host that decisions see. The caller holds mu.
+// The methods below need mu held.
+
+func (f *Fleet) tick() moment {
+	f.clock++
+	return f.clock
+}
+
+func (f *Fleet) snapshot() model.State {
+	return model.State{Hosts: slices.Clone(f.state.Hosts), Pools: f.state.Pools}
+}
+
+// publish replaces the host that decisions see.
 func (f *Fleet) publish(e *entry) {
-	if f.entries[e.row.UUID] == e {
-		f.hosts[e.slot] = e.host()
+	if e != nil && f.entries[e.row.UUID] == e {
+		f.state.Hosts[e.slot] = e.host(f.trees[e.row.UUID])
 	}
 }
 
-// reindex sorts and publishes all hosts, after some came or went. The caller holds mu.
+// reindex sorts and publishes all hosts, after some came or went.
 func (f *Fleet) reindex() {
 	sorted := slices.SortedFunc(maps.Values(f.entries), func(a, b *entry) int {
 		return cmp.Or(cmp.Compare(a.row.Name, b.row.Name), cmp.Compare(a.row.Node, b.row.Node), cmp.Compare(a.row.UUID, b.row.UUID))
 	})
-	f.hosts = make([]*model.Host, len(sorted))
+	f.state.Hosts = make([]*model.Host, len(sorted))
 	for slot, e := range sorted {
-		e.slot, f.hosts[slot] = slot, e.host()
+		e.slot = slot
+		f.publish(e)
 	}
 }
 
-// forget drops a host. The caller holds mu, and calls reindex.
+// forget drops a host. The caller calls reindex.
 func (f *Fleet) forget(e *entry) {
 	delete(f.entries, e.row.UUID)
 	delete(f.due, e)
 }
-
-func compareName(h *model.Host, name string) int { return cmp.Compare(h.Name, name) }

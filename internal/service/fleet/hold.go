@@ -1,106 +1,131 @@
 package fleet
 
 import (
-	"maps"
 	"slices"
-	"time"
 
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
 )
 
-// Hold is a decision whose servers count on their hosts, in this process, while they are claimed.
+// LargeClaim is the most servers that are claimed without taking Placement long.
+const LargeClaim = 16
+
+// snapshotTries is how often a decision may be overtaken before it is made with the fleet locked.
+const snapshotTries = 2
+
+// Hold is a decision whose servers count on their hosts while they are claimed.
 type Hold struct {
 	model.Decision
 	fleet    *Fleet
 	pipeline *decide.Pipeline
 	request  *model.Request
-	// claims has each host's servers in order.
-	claims map[*entry][]held
+	// pools are as the decision saw them, and claims follow its Picks.
+	pools  model.Pools
+	claims []*claim
 }
 
-type held struct {
-	*claim
-	candidate *model.Candidate
-}
-
-// Reserve decides over the fleet and holds the hosts picked, in one step. A
-// refusal holds nothing. The caller ends any other hold with Commit or Release.
-func (f *Fleet) Reserve(pipeline *decide.Pipeline, in decide.Input) (*Hold, error) {
+// Reserve decides on a snapshot, and holds the hosts picked if they are still as it saw them.
+// So concurrent requests pack as tightly as serial ones, and a slow decision delays no other.
+// A refusal holds nothing, and neither does a dry run. The caller ends any other hold with Commit or Release.
+func (f *Fleet) Reserve(pipeline *decide.Pipeline, in decide.Input, dryRun bool) (*Hold, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	in.Hosts = f.hosts
-	decision, err := pipeline.Decide(in)
-	h := &Hold{Decision: decision, fleet: f, pipeline: pipeline, request: in.Request, claims: map[*entry][]held{}}
-	if err != nil || decision.Refused {
-		return h, err
-	}
-	// A claim can outlive its request by minutes, so it keeps only what it needs.
-	server, now := &model.Request{Guest: in.Request.Guest, Demand: in.Request.Demand}, in.Now
-	for _, pick := range decision.Picks {
-		e, candidate := f.entries[pick.Host.UUID], pick.Candidate
-		c := &claim{consumer: pick.Instance, consume: func(host *model.Host) *model.Host {
-			return pipeline.Consume(server, host, candidate, now)
-		}}
-		if candidate != nil {
-			c.amounts = candidate.Allocations[pick.Host.UUID]
-			e.hold(c)
+	for try := 0; ; try++ {
+		in.State, in.Busy = f.snapshot(), f.busy()
+		decision, err := f.decide(pipeline, in, try < snapshotTries)
+		h := &Hold{Decision: decision, fleet: f, pipeline: pipeline, request: in.Request, pools: in.Pools}
+		if err != nil || decision.Refused || dryRun {
+			return h, err
 		}
-		h.claims[e] = append(h.claims[e], held{c, candidate})
+		if f.unchanged(in.State, decision.Picks) {
+			f.apply(h.take)
+			return h, nil
+		}
 	}
-	for e := range h.claims {
-		f.publish(e)
+}
+
+func (f *Fleet) decide(pipeline *decide.Pipeline, in decide.Input, unlocked bool) (model.Decision, error) {
+	if unlocked {
+		f.mu.Unlock()
+		defer f.mu.Lock()
 	}
-	return h, nil
+	return pipeline.Decide(in)
+}
+
+// unchanged asks of a pool only that it still has room, since every claim changes it.
+func (f *Fleet) unchanged(seen model.State, picks []model.Pick) bool {
+	pools := f.state.Pools
+	for _, pick := range picks {
+		if e := f.entries[pick.Host.UUID]; e == nil || e.slot >= len(seen.Hosts) || seen.Hosts[e.slot] != f.state.Hosts[e.slot] {
+			return false
+		}
+		for _, pool := range pools {
+			for class, amount := range pick.Server.On(pool.UUID).All() {
+				if pool.Free(class) < amount && pools.Find(pool.UUID) != seen.Pools.Find(pool.UUID) {
+					return false
+				}
+			}
+		}
+		pools = pools.With(pick.Server)
+	}
+	return true
+}
+
+// busy returns the hosts where a claim would fight another process's, or a large one, over the provider's generation.
+func (f *Fleet) busy() map[string]bool {
+	busy, own := map[string]bool{}, map[*entry]bool{}
+	for c := range f.inFlight {
+		own[c.host] = own[c.host] || c.owner == f.peers.self
+	}
+	for c := range f.inFlight {
+		// Of two processes on one host, only one stands back.
+		if c.large || c.owner != f.peers.self && (!own[c.host] || c.owner < f.peers.self) {
+			busy[c.host.row.UUID] = true
+		}
+	}
+	return busy
+}
+
+func (h *Hold) take(ed *edit) {
+	for _, pick := range h.Picks {
+		c := &claim{server: pick.Server, host: ed.entries[pick.Host.UUID], owner: ed.peers.self, large: len(h.Picks) > LargeClaim}
+		h.claims = append(h.claims, c)
+		ed.hold(c)
+	}
+	ed.peers.tell(Held, h.claims)
 }
 
 // HostUUIDs returns each picked host once.
 func (h *Hold) HostUUIDs() []string {
-	uuids := map[string]bool{}
+	var uuids []string
 	for _, pick := range h.Picks {
-		uuids[pick.Host.UUID] = true
+		uuids = append(uuids, pick.Host.UUID)
 	}
-	return slices.Collect(maps.Keys(uuids))
+	slices.Sort(uuids)
+	return slices.Compact(uuids)
+}
+
+// Pool returns the UUID of a pool that the hold draws on, or "".
+func (h *Hold) Pool() string {
+	for _, pool := range h.pools {
+		if slices.ContainsFunc(h.Picks, func(pick model.Pick) bool { return pick.Server.On(pool.UUID) != nil }) {
+			return pool.UUID
+		}
+	}
+	return ""
 }
 
 // Commit records that Placement has the claims.
-func (h *Hold) Commit() {
-	h.fleet.mu.Lock()
-	defer h.fleet.mu.Unlock()
-	for e, claims := range h.claims {
-		for _, c := range claims {
-			c.committedAt = time.Now()
-		}
-		h.fleet.readLater(e, claimRecheck)
-	}
-}
+func (h *Hold) Commit() { h.end(Committed, (*edit).commit) }
 
 // Release takes the servers off their hosts again. It may be repeated, and may follow Commit.
-func (h *Hold) Release() {
-	h.fleet.mu.Lock()
-	defer h.fleet.mu.Unlock()
-	for e, claims := range h.claims {
-		for _, c := range claims {
-			e.release(c.claim, time.Now())
-		}
-		h.fleet.publish(e)
-		// A read under way may have seen the claim, and would bring it back.
-		h.fleet.readLater(e, secondLook)
-	}
-}
+func (h *Hold) Release() { h.end(Released, (*edit).release) }
 
-// Claimed returns the host's name for each server that this process has lately claimed.
-func (f *Fleet) Claimed() map[string]string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	hosts := map[string]string{}
-	// A host with committed claims is always due to be read again.
-	for e := range f.due {
-		for _, c := range e.claims {
-			if !c.committedAt.IsZero() {
-				hosts[c.consumer] = e.row.Name
-			}
+func (h *Hold) end(stage Stage, end func(*edit, *claim)) {
+	h.fleet.update(func(ed *edit) {
+		for _, c := range h.claims {
+			end(ed, c)
 		}
-	}
-	return hosts
+		ed.peers.tell(stage, h.claims)
+	})
 }

@@ -7,24 +7,16 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/db"
-	"nova-crossfill/internal/openstack/nova/object"
 )
 
 const malformedRow model.Reason = "set aside for a malformed row"
 
 // rowRead is one reading of some or all of a cell's nodes.
 type rowRead struct {
-	began  time.Time
+	began  moment
 	pulses []db.Pulse
 	// rows has the nodes whose digest has changed, by UUID.
-	rows map[string]*nodeRow
-}
-
-type nodeRow struct {
-	host      model.Host
-	bandwidth int64
-	// built has the servers claimed by this process that the cell now has on the node.
-	built []string
+	rows map[string]*model.Host
 }
 
 // readRows brings the given nodes of a cell up to date, or all of them if uuids is nil.
@@ -52,29 +44,27 @@ func (f *Fleet) readRows(ctx context.Context, cellUUID string, uuids []string) {
 }
 
 func (f *Fleet) fetchRows(ctx context.Context, c db.Cell, uuids []string) (rowRead, error) {
-	read := rowRead{began: time.Now(), rows: map[string]*nodeRow{}}
+	read := rowRead{began: f.begin(), rows: map[string]*model.Host{}}
 	if c.Err != nil {
 		return read, c.Err
 	}
+	source := f.nova.Open(c)
 	quick, cancel := context.WithTimeout(ctx, cellPatience)
 	defer cancel()
 	var err error
-	if read.pulses, err = c.Pulses(quick, uuids); err != nil {
+	if read.pulses, err = source.Pulses(quick, uuids); err != nil {
 		return read, err
 	}
-	changed, claimed := f.changedNodes(read.pulses)
 
 	type place struct{ host, node string }
-	byPlace := map[place]*nodeRow{}
+	byPlace := map[place]*model.Host{}
 	var names []string
-	err = c.EachNode(ctx, changed, func(uuid string, node *object.Node) {
-		host, err := node.Host(f.options.Ratios)
+	err = source.EachHost(ctx, f.changedNodes(read.pulses), f.options.Ratios, func(uuid string, host *model.Host, err error) {
 		if err != nil {
 			f.log.Warnf("Setting compute node %s aside: %v", uuid, err)
 			host = &model.Host{UUID: uuid, Facts: &model.Facts{}, Aside: malformedRow}
 		}
-		row := &nodeRow{host: *host}
-		read.rows[uuid], byPlace[place{host.Name, host.Node}] = row, row
+		read.rows[uuid], byPlace[place{host.Name, host.Node}] = host, host
 		names = append(names, host.Name)
 	})
 	if err != nil {
@@ -82,39 +72,23 @@ func (f *Fleet) fetchRows(ctx context.Context, c db.Cell, uuids []string) (rowRe
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	return read, c.EachResident(ctx, names, f.anyLinkSpeed(names), func(r db.Resident) {
-		row := byPlace[place{r.Host, r.Node}]
-		if row == nil {
-			return
-		}
-		if since := &row.host.Load.InUseSince; since.IsZero() || r.Created.Before(*since) {
-			*since = r.Created
-		}
-		row.bandwidth += r.BandwidthMbps
-		if claimed[r.UUID] {
-			row.built = append(row.built, r.UUID)
+	return read, source.EachResident(ctx, names, f.anyLinkSpeed(names), func(name, node string, s *model.Server) {
+		if host := byPlace[place{name, node}]; host != nil {
+			host.Servers = append(host.Servers, s)
 		}
 	})
 }
 
-// changedNodes returns the nodes whose rows must be read, and the servers that this process awaits on them.
-func (f *Fleet) changedNodes(pulses []db.Pulse) (changed []string, claimed map[string]bool) {
+// changedNodes returns the nodes whose rows must be read.
+func (f *Fleet) changedNodes(pulses []db.Pulse) (changed []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	claimed = map[string]bool{}
 	for _, p := range pulses {
-		e := f.entries[p.UUID]
-		if e != nil && e.digest == p.Digest {
-			continue
-		}
-		changed = append(changed, p.UUID)
-		if e != nil {
-			for _, c := range e.claims {
-				claimed[c.consumer] = true
-			}
+		if e := f.entries[p.UUID]; e == nil || e.digest != p.Digest {
+			changed = append(changed, p.UUID)
 		}
 	}
-	return changed, claimed
+	return changed
 }
 
 func (f *Fleet) applyRows(c *cell, asked []string, read rowRead) {
@@ -128,10 +102,10 @@ func (f *Fleet) applyRows(c *cell, asked []string, read rowRead) {
 	for _, pulse := range read.pulses {
 		e, row := f.entries[pulse.UUID], read.rows[pulse.UUID]
 		if e == nil && row != nil {
-			e = &entry{}
+			e = &entry{row: model.Host{UUID: pulse.UUID}}
 			f.entries[pulse.UUID], reorder = e, true
 		}
-		if e == nil || read.began.Before(e.rowAt) {
+		if e == nil || read.began < e.rowAt {
 			continue
 		}
 		e.cell, e.rowAt = c, read.began
@@ -140,18 +114,18 @@ func (f *Fleet) applyRows(c *cell, asked []string, read rowRead) {
 		}
 		if e.row.Service.Disabled != pulse.Service.Disabled {
 			// nova mirrors the flag in a trait.
-			f.readSoon(e, wholeProvider)
+			f.readSoon(e, wholeTree)
 		}
 		if row != nil {
-			reorder = reorder || e.row.Name != row.host.Name || e.row.Node != row.host.Node
-			f.setRow(e, row, pulse.Digest, read.began)
+			reorder = reorder || e.row.Name != row.Name || e.row.Node != row.Node
+			f.setRow(e, row, pulse.Digest)
 		}
 		e.row.Service, e.row.Cell = pulse.Service, c.UUID
 		touched = append(touched, e)
 	}
 
 	forgetIfUnseen := func(e *entry) {
-		if e != nil && e.cell == c && e.rowAt.Before(read.began) {
+		if e != nil && e.cell == c && e.rowAt < read.began {
 			f.forget(e)
 			reorder = true
 		}
@@ -160,7 +134,7 @@ func (f *Fleet) applyRows(c *cell, asked []string, read rowRead) {
 		forgetIfUnseen(f.entries[uuid])
 	}
 	if asked == nil {
-		c.readAt = read.began
+		c.readAt = time.Now()
 		for _, e := range f.entries {
 			forgetIfUnseen(e)
 		}
@@ -174,22 +148,30 @@ func (f *Fleet) applyRows(c *cell, asked []string, read rowRead) {
 	}
 }
 
-func (f *Fleet) setRow(e *entry, row *nodeRow, digest db.Digest, now time.Time) {
+func (f *Fleet) setRow(e *entry, row *model.Host, digest db.Digest) {
 	switch {
+	case e.digest == db.Digest{} && !f.unread(e):
+		// Placement's side of a new host has been read already.
 	case e.digest.Inventory != digest.Inventory:
-		f.readSoon(e, wholeProvider)
+		f.readSoon(e, wholeTree)
 	case e.digest.Usage != digest.Usage:
 		f.readSoon(e, usageOnly)
 	}
-	before := e.row.Load
-	e.row, e.digest, e.bandwidthUsed = row.host, digest, row.bandwidth
-	e.row.Load.LastFailure = before.LastFailure
-	if e.row.Load.FailedBuilds > before.FailedBuilds {
-		e.row.Load.LastFailure = now
+	before := e.row
+	e.row, e.digest = *row, digest
+	e.row.Load.InUseSince, e.row.Load.LastFailure = model.OldestOf(row.Servers), before.Load.LastFailure
+	if e.row.Load.FailedBuilds > before.Load.FailedBuilds {
+		e.row.Load.LastFailure = time.Now()
 	}
 	e.row.Aggregates = f.memberships[e.row.Name]
 	e.linkMbps = f.linkSpeed(e.row.Aggregates)
-	for _, c := range e.claims {
-		c.built = c.built || slices.Contains(row.built, c.consumer)
+
+	// The rows do not say what a server holds in Placement.
+	held := make(map[string][]model.Allocation, len(before.Servers))
+	for _, s := range before.Servers {
+		held[s.UUID] = s.Allocations
+	}
+	for _, s := range row.Servers {
+		s.Allocations = held[s.UUID]
 	}
 }

@@ -19,18 +19,17 @@ const (
 // Reload reads the cells, aggregates and hosts afresh. Concurrent callers share
 // the work. A cell that does not answer is no error: its hosts are set aside.
 func (f *Fleet) Reload(ctx context.Context) error {
-	_, err := f.reloads.Do("rows", func() (struct{}, error) {
+	return f.share("rows", "", func() error {
 		if err := f.readTopology(ctx); err != nil {
-			return struct{}{}, err
+			return err
 		}
 		var cells sync.WaitGroup
 		for _, uuid := range f.cellUUIDs() {
 			cells.Go(func() { f.readRows(ctx, uuid, nil) })
 		}
 		cells.Wait()
-		return struct{}{}, nil
+		return nil
 	})
-	return err
 }
 
 // Load fills the fleet from the databases and from Placement.
@@ -38,7 +37,7 @@ func (f *Fleet) Load(ctx context.Context) error {
 	if err := f.Reload(ctx); err != nil {
 		return err
 	}
-	return f.readAllStock(ctx)
+	return f.readAll(ctx)
 }
 
 func (f *Fleet) readTopology(ctx context.Context) error {
@@ -91,7 +90,7 @@ func (f *Fleet) watchCell(ctx context.Context, uuid string, c *cell) {
 	})
 }
 
-// sweepPause is short until Placement has once listed its providers, since every request takes the slow path till then.
+// sweepPause is short until Placement has once listed its providers.
 func (f *Fleet) sweepPause(time.Duration) time.Duration {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -51,6 +51,7 @@ type Metrics struct {
 	InFlight         prometheus.Gauge
 	Conflicts        prometheus.Counter
 	PendingRollbacks prometheus.Gauge
+	DroppedNews      prometheus.Counter
 	Shadow           *prometheus.CounterVec
 
 	registry *prometheus.Registry
@@ -74,6 +75,7 @@ func New(state func() State) *Metrics {
 		InFlight:         with.NewGauge(prometheus.GaugeOpts{Name: "requests_in_flight", Help: "Scheduling requests being worked on."}),
 		Conflicts:        with.NewCounter(prometheus.CounterOpts{Name: "claim_conflicts_total", Help: "Decisions made again because a host had changed."}),
 		PendingRollbacks: with.NewGauge(prometheus.GaugeOpts{Name: "pending_rollbacks", Help: "Failed requests whose claims may still be in Placement."}),
+		DroppedNews:      with.NewCounter(prometheus.CounterOpts{Name: "dropped_peer_messages_total", Help: "Malformed or stale messages from other crossfill processes."}),
 		Shadow:           counters("shadow_requests_total", "Requests seen in shadow mode, by how stock's choice compares.", "verdict"),
 
 		registry: registry,

@@ -13,35 +13,31 @@ import (
 	"nova-crossfill/internal/openstack/ratelimit"
 	"nova-crossfill/internal/service/explain"
 	"nova-crossfill/internal/service/metrics"
+	"nova-crossfill/internal/service/placer"
 )
 
 var errBroker = errors.New("the message broker is unavailable")
 
-// refusal is a decision that fresh state has confirmed to have no host.
-type refusal struct {
-	model.Decision
-	servers     int
-	cellsDown   []string
-	doubleCount bool
-}
-
-// Error starts with stock's words. It names no host, since the tenant sees it.
-func (r *refusal) Error() string {
+// describe starts with stock's words. It names no host, since the tenant sees it.
+func describe(r *placer.Refusal) string {
 	text := "There are not enough hosts available."
-	if r.servers > 1 {
-		text += fmt.Sprintf(" %d of %d servers fit.", len(r.Picks), r.servers)
+	if r.Servers > 1 {
+		text += fmt.Sprintf(" %d of %d servers fit.", len(r.Picks), r.Servers)
 	}
-	if r.doubleCount {
-		text += " A resize on the same host needs room for both sizes at once."
+	if r.Cause != "" {
+		text += " " + r.Cause
 	}
-	if len(r.cellsDown) > 0 {
-		text += " Cells not answering: " + strings.Join(r.cellsDown, ", ") + "."
+	if len(r.CellsDown) > 0 {
+		text += " Cells not answering: " + strings.Join(r.CellsDown, ", ") + "."
 	}
 	var counted []string
 	for _, c := range explain.Causes(r.Rejected) {
 		counted = append(counted, fmt.Sprintf("%d %s", c.Hosts, c.Cause))
 	}
-	if len(counted) == 0 {
+	switch {
+	case len(counted) == 0 && r.Cause != "":
+		return text
+	case len(counted) == 0:
 		return text + " No compute host is known."
 	}
 	return text + " Hosts: " + strings.Join(counted, ", ") + "."
@@ -70,18 +66,18 @@ func classify(err error) (metrics.Result, string) {
 			return outage.result, "Scheduling failed: " + outage.err.Error() + "."
 		}
 	}
-	_, refused := errors.AsType[*refusal](err)
+	refusal, refused := errors.AsType[*placer.Refusal](err)
 	_, rejected := errors.AsType[*placement.Error](err)
 	switch {
 	case err == nil:
 		return metrics.Selected, ""
 	case refused:
-		return metrics.Refused, err.Error()
+		return metrics.Refused, describe(refusal)
 	case rejected:
 		return metrics.Invalid, "Scheduling failed: Placement refused the request; the scheduler's log has its answer."
 	case errors.Is(err, errAbandoned):
 		return metrics.Stale, err.Error()
-	case errors.Is(err, errContended) || errors.Is(err, errLockLost) || errors.Is(err, placement.ErrConsumerChanged):
+	case errors.Is(err, placer.ErrContended) || errors.Is(err, placer.ErrLockLost) || errors.Is(err, placer.ErrNoTurn) || errors.Is(err, model.ErrConsumerChanged):
 		return metrics.Contended, "Scheduling failed: " + err.Error() + "."
 	}
 	return metrics.Invalid, err.Error()

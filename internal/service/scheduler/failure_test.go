@@ -11,6 +11,7 @@ import (
 	"nova-crossfill/internal/openstack/nova/prefilter"
 	"nova-crossfill/internal/openstack/placement"
 	"nova-crossfill/internal/service/metrics"
+	"nova-crossfill/internal/service/placer"
 )
 
 func TestATenantIsToldTheCauseAndNoAddress(t *testing.T) {
@@ -28,9 +29,10 @@ func TestATenantIsToldTheCauseAndNoAddress(t *testing.T) {
 		{at(prefilter.ErrNeutron), metrics.NeutronUnavailable, "Scheduling failed: Neutron did not give the network's segments."},
 		{at(errBroker), metrics.BrokerUnavailable, "Scheduling failed: the message broker is unavailable."},
 		{&placement.Error{Detail: "provider compute7"}, metrics.Invalid, "Scheduling failed: Placement refused the request; the scheduler's log has its answer."},
-		{&refusal{servers: 1}, metrics.Refused, "There are not enough hosts available. No compute host is known."},
+		{&placer.Refusal{Servers: 1}, metrics.Refused, "There are not enough hosts available. No compute host is known."},
+		{&placer.Refusal{Servers: 1, Cause: "Its host is overfull."}, metrics.Refused, "There are not enough hosts available. Its host is overfull."},
 		{
-			&refusal{Decision: full, servers: 10, cellsDown: []string{"cell2"}}, metrics.Refused,
+			&placer.Refusal{Decision: full, Servers: 10, CellsDown: []string{"cell2"}}, metrics.Refused,
 			"There are not enough hosts available. 7 of 10 servers fit. Cells not answering: cell2. Hosts: 3 short of VCPU, 1 disabled.",
 		},
 	} {

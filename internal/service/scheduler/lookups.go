@@ -21,5 +21,5 @@ func (l lookups) ProviderAggregates(ctx context.Context, uuid string) ([]string,
 	if placement.IsNotFound(err) {
 		return nil, nil
 	}
-	return aggregates, err
+	return aggregates.Names(), err
 }

@@ -17,9 +17,7 @@ type Options struct {
 	Workers     int
 	// Alternates is max_attempts less the first.
 	Alternates int
-	// MaxCandidates bounds a query with several request groups, whose answer can grow without limit.
-	MaxCandidates int
-	AnswerPing    bool
+	AnswerPing bool
 	// MetricsAddress is empty if no port is to be opened.
 	MetricsAddress string
 	// Notifications is nil if none are to be sent to a broker.

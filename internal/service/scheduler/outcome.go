@@ -13,18 +13,19 @@ import (
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/service/explain"
 	"nova-crossfill/internal/service/metrics"
+	"nova-crossfill/internal/service/placer"
 )
 
 // record describes the task as it ended.
 func (t *task) record(err error) *explain.Record {
 	r := &explain.Record{
 		Time: time.Now(), Scheduler: t.options.Host, RequestID: t.call.Context.RequestID, GlobalRequestID: t.call.Context.GlobalRequestID,
-		Outcome: explain.Selected, Fit: len(t.decision.Picks), Causes: explain.Causes(t.decision.Rejected), Explanation: t.decision.Explanation,
+		Outcome: explain.Selected, Fit: len(t.job.Decision.Picks), Causes: explain.Causes(t.job.Decision.Rejected), Explanation: t.job.Decision.Explanation,
 		Servers: make([]explain.Server, len(t.instances)),
 	}
 	for i, uuid := range t.instances {
 		if r.Servers[i].UUID = uuid; err == nil {
-			r.Servers[i].Host = t.decision.Picks[i].Host.Label()
+			r.Servers[i].Host = t.job.Decision.Picks[i].Host.Label()
 		}
 	}
 	if t.req != nil {
@@ -33,8 +34,8 @@ func (t *task) record(err error) *explain.Record {
 			r.Group = fmt.Sprintf("The %s group %s is on %s.", g.Policy, g.UUID, strings.Join(slices.Sorted(maps.Keys(g.Occupied)), ", "))
 		}
 	}
-	if _, refused := errors.AsType[*refusal](err); refused {
-		r.Outcome, r.Reason = explain.Refused, err.Error()
+	if refusal, refused := errors.AsType[*placer.Refusal](err); refused {
+		r.Outcome, r.Reason = explain.Refused, describe(refusal)
 	} else if err != nil {
 		r.Outcome, r.Reason, r.Explanation = explain.Failed, err.Error(), model.Explanation{}
 	}
@@ -51,7 +52,7 @@ func (t *task) conclude(err error, took time.Duration) error {
 	case err == nil:
 		t.log.Infof("Selected %s in %d ms; won by %s", record.Hosts(), took.Milliseconds(), record.DecidedBy)
 		return nil
-	case reason != err.Error():
+	case result != metrics.Refused && reason != err.Error():
 		t.log.Errorf("No valid host: %v", err)
 	default:
 		t.log.Info(strings.TrimSpace("No valid host: " + reason + " " + record.Group))

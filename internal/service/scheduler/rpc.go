@@ -76,8 +76,6 @@ func (s *Service) selectDestinations(ctx context.Context, call *amqp.Request) (a
 	if len(args.Spec) == 0 || string(args.Spec) == "null" {
 		return nil, errors.New("select_destinations needs spec_obj, as nova has sent it since Mitaka")
 	}
-	s.metrics.InFlight.Inc()
-	defer s.metrics.InFlight.Dec()
 	t, began := s.newTask(call), time.Now()
 	err := t.decode(args)
 	if err == nil {
@@ -86,7 +84,7 @@ func (s *Service) selectDestinations(ctx context.Context, call *amqp.Request) (a
 	if err := t.conclude(err, time.Since(began)); err != nil {
 		return nil, err
 	}
-	return s.reply(t.decision.Picks, args.Objects), nil
+	return s.reply(t.job.Decision.Picks, args.Objects), nil
 }
 
 func (s *Service) reply(picks []model.Pick, asObjects bool) []any {

@@ -5,6 +5,7 @@ package scheduler
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,10 +17,10 @@ import (
 	"nova-crossfill/internal/openstack/keystone"
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/openstack/placement"
-	"nova-crossfill/internal/service/coalesce"
 	"nova-crossfill/internal/service/explain"
 	"nova-crossfill/internal/service/fleet"
 	"nova-crossfill/internal/service/metrics"
+	"nova-crossfill/internal/service/placer"
 )
 
 // Cloud is what the service talks to.
@@ -35,6 +36,7 @@ type Service struct {
 	options Options
 	log     *logrus.Logger
 	fleet   *fleet.Fleet
+	placer  *placer.Placer
 	rules   atomic.Pointer[Rules]
 	// unknownVersion is the last service version that was warned of.
 	unknownVersion atomic.Int64
@@ -44,16 +46,11 @@ type Service struct {
 	serving atomic.Bool
 	// events is nil unless notifications are being sent.
 	events chan event
-
-	claims coalesce.Group[string, *claimJob]
-	// undoing counts the roll-backs that wait for Placement, and stopping tells them to finish.
-	undoing  sync.WaitGroup
-	stopping chan struct{}
 }
 
 // New returns a service that Load or AwaitLoad has yet to fill.
 func New(cloud Cloud, options Options, log *logrus.Logger) *Service {
-	s := &Service{Cloud: cloud, options: options, log: log, stopping: make(chan struct{})}
+	s := &Service{Cloud: cloud, options: options, log: log}
 	s.metrics = metrics.New(s.state)
 	return s
 }
@@ -85,7 +82,10 @@ func (s *Service) Load(ctx context.Context) error {
 		return err
 	}
 	if s.fleet == nil {
-		s.fleet = fleet.New(s.DB, s.Placement, s.rules.Load().Fleet, s.log)
+		s.fleet = fleet.New(fleet.Databases{DB: s.DB}, s.Placement, s.rules.Load().Fleet, s.log)
+		m := s.metrics
+		s.placer = placer.New(s.fleet, s.Placement, groups{s.Cloud}, s.options.Workers,
+			placer.Meters{Conflicts: m.Conflicts, InFlight: m.InFlight, PendingRollbacks: m.PendingRollbacks})
 	}
 	return s.fleet.Load(ctx)
 }
@@ -106,6 +106,9 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 	}
 	defer stopNotifier()
 	s.report(ctx)
+	var rollbacks sync.WaitGroup
+	rollbacks.Go(func() { s.placer.Run(duties) })
+	go s.shareClaims(duties)
 	go every(duties, s.options.ReportInterval, s.report)
 	go every(duties, s.options.DiscoverInterval, s.discoverHosts)
 	go func() {
@@ -116,16 +119,18 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 	defer context.AfterFunc(ctx, func() { s.serving.Store(false) })()
 
 	err = s.Bus.Serve(ctx, amqp.Service{
-		Topic: "scheduler", Host: s.options.Host, Endpoints: s.endpoints(), Workers: s.options.Workers,
+		Topic: "scheduler", Host: s.options.Host, Endpoints: s.endpoints(),
+		// The placer gives out the turns, so that one project cannot take them all.
+		Workers: math.MaxInt32,
 		// Casts only hasten the next poll, so a gap in them needs no reload.
 		Ready: func() {
 			s.serving.Store(true)
-			s.log.Infof("Starting scheduler node (crossfill, for nova %s, with %d hosts)", s.rules.Load().Release, len(s.fleet.Hosts()))
+			s.log.Infof("Starting scheduler node (crossfill, for nova %s, with %d hosts)", s.rules.Load().Release, len(s.fleet.State().Hosts))
 			ready()
 		},
 	})
-	close(s.stopping)
-	s.undoing.Wait()
+	stop()
+	rollbacks.Wait()
 	return err
 }
 
@@ -140,12 +145,12 @@ func (s *Service) watch(ctx context.Context) error {
 }
 
 // Hosts returns every host as it was last read.
-func (s *Service) Hosts() []*model.Host { return s.fleet.Hosts() }
+func (s *Service) Hosts() []*model.Host { return s.fleet.State().Hosts }
 
-// ReadFullHosts adds the stock of the hosts that Load skips for having no memory free.
+// ReadFullHosts adds the inventory of the hosts that Load skips for having no memory free.
 func (s *Service) ReadFullHosts(ctx context.Context) error {
 	var full []string
-	for _, h := range s.fleet.Hosts() {
+	for _, h := range s.fleet.State().Hosts {
 		if h.Capacity.Of(model.MemoryMB) == 0 && h.Facts.RAMMB > 0 {
 			full = append(full, h.UUID)
 		}
@@ -157,7 +162,7 @@ func (s *Service) ReadFullHosts(ctx context.Context) error {
 func (s *Service) CellsDown() []string { return s.fleet.CellsDown() }
 
 func (s *Service) state() metrics.State {
-	hosts := s.fleet.Hosts()
+	hosts := s.fleet.State().Hosts
 	state := metrics.State{Serving: s.serving.Load(), BrokerConnected: s.Bus.Connected(), PlacementUp: s.Placement.Up(), Hosts: len(hosts)}
 	state.Consuming, state.BrokerAlarm = s.Bus.Consuming(), s.Bus.Alarm()
 	for _, h := range hosts {
@@ -178,7 +183,7 @@ func (s *Service) logPacking() {
 		s.log.Info("Policy nova: hosts are weighed as the stock scheduler weighs them")
 		return
 	}
-	reach := packing.Overcommit(s.fleet.Hosts())
+	reach := packing.Overcommit(s.fleet.State().Hosts)
 	s.log.Infof("Policy crossfill: packing will overcommit a host up to %.2f times its CPUs, %.2f times its RAM and %.2f times its disk;"+
 		" lower [crossfill] q or the allocation ratios to bound that", reach[model.VCPU], reach[model.MemoryMB], reach[model.DiskGB])
 }

@@ -37,7 +37,7 @@ func (s *Service) Shadow(ctx context.Context, ready func()) (map[Verdict]int, er
 	}
 	err := s.Bus.Overhear(ctx, "scheduler", func() {
 		s.serving.Store(true)
-		s.log.Infof("Starting scheduler node in shadow mode (crossfill, for nova %s, with %d hosts)", s.rules.Load().Release, len(s.fleet.Hosts()))
+		s.log.Infof("Starting scheduler node in shadow mode (crossfill, for nova %s, with %d hosts)", s.rules.Load().Release, len(s.Hosts()))
 		ready()
 	}, func(call *amqp.Request) { sh.hear(ctx, call) })
 	sh.following.Wait()
@@ -89,7 +89,8 @@ func (sh *shadow) count(t *task, verdict Verdict, why string) {
 }
 
 func (sh *shadow) follow(ctx context.Context, t *task, args selectArgs) (Verdict, string) {
-	in, chosen, err := t.observe(ctx, args)
+	in, claims, err := t.observe(ctx, args)
+	chosen := hostsOf(claims)
 	sh.mu.Lock()
 	overlapped := sh.open[t]
 	sh.mu.Unlock()
@@ -101,9 +102,9 @@ func (sh *shadow) follow(ctx context.Context, t *task, args selectArgs) (Verdict
 		return Unknown, "it overlapped another request"
 	}
 	verdict, why := t.judge(in, chosen)
-	if verdict == Rejected && in.Offers == nil {
+	if verdict == Rejected {
 		// The service would not refuse from memory alone either.
-		in.Hosts = t.asBeforeClaims(in.Hosts, chosen)
+		in.State = beforeClaims(in.State, sh.fleet.State(), claims)
 		return t.judge(in, chosen)
 	}
 	return verdict, why

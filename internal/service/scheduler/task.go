@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/google/uuid"
 	"github.com/sirupsen/logrus"
@@ -15,6 +14,7 @@ import (
 	"nova-crossfill/internal/core/policy"
 	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/openstack/oslolog"
+	"nova-crossfill/internal/service/placer"
 )
 
 // task is one select_destinations call.
@@ -27,13 +27,7 @@ type task struct {
 	req   *model.Request
 	// instances are the caller's, even if the request cannot be read.
 	instances []string
-	// claiming is false for a rebuild, and for a caller that names no servers.
-	claiming   bool
-	alternates int
-	// adds is set if the servers may hold allocations elsewhere, which they keep.
-	adds bool
-	// decision is the last one made.
-	decision model.Decision
+	job       placer.Job
 }
 
 var errAbandoned = errors.New("the request waited so long that nova has given it up")
@@ -42,18 +36,28 @@ func (s *Service) newTask(call *amqp.Request) *task {
 	return &task{Service: s, rules: s.rules.Load(), call: call, log: oslolog.ForRequest(s.log, call.Context)}
 }
 
-// run leaves a pick for each server in the task's decision, or fails.
+// run leaves a pick for each server in the job's decision, or fails.
 func (t *task) run(ctx context.Context) error {
-	if err := t.checkStillWanted(ctx); err != nil {
+	t.job.Prepare = func(ctx context.Context) error {
+		err := t.checkStillWanted(ctx)
+		if err == nil {
+			err = t.prepare(ctx)
+		}
+		if err == nil {
+			t.announce("start")
+		}
 		return err
 	}
-	if err := t.prepare(ctx); err != nil {
+	if err := t.placer.Place(ctx, &t.job); err != nil {
 		return err
 	}
-	t.announce("start")
-	if err := t.placeInGroup(ctx); err != nil {
-		return err
-	}
+	t.call.OnUndelivered(func() {
+		if !t.job.DryRun {
+			t.log.Warn("The caller has gone, so its claims are undone")
+		}
+		t.placer.Abandon(&t.job, false)
+	})
+	t.call.OnUnconfirmed(func() { t.placer.Abandon(&t.job, true) })
 	t.announce("end")
 	return nil
 }
@@ -72,7 +76,7 @@ func (t *task) decode(args selectArgs) error {
 		return err
 	}
 	if args.Objects && args.Alternates {
-		t.alternates = t.options.Alternates
+		t.job.Alternates = t.options.Alternates
 	}
 	return t.take(spec, args.Instances)
 }
@@ -83,7 +87,11 @@ func (t *task) take(spec *object.Spec, instances []string) (err error) {
 		return err
 	}
 	t.spec, t.instances = spec, t.req.Instances
-	t.claiming, t.adds = instances != nil && !t.req.Rebuild, len(t.req.IgnoreHosts) > 0
+	t.job.Request, t.job.Pipeline, t.job.Log, t.job.Prepare = t.req, t.rules.Pipeline, t.log, t.prepare
+	t.job.DryRun = instances == nil || t.req.Rebuild
+	if t.req.Hint(policy.Hint) != "" {
+		t.job.Describe = t.describeMembers
+	}
 	t.req.ProjectID, t.req.UserID = cmp.Or(t.req.ProjectID, t.call.Context.ProjectID), cmp.Or(t.req.UserID, t.call.Context.UserID)
 	return nil
 }
@@ -107,34 +115,22 @@ func (t *task) prepare(ctx context.Context) error {
 		}
 		req.Move = mappings[req.Instances[0]].Cell != ""
 	}
-	if named := slices.Concat(req.Hints["same_host"], req.Hints["different_host"]); len(named) > 0 {
-		servers, err := t.locate(ctx, named, true)
-		if err != nil {
-			return err
-		}
-		req.Located = map[string][]string{}
-		for _, server := range servers {
-			if !server.Deleted {
-				req.Located[server.UUID] = server.Hosts
-			}
-		}
-	}
-	return t.aim(ctx)
+	return nil
 }
 
 // checkStillWanted stops a call that sat in the broker until its caller timed
 // out. A message has no send time, so the age is that of the API request.
 func (t *task) checkStillWanted(ctx context.Context) error {
 	sent := t.call.Context.Timestamp
-	if !t.claiming || t.call.Timeout <= 0 || sent.IsZero() || t.call.Received.Sub(sent) < t.call.Timeout {
+	if t.job.DryRun || t.call.Timeout <= 0 || sent.IsZero() || t.call.Received.Sub(sent) < t.call.Timeout {
 		return nil
 	}
-	records, err := t.records(ctx, t.req.Instances)
+	records, err := t.fleet.Records(ctx, t.req.Instances)
 	if err != nil {
 		return err
 	}
 	for _, r := range records {
-		if r.Waiting || r.Seeking {
+		if r.Awaited() {
 			return nil
 		}
 	}

@@ -40,6 +40,7 @@ func Rules(c *conf.Config, release model.Release) (*scheduler.Rules, error) {
 	}
 	if weighing.CrossFill != nil {
 		pipeline.MultiCreate = pack.MultiCreate(weighing.CrossFill)
+		pipeline.Leeway = weighing.CrossFill.Leeway()
 	}
 	var err error
 	if pipeline.Filters, err = filter.New(Filters(c, release)); err != nil {

@@ -27,7 +27,6 @@ func Service(c *conf.Config) scheduler.Options {
 		ReportInterval:   general.Seconds("report_interval", 10*time.Second),
 		ServiceDownTime:  Filters(c, model.Newest).ServiceDownTime,
 		Alternates:       own.Int("max_attempts", 3, 1) - 1,
-		MaxCandidates:    own.Int("max_placement_results", 1000, 1),
 		DiscoverInterval: time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
 		MetricsAddress:   metricsAddress(c),
 		Notifications:    notifications(c),

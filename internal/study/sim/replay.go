@@ -40,9 +40,8 @@ type replay struct {
 	index map[*model.Host]int
 	// free has a row of width amounts for each host, side by side for a quick scan.
 	free []int64
-	// tenants has each host's VMs, oldest first. Any but the first may have left.
-	tenants [][]int
-	gone    []bool
+	// servers has each VM that has been placed.
+	servers []*model.Server
 	twins   twins
 	offer   []*model.Host
 }
@@ -96,8 +95,7 @@ func (s *Scenario) newReplay(policy Policy) (*replay, error) {
 		outcome: &Outcome{Policy: policy, HostOf: slices.Repeat([]int{Unplaced}, len(s.VMs))},
 		hosts:   make([]model.Host, len(s.Hosts)),
 		index:   make(map[*model.Host]int, len(s.Hosts)),
-		tenants: make([][]int, len(s.Hosts)),
-		gone:    make([]bool, len(s.VMs)),
+		servers: make([]*model.Server, len(s.VMs)),
 		twins:   newTwins(len(s.Hosts), policy == CrossFill || policy == Batch || policy == Paper),
 	}
 	shapes := map[string]int{}
@@ -114,8 +112,8 @@ func (s *Scenario) newReplay(policy Policy) (*replay, error) {
 		}
 		r.hosts[i] = model.Host{
 			Name: h.Name, Node: h.Name, UUID: strconv.Itoa(i), Facts: facts[shape],
-			Stock: model.Stock{Capacity: s.capacity[i], Used: make(model.Resources, s.width)},
-			Load:  model.Load{FreeRAMMB: h.Total.Of(model.MemoryMB) - h.ReservedRAMMB, FreeDiskMB: h.Total.Of(model.DiskGB) * 1024},
+			Inventory: model.Inventory{Capacity: s.capacity[i], Used: make(model.Resources, s.width)},
+			Load:      model.Load{FreeRAMMB: h.Total.Of(model.MemoryMB) - h.ReservedRAMMB, FreeDiskMB: h.Total.Of(model.DiskGB) * 1024},
 		}
 		r.index[&r.hosts[i]] = i
 		r.free = append(r.free, s.limit[i]...)
@@ -177,46 +175,31 @@ func (r *replay) place(vm int, offer []*model.Host) error {
 		Query:     model.Query{Groups: []model.ResourceGroup{{Resources: demand.With(model.Bandwidth, 0)}}},
 	}
 	req.Flavor = model.Flavor{VCPUs: demand[model.VCPU], MemoryMB: demand[model.MemoryMB], RootGB: demand[model.DiskGB]}
-	decision, err := r.pipeline.Decide(decide.Input{Request: req, Hosts: offer, Now: now})
+	decision, err := r.pipeline.Decide(decide.Input{Request: req, State: model.State{Hosts: offer}, Now: now})
 	if err != nil {
 		return err
 	}
 	if decision.Refused {
 		return fmt.Errorf("VM %q was refused by hosts that have room: %v", r.VMs[vm].Name, decision.Rejected)
 	}
-	host := r.index[decision.Picks[0].Host]
-	r.outcome.HostOf[vm] = host
-	r.tenants[host] = append(r.tenants[host], vm)
-	r.account(host, vm, +1)
+	host, server := r.index[decision.Picks[0].Host], decision.Picks[0].Server
+	server.Building = false
+	r.outcome.HostOf[vm], r.servers[vm] = host, server
+	r.set(host, r.hosts[host].With(server))
 	return nil
 }
 
 func (r *replay) leave(vm int) {
-	host := r.outcome.HostOf[vm]
-	if host == Unplaced {
-		return
+	if host := r.outcome.HostOf[vm]; host != Unplaced {
+		r.set(host, r.hosts[host].Without(r.servers[vm]))
+		r.servers[vm] = nil
 	}
-	r.gone[vm] = true
-	for len(r.tenants[host]) > 0 && r.gone[r.tenants[host][0]] {
-		r.tenants[host] = r.tenants[host][1:]
-	}
-	r.account(host, vm, -1)
 }
 
-// account changes a host as Placement and nova's databases would, once a build or a deletion is over.
-func (r *replay) account(host, vm int, sign int64) {
-	h, demand := &r.hosts[host], r.demand[vm]
-	for class, amount := range demand {
-		h.Used[class] += sign * amount
-		r.free[host*r.width+class] -= sign * amount
-	}
-	h.Load.VCPUsUsed += sign * demand[model.VCPU]
-	h.Load.FreeRAMMB -= sign * demand[model.MemoryMB]
-	h.Load.FreeDiskMB -= sign * demand[model.DiskGB] * 1024
-	h.Load.Instances += sign
-	h.Load.InUseSince = time.Time{}
-	if tenants := r.tenants[host]; len(tenants) > 0 {
-		h.Load.InUseSince = r.arrival(tenants[0])
+func (r *replay) set(host int, h *model.Host) {
+	r.hosts[host] = *h
+	for class, limit := range r.limit[host] {
+		r.free[host*r.width+class] = limit - h.Used[class]
 	}
 	r.twins.update(host, h)
 }

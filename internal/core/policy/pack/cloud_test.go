@@ -36,7 +36,7 @@ func newCloud(t rapid.TB, capacities ...model.Resources) *cloud {
 	for i, capacity := range capacities {
 		name := fmt.Sprintf("host-%04d", i)
 		c.hosts = append(c.hosts, &model.Host{
-			Name: name, Node: name, UUID: name, Stock: model.Stock{Capacity: capacity},
+			Name: name, Node: name, UUID: name, Inventory: model.Inventory{Capacity: capacity},
 			Service: model.Service{LastSeen: now}, Facts: &model.Facts{},
 		})
 	}
@@ -99,7 +99,7 @@ func (c *cloud) request(demand model.Resources, count int) *model.Request {
 }
 
 func (c *cloud) decide(req *model.Request) (model.Decision, error) {
-	return c.pipeline.Decide(decide.Input{Request: req, Hosts: c.hosts, Now: now})
+	return c.pipeline.Decide(decide.Input{Request: req, State: model.State{Hosts: c.hosts}, Now: now})
 }
 
 // boot places a request, and returns the index of each server's host.
@@ -113,9 +113,9 @@ func (c *cloud) boot(count int, demand ...int64) []int {
 	var picked []int
 	for _, pick := range decision.Picks {
 		i := slices.IndexFunc(c.hosts, func(h *model.Host) bool { return h.UUID == pick.Host.UUID })
-		c.hosts[i], picked = c.pipeline.Consume(req, c.hosts[i], pick.Candidate, now), append(picked, i)
+		c.hosts[i], picked = c.hosts[i].With(pick.Server), append(picked, i)
 		if c.group != nil {
-			member := model.Member{UUID: pick.Instance, Hosts: []string{pick.Host.Name}, Hints: c.hints, Demand: demand}
+			member := model.Member{UUID: pick.Server.UUID, Hosts: []string{pick.Host.Name}, Hints: c.hints, Demand: demand}
 			c.group.Members = append(c.group.Members, member)
 			c.group.Occupied = model.Occupancy(c.group.Members)
 		}

@@ -53,7 +53,7 @@ func (c *Cloud) AddHost(name string, cores int64, metadata ...string) *model.Hos
 	}
 	host := &model.Host{
 		Name: name, Node: name, UUID: name,
-		Stock:      model.Stock{Capacity: model.Resources{cores * ratio}},
+		Inventory:  model.Inventory{Capacity: model.Resources{cores * ratio}},
 		Facts:      &model.Facts{VCPUs: cores, CPUAllocationRatio: ratio},
 		Aggregates: &model.Membership{Aggregates: []model.Aggregate{aggregate}},
 	}
@@ -90,7 +90,7 @@ func (c *Cloud) Request(count int, hints ...string) *model.Request {
 
 // Decide answers a request and changes nothing.
 func (c *Cloud) Decide(req *model.Request) (model.Decision, error) {
-	return c.pipeline.Decide(decide.Input{Request: req, Hosts: c.Hosts, Alternates: len(c.Hosts), Now: c.Now})
+	return c.pipeline.Decide(decide.Input{Request: req, State: model.State{Hosts: c.Hosts}, Alternates: len(c.Hosts), Now: c.Now})
 }
 
 // Order returns the first server's host and its alternates, with spaces between them.

@@ -65,7 +65,7 @@ func TestRealCoresLeaveOutTheRatio(t *testing.T) {
 		{8, model.Facts{}, 8},
 		{0, model.Facts{}, 1},
 	} {
-		host := &model.Host{Stock: model.Stock{Capacity: model.Resources{c.capacity}}, Facts: &c.facts}
+		host := &model.Host{Inventory: model.Inventory{Capacity: model.Resources{c.capacity}}, Facts: &c.facts}
 		if got := realCores(host); got != c.want {
 			t.Errorf("%+v: %d cores", c, got)
 		}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"time"
 
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/openstack/nova/object"
 )
 
@@ -54,39 +54,43 @@ func (c Cell) Pulses(ctx context.Context, uuids []string) ([]Pulse, error) {
 	return all, err
 }
 
-// EachNode visits the rows of the nodes with these UUIDs. The row is reused.
-func (c Cell) EachNode(ctx context.Context, uuids []string, visit func(uuid string, row *object.Node)) error {
+// EachHost visits the nodes with these UUIDs. A malformed row comes with its error and no host.
+func (c Cell) EachHost(ctx context.Context, uuids []string, ratios option.Ratios, visit func(uuid string, h *model.Host, err error)) error {
 	var (
 		uuid string
 		row  object.Node
 	)
 	return c.pool.eachIn(ctx, "SELECT n.uuid, "+object.NodeColumns+" FROM compute_nodes n WHERE n.deleted = 0 AND n.uuid IN (?)",
-		uuids, append([]any{&uuid}, row.Pointers()...), func() { visit(uuid, &row) })
+		uuids, append([]any{&uuid}, row.Pointers()...), func() {
+			h, err := row.Host(ratios)
+			visit(uuid, h, err)
+		})
 }
 
-// Resident is a server on a compute node.
-type Resident struct {
-	UUID, Host, Node string
-	Created          time.Time
-	// BandwidthMbps is its flavor's, if that was asked for.
-	BandwidthMbps int64
-}
-
-// EachResident visits the servers on the hosts, whatever their state.
-func (c Cell) EachResident(ctx context.Context, hosts []string, withBandwidth bool, visit func(Resident)) error {
+// EachResident visits the servers on the hosts, whatever their state. They come without their allocations.
+func (c Cell) EachResident(ctx context.Context, hosts []string, withBandwidth bool, visit func(host, node string, s *model.Server)) error {
 	specs := "NULL"
 	if withBandwidth {
 		specs = "(SELECT " + extraSpecsOfE + " FROM instance_extra e WHERE e.instance_uuid = i.uuid AND " + hasBandwidth + " LIMIT 1)"
 	}
 	var (
-		r       Resident
-		created sql.NullTime
-		raw     sql.RawBytes
+		uuid, host, node, project, image string
+		size                             [4]int64
+		created                          sql.NullTime
+		raw                              sql.RawBytes
 	)
-	return c.pool.eachIn(ctx, "SELECT i.uuid, i.host, COALESCE(i.node, ''), i.created_at, "+specs+" FROM instances i WHERE i.deleted = 0 AND i.host IN (?)",
-		hosts, []any{&r.UUID, &r.Host, &r.Node, &created, &raw}, func() {
-			r.Created, r.BandwidthMbps = created.Time, bandwidthOf(raw)
-			visit(r)
+	// Most servers share their project, image and size with many others.
+	shared := model.Memo(func(text string) string { return text })
+	flavor := model.Memo(func(size [4]int64) *model.Flavor {
+		return &model.Flavor{VCPUs: size[0], MemoryMB: size[1], RootGB: size[2], EphemeralGB: size[3]}
+	})
+	return c.pool.eachIn(ctx, `SELECT i.uuid, i.host, COALESCE(i.node, ''), COALESCE(i.project_id, ''), COALESCE(i.image_ref, ''), i.created_at,
+		COALESCE(i.vcpus, 0), COALESCE(i.memory_mb, 0), COALESCE(i.root_gb, 0), COALESCE(i.ephemeral_gb, 0), `+specs+`
+		FROM instances i WHERE i.deleted = 0 AND i.host IN (?)`,
+		hosts, []any{&uuid, &host, &node, &project, &image, &created, &size[0], &size[1], &size[2], &size[3], &raw}, func() {
+			visit(host, node, &model.Server{
+				UUID: uuid, ProjectID: shared(project), ImageID: shared(image), Flavor: flavor(size), Created: created.Time, BandwidthMbps: bandwidthOf(raw),
+			})
 		})
 }
 

@@ -63,7 +63,9 @@ type Server struct {
 	Deleted bool
 	// Seeking is set while it is being built or moved, and may have a claim that the cell has not heard of.
 	Seeking bool
-	Created time.Time
+	// Building is set until its first build has ended.
+	Building bool
+	Created  time.Time
 	// Size is its flavor's vCPUs, RAM and disks.
 	Size model.Resources
 }
@@ -82,12 +84,12 @@ func (c Cell) Servers(ctx context.Context, uuids []string) (map[string]Server, e
 	err := c.pool.eachIn(ctx, `SELECT i.uuid, COALESCE(i.host, ''),
 		COALESCE(IF(m.migration_type = 'evacuation', NULL, m.source_compute), ''), COALESCE(m.dest_compute, ''),
 		i.deleted != 0, i.deleted = 0 AND (COALESCE(i.task_state, '') IN ('resize_prep', 'migrating', 'rebuilding', 'unshelving')
-			OR i.host IS NULL AND (i.vm_state <=> 'building' OR i.task_state IS NOT NULL)), i.created_at,
+			OR i.host IS NULL AND (i.vm_state <=> 'building' OR i.task_state IS NOT NULL)), i.vm_state <=> 'building', i.created_at,
 		COALESCE(i.vcpus, 0), COALESCE(i.memory_mb, 0), COALESCE(i.root_gb, 0) + COALESCE(i.ephemeral_gb, 0)
 		FROM instances i LEFT JOIN migrations m ON m.instance_uuid = i.uuid AND m.deleted = 0
 			AND m.status NOT IN ('confirmed', 'reverted', 'error', 'failed', 'completed', 'cancelled', 'done')
 			AND (i.task_state IS NOT NULL OR i.vm_state = 'resized')
-		WHERE i.uuid IN (?)`, uuids, []any{&uuid, &hosts[0], &hosts[1], &hosts[2], &row.Deleted, &row.Seeking, &created, &size[0], &size[1], &size[2]}, func() {
+		WHERE i.uuid IN (?)`, uuids, []any{&uuid, &hosts[0], &hosts[1], &hosts[2], &row.Deleted, &row.Seeking, &row.Building, &created, &size[0], &size[1], &size[2]}, func() {
 		row.Hosts, row.Created, row.Size = servers[uuid].Hosts, created.Time, slices.Clone(size[:])
 		for _, host := range hosts {
 			if host != "" && !slices.Contains(row.Hosts, host) {

@@ -66,11 +66,11 @@ func (d *Draft) Omits() (omitted []string) {
 	if profile := d.Flavor.ExtraSpecs["accel:device_profile"]; profile != "" {
 		omitted = append(omitted, fmt.Sprintf("the accelerators of profile %q, which only Cyborg knows", profile))
 	}
-	wishes, _ := aliasWishes(d.Flavor.ExtraSpecs)
+	asked, _ := aliasRequests(d.Flavor.ExtraSpecs)
 	aliases, _ := d.PCI.aliases()
-	for _, wish := range wishes {
-		if aliases[wish.alias] == nil {
-			omitted = append(omitted, fmt.Sprintf("the PCI alias %q, which is not in this nova.conf; add nova-api's with --config-file", wish.alias))
+	for _, request := range asked {
+		if aliases[request.alias] == nil {
+			omitted = append(omitted, fmt.Sprintf("the PCI alias %q, which is not in this nova.conf; add nova-api's with --config-file", request.alias))
 		}
 	}
 	return omitted

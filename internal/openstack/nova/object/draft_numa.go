@@ -19,13 +19,13 @@ const mostCells = 128
 // addTopology lays the guest out over NUMA cells, if anything that it asks for implies them.
 func (s *Spec) addTopology(guest *model.Guest) error {
 	pinning, pinningErr := pinningOf(guest)
-	pageKB, pageErr := pageWish(guest)
+	pageKB, pageErr := pageSizeConstraint(guest)
 	if err := errors.Join(pinningErr, pageErr); err != nil {
 		return err
 	}
 	policy, threads := impliedPolicies(guest)
 	policy, threads = cmp.Or(pinning.policy, policy), cmp.Or(pinning.threads, threads)
-	nodes := cmp.Or(guest.Wishes("hw:numa_nodes"))
+	nodes := cmp.Or(guest.Constraints("hw:numa_nodes"))
 	if nodes == "" && pageKB == 0 && policy != "dedicated" && policy != "mixed" && strings.Trim(guest.Flavor.ExtraSpecs["hw:pmem"], ", ") == "" {
 		return nil
 	}
@@ -79,7 +79,7 @@ func impliedPolicies(guest *model.Guest) (policy, threads string) {
 
 // cellShare returns the CPUs and the memory of one cell: those given for it, or else an even share.
 func cellShare(guest *model.Guest, id int, cells int64) (cpus []int, memoryMB int64, err error) {
-	given := func(key string, id int) string { return cmp.Or(guest.Wishes(fmt.Sprintf("%s.%d", key, id))) }
+	given := func(key string, id int) string { return cmp.Or(guest.Constraints(fmt.Sprintf("%s.%d", key, id))) }
 	if f := &guest.Flavor; given("hw:numa_cpus", 0)+given("hw:numa_mem", 0) == "" {
 		if f.VCPUs%cells != 0 || f.MemoryMB%cells != 0 {
 			return nil, 0, fmt.Errorf("its vCPUs and RAM cannot be shared evenly among %d NUMA nodes; give hw:numa_cpus.N and hw:numa_mem.N", cells)
@@ -99,20 +99,20 @@ func cellShare(guest *model.Guest, id int, cells int64) (cpus []int, memoryMB in
 }
 
 var (
-	pageWishes = map[string]int64{"": 0, "small": model.SmallPages, "large": model.LargePages, "any": model.AnyPages}
-	pageSize   = regexp.MustCompile(`^([0-9]{1,9})(?:([KMGT])i?B)?$`)
+	pageSizeNames = map[string]int64{"": 0, "small": model.SmallPages, "large": model.LargePages, "any": model.AnyPages}
+	pageSize      = regexp.MustCompile(`^([0-9]{1,9})(?:([KMGT])i?B)?$`)
 )
 
-// pageWish returns GuestCell.PageKB. An image may choose only where the flavor leaves the size open.
-func pageWish(guest *model.Guest) (int64, error) {
+// pageSizeConstraint returns GuestCell.PageKB. An image may choose only where the flavor leaves the size open.
+func pageSizeConstraint(guest *model.Guest) (int64, error) {
 	const key = "hw:mem_page_size"
-	flavor, image := guest.Wishes(key)
+	flavor, image := guest.Constraints(key)
 	if image != "" && flavor != "any" && flavor != "large" {
 		return 0, model.Conflict(key, flavor, image)
 	}
 	text := cmp.Or(image, flavor)
-	if wish, ok := pageWishes[text]; ok {
-		return wish, nil
+	if named, ok := pageSizeNames[text]; ok {
+		return named, nil
 	}
 	match := pageSize.FindStringSubmatch(text)
 	if match == nil {

@@ -52,12 +52,12 @@ func (p DraftPCI) aliases() (map[string]*pciRequest, error) {
 	return aliases, nil
 }
 
-type aliasWish struct {
+type aliasRequest struct {
 	alias string
 	count int64
 }
 
-func aliasWishes(extraSpecs map[string]string) (wishes []aliasWish, err error) {
+func aliasRequests(extraSpecs map[string]string) (asked []aliasRequest, err error) {
 	const key = "pci_passthrough:alias"
 	if extraSpecs[key] == "" {
 		return nil, nil
@@ -68,27 +68,27 @@ func aliasWishes(extraSpecs map[string]string) (wishes []aliasWish, err error) {
 		if !ok || count < 0 || count > mostDevices {
 			return nil, fmt.Errorf("%s holds %.40q, which is not ALIAS:COUNT with a count of at most %d", key, item, mostDevices)
 		}
-		wishes = append(wishes, aliasWish{strings.TrimSpace(name), count})
+		asked = append(asked, aliasRequest{strings.TrimSpace(name), count})
 	}
-	return wishes, nil
+	return asked, nil
 }
 
 // addDevices asks for the devices of the flavor's aliases, leaving out an alias that is not defined.
 func (s *Spec) addDevices(guest *model.Guest, config DraftPCI) error {
-	wishes, err := aliasWishes(guest.Flavor.ExtraSpecs)
-	if len(wishes) == 0 {
+	asked, err := aliasRequests(guest.Flavor.ExtraSpecs)
+	if len(asked) == 0 {
 		return err
 	}
 	aliases, err := config.aliases()
-	for _, wish := range wishes {
-		if aliases[wish.alias] == nil {
+	for _, each := range asked {
+		if aliases[each.alias] == nil {
 			continue
 		}
-		request := *aliases[wish.alias]
-		request.ID, request.Count = uuid.NewString(), wish.count
-		request.NUMAPolicy = cmp.Or(cmp.Or(guest.Wishes("hw:pci_numa_affinity_policy")), request.NUMAPolicy)
+		request := *aliases[each.alias]
+		request.ID, request.Count = uuid.NewString(), each.count
+		request.NUMAPolicy = cmp.Or(cmp.Or(guest.Constraints("hw:pci_numa_affinity_policy")), request.NUMAPolicy)
 		s.PCI.Data.Requests = append(s.PCI.Data.Requests, in[pciRequest]{Data: request})
-		for i := 0; config.InPlacement && i < int(wish.count); i++ {
+		for i := 0; config.InPlacement && i < int(each.count); i++ {
 			s.Resources = append(s.Resources, in[requestGroup]{Data: deviceGroup(fmt.Sprintf("%s-%d", request.ID, i), request.Specs[0])})
 		}
 	}

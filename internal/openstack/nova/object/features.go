@@ -9,7 +9,7 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// addFeatures asks for what the flavor's and the image's wishes need of a host.
+// addFeatures asks for what the flavor's and the image's constraints need of a host.
 func addFeatures(gs groups, guest *model.Guest, release model.Release) error {
 	addPersistentMemory(gs, guest)
 	if stateless := guest.Image.Properties["hw_firmware_stateless"]; stateless.Truth() && guest.Image.Property("hw_firmware_type") == "uefi" {
@@ -33,7 +33,7 @@ func addFeatures(gs groups, guest *model.Guest, release model.Release) error {
 	return errors.Join(errs...)
 }
 
-// choice is an allowed value of a wish, and the trait that it needs, if any.
+// choice is an allowed value of a constraint, and the trait that it needs, if any.
 type choice struct{ value, trait string }
 
 func addTrait(gs groups, guest *model.Guest, key, fallback string, choices []choice) error {
@@ -41,7 +41,7 @@ func addTrait(gs groups, guest *model.Guest, key, fallback string, choices []cho
 	for _, c := range choices {
 		allowed = append(allowed, c.value)
 	}
-	value, err := guest.Wish(key, allowed...)
+	value, err := guest.Constraint(key, allowed...)
 	for _, c := range choices {
 		if c.value == cmp.Or(value, fallback) && c.trait != "" {
 			gs.require(c.trait)
@@ -66,7 +66,7 @@ func addMemoryEncryption(gs groups, guest *model.Guest, release model.Release) e
 }
 
 func addTPM(gs groups, guest *model.Guest, release model.Release) error {
-	if version, err := guest.Wish("hw:tpm_version"); version == "" {
+	if version, err := guest.Constraint("hw:tpm_version"); version == "" {
 		return err
 	}
 	err := addTrait(gs, guest, "hw:tpm_version", "", []choice{{"1.2", "COMPUTE_SECURITY_TPM_1_2"}, {"2.0", "COMPUTE_SECURITY_TPM_2_0"}})

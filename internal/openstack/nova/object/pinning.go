@@ -38,9 +38,9 @@ func (p cpuPinning) addTo(g *requestGroup) {
 func pinningOf(guest *model.Guest) (p cpuPinning, err error) {
 	// From the least to the most pinned. An image may not ask for more than its flavor.
 	policies := []string{"shared", "mixed", "dedicated"}
-	flavor, image := guest.Wishes("hw:cpu_policy")
+	flavor, image := guest.Constraints("hw:cpu_policy")
 	p.policy = cmp.Or(flavor, image)
-	if err := model.CheckWish("hw:cpu_policy", p.policy, policies...); err != nil {
+	if err := model.CheckConstraint("hw:cpu_policy", p.policy, policies...); err != nil {
 		return p, err
 	}
 	if slices.Index(policies, image) > slices.Index(policies, p.policy) {
@@ -48,7 +48,7 @@ func pinningOf(guest *model.Guest) (p cpuPinning, err error) {
 	}
 
 	if p.threads = guest.Flavor.ExtraSpecs["hw:cpu_thread_policy"]; p.threads != "prefer" {
-		if p.threads, err = guest.Wish("hw:cpu_thread_policy", "prefer", "isolate", "require"); err != nil {
+		if p.threads, err = guest.Constraint("hw:cpu_thread_policy", "prefer", "isolate", "require"); err != nil {
 			return p, err
 		}
 	}
@@ -65,7 +65,7 @@ func pinningOf(guest *model.Guest) (p cpuPinning, err error) {
 	if emulator == "isolate" {
 		p.dedicated++
 	}
-	return p, model.CheckWish("hw:emulator_threads_policy", emulator, "share", "isolate")
+	return p, model.CheckConstraint("hw:emulator_threads_policy", emulator, "share", "isolate")
 }
 
 // mixedMask returns the pinned CPUs of a guest that has both kinds.
@@ -77,7 +77,7 @@ func mixedMask(guest *model.Guest) ([]int, error) {
 			return nil, nil
 		}
 		key = "hw:cpu_realtime_mask"
-		flavor, image := guest.Wishes(key)
+		flavor, image := guest.Constraints(key)
 		mask = cmp.Or(image, flavor, fmt.Sprintf("0-%d", f.VCPUs-1))
 	}
 	if strings.HasPrefix(strings.TrimSpace(mask), "^") {

@@ -32,7 +32,7 @@ func request(raw json.RawMessage, release model.Release) (*model.Request, error)
 }
 
 func encoded(q model.Query) string {
-	text, _ := url.QueryUnescape(placement.Encode(q, 0).Encode())
+	text, _ := url.QueryUnescape(placement.Encode(q).Encode())
 	return text
 }
 

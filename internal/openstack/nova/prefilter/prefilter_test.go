@@ -68,7 +68,7 @@ func TestApply(t *testing.T) {
 		chain.Neutron, c.req.Fallback = answers, &model.Query{}
 		err := chain.Apply(t.Context(), &c.req, answers)
 		for _, q := range []model.Query{c.req.Query, *c.req.Fallback} {
-			got, _ := url.QueryUnescape(placement.Encode(q, 0).Encode())
+			got, _ := url.QueryUnescape(placement.Encode(q).Encode())
 			if refusal, ok := errors.AsType[*prefilter.Refusal](err); ok {
 				got = "refused: " + refusal.Error()
 			} else if err != nil {

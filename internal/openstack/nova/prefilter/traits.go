@@ -97,7 +97,7 @@ func (r *run) ephemeralEncryption() error {
 		return err
 	}
 	r.require("COMPUTE_EPHEMERAL_ENCRYPTION")
-	format, err := r.req.Wish("hw:ephemeral_encryption_format", "plain", "luks", "luksv2")
+	format, err := r.req.Constraint("hw:ephemeral_encryption_format", "plain", "luks", "luksv2")
 	if format != "" {
 		r.require("COMPUTE_EPHEMERAL_ENCRYPTION_" + strings.ToUpper(format))
 	}
@@ -108,7 +108,7 @@ func (r *run) sound() error {
 	if r.opts.Release < model.Flamingo {
 		return nil
 	}
-	sound, err := r.req.Wish("hw:sound_model")
+	sound, err := r.req.Constraint("hw:sound_model")
 	if sound == "virtio" {
 		r.require("COMPUTE_SOUND_MODEL_VIRTIO")
 	}
@@ -116,7 +116,7 @@ func (r *run) sound() error {
 }
 
 func (r *run) tpmSecret() error {
-	if r.opts.Release < model.Gazpacho || cmp.Or(r.req.Wishes("hw:tpm_version")) == "" {
+	if r.opts.Release < model.Gazpacho || cmp.Or(r.req.Constraints("hw:tpm_version")) == "" {
 		return nil
 	}
 	security := cmp.Or(r.req.Flavor.ExtraSpecs["hw:tpm_secret_security"], "user")

@@ -1,0 +1,127 @@
+package candidates
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// The comparison with the real Placement is in e2e/candidates. These tests are for what that cannot see: reasons and work.
+
+var vgpu = model.ClassNamed("VGPU")
+
+func gpus(n int64) model.Resources { return model.Resources{}.With(vgpu, n) }
+
+// host has a child provider for each amount of VGPU.
+func host(devices ...int64) *model.Host {
+	tree := []model.Provider{{UUID: "root", Root: "root", Inventory: model.Inventory{Capacity: model.Resources{8, 8192}}, MemberOf: model.SetOf("rack")}}
+	for i, n := range devices {
+		tree = append(tree, model.Provider{UUID: fmt.Sprint("gpu", i+1), Parent: "root", Root: "root", Inventory: model.Inventory{Capacity: gpus(n)}})
+	}
+	h := &model.Host{UUID: "root"}
+	h.SetProviders(tree)
+	return h
+}
+
+// request has a numbered group for each amount of VGPU.
+func request(policy string, groups ...int64) *model.Request {
+	q := model.Query{GroupPolicy: policy, Groups: []model.ResourceGroup{{Resources: model.Resources{2, 1024}}}}
+	for i, n := range groups {
+		q.Groups = append(q.Groups, model.ResourceGroup{Suffix: fmt.Sprint(i + 1), Resources: gpus(n)})
+	}
+	return &model.Request{Query: q}
+}
+
+func finder(t *testing.T, req *model.Request) *Finder {
+	t.Helper()
+	f, err := New(req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func TestTheReasonIsWhatStoppedTheNearestAttempt(t *testing.T) {
+	pools := model.Pools{{UUID: "pool", Root: "pool", MemberOf: model.SetOf("rack"), Inventory: model.Inventory{Capacity: model.Resources{0, 0, 100}}}}
+	for name, test := range map[string]struct {
+		req    *model.Request
+		change func(*model.Query)
+		want   model.Reason
+	}{
+		"two groups on one device":  {request("none", 2, 2), nil, ""},
+		"two groups kept apart":     {request("isolate", 2, 2), nil, "short of VGPU"},
+		"enough only in all":        {request("", 5), nil, "short of VGPU"},
+		"a device without a trait":  {request("", 1), func(q *model.Query) { q.Groups[1].Required = []string{"CUSTOM_A"} }, "without the trait CUSTOM_A"},
+		"disk from the pool":        {request(""), func(q *model.Query) { q.Groups[0].Resources = model.Resources{1, 1, 100} }, ""},
+		"more than the pool has":    {request(""), func(q *model.Query) { q.Groups[0].Resources = model.Resources{1, 1, 101} }, "short of DISK_GB"},
+		"nothing from the root":     {request(""), func(q *model.Query) { q.Groups[0].Resources = gpus(1) }, nothingFromRoot},
+		"the zone before all else":  {request("", 9), func(q *model.Query) { q.Groups[0].MemberOf = [][]string{{"zone"}} }, model.OutsideAggregates},
+		"siblings are not one tree": {request("isolate", 1, 1), func(q *model.Query) { q.SameSubtree = [][]string{{"1", "2"}} }, notInOneSubtree},
+	} {
+		if test.change != nil {
+			test.change(&test.req.Query)
+		}
+		if got := finder(t, test.req).Find(host(4, 1), pools, nil); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestSixDevicesOfEightAreNotPermuted(t *testing.T) {
+	f, h := finder(t, request("isolate", slices.Repeat([]int64{1}, 6)...)), host(slices.Repeat([]int64{1}, 8)...)
+	if reason := f.Find(h, nil, nil); reason != "" || f.work.spent > 20 || len(f.Found().Allocations) != 7 {
+		t.Errorf("the first candidate took %d steps: %q, %v", f.work.spent, reason, f.Found())
+	}
+	seen := 0
+	f.Find(h, nil, func(*model.Candidate) model.Reason { seen++; return "unfit" })
+	if seen != 28 {
+		t.Errorf("the filters saw %d candidates, want one for each of the 28 sets of devices", seen)
+	}
+}
+
+func TestAFactorialSearchIsGivenUp(t *testing.T) {
+	// Thirteen unlike groups cannot be kept apart on twelve devices, which only trying every order would show.
+	f, h := finder(t, request("isolate", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13)), host(slices.Repeat([]int64{20}, 12)...)
+	const hosts = 1000
+	for range hosts {
+		if reason := f.Find(h, nil, nil); reason != TooMany {
+			t.Fatalf("got %q", reason)
+		}
+	}
+	if most := stepsPerRequest + hosts*2*stepsAtLeast; f.work.spent > most {
+		t.Errorf("%d steps, want at most %d", f.work.spent, most)
+	}
+	if reason := f.Find(host(slices.Repeat([]int64{20}, 13)...), nil, nil); reason != "" {
+		t.Errorf("a host that needs no search is still to be found, not %q", reason)
+	}
+}
+
+func TestExplainFindsTheMappingsOfAClaim(t *testing.T) {
+	f, h := finder(t, request("none", 1, 3)), host(4, 4)
+	held := map[string]model.Resources{"root": {2, 1024}, "gpu1": gpus(3), "gpu2": gpus(1)}
+	if c := f.Explain(h, nil, held); c == nil || c.Mappings["1"][0] != "gpu2" || c.Mappings["2"][0] != "gpu1" {
+		t.Errorf("got %v", c)
+	}
+	held["gpu1"], held["gpu2"] = gpus(2), gpus(2)
+	if c := f.Explain(h, nil, held); c != nil {
+		t.Errorf("amounts that no candidate has gave %v", c)
+	}
+}
+
+func TestAQueryThatPlacementWouldRefuseNamesItsFault(t *testing.T) {
+	for want, change := range map[string]func(*model.Query){
+		"group_policy":          func(q *model.Query) { q.GroupPolicy = "" },
+		"add a resources1:":     func(q *model.Query) { q.Groups[1] = model.ResourceGroup{Suffix: "1", Required: []string{"CUSTOM_A"}} },
+		"same_subtree names":    func(q *model.Query) { q.SameSubtree = [][]string{{"1", "9"}} },
+		"asks for no resources": func(q *model.Query) { q.Groups = nil },
+	} {
+		req := request("none", 1, 1)
+		change(&req.Query)
+		if _, err := New(req); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

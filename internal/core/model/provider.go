@@ -1,0 +1,45 @@
+package model
+
+// SharingTrait marks a provider whose inventory serves every tree in its aggregates.
+const SharingTrait = "MISC_SHARES_VIA_AGGREGATE"
+
+// Provider is a resource provider in Placement.
+type Provider struct {
+	Inventory
+	Traits Set
+	// MemberOf has its aggregates in Placement, of which nova's are a part.
+	MemberOf Set
+
+	UUID string
+	// Parent is empty for a root, which is its own Root.
+	Parent, Root string
+}
+
+// Candidate is one way for a host to serve a Query.
+type Candidate struct {
+	// Allocations has what is taken from each resource provider, by its UUID.
+	Allocations map[string]Resources
+	// Mappings has the providers that serve each group, by its suffix.
+	Mappings map[string][]string
+}
+
+// Providers returns the host's tree, the root first.
+func (h *Host) Providers() []Provider {
+	if h.Tree != nil {
+		return h.Tree
+	}
+	return []Provider{{UUID: h.UUID, Root: h.UUID, Inventory: h.Inventory, Traits: h.Traits, MemberOf: h.MemberOf}}
+}
+
+// SetProviders gives a host that is still being made its tree, the root first.
+func (h *Host) SetProviders(tree []Provider) {
+	root := &tree[0]
+	h.Inventory, h.Traits, h.MemberOf, h.Tree = root.Inventory, root.Traits, root.MemberOf, nil
+	if len(tree) == 1 {
+		return
+	}
+	h.Tree = tree
+	for _, child := range tree[1:] {
+		h.Capacity, h.Used = h.Capacity.Plus(child.Capacity), h.Used.Plus(child.Used)
+	}
+}

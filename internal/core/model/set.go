@@ -1,0 +1,43 @@
+package model
+
+import (
+	"slices"
+	"strings"
+	"unique"
+)
+
+// Set is a set of Placement's traits or aggregates. Equal sets are == and share
+// their memory, since a fleet has thousands of providers and a handful of sets.
+type Set struct{ joined unique.Handle[string] }
+
+// SetOf returns the set of the given names.
+func SetOf(names ...string) Set {
+	if len(names) == 0 {
+		return Set{}
+	}
+	return Set{unique.Make("," + strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ",") + ",")}
+}
+
+// Has reports whether the set holds the name.
+func (s Set) Has(name string) bool {
+	return s != Set{} && strings.Contains(s.joined.Value(), ","+name+",")
+}
+
+// Names returns the members, sorted.
+func (s Set) Names() []string {
+	if s == (Set{}) {
+		return nil
+	}
+	return strings.Split(strings.Trim(s.joined.Value(), ","), ",")
+}
+
+// With returns the set with more members.
+func (s Set) With(names ...string) Set {
+	if len(names) == 0 {
+		return s
+	}
+	return SetOf(append(s.Names(), names...)...)
+}
+
+// Meets reports whether the sets have a member in common.
+func (s Set) Meets(other Set) bool { return slices.ContainsFunc(s.Names(), other.Has) }

@@ -1,0 +1,98 @@
+package placement
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"nova-crossfill/internal/core/model"
+)
+
+type amounts struct {
+	Resources map[string]int64 `json:"resources"`
+}
+
+// allocations is the wire's form of what is taken from each provider, or by each consumer.
+type allocations map[string]amounts
+
+func (a allocations) vectors() map[string]model.Resources {
+	vectors := make(map[string]model.Resources, len(a))
+	for uuid, taken := range a {
+		vectors[uuid] = model.ResourcesNamed(taken.Resources)
+	}
+	return vectors
+}
+
+type consumer struct {
+	Allocations allocations         `json:"allocations"`
+	Mappings    map[string][]string `json:"mappings,omitempty"`
+	ProjectID   string              `json:"project_id"`
+	UserID      string              `json:"user_id"`
+	// Generation is an explicit null for a new consumer.
+	Generation *int64 `json:"consumer_generation"`
+}
+
+// Consumer reads what a server holds. One that holds nothing has no generation.
+func (c *Client) Consumer(ctx context.Context, uuid string) (model.Consumer, error) {
+	var read consumer
+	err := c.get(ctx, "allocations/"+url.PathEscape(uuid), &read)
+	return model.Consumer{
+		UUID: uuid, ProjectID: read.ProjectID, UserID: read.UserID, Generation: read.Generation,
+		Candidate: model.Candidate{Allocations: read.Allocations.vectors()},
+	}, err
+}
+
+const (
+	timePerConsumer = 200 * time.Millisecond
+	// Placement itself retries a provider conflict ten times before it reports one.
+	conflictTries = 6
+)
+
+// Allocate replaces the allocations of all the consumers or of none. It fails in the ways that model.Consumer lists.
+func (c *Client) Allocate(ctx context.Context, consumers []model.Consumer) error {
+	body := make(map[string]consumer, len(consumers))
+	for _, each := range consumers {
+		taken := allocations{}
+		for provider, resources := range each.Allocations {
+			taken[provider] = amounts{resources.Named()}
+		}
+		body[each.UUID] = consumer{taken, each.Mappings, each.ProjectID, each.UserID, each.Generation}
+	}
+	for try := 1; ; try++ {
+		err := c.do(ctx, call{method: http.MethodPost, path: "allocations", body: body, extraTime: time.Duration(len(body)-1) * timePerConsumer})
+		refusal, refused := errors.AsType[*Error](err)
+		switch {
+		case errors.Is(err, ErrUnavailable) && mayHaveArrived(err):
+			return fmt.Errorf("%w; %w", err, model.ErrInDoubt)
+		case !refused:
+			return err
+		case refusal.Code != "placement.concurrent_update":
+			// A provider that has been deleted gives a 400, and one that is full a 409.
+			if refusal.Status == http.StatusConflict || strings.Contains(refusal.Detail, "resource provider") {
+				return noRoom(refusal)
+			}
+			return err
+		case strings.Contains(refusal.Detail, "consumer generation conflict"):
+			return model.ErrConsumerChanged
+		case try == conflictTries:
+			return noRoom(refusal)
+		}
+		time.Sleep(rand.N(time.Duration(try) * 50 * time.Millisecond))
+	}
+}
+
+var culprit = regexp.MustCompile(`for '([^']+)' on resource provider '([^']+)'`)
+
+func noRoom(refusal *Error) error {
+	err := &model.NoRoomError{Detail: refusal.Error()}
+	if match := culprit.FindStringSubmatch(refusal.Detail); match != nil {
+		err.Class, err.Provider = match[1], match[2]
+	}
+	return err
+}

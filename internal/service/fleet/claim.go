@@ -1,0 +1,129 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// claim is a server that this process, or another, has put on a host.
+type claim struct {
+	server *model.Server
+	host   *entry
+	// owner is the process that makes it in Placement.
+	owner string
+	// large is set if it is one of so many that Placement takes seconds over them.
+	large bool
+	// committedAt is zero while the claim is in flight. landed is closed once it no longer is.
+	committedAt moment
+	landed      chan struct{}
+	// expires ends the wait for another process's next word, or for a server that never builds.
+	expires time.Time
+}
+
+const claimLifetime = 10 * time.Minute
+
+func (ed *edit) hold(c *claim) {
+	c.landed, ed.inFlight[c] = make(chan struct{}), struct{}{}
+	c.host.claims, ed.roots[c.host.row.UUID] = append(c.host.claims, c), true
+	for _, a := range c.server.Allocations {
+		ed.provider(a.Provider).hold(c, a.Resources)
+	}
+}
+
+func (ed *edit) commit(c *claim) {
+	c.committedAt, c.expires = ed.tick(), time.Now().Add(claimLifetime)
+	ed.settle(c, false)
+	ed.readLater(c.host, claimRecheck)
+}
+
+// release may be repeated, and may follow commit.
+func (ed *edit) release(c *claim) {
+	c.host.claims, ed.roots[c.host.row.UUID] = slices.DeleteFunc(c.host.claims, func(other *claim) bool { return other == c }), true
+	ed.settle(c, true)
+	// Placement may still have the claim, or memory may have taken it in with a read.
+	if c.committedAt == 0 {
+		ed.readLater(c.host, secondLook)
+	} else {
+		ed.readLater(c.host, 0)
+	}
+}
+
+func (ed *edit) settle(c *claim, released bool) {
+	now := ed.tick()
+	for _, a := range c.server.Allocations {
+		ed.provider(a.Provider).settle(c, released, now)
+	}
+	if _, flying := ed.inFlight[c]; flying {
+		delete(ed.inFlight, c)
+		close(c.landed)
+	}
+}
+
+// retireClaims drops the claims that have been built or deleted, by a read of the host's root provider.
+func (ed *edit) retireClaims(root string, consumers map[string]model.Resources, began moment) {
+	e := ed.entries[root]
+	if e == nil {
+		return
+	}
+	e.claims, ed.roots[root] = slices.DeleteFunc(e.claims, func(c *claim) bool {
+		_, listed := consumers[c.server.UUID]
+		return c.committedAt != 0 && c.committedAt < began && (!listed || e.hosts(c.server.UUID) || time.Now().After(c.expires))
+	}), true
+	if len(e.claims) > 0 {
+		ed.readLater(e, claimRecheck)
+	}
+}
+
+// expireClaims gives up the claims in flight whose process has said no more. The caller holds mu.
+func (f *Fleet) expireClaims() {
+	for c := range f.inFlight {
+		if c.owner != f.peers.self && time.Now().After(c.expires) {
+			f.apply(func(ed *edit) { ed.release(c) })
+		}
+	}
+}
+
+// Claimed returns the host's name for each server that was lately claimed: by this process, or with othersToo by any.
+func (f *Fleet) Claimed(othersToo bool) map[string]string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	hosts := map[string]string{}
+	// A host with committed claims is due to be read again, except while it is being read.
+	for e := range f.due {
+		for _, c := range e.claims {
+			if c.committedAt != 0 && (othersToo || c.owner == f.peers.self) {
+				hosts[c.server.UUID] = e.row.Name
+			}
+		}
+	}
+	return hosts
+}
+
+// Unsettled returns the state as it would be if every claim in flight failed,
+// and a function that waits until they have all ended. That is nil if there are none.
+func (f *Fleet) Unsettled() (model.State, func(context.Context)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	state := f.snapshot()
+	var landings []chan struct{}
+	for c := range f.inFlight {
+		if f.entries[c.host.row.UUID] == c.host {
+			state.Hosts[c.host.slot] = state.Hosts[c.host.slot].Without(c.server)
+		}
+		state.Pools, landings = state.Pools.Without(c.server), append(landings, c.landed)
+	}
+	if landings == nil {
+		return state, nil
+	}
+	return state, func(ctx context.Context) {
+		for _, landed := range landings {
+			select {
+			case <-landed:
+			case <-ctx.Done():
+			}
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package fleet
+
+import (
+	"context"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/nova/object"
+	"nova-crossfill/internal/openstack/placement"
+)
+
+// Placement is what the fleet reads of Placement, as placement.Client does.
+type Placement interface {
+	List(context.Context, placement.Filter) ([]placement.Listed, error)
+	Summaries(context.Context, model.Query) ([]model.Provider, error)
+	Inventory(ctx context.Context, provider string) (inventory model.Inventory, generation int64, err error)
+	Traits(ctx context.Context, provider string) (model.Set, error)
+	Aggregates(ctx context.Context, provider string) (model.Set, error)
+	Consumers(ctx context.Context, provider string) (map[string]model.Resources, error)
+	Usage(ctx context.Context, provider string) (model.Resources, error)
+}
+
+// Nova is what the fleet reads of nova's API database, as db.DB does.
+type Nova interface {
+	Cells(context.Context) ([]db.Cell, error)
+	Open(db.Cell) CellRows
+	Aggregates(context.Context) ([]model.Aggregate, error)
+	AggregateHosts(context.Context) (map[string][]string, error)
+	AggregatesOf(ctx context.Context, hosts []string) (map[string][]model.Aggregate, error)
+	Mappings(ctx context.Context, servers []string) (map[string]db.Mapping, error)
+}
+
+// CellRows is what the fleet reads of a cell's database, as db.Cell does.
+type CellRows interface {
+	Pulses(ctx context.Context, uuids []string) ([]db.Pulse, error)
+	EachHost(ctx context.Context, uuids []string, ratios option.Ratios, visit func(uuid string, h *model.Host, err error)) error
+	EachResident(ctx context.Context, hosts []string, withBandwidth bool, visit func(host, node string, s *model.Server)) error
+	Servers(ctx context.Context, uuids []string) (map[string]db.Server, error)
+	CountNeighbours(context.Context, *object.Neighbours) error
+	OldestCompute(context.Context) (version int, found bool, err error)
+}
+
+// Databases is the real Nova.
+type Databases struct{ *db.DB }
+
+// Open returns the cell itself.
+func (Databases) Open(c db.Cell) CellRows { return c }

@@ -1,0 +1,156 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/placement"
+)
+
+// parallelReads bounds the calls that one request has open with Placement.
+const parallelReads = 4
+
+// InParallel does a few items at a time, and starts none after a failure: each call to an absent Placement takes seconds to fail.
+func InParallel[T any](items []T, do func(T) error) error {
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(parallelReads)
+	for _, item := range items {
+		if failed.Err() != nil {
+			break
+		}
+		group.Go(func() error { return do(item) })
+	}
+	return group.Wait()
+}
+
+// Refresh reads afresh all that the hosts can draw on: their trees, and the pools that may serve them.
+func (f *Fleet) Refresh(ctx context.Context, hosts []string) error {
+	if err := InParallel(hosts, func(uuid string) error { return f.readTree(ctx, uuid) }); err != nil {
+		return err
+	}
+	var aggregates model.Set
+	for _, uuid := range hosts {
+		if h := f.Host(uuid); h != nil {
+			for _, p := range h.Providers() {
+				aggregates = aggregates.With(p.MemberOf.Names()...)
+			}
+		}
+	}
+	if aggregates == (model.Set{}) {
+		return nil
+	}
+	return f.readPools(ctx, aggregates.Meets)
+}
+
+// readTree reads all of a host's providers whole.
+func (f *Fleet) readTree(ctx context.Context, root string) error {
+	return f.share("tree", root, func() error {
+		began := f.begin()
+		listing, err := f.placement.List(ctx, placement.Filter{InTree: root})
+		if err != nil {
+			return err
+		}
+		f.update(func(ed *edit) { ed.setListing(listing, slices.Clone(ed.trees[root]), began) })
+		if len(listing) == 0 {
+			f.update(func(ed *edit) { ed.retireClaims(root, nil, began) })
+		}
+		return InParallel(listing, func(l placement.Listed) error {
+			if err := f.readDetails(ctx, l.UUID); err != nil {
+				return err
+			}
+			return f.readConsumers(ctx, l.UUID)
+		})
+	})
+}
+
+// readTreeUsage reads the allocations of a host's providers.
+func (f *Fleet) readTreeUsage(ctx context.Context, root string) error {
+	h := f.Host(root)
+	if h == nil {
+		return nil
+	}
+	return InParallel(h.Providers(), func(p model.Provider) error { return f.readConsumers(ctx, p.UUID) })
+}
+
+// unlessGone takes a provider that has been deleted for one that has nothing.
+func unlessGone(err error) error {
+	if placement.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// readDetails reads all of a provider but its usage.
+func (f *Fleet) readDetails(ctx context.Context, uuid string) error {
+	// The generation is read first, so a change that the other reads miss makes it look old.
+	generation, err := f.readInventory(ctx, uuid)
+	if err == nil {
+		_, err = f.readTraits(ctx, uuid)
+	}
+	if err == nil {
+		_, err = f.readAggregates(ctx, uuid)
+	}
+	if err == nil {
+		f.update(func(ed *edit) { ed.provider(uuid).generation = generation })
+	}
+	return err
+}
+
+func (f *Fleet) readInventory(ctx context.Context, uuid string) (generation int64, err error) {
+	began := f.begin()
+	inventory, generation, err := f.placement.Inventory(ctx, uuid)
+	if err = unlessGone(err); err == nil {
+		f.update(func(ed *edit) { ed.provider(uuid).setInventory(inventory, began) })
+	}
+	return generation, err
+}
+
+func (f *Fleet) readTraits(ctx context.Context, uuid string) (model.Set, error) {
+	return f.readSet(ctx, read{"traits", uuid}, f.placement.Traits, (*provider).setTraits)
+}
+
+func (f *Fleet) readAggregates(ctx context.Context, uuid string) (model.Set, error) {
+	return f.readSet(ctx, read{"aggregates", uuid}, f.placement.Aggregates, (*provider).setAggregates)
+}
+
+func (f *Fleet) readSet(ctx context.Context, r read, get func(context.Context, string) (model.Set, error), set func(*provider, model.Set, moment)) (model.Set, error) {
+	return f.setReads.Do(r, func() (model.Set, error) {
+		began := f.begin()
+		fresh, err := get(ctx, r.of)
+		if err = unlessGone(err); err == nil {
+			f.update(func(ed *edit) { set(ed.provider(r.of), fresh, began) })
+		}
+		return fresh, err
+	})
+}
+
+func (f *Fleet) readConsumers(ctx context.Context, uuid string) error {
+	began := f.begin()
+	consumers, err := f.placement.Consumers(ctx, uuid)
+	if err = unlessGone(err); err != nil {
+		return err
+	}
+	f.update(func(ed *edit) {
+		p := ed.provider(uuid)
+		if e := ed.entries[p.Root]; p.setConsumers(consumers, began) && e != nil {
+			e.setAllocations(p.UUID, consumers)
+			ed.retireClaims(uuid, consumers, began)
+		}
+	})
+	return nil
+}
+
+// readUsage returns the sum of a provider's allocations.
+func (f *Fleet) readUsage(ctx context.Context, uuid string) (model.Resources, error) {
+	return f.usageReads.Do(uuid, func() (model.Resources, error) {
+		began := f.begin()
+		sum, err := f.placement.Usage(ctx, uuid)
+		if err = unlessGone(err); err == nil {
+			f.update(func(ed *edit) { ed.provider(uuid).setUsage(sum, began) })
+		}
+		return sum, err
+	})
+}

@@ -1,0 +1,174 @@
+package memcloud
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/nova/object"
+	"nova-crossfill/internal/service/fleet"
+)
+
+const (
+	cell0 = "00000000-0000-0000-0000-000000000000"
+	cell1 = "cell1"
+)
+
+type server struct {
+	mapping db.Mapping
+	row     db.Server
+}
+
+// Create records a server as nova-api does, before conductor asks for a host. group may be empty.
+func (c *Cloud) Create(uuid, group string, size model.Resources) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.servers[uuid] = &server{db.Mapping{Waiting: true}, db.Server{Size: size, Created: time.Now()}}
+	c.members[group] = append(c.members[group], uuid)
+}
+
+// Bury is what conductor does when it gets no host. It deletes no allocation.
+func (c *Cloud) Bury(uuid string) {
+	c.set(uuid, func(s *server) { s.mapping = db.Mapping{Cell: cell0} })
+}
+
+// Accept is what conductor does when it gets a host.
+func (c *Cloud) Accept(uuid string) {
+	c.set(uuid, func(s *server) { s.mapping, s.row.Seeking, s.row.Building = db.Mapping{Cell: cell1}, true, true })
+}
+
+// Build is what the compute node does next.
+func (c *Cloud) Build(uuid, host string) {
+	c.set(uuid, func(s *server) {
+		s.mapping, s.row.Hosts, s.row.Seeking, s.row.Building = db.Mapping{Cell: cell1}, []string{host}, false, false
+	})
+}
+
+// StartMove marks a server as looking for another host.
+func (c *Cloud) StartMove(uuid string) { c.set(uuid, func(s *server) { s.row.Seeking = true }) }
+
+// Delete marks the server's row. Its allocation goes later.
+func (c *Cloud) Delete(uuid string) { c.set(uuid, func(s *server) { s.row.Deleted = true }) }
+
+func (c *Cloud) set(uuid string, change func(*server)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(c.servers[uuid])
+	for _, name := range c.servers[uuid].row.Hosts {
+		c.hosts[name].version++
+	}
+}
+
+func (c *Cloud) residents(name string) (all []*model.Server) {
+	for uuid, s := range c.servers {
+		if size := s.row.Size; !s.row.Deleted && slices.Contains(s.row.Hosts, name) {
+			flavor := &model.Flavor{VCPUs: size.Of(model.VCPU), MemoryMB: size.Of(model.MemoryMB), RootGB: size.Of(model.DiskGB)}
+			all = append(all, &model.Server{UUID: uuid, Flavor: flavor, Created: s.row.Created})
+		}
+	}
+	return all
+}
+
+func (c *Cloud) row(name string) *model.Host {
+	size := c.hosts[name].size
+	h := &model.Host{
+		Name: name, Node: name, UUID: name, Cell: cell1, Service: heartbeat(),
+		Facts: &model.Facts{VCPUs: size.Of(model.VCPU), RAMMB: size.Of(model.MemoryMB), DiskGB: size.Of(model.DiskGB)},
+		Load:  model.Load{FreeRAMMB: size.Of(model.MemoryMB), FreeDiskMB: size.Of(model.DiskGB) * 1024},
+	}
+	for _, s := range c.residents(name) {
+		h = h.With(s)
+	}
+	h.Servers = nil
+	return h
+}
+
+func heartbeat() model.Service { return model.Service{LastSeen: time.Now().Truncate(10 * time.Second)} }
+
+// Nova returns the client's way to nova's databases. There is one cell, and no host aggregate.
+func (c *Client) Nova() fleet.Nova { return nova{c} }
+
+type nova struct{ *Client }
+
+func (n nova) Open(db.Cell) fleet.CellRows { return n }
+
+func (n nova) Cells(context.Context) ([]db.Cell, error) {
+	return read(n.Client, "api cells", func() []db.Cell { return []db.Cell{{UUID: cell1, Name: cell1}} })
+}
+
+func (nova) Aggregates(context.Context) ([]model.Aggregate, error)       { return nil, nil }
+func (nova) AggregateHosts(context.Context) (map[string][]string, error) { return nil, nil }
+func (nova) CountNeighbours(context.Context, *object.Neighbours) error   { return nil }
+func (nova) OldestCompute(context.Context) (int, bool, error)            { return 0, false, nil }
+
+func (n nova) AggregatesOf(context.Context, []string) (map[string][]model.Aggregate, error) {
+	return read(n.Client, "api aggregates", func() map[string][]model.Aggregate { return nil })
+}
+
+func (n nova) Mappings(_ context.Context, uuids []string) (map[string]db.Mapping, error) {
+	return read(n.Client, "api mappings", func() map[string]db.Mapping {
+		all := map[string]db.Mapping{}
+		for _, uuid := range uuids {
+			if s := n.servers[uuid]; s != nil {
+				all[uuid] = s.mapping
+			}
+		}
+		return all
+	})
+}
+
+func (n nova) Servers(_ context.Context, uuids []string) (map[string]db.Server, error) {
+	return read(n.Client, "cell servers", func() map[string]db.Server {
+		all := map[string]db.Server{}
+		for _, uuid := range uuids {
+			if s := n.servers[uuid]; s != nil && s.mapping.Cell == cell1 {
+				all[uuid] = s.row
+			}
+		}
+		return all
+	})
+}
+
+func (n nova) Pulses(_ context.Context, uuids []string) ([]db.Pulse, error) {
+	return read(n.Client, "cell pulses", func() (all []db.Pulse) {
+		for _, name := range slices.Sorted(maps.Keys(n.hosts)) {
+			if version := n.hosts[name].version; uuids == nil || slices.Contains(uuids, name) {
+				all = append(all, db.Pulse{UUID: name, Service: heartbeat(), Digest: db.Digest{Row: version, Usage: version, Inventory: 1}})
+			}
+		}
+		return all
+	})
+}
+
+func (n nova) EachHost(_ context.Context, uuids []string, _ option.Ratios, visit func(string, *model.Host, error)) error {
+	if len(uuids) == 0 {
+		return nil
+	}
+	rows, err := read(n.Client, "cell nodes", func() (all []*model.Host) {
+		for _, name := range uuids {
+			all = append(all, n.row(name))
+		}
+		return all
+	})
+	for _, h := range rows {
+		visit(h.UUID, h, nil)
+	}
+	return err
+}
+
+func (n nova) EachResident(_ context.Context, hosts []string, _ bool, visit func(host, node string, s *model.Server)) error {
+	for _, name := range hosts {
+		servers, err := read(n.Client, "cell residents", func() []*model.Server { return n.residents(name) })
+		if err != nil {
+			return err
+		}
+		for _, s := range servers {
+			visit(name, name, s)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package placer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/service/fleet"
+)
+
+// errAlreadyHeld means that a server has allocations, and its claim is not one that adds to them.
+var errAlreadyHeld = errors.New("the server already has allocations")
+
+// claim is one server's share of a host, in Placement.
+type claim struct {
+	model.Pick
+	projectID, userID string
+	// before is the consumer without the claim.
+	before model.Consumer
+}
+
+// made is the consumer with the claim. An evacuated server keeps its
+// source allocation, and a provider on both sides keeps its old amounts.
+func (c *claim) made() model.Consumer {
+	after := c.consumer(c.before.Generation, *c.Candidate)
+	if len(c.before.Allocations) > 0 {
+		after.Candidate = model.Candidate{Allocations: maps.Clone(c.Candidate.Allocations)}
+		maps.Copy(after.Allocations, c.before.Allocations)
+	}
+	return after
+}
+
+// undone is the consumer as it was, to be written over the given generation.
+func (c *claim) undone(generation int64) model.Consumer {
+	return c.consumer(&generation, c.before.Candidate)
+}
+
+// generation is the consumer's once the claim is made. While it stays so, no other delivery of the call has adopted the claim.
+func (c *claim) generation() int64 { return *cmp.Or(c.before.Generation, new(int64)) + 1 }
+
+func (c *claim) consumer(generation *int64, holding model.Candidate) model.Consumer {
+	return model.Consumer{UUID: c.Server.UUID, ProjectID: c.projectID, UserID: c.userID, Generation: generation, Candidate: holding}
+}
+
+func each(claims []*claim, as func(*claim) model.Consumer) []model.Consumer {
+	consumers := make([]model.Consumer, len(claims))
+	for i, c := range claims {
+		consumers[i] = as(c)
+	}
+	return consumers
+}
+
+func (s *search) claimsOf(picks []model.Pick) (claims []*claim) {
+	for _, pick := range picks {
+		claims = append(claims, &claim{Pick: pick, projectID: s.Request.ProjectID, userID: s.Request.UserID})
+	}
+	return claims
+}
+
+// claim makes the hold's claims and commits it, or releases it and leaves no allocation.
+func (s *search) claim(ctx context.Context, hold *fleet.Hold) (won bool, err error) {
+	r := &rollback{claims: s.claimsOf(hold.Picks), release: hold.Release, log: s.Log}
+
+	// Memory is nearly always right, so the confirmation runs beside the claim and not before it.
+	var (
+		confirming sync.WaitGroup
+		verdict    fleet.Verdict
+		confirmErr error
+	)
+	confirming.Go(func() { verdict, confirmErr = hold.ConfirmProviders(ctx) })
+	err = s.write(ctx, hold, r.claims)
+	confirming.Wait()
+	if err != nil {
+		hold.Release()
+		// The caller is not kept waiting for Placement again.
+		if r.inDoubt = errors.Is(err, model.ErrInDoubt); r.inDoubt {
+			s.undoLater(r)
+		}
+		return false, err
+	}
+
+	if err = confirmErr; err == nil && !verdict.Stale {
+		err = s.fleet.ConfirmRoom(ctx, hold.Picks)
+	}
+	if err == nil && !verdict.Stale && !s.tenure.held(ctx) {
+		err = ErrLockLost
+	}
+	if err != nil || verdict.Stale {
+		return false, cmp.Or(s.undo(ctx, r), err)
+	}
+	hold.Commit()
+	s.claimed = r
+	return true, nil
+}
+
+// write makes all of the claims or none, in one transaction.
+func (s *search) write(ctx context.Context, hold *fleet.Hold, claims []*claim) error {
+	// Most consumers are new, so their allocations are read only once Placement objects.
+	err := s.post(ctx, hold, each(claims, (*claim).made))
+	if !errors.Is(err, model.ErrConsumerChanged) {
+		return err
+	}
+	for _, c := range claims {
+		if c.before, err = s.allocations.Consumer(ctx, c.Server.UUID); err != nil {
+			return err
+		}
+		if len(c.before.Allocations) > 0 && !s.adds {
+			return errAlreadyHeld
+		}
+	}
+	if len(claims) == 1 && claims[0].before.Generation == nil {
+		// A claim that was cut off leaves an empty consumer, which reads like no consumer at all.
+		claims[0].before.Generation = new(int64)
+	}
+	err = s.allocations.Allocate(ctx, each(claims, (*claim).made))
+	if errors.Is(err, model.ErrConsumerChanged) && !s.adds {
+		// Another delivery of the call is claiming or undoing just now.
+		return errAlreadyHeld
+	}
+	full, ok := errors.AsType[*model.NoRoomError](err)
+	if ok && slices.ContainsFunc(claims, func(c *claim) bool { return c.before.Allocations[full.Provider] != nil }) {
+		s.Log.Warnf("No host can take the server while its source, provider %s, is over its limits: %v", full.Provider, err)
+		s.Decision.Picks = nil
+		return s.refusal("Placement checks the server's share of its present host again, and that host is over its capacity or unit limit in " + full.Class + ".")
+	}
+	return err
+}

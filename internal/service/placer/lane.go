@@ -1,0 +1,61 @@
+package placer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/service/fleet"
+)
+
+// post is one request's claims, on their way to Placement.
+type post struct {
+	consumers []model.Consumer
+	err       error
+}
+
+// post shares a call with the other requests for the same host or pool: packing aims
+// them all at one provider, whose generation separate calls would fight over.
+func (s *search) post(ctx context.Context, hold *fleet.Hold, consumers []model.Consumer) error {
+	// A large claim would keep the others waiting, and one that adds to a consumer's allocations fails at first.
+	if len(consumers) > fleet.LargeClaim || s.adds {
+		return s.allocations.Allocate(ctx, consumers)
+	}
+	own := &post{consumers, errors.New("the claim was abandoned")}
+	// A batch fills all of its hosts but the last.
+	s.lanes.Do(cmp.Or(hold.Pool(), hold.Picks[len(hold.Picks)-1].Host.UUID), own, func(posts []*post) { s.postTogether(ctx, posts) })
+	return own.err
+}
+
+func (p *Placer) postTogether(ctx context.Context, posts []*post) {
+	var all []model.Consumer
+	distinct := map[string]bool{}
+	for _, post := range posts {
+		for _, consumer := range post.consumers {
+			all, distinct[consumer.UUID] = append(all, consumer), true
+		}
+	}
+	if len(posts) > 1 && len(distinct) == len(all) {
+		if err := p.allocations.Allocate(ctx, all); !mayBeOnesFault(err) {
+			for _, post := range posts {
+				post.err = err
+			}
+			return
+		}
+	}
+	// What is wrong with one request must not fail the others.
+	var outage error
+	for _, post := range posts {
+		if post.err = outage; outage != nil {
+			continue
+		}
+		if post.err = p.allocations.Allocate(ctx, post.consumers); errors.Is(post.err, model.ErrPlacementUnavailable) {
+			outage = model.ErrPlacementUnavailable
+		}
+	}
+}
+
+func mayBeOnesFault(err error) bool {
+	return err != nil && !errors.Is(err, model.ErrPlacementUnavailable)
+}

@@ -1,0 +1,127 @@
+package placer_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/service/fleet"
+	"nova-crossfill/internal/service/memcloud"
+	"nova-crossfill/internal/service/placer"
+)
+
+func (p *process) reserve(req *model.Request) *fleet.Hold {
+	hold, err := p.fleet.Reserve(p.pipeline, decide.Input{Request: req, Now: time.Now()}, false)
+	must(p.t, err)
+	return hold
+}
+
+func (p *process) usedVCPUs(host string) int64 { return p.fleet.Host(host).Used.Of(model.VCPU) }
+
+func TestASlowReadUndoesNeitherAClaimNorARelease(t *testing.T) {
+	for call, read := range map[string]func(*process, *fleet.Hold) error{
+		"placement consumers": func(p *process, _ *fleet.Hold) error { return p.fleet.Refresh(p.ctx, []string{"h1"}) },
+		"placement usage":     func(p *process, h *fleet.Hold) error { return p.fleet.ConfirmRoom(p.ctx, h.Picks) },
+		"placement summaries": func(p *process, _ *fleet.Hold) error { return p.fleet.Load(p.ctx) },
+	} {
+		inBubble(t, 1, func(t *testing.T, r *rig) {
+			p, req := r.start(), r.request(1, size(2), nil)
+			hold := p.reserve(req)
+			during := func(change func()) {
+				p.first(call, memcloud.Fate{After: time.Second})
+				time.AfterFunc(time.Second/2, change)
+				must(t, read(p, hold))
+			}
+			during(func() { r.SetAllocations(req.Instances[0], hold.Picks[0].Candidate.Allocations) })
+			want(t, call+": usage with the claim", p.usedVCPUs("h1"), 2)
+			during(func() {
+				r.SetAllocations(req.Instances[0], nil)
+				hold.Release()
+			})
+			want(t, call+": usage after the release", p.usedVCPUs("h1"), 0)
+		})
+	}
+}
+
+func TestABulkReadHidesNoChangeOfInventory(t *testing.T) {
+	inBubble(t, 2, func(t *testing.T, r *rig) {
+		r.SetAllocations("fills the host", map[string]model.Resources{"h2": hostSize})
+		p := r.start()
+		must(t, p.fleet.Refresh(r.ctx, []string{"h1", "h2"}))
+		r.Change("h1", func(p *model.Provider) { p.MaxUnit = p.MaxUnit.With(model.VCPU, 2) })
+		r.Change("h2", func(p *model.Provider) { p.Capacity = p.Capacity.With(model.VCPU, 16) })
+		must(t, p.fleet.Load(r.ctx))
+		time.Sleep(time.Second)
+		want(t, "max_unit", p.fleet.Host("h1").MaxUnit.Of(model.VCPU), 2)
+		want(t, "a full host's capacity", p.fleet.Host("h2").Capacity.Of(model.VCPU), 16)
+	})
+}
+
+func TestNoRefusalComesFromStaleMemory(t *testing.T) {
+	gpu := model.Inventory{Capacity: model.Resources{}.With(vgpu, 1)}
+	pool := model.Provider{UUID: "pool", Inventory: gpu, Traits: model.SetOf(model.SharingTrait), MemberOf: model.SetOf("rack")}
+	for name, change := range map[string]func(*rig){
+		"a deleted allocation": func(r *rig) { r.SetAllocations("holder", nil) },
+		"a new device":         func(r *rig) { r.AddProvider(model.Provider{UUID: "new", Parent: "h2", Inventory: gpu}) },
+		"a larger inventory":   func(r *rig) { r.Change("gpu", func(p *model.Provider) { p.Capacity = p.Capacity.With(vgpu, 2) }) },
+		"a new pool": func(r *rig) {
+			r.AddProvider(pool)
+			r.Change("h2", func(p *model.Provider) { p.MemberOf = pool.MemberOf })
+		},
+		"a new host": func(r *rig) { r.AddHost("new", hostSize.With(vgpu, 1)) },
+	} {
+		inBubble(t, 3, func(t *testing.T, r *rig) {
+			r.AddProvider(model.Provider{UUID: "gpu", Parent: "h1", Inventory: gpu})
+			r.SetAllocations("holder", map[string]model.Resources{"gpu": gpu.Capacity})
+			p, req := r.start(), r.request(1, size(1).With(vgpu, 1), nil)
+			_, err := p.deliver(req)
+			if refusal, ok := errors.AsType[*placer.Refusal](err); !ok || refusal.Rejected["short of VGPU"] != 3 {
+				t.Fatalf("before %s: %#v", name, err)
+			}
+			change(r)
+			if _, err := p.deliver(req); err != nil {
+				t.Errorf("after %s: %v", name, err)
+			}
+		})
+	}
+}
+
+func TestARefusalByAFilterAsksPlacementAboutNoHost(t *testing.T) {
+	inBubble(t, 100, func(t *testing.T, r *rig) {
+		p, req := r.start(), r.request(1, size(1), nil)
+		req.Flavor.ExtraSpecs = map[string]string{"capabilities:hypervisor_type": "other"}
+		_, err := p.deliver(req)
+		_, refused := errors.AsType[*placer.Refusal](err)
+		want(t, "refused", refused, true)
+		want(t, "calls to Placement", p.count("placement"), 1)
+	})
+}
+
+func TestProcessesCountEachOthersClaimsAndKeepApart(t *testing.T) {
+	inBubble(t, 3, func(t *testing.T, r *rig) {
+		one, other := r.start(), r.start()
+		r.connect(func() time.Duration { return time.Millisecond }, one, other)
+		one.script(slowClaims)
+		done := one.burst(1, func() *model.Request { return r.request(1, size(2), nil) })
+		time.Sleep(5 * time.Millisecond)
+		want(t, "the usage heard of", other.usedVCPUs("h1"), 2)
+		want(t, "the host while that claim is in flight", other.place(r.request(1, size(1), nil)), "h2")
+		done()
+		time.Sleep(5 * time.Millisecond)
+		want(t, "the host afterwards", other.place(r.request(1, size(6), nil)), "h1")
+		want(t, "conflicts", one.conflicts.Load()+other.conflicts.Load(), 0)
+	})
+}
+
+func TestADeadProcessesClaimStopsCounting(t *testing.T) {
+	inBubble(t, 1, func(t *testing.T, r *rig) {
+		dead, p := r.start(), r.start()
+		r.connect(func() time.Duration { return 0 }, dead, p)
+		dead.reserve(r.request(1, size(8), nil))
+		time.Sleep(time.Millisecond)
+		want(t, "the usage heard of", p.usedVCPUs("h1"), 8)
+		within(t, 6*time.Second, func() { want(t, "the host", p.place(r.request(1, size(8), nil)), "h1") })
+	})
+}

@@ -1,0 +1,240 @@
+package placer_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/service/fleet"
+	"nova-crossfill/internal/service/memcloud"
+	"nova-crossfill/internal/service/placer"
+	"nova-crossfill/weigher"
+)
+
+var (
+	vgpu     = model.ClassNamed("VGPU")
+	hostSize = model.Resources{8, 8192, 100}
+)
+
+func size(vcpus int64) model.Resources { return model.Resources{vcpus, vcpus * 1024, vcpus * 10} }
+
+// rig is a cloud in memory and the processes that serve it.
+type rig struct {
+	*memcloud.Cloud
+	t        *testing.T
+	ctx      context.Context
+	pipeline *decide.Pipeline
+	log      *logrus.Logger
+	servers  atomic.Int64
+}
+
+// inBubble runs a test on a cloud of hosts h1, h2 and so on, in fake time.
+func inBubble(t *testing.T, hosts int, test func(*testing.T, *rig)) {
+	filtering, weighing := option.DefaultFilters(model.Epoxy), option.DefaultWeighers(model.Epoxy)
+	filtering.Enabled, weighing.CrossFill = append(filtering.Enabled, "DifferentHostFilter"), option.DefaultCrossFill()
+	filters, err := filter.New(filtering)
+	must(t, err)
+	weighers, err := weigher.New(weighing)
+	must(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithCancel(t.Context())
+		r := &rig{Cloud: memcloud.New(), t: t, ctx: ctx, log: logrus.New()}
+		r.pipeline = &decide.Pipeline{Filters: filters, Weighers: weighers, Leeway: weighing.CrossFill.Leeway()}
+		r.log.SetOutput(io.Discard)
+		for n := range hosts {
+			r.AddHost(fmt.Sprint("h", n+1), hostSize)
+		}
+		defer time.Sleep(time.Hour) // for the calls under way to end
+		defer stop()
+		test(t, r)
+	})
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+type meter struct{ atomic.Int64 }
+
+func (m *meter) Inc()          { m.Int64.Add(1) }
+func (m *meter) Add(n float64) { m.Int64.Add(int64(n)) }
+
+// process is one crossfill.
+type process struct {
+	*rig
+	*placer.Placer
+	client             *memcloud.Client
+	fleet              *fleet.Fleet
+	conflicts, pending meter
+
+	mu    sync.Mutex
+	fates func(call string, nth int) memcloud.Fate
+	calls map[string]int
+}
+
+// parts are what a process talks to, for a test to blind one.
+type parts struct {
+	placement   fleet.Placement
+	allocations placer.Allocations
+	groups      placer.Groups
+}
+
+func (r *rig) start(tamper ...func(*parts)) *process {
+	p := &process{rig: r, calls: map[string]int{}}
+	p.client = &memcloud.Client{Cloud: r.Cloud, Fate: p.fate}
+	to := parts{p.client, p.client, p.client}
+	for _, change := range tamper {
+		change(&to)
+	}
+	p.fleet = fleet.New(p.client.Nova(), to.placement, fleet.Options{}, r.log)
+	p.Placer = placer.New(p.fleet, to.allocations, to.groups, 64, placer.Meters{Conflicts: &p.conflicts, InFlight: &meter{}, PendingRollbacks: &p.pending})
+	must(r.t, p.fleet.Load(r.ctx))
+	go p.fleet.Watch(r.ctx)
+	go p.Run(r.ctx)
+	p.script(nil)
+	return p
+}
+
+// script decides the fate of each call from now on, and starts the counts again.
+func (p *process) script(fates func(call string, nth int) memcloud.Fate) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fates, p.calls = fates, map[string]int{}
+}
+
+// first gives the first call of a name its fate, and lets all others through.
+func (p *process) first(name string, fate memcloud.Fate) {
+	p.script(func(call string, nth int) memcloud.Fate {
+		if call == name && nth == 1 {
+			return fate
+		}
+		return memcloud.Fate{}
+	})
+}
+
+func (p *process) fate(call string) memcloud.Fate {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.calls[call]++; p.fates == nil {
+		return memcloud.Fate{}
+	}
+	return p.fates(call, p.calls[call])
+}
+
+// count sums the calls whose names start so.
+func (p *process) count(prefix string) (sum int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for call, n := range p.calls {
+		if strings.HasPrefix(call, prefix) {
+			sum += n
+		}
+	}
+	return sum
+}
+
+// connect lets the processes hear of each other's claims. A negative delay loses a message.
+func (r *rig) connect(delay func() time.Duration, all ...*process) {
+	for _, from := range all {
+		go from.fleet.Tell(r.ctx, func(news fleet.News) {
+			text, _ := json.Marshal(news)
+			for _, to := range all {
+				if wait := delay(); wait >= 0 {
+					time.AfterFunc(wait, func() {
+						var heard fleet.News
+						_ = json.Unmarshal(text, &heard)
+						_ = to.fleet.Hear(heard) // one that is overtaken is dropped
+					})
+				}
+			}
+		})
+	}
+	synctest.Wait()
+}
+
+// request makes servers as nova-api does, and returns conductor's request for them.
+func (r *rig) request(count int, demand model.Resources, group *model.Group) *model.Request {
+	req := &model.Request{
+		Guest:     model.Guest{Flavor: model.Flavor{VCPUs: demand[model.VCPU], MemoryMB: demand[model.MemoryMB], RootGB: demand[model.DiskGB]}},
+		ProjectID: "project", Demand: demand, Group: group,
+		Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand}}, RootForbidden: []string{"COMPUTE_STATUS_DISABLED"}},
+	}
+	var in string
+	if group != nil {
+		in = group.UUID
+	}
+	for range count {
+		req.Instances = append(req.Instances, memcloud.UUID(int(r.servers.Add(1))))
+		r.Create(req.Instances[len(req.Instances)-1], in, demand)
+	}
+	return req
+}
+
+// deliver gives a process its own copy of a call.
+func (p *process) deliver(req *model.Request) (*placer.Job, error) {
+	own := *req
+	if req.Group != nil {
+		own.Group = new(*req.Group)
+	}
+	job := &placer.Job{Request: &own, Pipeline: p.pipeline, Log: p.log}
+	return job, p.Place(context.WithoutCancel(p.ctx), job)
+}
+
+// place returns the first server's host, and fails the test if there is none.
+func (p *process) place(req *model.Request) string {
+	p.t.Helper()
+	job, err := p.deliver(req)
+	if err != nil {
+		p.t.Errorf("%v; rejected: %v", err, job.Decision.Rejected)
+		return ""
+	}
+	return job.Decision.Picks[0].Host.Name
+}
+
+// providersOf returns the providers on which Placement has a server, with spaces between them.
+func (r *rig) providersOf(server string) string {
+	return strings.Join(slices.Sorted(maps.Keys(r.Allocations()[server])), " ")
+}
+
+func want[V comparable](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// within goes by the bubble's clock, which only the scripted delays move.
+func within(t *testing.T, most time.Duration, work func()) {
+	t.Helper()
+	began := time.Now()
+	if work(); time.Since(began) > most {
+		t.Errorf("took %v, want at most %v", time.Since(began), most)
+	}
+}
+
+const claimTime = 30 * time.Millisecond
+
+func slowClaims(call string, _ int) memcloud.Fate {
+	if call == "placement allocate" {
+		return memcloud.Fate{During: claimTime}
+	}
+	return memcloud.Fate{}
+}

@@ -1,0 +1,155 @@
+package placer
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"time"
+
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/service/fleet"
+)
+
+const (
+	// missesBeforeSurvey is how often memory may be wrong before Placement is asked about all hosts at once.
+	missesBeforeSurvey = 8
+	maxMisses          = 200
+)
+
+// search is the state of one request's tries.
+type search struct {
+	*Placer
+	*Job
+	arrived time.Time
+	random  *rand.Rand
+	tenure  *tenure
+
+	// adds is set if the servers may hold allocations elsewhere, which they keep.
+	adds   bool
+	barred map[string]model.Reason
+	// offered is nil until Placement has been asked about the request.
+	offered map[string]bool
+	doubts  doubts
+	// refreshed has the hosts that have been read whole since the last miss, and refusedBy counts Placement's refusals of each.
+	refreshed map[string]bool
+	refusedBy map[string]int
+
+	misses, settlings, adoptions int
+}
+
+func (p *Placer) newSearch(job *Job) *search {
+	return &search{
+		Placer: p, Job: job, arrived: time.Now(), random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
+		adds: len(job.Request.IgnoreHosts) > 0, barred: map[string]model.Reason{}, refreshed: map[string]bool{}, refusedBy: map[string]int{},
+	}
+}
+
+func (s *search) input() decide.Input {
+	return decide.Input{Request: s.Request, Offered: s.offered, Barred: s.barred, Alternates: s.Alternates, Explain: true, Now: time.Now(), Rand: s.random}
+}
+
+// place decides, confirms and claims, until that succeeds or fresh state has no host.
+func (s *search) place(ctx context.Context) error {
+	for s.misses < maxMisses {
+		hold, err := s.fleet.Reserve(s.Pipeline, s.input(), s.DryRun)
+		won := false
+		switch s.Decision = hold.Decision; {
+		case err != nil:
+		case hold.Refused:
+			err = s.lookFurther(ctx)
+		case s.DryRun:
+			won, err = s.rehearse(ctx, hold)
+		default:
+			won, err = s.try(ctx, hold)
+		}
+		if errors.Is(err, errAlreadyHeld) {
+			won, err = s.adopt(ctx)
+		}
+		if won || err != nil {
+			return err
+		}
+	}
+	return ErrContended
+}
+
+// rehearse stands in for the claim of a dry run, by reading the picked hosts whole.
+func (s *search) rehearse(ctx context.Context, hold *fleet.Hold) (won bool, err error) {
+	if !s.Request.Rebuild {
+		if read, err := s.refresh(ctx, hold.HostUUIDs()); read || err != nil {
+			return false, err
+		}
+	}
+	verdict, err := hold.ConfirmRows(ctx)
+	if maps.Copy(s.barred, verdict.Barred); verdict.Stale {
+		s.misses++
+	}
+	return err == nil && !verdict.Stale, err
+}
+
+// refresh reads those of the hosts that have not been, and reports whether there were any.
+func (s *search) refresh(ctx context.Context, hosts []string) (bool, error) {
+	var unread []string
+	for _, uuid := range hosts {
+		if !s.refreshed[uuid] {
+			unread, s.refreshed[uuid] = append(unread, uuid), true
+		}
+	}
+	if unread == nil {
+		return false, nil
+	}
+	return true, s.fleet.Refresh(ctx, unread)
+}
+
+// try confirms and claims a decision. Unless it wins, it leaves nothing held or claimed.
+func (s *search) try(ctx context.Context, hold *fleet.Hold) (won bool, err error) {
+	verdict, err := hold.ConfirmRows(ctx)
+	maps.Copy(s.barred, verdict.Barred)
+	if err == nil && !verdict.Stale {
+		won, err = s.claim(ctx, hold)
+	} else {
+		hold.Release()
+	}
+	if full, ok := errors.AsType[*model.NoRoomError](err); ok {
+		err = s.noRoom(ctx, hold, full)
+	}
+	if won || err != nil {
+		return won, err
+	}
+	s.misses++
+	s.meters.Conflicts.Inc()
+	s.startAfresh()
+	if s.misses%missesBeforeSurvey == 0 {
+		_, err = s.survey(ctx)
+	}
+	return false, err
+}
+
+// startAfresh forgets what has been checked, so that a refusal checks it again.
+func (s *search) startAfresh() {
+	s.doubts = doubts{}
+	clear(s.refreshed)
+}
+
+const (
+	// mostRefusals gives up on a host that has room in memory however often it is read.
+	mostRefusals                = 5
+	refusedByClaim model.Reason = "refused by Placement when claimed"
+)
+
+func (s *search) noRoom(ctx context.Context, hold *fleet.Hold, full *model.NoRoomError) error {
+	s.Log.Debugf("Choosing again: %v", full)
+	for _, pick := range hold.Picks {
+		if uuid := pick.Host.UUID; pick.Server.On(full.Provider) != nil {
+			if s.refusedBy[uuid]++; s.refusedBy[uuid] == mostRefusals {
+				s.barred[uuid] = refusedByClaim
+			}
+			if s.fleet.State().Pools.Find(full.Provider) == nil {
+				return s.fleet.Refresh(ctx, []string{uuid})
+			}
+			break
+		}
+	}
+	return s.fleet.Refresh(ctx, hold.HostUUIDs())
+}

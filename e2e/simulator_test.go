@@ -19,7 +19,9 @@ func TestSimulatorMatchesTheStockScheduler(t *testing.T) {
 	c := cloud.Attach(t)
 	cpu := c.NewFlavor(cloud.Flavor{VCPUs: 14, RAMMB: 16384, DiskGB: 100})
 	ram := c.NewFlavor(cloud.Flavor{VCPUs: 4, RAMMB: 81920, DiskGB: 40})
-	flavors := []cloud.Flavor{cpu, ram, cloud.Small, cpu, cloud.Small, cloud.Small}
+	medium := c.NewFlavor(cloud.Flavor{VCPUs: 4, RAMMB: 8192, DiskGB: 20})
+	// No two hosts in use ever tie, since stock's order of hosts is not fixed.
+	flavors := []cloud.Flavor{cpu, ram, cloud.Small, cpu, medium, cloud.Small}
 
 	hosts := slices.Repeat([]sheet.Host{{Total: model.Resources{32, 131072, 2000}, CPURatio: 1, RAMRatio: 1}}, 3)
 	var vms []sheet.VM

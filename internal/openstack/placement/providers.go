@@ -53,11 +53,14 @@ func (c *Client) Consumers(ctx context.Context, provider string) (map[string]mod
 	return body.Allocations.vectors(), err
 }
 
-// Usage returns the sum of a provider's allocations.
-func (c *Client) Usage(ctx context.Context, provider string) (model.Resources, error) {
-	var body struct{ Usages map[string]int64 }
+// Usage returns the sum of a provider's allocations, and its generation.
+func (c *Client) Usage(ctx context.Context, provider string) (model.Resources, int64, error) {
+	var body struct {
+		Generation int64 `json:"resource_provider_generation"`
+		Usages     map[string]int64
+	}
 	err := c.get(ctx, providerPath(provider, "usages"), &body)
-	return model.ResourcesNamed(body.Usages), err
+	return model.ResourcesNamed(body.Usages), body.Generation, err
 }
 
 // Inventory returns a provider's inventory, without its usage, and its generation.
@@ -89,11 +92,14 @@ func (c *Client) Inventory(ctx context.Context, provider string) (model.Inventor
 	return inventory, body.Generation, err
 }
 
-// Traits returns a provider's traits.
-func (c *Client) Traits(ctx context.Context, provider string) (model.Set, error) {
-	var body struct{ Traits []string }
+// Traits returns a provider's traits, and a generation that is no newer.
+func (c *Client) Traits(ctx context.Context, provider string) (model.Set, int64, error) {
+	var body struct {
+		Generation int64 `json:"resource_provider_generation"`
+		Traits     []string
+	}
 	err := c.get(ctx, providerPath(provider, "traits"), &body)
-	return model.SetOf(body.Traits...), err
+	return model.SetOf(body.Traits...), body.Generation, err
 }
 
 // Aggregates returns the UUIDs of a provider's aggregates.

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"nova-crossfill/internal/core/candidates"
 	"nova-crossfill/internal/core/model"
 )
 
@@ -89,111 +88,4 @@ func (h *Hold) before(pick int) *model.Host {
 		}
 	}
 	return earlier.host(tree)
-}
-
-// ConfirmProviders asks Placement for the traits and aggregates on which the picks rest. A claim checks neither.
-func (h *Hold) ConfirmProviders(ctx context.Context) (Verdict, error) {
-	var (
-		mu    sync.Mutex
-		fresh = map[read]model.Set{}
-	)
-	err := InParallel(h.grounds(), func(r read) error {
-		get := h.fleet.readTraits
-		if r.what == "aggregates" {
-			get = h.fleet.readAggregates
-		}
-		set, err := get(ctx, r.of)
-		mu.Lock()
-		defer mu.Unlock()
-		fresh[r] = set
-		return err
-	})
-	if err != nil {
-		return Verdict{}, err
-	}
-	renew := func(p *model.Provider) {
-		if traits, ok := fresh[read{"traits", p.UUID}]; ok {
-			p.Traits = traits
-		}
-		if aggregates, ok := fresh[read{"aggregates", p.UUID}]; ok {
-			p.MemberOf = aggregates
-		}
-	}
-	var pools model.Pools
-	for _, pool := range h.pools {
-		pool = new(*pool)
-		if renew(pool); pool.Traits.Has(model.SharingTrait) {
-			pools = append(pools, pool)
-		}
-	}
-	finder, err := candidates.New(h.request)
-	if err != nil {
-		return Verdict{}, err
-	}
-	for _, pick := range h.Picks {
-		host, tree := *pick.Host, slices.Clone(pick.Host.Providers())
-		for i := range tree {
-			renew(&tree[i])
-		}
-		if host.SetProviders(tree); finder.Explain(&host, pools, pick.Candidate.Allocations) == nil {
-			return Verdict{Stale: true}, nil
-		}
-	}
-	return Verdict{}, nil
-}
-
-// grounds lists the traits and aggregates that matter to the picks.
-func (h *Hold) grounds() []read {
-	var traits, aggregates bool
-	for _, q := range h.request.Queries() {
-		for _, g := range q.Groups {
-			traits, aggregates = traits || len(g.Required)+len(g.Forbidden) > 0, aggregates || g.NamesAggregates()
-		}
-	}
-	aggregates = aggregates || h.Pool() != ""
-	reads := map[read]bool{}
-	for _, pick := range h.Picks {
-		for _, uuid := range append(slices.Concat(slices.Collect(maps.Values(pick.Candidate.Mappings))...), pick.Host.UUID) {
-			if traits || uuid == pick.Host.UUID || h.pools.Find(uuid) != nil {
-				reads[read{"traits", uuid}] = true
-			}
-			if aggregates {
-				reads[read{"aggregates", uuid}] = true
-			}
-		}
-	}
-	return slices.Collect(maps.Keys(reads))
-}
-
-// ConfirmRoom follows a claim of these allocations, and returns a *model.NoRoomError if a provider is now overfull.
-// When two claims race, Placement tries the loser again on the usage that it read before the winner's, and grants both.
-func (f *Fleet) ConfirmRoom(ctx context.Context, picks []model.Pick) error {
-	taken := map[string]model.Resources{}
-	for _, pick := range picks {
-		for uuid, amounts := range pick.Candidate.Allocations {
-			taken[uuid] = taken[uuid].Plus(amounts)
-		}
-	}
-	return InParallel(slices.Collect(maps.Keys(taken)), func(uuid string) error {
-		used, err := f.readUsage(ctx, uuid)
-		if err != nil || f.within(uuid, used, taken[uuid]) {
-			return err
-		}
-		if _, err := f.readInventory(ctx, uuid); err != nil || f.within(uuid, used, taken[uuid]) {
-			return err
-		}
-		return &model.NoRoomError{Detail: "racing claims overfilled provider " + uuid}
-	})
-}
-
-// within reports whether the usage fits the provider, in the classes taken.
-func (f *Fleet) within(uuid string, used, taken model.Resources) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for class := range taken.All() {
-		if p := f.providers[uuid]; p == nil || used.Of(class) > p.Capacity.Of(class) {
-			return false
-		}
-	}
-	return true
 }

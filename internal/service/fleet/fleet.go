@@ -53,7 +53,7 @@ type Fleet struct {
 
 	reads      coalesce.Reads[read, struct{}]
 	setReads   coalesce.Reads[read, model.Set]
-	usageReads coalesce.Reads[string, model.Resources]
+	usageReads coalesce.Reads[string, usage]
 	surveys    coalesce.Reads[string, []model.Provider]
 }
 

@@ -22,6 +22,8 @@ type Hold struct {
 	// pools are as the decision saw them, and claims follow its Picks.
 	pools  model.Pools
 	claims []*claim
+	// aggregates are those that ReadAggregates found, by provider.
+	aggregates map[string]model.Set
 }
 
 // Reserve decides on a snapshot, and holds the hosts picked if they are still as it saw them.

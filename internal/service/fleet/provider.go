@@ -20,6 +20,7 @@ type provider struct {
 	aggregatesKnown bool
 	// generation is one that nothing in memory is older than, or noGeneration.
 	generation int64
+	vouched    vouched
 }
 
 const noGeneration = -1

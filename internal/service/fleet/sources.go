@@ -15,10 +15,10 @@ type Placement interface {
 	List(context.Context, placement.Filter) ([]placement.Listed, error)
 	Summaries(context.Context, model.Query) ([]model.Provider, error)
 	Inventory(ctx context.Context, provider string) (inventory model.Inventory, generation int64, err error)
-	Traits(ctx context.Context, provider string) (model.Set, error)
+	Traits(ctx context.Context, provider string) (traits model.Set, generation int64, err error)
 	Aggregates(ctx context.Context, provider string) (model.Set, error)
 	Consumers(ctx context.Context, provider string) (map[string]model.Resources, error)
-	Usage(ctx context.Context, provider string) (model.Resources, error)
+	Usage(ctx context.Context, provider string) (sum model.Resources, generation int64, err error)
 }
 
 // Nova is what the fleet reads of nova's API database, as db.DB does.

@@ -33,10 +33,12 @@ func (f *Fleet) readAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := f.summaries(ctx, model.Query{Groups: []model.ResourceGroup{{Resources: model.Resources{model.MemoryMB: 1}}}}); err != nil {
+	summaries, err := f.summaries(ctx, model.Query{Groups: []model.ResourceGroup{{Resources: model.Resources{model.MemoryMB: 1}}}})
+	if err != nil {
 		return err
 	}
 	f.mu.Lock()
+	f.vouchFor(summaries, listing)
 	clear(f.listedAggregates)
 	f.mu.Unlock()
 	if err := f.readPools(ctx, everyPool); err != nil {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -109,21 +110,28 @@ func (f *Fleet) readInventory(ctx context.Context, uuid string) (generation int6
 }
 
 func (f *Fleet) readTraits(ctx context.Context, uuid string) (model.Set, error) {
-	return f.readSet(ctx, read{"traits", uuid}, f.placement.Traits, (*provider).setTraits)
+	return f.setReads.Do(read{"traits", uuid}, func() (model.Set, error) {
+		began := f.begin()
+		traits, generation, err := f.placement.Traits(ctx, uuid)
+		if err = unlessGone(err); err == nil {
+			f.update(func(ed *edit) {
+				p := ed.provider(uuid)
+				p.setTraits(traits, began)
+				p.vouched = vouched{traits, generation, ed.tick()}
+			})
+		}
+		return traits, err
+	})
 }
 
 func (f *Fleet) readAggregates(ctx context.Context, uuid string) (model.Set, error) {
-	return f.readSet(ctx, read{"aggregates", uuid}, f.placement.Aggregates, (*provider).setAggregates)
-}
-
-func (f *Fleet) readSet(ctx context.Context, r read, get func(context.Context, string) (model.Set, error), set func(*provider, model.Set, moment)) (model.Set, error) {
-	return f.setReads.Do(r, func() (model.Set, error) {
+	return f.setReads.Do(read{"aggregates", uuid}, func() (model.Set, error) {
 		began := f.begin()
-		fresh, err := get(ctx, r.of)
+		aggregates, err := f.placement.Aggregates(ctx, uuid)
 		if err = unlessGone(err); err == nil {
-			f.update(func(ed *edit) { set(ed.provider(r.of), fresh, began) })
+			f.update(func(ed *edit) { ed.provider(uuid).setAggregates(aggregates, began) })
 		}
-		return fresh, err
+		return aggregates, err
 	})
 }
 
@@ -143,14 +151,25 @@ func (f *Fleet) readConsumers(ctx context.Context, uuid string) error {
 	return nil
 }
 
-// readUsage returns the sum of a provider's allocations.
-func (f *Fleet) readUsage(ctx context.Context, uuid string) (model.Resources, error) {
-	return f.usageReads.Do(uuid, func() (model.Resources, error) {
-		began := f.begin()
-		sum, err := f.placement.Usage(ctx, uuid)
+// usage is the sum of a provider's allocations, and its traits if its generation shows them to be current.
+type usage struct {
+	sum    model.Resources
+	traits *model.Set
+}
+
+func (f *Fleet) readUsage(ctx context.Context, uuid string) (usage, error) {
+	return f.usageReads.Do(uuid, func() (usage, error) {
+		f.mu.Lock()
+		began, known := f.tick(), cmp.Or(f.providers[uuid], &provider{}).vouched
+		f.mu.Unlock()
+		sum, generation, err := f.placement.Usage(ctx, uuid)
+		seen := usage{sum: sum}
+		if err == nil && known.holdsAt(generation) {
+			seen.traits = &known.traits
+		}
 		if err = unlessGone(err); err == nil {
 			f.update(func(ed *edit) { ed.provider(uuid).setUsage(sum, began) })
 		}
-		return sum, err
+		return seen, err
 	})
 }

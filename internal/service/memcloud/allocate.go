@@ -85,15 +85,19 @@ func (c *Cloud) commit(consumers []model.Consumer, begun map[*consumer]int64) er
 			return model.ErrConsumerChanged
 		}
 	}
+	changed := map[string]bool{}
 	for _, given := range consumers {
 		held := c.consumers[given.UUID]
 		for _, allocations := range []map[string]model.Resources{held.allocations, given.Allocations} {
 			for uuid := range allocations {
-				c.providers[uuid].generation++
+				changed[uuid] = true
 			}
 		}
 		held.allocations = given.Allocations
 		held.generation++
+	}
+	for uuid := range changed {
+		c.providers[uuid].generation++
 	}
 	return nil
 }

@@ -72,8 +72,9 @@ func (c *Client) Inventory(_ context.Context, uuid string) (model.Inventory, int
 }
 
 // Traits is GET /resource_providers/UUID/traits.
-func (c *Client) Traits(_ context.Context, uuid string) (model.Set, error) {
-	return readProvider(c, "traits", uuid, func(p *provider) model.Set { return p.Traits })
+func (c *Client) Traits(_ context.Context, uuid string) (model.Set, int64, error) {
+	p, err := readProvider(c, "traits", uuid, func(p *provider) provider { return *p })
+	return p.Traits, p.generation, err
 }
 
 // Aggregates is GET /resource_providers/UUID/aggregates.
@@ -82,8 +83,13 @@ func (c *Client) Aggregates(_ context.Context, uuid string) (model.Set, error) {
 }
 
 // Usage is GET /resource_providers/UUID/usages.
-func (c *Client) Usage(_ context.Context, uuid string) (model.Resources, error) {
-	return readProvider(c, "usage", uuid, func(*provider) model.Resources { return c.usage(uuid, nil) })
+func (c *Client) Usage(_ context.Context, uuid string) (model.Resources, int64, error) {
+	p, err := readProvider(c, "usage", uuid, func(p *provider) provider {
+		seen := *p
+		seen.Used = c.usage(uuid, nil)
+		return seen
+	})
+	return p.Used, p.generation, err
 }
 
 // Consumers is GET /resource_providers/UUID/allocations.

@@ -65,26 +65,32 @@ func (s *search) claimsOf(picks []model.Pick) (claims []*claim) {
 func (s *search) claim(ctx context.Context, hold *fleet.Hold) (won bool, err error) {
 	r := &rollback{claims: s.claimsOf(hold.Picks), release: hold.Release, log: s.Log}
 
-	// Memory is nearly always right, so the confirmation runs beside the claim and not before it.
+	// Memory is nearly always right, so the confirmation runs beside the claim and after it, and not before.
 	var (
-		confirming sync.WaitGroup
-		verdict    fleet.Verdict
-		confirmErr error
+		reading sync.WaitGroup
+		readErr error
+		verdict fleet.Verdict
 	)
-	confirming.Go(func() { verdict, confirmErr = hold.ConfirmProviders(ctx) })
-	err = s.write(ctx, hold, r.claims)
-	confirming.Wait()
-	if err != nil {
-		hold.Release()
+	reading.Go(func() { readErr = hold.ReadAggregates(ctx) })
+	written, err := s.writeInParts(ctx, hold, r.claims)
+	reading.Wait()
+	switch {
+	case errors.Is(err, model.ErrInDoubt):
 		// The caller is not kept waiting for Placement again.
-		if r.inDoubt = errors.Is(err, model.ErrInDoubt); r.inDoubt {
-			s.undoLater(r)
-		}
+		r.inDoubt = true
+		hold.Release()
+		s.undoLater(r)
 		return false, err
+	case err != nil && written == 0:
+		hold.Release()
+		return false, err
+	case err != nil:
+		r.claims = r.claims[:written]
+		return false, cmp.Or(s.undo(ctx, r), err)
 	}
 
-	if err = confirmErr; err == nil && !verdict.Stale {
-		err = s.fleet.ConfirmRoom(ctx, hold.Picks)
+	if err = readErr; err == nil {
+		verdict, err = hold.ConfirmClaim(ctx)
 	}
 	if err == nil && !verdict.Stale && !s.tenure.held(ctx) {
 		err = ErrLockLost
@@ -95,6 +101,20 @@ func (s *search) claim(ctx context.Context, hold *fleet.Hold) (won bool, err err
 	hold.Commit()
 	s.claimed = r
 	return true, nil
+}
+
+// mostPerWrite keeps a transaction to about a second. The database locks other claims out for much of it.
+const mostPerWrite = 100
+
+// writeInParts counts the claims that were made before any failure.
+func (s *search) writeInParts(ctx context.Context, hold *fleet.Hold, claims []*claim) (written int, err error) {
+	for part := range slices.Chunk(claims, mostPerWrite) {
+		if err := s.write(ctx, hold, part); err != nil {
+			return written, err
+		}
+		written += len(part)
+	}
+	return written, nil
 }
 
 // write makes all of the claims or none, in one transaction.

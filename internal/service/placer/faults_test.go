@@ -205,3 +205,20 @@ func TestTheOldestRollbacksGiveWayPastTheBound(t *testing.T) {
 		p.script(func(string, int) memcloud.Fate { return memcloud.Fate{Refused: true} })
 	})
 }
+
+func TestALargeBatchIsClaimedInPartsAndUndoneWhole(t *testing.T) {
+	inBubble(t, 30, func(t *testing.T, r *rig) {
+		p := r.start()
+		p.script(func(call string, nth int) memcloud.Fate {
+			return memcloud.Fate{Refused: call == "placement allocate" && nth == 3}
+		})
+		_, err := p.deliver(r.request(210, size(1), nil))
+		want(t, "outage", errors.Is(err, model.ErrPlacementUnavailable), true)
+		want(t, "claims left", len(r.Allocations()), 0)
+
+		p.script(nil)
+		p.place(r.request(210, size(1), nil))
+		want(t, "claims", len(r.Allocations()), 210)
+		want(t, "writes", p.count("placement allocate"), 3)
+	})
+}

@@ -39,7 +39,7 @@ func TestInterleavings(t *testing.T) {
 
 type noReadBack struct{ fleet.Placement }
 
-func (noReadBack) Usage(context.Context, string) (model.Resources, error) { return nil, nil }
+func (noReadBack) Usage(context.Context, string) (model.Resources, int64, error) { return nil, 0, nil }
 
 type noLock struct{ placer.Groups }
 

@@ -19,7 +19,7 @@ type post struct {
 // them all at one provider, whose generation separate calls would fight over.
 func (s *search) post(ctx context.Context, hold *fleet.Hold, consumers []model.Consumer) error {
 	// A large claim would keep the others waiting, and one that adds to a consumer's allocations fails at first.
-	if len(consumers) > fleet.LargeClaim || s.adds {
+	if len(hold.Picks) > fleet.LargeClaim || s.adds {
 		return s.allocations.Allocate(ctx, consumers)
 	}
 	own := &post{consumers, errors.New("the claim was abandoned")}

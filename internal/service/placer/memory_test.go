@@ -125,3 +125,18 @@ func TestADeadProcessesClaimStopsCounting(t *testing.T) {
 		within(t, 6*time.Second, func() { want(t, "the host", p.place(r.request(1, size(8), nil)), "h1") })
 	})
 }
+
+func TestTraitsAreReadOnlyOnceSomeoneElseHasChangedTheHost(t *testing.T) {
+	inBubble(t, 2, func(t *testing.T, r *rig) {
+		p := r.start()
+		for range 3 {
+			want(t, "host", p.place(r.request(1, size(1), nil)), "h1")
+		}
+		want(t, "calls to Placement", p.count("placement"), 6)
+
+		r.Change("h1", func(h *model.Provider) { h.Traits = h.Traits.With("COMPUTE_STATUS_DISABLED") })
+		req := r.request(1, size(1), nil)
+		want(t, "host", p.place(req), "h2")
+		want(t, "claim", r.providersOf(req.Instances[0]), "h2")
+	})
+}

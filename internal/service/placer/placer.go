@@ -65,9 +65,19 @@ type Placer struct {
 // New returns a placer that works on so many requests at once. Run must run beside it.
 func New(f *fleet.Fleet, allocations Allocations, groups Groups, workers int, meters Meters) *Placer {
 	return &Placer{
-		fleet: f, allocations: allocations, groups: groups, meters: meters, workers: workers,
+		fleet: f, allocations: counted{allocations, f}, groups: groups, meters: meters, workers: workers,
 		tenures: map[string]*tenure{}, wake: make(chan struct{}, 1),
 	}
+}
+
+// counted tells the fleet of each write.
+type counted struct {
+	Allocations
+	fleet *fleet.Fleet
+}
+
+func (c counted) Allocate(ctx context.Context, consumers []model.Consumer) error {
+	return c.fleet.Allocating(consumers, func() error { return c.Allocations.Allocate(ctx, consumers) })
 }
 
 // Job is one request on its way.

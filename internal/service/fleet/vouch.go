@@ -1,0 +1,51 @@
+package fleet
+
+import (
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/placement"
+)
+
+// vouched is a provider's traits, and the generation that it has if nothing but this process's claims has
+// changed it since they were read. Placement adds one for each change of traits, and for each write of allocations.
+type vouched struct {
+	traits     model.Set
+	generation int64
+	// at is when the traits arrived; zero if they never have.
+	at moment
+}
+
+// holdsAt reports whether the traits are still the provider's, which was seen at that generation after v was.
+func (v vouched) holdsAt(generation int64) bool { return v.at != 0 && v.generation == generation }
+
+// Allocating counts a write of the consumers' allocations, so that it is not taken for a change of traits.
+func (f *Fleet) Allocating(consumers []model.Consumer, write func() error) error {
+	began := f.begin()
+	if err := write(); err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	counted := map[*provider]bool{}
+	for _, consumer := range consumers {
+		for uuid := range consumer.Allocations {
+			// Traits that arrived meanwhile may have come with this write's generation.
+			if p := f.providers[uuid]; p != nil && p.vouched.at < began && !counted[p] {
+				p.vouched.generation, counted[p] = p.vouched.generation+1, true
+			}
+		}
+	}
+	return nil
+}
+
+// vouchFor takes the summaries' traits, with the generations of a listing that was read before them. The caller holds mu.
+func (f *Fleet) vouchFor(summaries []model.Provider, listing []placement.Listed) {
+	generations := make(map[string]int64, len(listing))
+	for _, l := range listing {
+		generations[l.UUID] = l.Generation
+	}
+	for _, summary := range summaries {
+		if generation, listed := generations[summary.UUID]; listed && f.providers[summary.UUID] != nil {
+			f.providers[summary.UUID].vouched = vouched{summary.Traits, generation, f.tick()}
+		}
+	}
+}

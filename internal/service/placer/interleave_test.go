@@ -181,7 +181,7 @@ func (s *storm) fate(call string, _ int) memcloud.Fate {
 	switch {
 	case s.chance(1):
 		fate.Before = s.upTo(2 * time.Second)
-	case s.chance(1):
+	case s.chance(1): //nolint:gocritic // a second draw
 		fate.After, fate.During = s.upTo(2*time.Second), s.upTo(time.Second)
 	case call == "placement allocate" && s.chance(3):
 		fate.Lost, fate.Before = true, s.upTo([]time.Duration{usual, 20 * time.Second}[s.intN(2)])
@@ -248,7 +248,7 @@ func (s *storm) call(req *model.Request) (picks []model.Pick) {
 			case s.chance(2):
 				p.Abandon(job, s.intN(2) == 0)
 				outcome = "undelivered"
-			case s.chance(2):
+			case s.chance(2): //nolint:gocritic // a second draw
 				p.Abandon(job, true)
 			case job.Decision.Explanation.DecidedBy == "an earlier delivery of the same call":
 				outcome = "adopted"

@@ -18,7 +18,7 @@ func (p *process) reserve(req *model.Request) *fleet.Hold {
 	return hold
 }
 
-func (p *process) usedVCPUs(host string) int64 { return p.fleet.Host(host).Used.Of(model.VCPU) }
+func (p *process) vcpusOnH1() int64 { return p.fleet.Host("h1").Used.Of(model.VCPU) }
 
 func TestASlowReadUndoesNeitherAClaimNorARelease(t *testing.T) {
 	for call, read := range map[string]func(*process, *fleet.Hold) error{
@@ -35,12 +35,12 @@ func TestASlowReadUndoesNeitherAClaimNorARelease(t *testing.T) {
 				must(t, read(p, hold))
 			}
 			during(func() { r.SetAllocations(req.Instances[0], hold.Picks[0].Candidate.Allocations) })
-			want(t, call+": usage with the claim", p.usedVCPUs("h1"), 2)
+			want(t, call+": usage with the claim", p.vcpusOnH1(), 2)
 			during(func() {
 				r.SetAllocations(req.Instances[0], nil)
 				hold.Release()
 			})
-			want(t, call+": usage after the release", p.usedVCPUs("h1"), 0)
+			want(t, call+": usage after the release", p.vcpusOnH1(), 0)
 		})
 	}
 }
@@ -106,7 +106,7 @@ func TestProcessesCountEachOthersClaimsAndKeepApart(t *testing.T) {
 		one.script(slowClaims)
 		done := one.burst(1, func() *model.Request { return r.request(1, size(2), nil) })
 		time.Sleep(5 * time.Millisecond)
-		want(t, "the usage heard of", other.usedVCPUs("h1"), 2)
+		want(t, "the usage heard of", other.vcpusOnH1(), 2)
 		want(t, "the host while that claim is in flight", other.place(r.request(1, size(1), nil)), "h2")
 		done()
 		time.Sleep(5 * time.Millisecond)
@@ -121,7 +121,7 @@ func TestADeadProcessesClaimStopsCounting(t *testing.T) {
 		r.connect(func() time.Duration { return 0 }, dead, p)
 		dead.reserve(r.request(1, size(8), nil))
 		time.Sleep(time.Millisecond)
-		want(t, "the usage heard of", p.usedVCPUs("h1"), 8)
+		want(t, "the usage heard of", p.vcpusOnH1(), 8)
 		within(t, 6*time.Second, func() { want(t, "the host", p.place(r.request(1, size(8), nil)), "h1") })
 	})
 }

@@ -30,6 +30,8 @@ type Pipeline struct {
 	ShuffleTies bool
 	// Leeway is how much weight a lone server may give up to stay off a busy host.
 	Leeway float64
+	// Spare, if set, keeps room for evacuations.
+	Spare *Spare
 }
 
 // Input is all that a decision depends on. Decide changes none of it.

@@ -304,3 +304,26 @@ func TestFillLeavesNothingFreeOfAnOvercommittedClass(t *testing.T) {
 		t.Errorf("%d vCPUs are free on a host that uses 40 of 32", got)
 	}
 }
+
+func TestOnlyMovesMayTakeTheRoomThatIsKept(t *testing.T) {
+	p := packing(t)
+	p.Spare = &Spare{DownAfter: time.Minute}
+	move := request(1, 8)
+	move.Destination.Cell = "cell1"
+	for _, test := range []struct {
+		req  *model.Request
+		used []int64
+		want string
+	}{
+		{request(1, 8), []int64{24, 32, 0}, "h1"},
+		{request(2, 8), []int64{24, 32, 0}, "refused after 1: map[kept for evacuations:1 short of VCPU:2]"},
+		{request(1, 8), []int64{16, 16}, "refused after 0: map[kept for evacuations:2]"},
+		{request(1, 8), []int64{0}, "h1"},
+		{move, []int64{32, 0}, "h2"},
+	} {
+		d, err := p.Decide(Input{Request: test.req, State: model.State{Hosts: hosts(test.used...)}, Now: now})
+		if got := summary(d); err != nil || got != test.want {
+			t.Errorf("%v: got %q, %v; want %q", test.used, got, err, test.want)
+		}
+	}
+}

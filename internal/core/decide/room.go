@@ -25,6 +25,9 @@ func (r *run) admit(h *model.Host) model.Reason {
 	} else if reason = r.Finder.Find(h, r.Pools, nil); reason == "" {
 		reason = firstFailure(r.checks, h, nil)
 	}
+	if reason == "" && r.kept != nil && r.takesKept(h) {
+		return keptForEvacuations
+	}
 	if reason == "" && r.Offered != nil && !r.Offered[h.UUID] {
 		return NotOffered
 	}

@@ -28,6 +28,8 @@ type run struct {
 	steered  []model.Weighed
 	picks    []model.Pick
 	rejected tally
+	// kept is the room that a boot must leave, by host UUID.
+	kept map[string]model.Resources
 	// stoodBack is set if the best host was passed over for being busy.
 	stoodBack bool
 	// drops is kept only for an explanation.
@@ -49,7 +51,8 @@ type memory struct {
 
 var memories = sync.Pool{New: func() any { return new(memory) }}
 
-func (p *Pipeline) start(in Input) (*run, error) {
+// prepare reads the request, and looks at no host.
+func (p *Pipeline) prepare(in Input) (*run, error) {
 	req := in.Request
 	r := &run{Pipeline: p, Input: in, flavor: new(req.Flavor)}
 	var err error
@@ -63,16 +66,26 @@ func (p *Pipeline) start(in Input) (*run, error) {
 	if r.checks, err = p.checks(req, in.Now); err != nil {
 		return nil, err
 	}
-	if r.scale, err = p.Weighers.Prepare(req, in.Now); err != nil {
+	r.scale, err = p.Weighers.Prepare(req, in.Now)
+	return r, err
+}
+
+func (p *Pipeline) start(in Input) (*run, error) {
+	r, err := p.prepare(in)
+	if err != nil {
 		return nil, err
 	}
 	if r.steer, err = p.steer(in); err != nil {
 		return nil, err
 	}
 
+	if p.Spare != nil && isBoot(in.Request) {
+		r.kept = p.Spare.kept(in.Hosts, in.Now)
+	}
+
 	r.memory = memories.Get().(*memory)
 	r.pool, r.drops = slices.Grow(r.memory.pool[:0], len(in.Hosts)), r.memory.drops[:0]
-	scope := newScope(req, in.Barred)
+	scope := newScope(in.Request, in.Barred)
 	for _, host := range in.Hosts {
 		reason := scope.excludes(host)
 		if reason == "" {

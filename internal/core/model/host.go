@@ -60,3 +60,29 @@ func (h *Host) Label() string {
 	}
 	return h.Name + " (" + h.Node + ")"
 }
+
+// InUse reports whether the host has a server or a claim.
+func (h *Host) InUse() bool { return len(h.Servers) > 0 || !h.Used.IsZero() }
+
+// Classes returns the names of the resource classes that the host has in Placement.
+func (h *Host) Classes() Set {
+	var names []string
+	for class := range h.Capacity.With(Bandwidth, 0).All() {
+		names = append(names, class.String())
+	}
+	return SetOf(names...)
+}
+
+// Up reports whether the host's service is running, and its state is known.
+func (h *Host) Up(now time.Time, downAfter time.Duration) bool {
+	return h.Aside == "" && !h.Service.ForcedDown && now.Sub(h.Service.LastSeen) <= downAfter
+}
+
+// HasStrayClaim reports whether the host would be in use with all of its servers gone, as when one is on its way there.
+func (h *Host) HasStrayClaim() bool {
+	held := int64(0)
+	for _, s := range h.Servers {
+		held += s.On(h.UUID).Of(MemoryMB)
+	}
+	return h.Used.Of(MemoryMB) > held
+}

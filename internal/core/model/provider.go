@@ -3,6 +3,9 @@ package model
 // SharingTrait marks a provider whose inventory serves every tree in its aggregates.
 const SharingTrait = "MISC_SHARES_VIA_AGGREGATE"
 
+// DisabledTrait marks the root provider of a host whose service is disabled.
+const DisabledTrait = "COMPUTE_STATUS_DISABLED"
+
 // Provider is a resource provider in Placement.
 type Provider struct {
 	Inventory

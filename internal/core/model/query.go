@@ -38,7 +38,7 @@ func RejectsTraits(traits Set, required, forbidden []string) Reason {
 	for _, name := range forbidden {
 		switch {
 		case !traits.Has(name):
-		case name == "COMPUTE_STATUS_DISABLED":
+		case name == DisabledTrait:
 			return "disabled"
 		default:
 			return Reason("with the forbidden trait " + name)

@@ -39,5 +39,10 @@ func (s Set) With(names ...string) Set {
 	return SetOf(append(s.Names(), names...)...)
 }
 
+// Without returns the set with a member fewer.
+func (s Set) Without(name string) Set {
+	return SetOf(slices.DeleteFunc(s.Names(), func(member string) bool { return member == name })...)
+}
+
 // Meets reports whether the sets have a member in common.
 func (s Set) Meets(other Set) bool { return slices.ContainsFunc(s.Names(), other.Has) }

@@ -1,0 +1,36 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// Emptied returns the host with no server and no claim. Its PCI pools stay, since nova reports only their free devices.
+func (h *Host) Emptied() *Host {
+	after, facts := *h, *h.Facts
+	after.Used, after.Servers, after.Tree, after.Facts = nil, nil, slices.Clone(h.Tree), &facts
+	after.Load = Load{FreeRAMMB: facts.RAMMB, FreeDiskMB: facts.DiskGB * 1024}
+	for i := range after.Tree {
+		after.Tree[i].Used = nil
+	}
+	facts.NUMA = slices.Clone(facts.NUMA)
+	for i := range facts.NUMA {
+		cell := &facts.NUMA[i]
+		cell.SharedUsed, cell.MemoryUsedMB, cell.DedicatedFree = 0, 0, cell.DedicatedCPUs
+		cell.FreeThreads, cell.Pages = slices.Repeat([]uint8{cell.Threads}, len(cell.FreeThreads)), slices.Clone(cell.Pages)
+		for size := range cell.Pages {
+			cell.Pages[size].Used = 0
+		}
+	}
+	return &after
+}
+
+// Enabled returns the host as it would be once it is up and enabled.
+func (h *Host) Enabled(now time.Time) *Host {
+	after := *h
+	after.Service, after.Traits, after.Tree = Service{LastSeen: now}, h.Traits.Without(DisabledTrait), slices.Clone(h.Tree)
+	if after.Tree != nil {
+		after.Tree[0].Traits = after.Traits
+	}
+	return &after
+}

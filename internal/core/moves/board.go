@@ -1,0 +1,228 @@
+package moves
+
+import (
+	"cmp"
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// board is a cloud on which moves are tried and taken back. Hosts go by their index.
+type board struct {
+	*Cloud
+	judge
+	goal
+	hosts  []*model.Host
+	pools  model.Pools
+	index  map[string]int
+	guests []*guest
+	on     [][]*guest
+	// out marks the hosts that are lost or are being emptied.
+	out   []bool
+	trail []step
+	// weighed is reused from guest to guest.
+	weighed []model.Weighed
+	room
+}
+
+// goal says which rules hold.
+type goal int
+
+const (
+	migrating  goal = iota
+	packing         // migrating, and no further than q
+	evacuating      // without the limits of a migration
+)
+
+type guest struct {
+	*Guest
+	*kind
+	server     *model.Server
+	host, home int
+	// occupied counts its group's members on each host.
+	occupied map[string]int
+}
+
+// step is a move on the board.
+type step struct {
+	guest         *guest
+	from, to      int
+	before, after *model.Server
+}
+
+func (c *Cloud) newBoard(goal goal) *board {
+	n := len(c.Hosts)
+	b := &board{
+		Cloud: c, goal: goal, hosts: make([]*model.Host, n), pools: c.Pools,
+		index: make(map[string]int, n), on: make([][]*guest, n), out: make([]bool, n),
+	}
+	for i, h := range c.Hosts {
+		// IoOpsFilter limits how fast a host fills, not how far.
+		b.hosts[i], b.index[h.Name] = new(*h), i
+		b.hosts[i].Load.IOOps = 0
+	}
+	b.judge, b.room = b.newJudge(), b.newRoom()
+	kindOf := model.Memo(b.newKind)
+	occupied := model.Memo(func(*model.Group) map[string]int { return map[string]int{} })
+	for i, h := range c.Hosts {
+		for _, server := range h.Servers {
+			g := &guest{Guest: c.Guests[server.UUID], server: server, host: i, home: i}
+			if g.kind = kindOf(g.Request); g.Group != nil {
+				g.occupied = occupied(g.Group)
+				g.occupied[h.Name]++
+			}
+			b.guests, b.on[i] = append(b.guests, g), append(b.on[i], g)
+		}
+	}
+	return b
+}
+
+// move takes the guest to a host that admits it.
+func (b *board) move(g *guest, to int) {
+	after := b.seeker(g).Server(g.server.UUID, b.hosts[to], b.poolsFor(g))
+	after.Created, after.Building = g.server.Created, false
+	b.trail = append(b.trail, step{g, g.host, to, g.server, after})
+	b.put(g, to, after)
+}
+
+func (b *board) put(g *guest, to int, server *model.Server) {
+	from := g.host
+	b.setHost(from, b.hosts[from].Without(g.server))
+	b.setHost(to, b.hosts[to].With(server))
+	b.pools = b.pools.Without(g.server).With(server)
+	b.on[from], b.on[to] = slices.DeleteFunc(b.on[from], func(other *guest) bool { return other == g }), append(b.on[to], g)
+	if name := b.hosts[from].Name; g.occupied != nil {
+		g.occupied[b.hosts[to].Name]++
+		if g.occupied[name]--; g.occupied[name] == 0 {
+			delete(g.occupied, name)
+		}
+	}
+	g.host, g.server = to, server
+}
+
+func (b *board) setHost(i int, h *model.Host) {
+	b.hosts[i] = h
+	b.setFree(i, h)
+}
+
+// undo takes back the moves after the first so many, and returns them.
+func (b *board) undo(mark int) []step {
+	undone := slices.Clone(b.trail[mark:])
+	for _, s := range slices.Backward(undone) {
+		b.put(s.guest, s.from, s.before)
+	}
+	b.trail = b.trail[:mark]
+	return undone
+}
+
+// redo makes all of the moves again if they still fit, or none.
+func (b *board) redo(steps []step) bool {
+	mark := len(b.trail)
+	for _, s := range steps {
+		if s.guest.host != s.from || !b.admits(s.guest, s.to) {
+			b.undo(mark)
+			return false
+		}
+		b.move(s.guest, s.to)
+	}
+	return true
+}
+
+// straighten sends each guest that has moved since the mark straight to its last host, if some order of the moves allows it.
+func (b *board) straighten(mark int) {
+	last := map[*guest]int{}
+	for i, s := range b.trail[mark:] {
+		last[s.guest] = i
+	}
+	if len(last) == len(b.trail)-mark {
+		return
+	}
+	steps := b.undo(mark)
+	var left []step
+	for i, s := range steps {
+		if last[s.guest] == i && s.to != s.guest.host {
+			left = append(left, s)
+		}
+	}
+	for waiting := 0; len(left) != waiting; {
+		waiting = len(left)
+		left = slices.DeleteFunc(left, func(s step) bool {
+			s.from = s.guest.host
+			return b.redo([]step{s})
+		})
+	}
+	if len(left) > 0 {
+		b.undo(mark)
+		b.redo(steps)
+	}
+}
+
+// where returns the hosts that the test holds for.
+func (b *board) where(test func(host int) bool) (hosts []int) {
+	for i := range b.hosts {
+		if test(i) {
+			hosts = append(hosts, i)
+		}
+	}
+	return hosts
+}
+
+// open reports whether the host may be given servers.
+func (b *board) open(host int) bool { return !b.out[host] && b.enabled(b.hosts[host]) }
+
+func (b *board) setOut(hosts []int, out bool) {
+	for _, host := range hosts {
+		b.out[host] = out
+	}
+}
+
+// guestsOn returns the hosts' guests, the largest first and equal ones together.
+func (b *board) guestsOn(hosts ...int) (guests []*guest) {
+	for _, host := range hosts {
+		guests = append(guests, b.on[host]...)
+	}
+	slices.SortFunc(guests, func(a, b *guest) int {
+		if a.kind == b.kind {
+			return cmp.Compare(a.server.UUID, b.server.UUID)
+		}
+		return cmp.Or(cmp.Compare(b.size, a.size), a.number-b.number)
+	})
+	return guests
+}
+
+func (b *board) movesSince(mark int) []Move {
+	moves := make([]Move, 0, len(b.trail)-mark)
+	for _, s := range b.trail[mark:] {
+		move := Move{Guest: s.guest.Guest, From: b.hosts[s.from].Name, To: b.hosts[s.to].Name, Before: s.before, After: s.after}
+		for _, a := range s.before.Allocations {
+			if b.pools.Find(a.Provider) == nil {
+				move.LocalDiskGB += a.Resources.Of(model.DiskGB)
+			}
+		}
+		moves = append(moves, move)
+	}
+	return moves
+}
+
+func (b *board) names(hosts []int) []string {
+	names := make([]string, len(hosts))
+	for i, host := range hosts {
+		names[i] = b.hosts[host].Name
+	}
+	return names
+}
+
+// indices passes over a name that no host has.
+func (b *board) indices(names []string) (hosts []int) {
+	for _, name := range names {
+		if i, ok := b.index[name]; ok {
+			hosts = append(hosts, i)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
+func (b *board) plan(emptied []int, stuck []Stuck) *Plan {
+	return &Plan{Moves: b.movesSince(0), Emptied: b.names(emptied), Stuck: stuck, After: b.hosts, LowerBound: b.lowerBound()}
+}

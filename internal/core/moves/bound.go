@@ -1,0 +1,64 @@
+package moves
+
+import (
+	"fmt"
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// lowerBound takes the largest hosts until they hold the sum of each class, or the largest anti-affinity group.
+func (b *board) lowerBound() (bound int) {
+	for c := range model.Class(b.width) {
+		var used int64
+		limits := make([]int64, len(b.hosts))
+		for i, h := range b.hosts {
+			used, limits[i] = used+h.Used.Of(c), max(b.limitOf(i)[c], h.Used.Of(c))
+		}
+		slices.Sort(limits)
+		needed := 0
+		for ; used > 0; needed++ {
+			used -= limits[len(limits)-1-needed]
+		}
+		bound = max(bound, needed)
+	}
+	members := map[*model.Group]int{}
+	for _, g := range b.guests {
+		if group := g.Group; group != nil && group.Policy == model.AntiAffinity {
+			members[group]++
+			bound = max(bound, min(len(g.occupied), (members[group]+group.MaxPerHost-1)/group.MaxPerHost))
+		}
+	}
+	return bound
+}
+
+// Faults describes each host that is over its capacity, and each group whose rule is broken.
+func (c *Cloud) Faults() (faults []string) {
+	occupied := map[*model.Group]map[string]int{}
+	var groups []*model.Group
+	for _, h := range c.Hosts {
+		for class, capacity := range h.Capacity.All() {
+			if used := h.Used.Of(class); used > capacity {
+				faults = append(faults, fmt.Sprintf("host %s is over its capacity: %d %s of %d", h.Name, used, class, capacity))
+			}
+		}
+		for _, s := range h.Servers {
+			group := c.Guests[s.UUID].Group
+			if group == nil || !group.Policy.Hard() {
+				continue
+			}
+			if occupied[group] == nil {
+				occupied[group], groups = map[string]int{}, append(groups, group)
+			}
+			if occupied[group][h.Name]++; group.Policy == model.AntiAffinity && occupied[group][h.Name] == group.MaxPerHost+1 {
+				faults = append(faults, fmt.Sprintf("the anti-affinity group %s has too many members on %s", group.UUID, h.Name))
+			}
+		}
+	}
+	for _, group := range groups {
+		if n := len(occupied[group]); group.Policy == model.Affinity && n > 1 {
+			faults = append(faults, fmt.Sprintf("the affinity group %s is on %d hosts", group.UUID, n))
+		}
+	}
+	return faults
+}

@@ -1,0 +1,97 @@
+// Package moves plans the migrations that drain hosts, patch them in waves or free
+// them, and the evacuations that a lost host needs. It asks decide where a server
+// may go, so every filter and group rule holds. It does no I/O.
+package moves
+
+import (
+	"time"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+)
+
+// Cloud is what a plan starts from. Planning changes none of it.
+type Cloud struct {
+	// State's hosts have distinct names.
+	model.State
+	// Guests has an entry for each of the hosts' servers, by its UUID.
+	Guests  map[string]*Guest
+	Filters *filter.Chain
+	Packing *option.CrossFill
+
+	DefaultZone string
+	// DownAfter is how long a host may go without a heartbeat.
+	DownAfter time.Duration
+	// Cold lets a stopped server move, by cold migration.
+	Cold bool
+	// AnyCPU and AnyVersion lift those limits of a live migration.
+	AnyCPU, AnyVersion bool
+	Now                time.Time
+}
+
+// Guest is what decides where a server may move.
+type Guest struct {
+	Name string
+	// Request has no Group. Servers that ask for the same should share one.
+	Request *model.Request
+	// Group is nil, or shared by its members. Only its UUID, Policy and MaxPerHost are read.
+	Group *model.Group
+	// Fixed says why only an evacuation may move it.
+	Fixed string
+	// Refused says why the scheduler would give it no host at all.
+	Refused string
+	Stopped bool
+	// Busy is set while nova is building or changing it, which will pass.
+	Busy bool
+	// Barred has the names of hosts that have turned it away.
+	Barred []string
+}
+
+// Move takes a server from one host to another.
+type Move struct {
+	*Guest
+	From, To string
+	// Before and After are the server on each of the hosts.
+	Before, After *model.Server
+	// LocalDiskGB is its disk that is not on a shared pool or a volume.
+	LocalDiskGB int64
+}
+
+// Stuck is a server that stays where it is.
+type Stuck struct {
+	*Guest
+	UUID, Host, Reason string
+}
+
+// Plan has moves that fit when they are made one by one, in order.
+type Plan struct {
+	Moves []Move
+	// Emptied has the hosts that the moves are to leave with no server.
+	Emptied []string
+	Stuck   []Stuck
+	// After has the cloud's hosts, in their order, once the moves are made.
+	After []*model.Host
+	// LowerBound is a number of hosts in use that no plan can go below.
+	LowerBound int
+	// LackedSpare is set if a consolidation found that the cloud did not have its spare to begin with.
+	LackedSpare bool
+}
+
+// Zone returns a host's availability zone.
+func (c *Cloud) Zone(h *model.Host) string { return h.Aggregates.Zone(c.DefaultZone) }
+
+// Up reports whether a host's service is running.
+func (c *Cloud) Up(h *model.Host) bool { return h.Up(c.Now, c.DownAfter) }
+
+func (c *Cloud) enabled(h *model.Host) bool { return c.Up(h) && !h.Service.Disabled }
+
+// InUse counts the hosts that have a server or a claim.
+func InUse(hosts []*model.Host) (n int) {
+	for _, h := range hosts {
+		if h.InUse() {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,149 @@
+package moves
+
+import (
+	"cmp"
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// Limits bound a consolidation.
+type Limits struct {
+	// Moves is the most that the plan may have.
+	Moves int
+	// Spare is how many host failures the hosts left in use must be able to absorb.
+	Spare int
+}
+
+const (
+	// mostMisses ends a try after so many hosts of one cell and zone could not be emptied.
+	mostMisses = 20
+	// mostToPack is how many servers may move to let another in.
+	mostToPack = 3
+	// fewGuests is the size of cloud up to which every one of the tactics is tried.
+	fewGuests = 20_000
+)
+
+// A tactic is the weight of a host's fill against its number of servers, in choosing the next host to empty.
+// A host with few servers costs few moves, and one with little load leaves room for more hosts.
+var tactics = []float64{10, 40, 3}
+
+// emptying is the moves that free one host.
+type emptying struct {
+	host  int
+	steps []step
+}
+
+// Consolidate plans to free the most hosts for the fewest moves. It opens no host, and fills none past q.
+func (c *Cloud) Consolidate(limits Limits) *Plan {
+	b := c.newBoard(packing)
+	_, stuck := b.sortOut(b.guests)
+	held := make([]bool, len(b.hosts))
+	for _, s := range stuck {
+		held[b.index[s.Host]] = true
+	}
+	spare := c.newSpare(limits.Spare)
+	var (
+		best  []step
+		freed []int
+	)
+	for _, fillWeight := range tactics {
+		done := b.keepSpare(b.pack(held, fillWeight, limits.Moves), spare)
+		b.straighten(0)
+		hosts := make([]int, len(done))
+		for i, e := range done {
+			hosts[i] = e.host
+		}
+		b.setOut(hosts, false)
+		if steps := b.undo(0); cmp.Or(len(hosts)-len(freed), len(best)-len(steps), cmp.Compare(ramOf(best), ramOf(steps))) > 0 {
+			best, freed = steps, hosts
+		}
+		if len(b.guests) > fewGuests {
+			break
+		}
+	}
+	b.redo(best)
+	plan := b.plan(freed, stuck)
+	plan.LackedSpare = spare != nil && spare.lacked
+	return plan
+}
+
+func ramOf(steps []step) (mb int64) {
+	for _, s := range steps {
+		mb += s.before.Flavor.MemoryMB
+	}
+	return mb
+}
+
+// pack empties one host after another, and leaves them out. Room is made only once no host can be emptied without.
+func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emptying) {
+	targets := b.tightestFirst(b.where(func(host int) bool { return b.open(host) && b.hosts[host].InUse() }))
+	cost := make([]float64, len(b.hosts))
+	rank := func(host int) {
+		// A guest that has moved can go straight on, at no more cost.
+		cost[host] = fillWeight * b.fill(host)
+		for _, g := range b.on[host] {
+			if g.home == host {
+				cost[host]++
+			}
+		}
+	}
+	for _, host := range targets {
+		rank(host)
+	}
+	surplus := InUse(b.hosts) - b.lowerBound()
+	for _, mayMakeRoom := range []bool{false, true} {
+		sources := slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return held[host] || b.hosts[host].HasStrayClaim() })
+		misses, homeless := map[site]int{}, map[likeness]bool{}
+		for len(sources) > 0 && len(done) < surplus {
+			host, mark := slices.MinFunc(sources, func(x, y int) int { return cmp.Compare(cost[x], cost[y]) }), len(b.trail)
+			at := slices.Index(sources, host)
+			sources = slices.Delete(sources, at, at+1)
+			hopeless := slices.ContainsFunc(b.on[host], func(g *guest) bool { return homeless[b.likeness(g)] })
+			if hopeless || mark+len(b.on[host]) > mostMoves || misses[b.sites[host]] == mostMisses {
+				continue
+			}
+			b.out[host] = true
+			if left := b.empty(host, targets, mayMakeRoom); left != nil || len(b.trail) > mostMoves {
+				// One that found no place before any other had moved is no use trying from another host.
+				if left != nil && len(b.trail) == mark {
+					homeless[b.likeness(left)] = true
+				}
+				b.undo(mark)
+				b.out[host] = false
+				misses[b.sites[host]]++
+				continue
+			}
+			done = append(done, emptying{host, slices.Clone(b.trail[mark:])})
+			at = slices.Index(targets, host)
+			targets = slices.Delete(targets, at, at+1)
+			for _, s := range b.trail[mark:] {
+				rank(s.from)
+				rank(s.to)
+			}
+		}
+	}
+	return done
+}
+
+// empty stops at the first guest that finds no place, and returns it.
+func (b *board) empty(host int, targets []int, mayMakeRoom bool) *guest {
+	guests := b.guestsOn(host)
+	if !mayMakeRoom {
+		targets = b.withRoom(targets, guests)
+	}
+	for _, g := range guests {
+		if !b.place(g, targets) && (!mayMakeRoom || !b.makeRoom(g, targets, mostToPack)) {
+			return g
+		}
+	}
+	return nil
+}
+
+// fill is the mean share of its vCPUs and RAM that the host has given out.
+func (b *board) fill(host int) (mean float64) {
+	for _, c := range []model.Class{model.VCPU, model.MemoryMB} {
+		mean += float64(b.hosts[host].Used.Of(c)) / float64(max(1, b.limitOf(host)[c])) / 2
+	}
+	return mean
+}

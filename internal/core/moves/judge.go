@@ -1,0 +1,161 @@
+package moves
+
+import (
+	"slices"
+
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/weigher"
+)
+
+// mostSeekers bounds the memory for prepared requests, of which a cloud can have one for each server.
+const mostSeekers = 4096
+
+// judge has what the board needs to say where a guest may go.
+type judge struct {
+	pipeline *decide.Pipeline
+	seekers  map[seekerKey]*seeker
+	// number gives each name of a cell or zone, and each platform, a number that is quick to compare.
+	number       func(string) int
+	sites        []site
+	incompatible func([2]int) model.Reason
+	// byUUID is nil until a hint names a server.
+	byUUID map[string]*guest
+	// bare returns a host with no server on it.
+	bare func(int) *model.Host
+}
+
+type site struct{ cell, zone, platform int }
+
+type seekerKey struct {
+	request    *model.Request
+	policy     model.GroupPolicy
+	maxPerHost int
+}
+
+type seeker struct {
+	decide.Seeker
+	// group stands for whichever group of this policy is being asked about.
+	group model.Group
+	err   error
+}
+
+func (b *board) newJudge() judge {
+	weighing := option.DefaultWeighers(model.Newest)
+	weighing.CrossFill, weighing.Classes = b.Packing, []string{
+		"nova.scheduler.weights.affinity.ServerGroupSoftAffinityWeigher", "nova.scheduler.weights.affinity.ServerGroupSoftAntiAffinityWeigher",
+	}
+	weighers, _ := weigher.New(weighing) // Only an unknown class is an error.
+	j := judge{pipeline: &decide.Pipeline{Filters: b.Filters, Weighers: weighers}, seekers: map[seekerKey]*seeker{}}
+	numbered := 0
+	j.number = model.Memo(func(string) int { numbered++; return numbered })
+	var platforms []platform
+	numberOf := model.Memo(func(p platform) int { platforms = append(platforms, p); return len(platforms) - 1 })
+	for _, h := range b.hosts {
+		j.sites = append(j.sites, site{j.number(h.Cell), j.number(b.Zone(h)), numberOf(platformOf(h))})
+	}
+	j.incompatible = model.Memo(func(pair [2]int) model.Reason { return b.refusesLive(platforms[pair[0]], platforms[pair[1]]) })
+	j.bare = model.Memo(func(host int) *model.Host { return b.hosts[host].Emptied() })
+	return j
+}
+
+func (b *board) seeker(g *guest) *seeker {
+	key := seekerKey{request: g.Request}
+	if g.Group != nil {
+		key.policy, key.maxPerHost = g.Group.Policy, g.Group.MaxPerHost
+	}
+	s := b.seekers[key]
+	if s == nil {
+		if len(b.seekers) == mostSeekers {
+			clear(b.seekers)
+		}
+		s = &seeker{group: model.Group{Policy: key.policy, MaxPerHost: key.maxPerHost}}
+		req := *g.Request
+		if req.Located = b.locate(g.Request); g.Group != nil {
+			req.Group = &s.group
+		}
+		// The servers that a hint names may move, so they are looked for each time.
+		if s.Seeker, s.err = b.pipeline.Seek(&req, b.Now); req.Located == nil {
+			b.seekers[key] = s
+		}
+	}
+	s.group.Occupied = g.occupied
+	return s
+}
+
+// locate returns the hosts of the servers that the request's hints name; nil if they name none.
+func (b *board) locate(req *model.Request) map[string][]string {
+	named := slices.Concat(req.Hints["same_host"], req.Hints["different_host"])
+	if len(named) == 0 {
+		return nil
+	}
+	if b.byUUID == nil {
+		b.byUUID = make(map[string]*guest, len(b.guests))
+		for _, g := range b.guests {
+			b.byUUID[g.server.UUID] = g
+		}
+	}
+	located := map[string][]string{}
+	for _, uuid := range named {
+		if g := b.byUUID[uuid]; g != nil {
+			located[uuid] = []string{b.hosts[g.host].Name}
+		}
+	}
+	return located
+}
+
+// poolsFor returns the pools as the guest's claim finds them. A migration holds its share twice, and an evacuation once.
+func (b *board) poolsFor(g *guest) model.Pools {
+	if b.goal == evacuating {
+		return b.pools.Without(g.server)
+	}
+	return b.pools
+}
+
+// admits reports whether the guest can move to the host now.
+func (b *board) admits(g *guest, host int) bool {
+	return fits(g.demand, b.freeOn(host)) && b.rejects(g, host, b.hosts[host]) == ""
+}
+
+// rejects says why the guest cannot go to a host, which is in the state h.
+func (b *board) rejects(g *guest, host int, h *model.Host) model.Reason {
+	from, to := b.sites[g.host], b.sites[host]
+	switch {
+	case host == g.host:
+		return "its own"
+	case to.cell != from.cell:
+		return "in another cell"
+	case g.zone != anyZone && to.zone != g.zone:
+		return "in another zone"
+	case g.Barred != nil && slices.Contains(g.Barred, h.Name):
+		return "where a move has failed"
+	case to.platform != from.platform && b.goal != evacuating && !g.Stopped:
+		if reason := b.incompatible([2]int{from.platform, to.platform}); reason != "" {
+			return reason
+		}
+	}
+	s := b.seeker(g)
+	if s.err != nil {
+		return model.Reason("not asked: " + s.err.Error())
+	}
+	return s.Rejects(h, b.poolsFor(g))
+}
+
+// likeness is equal for guests that the same hosts admit.
+type likeness struct {
+	*kind
+	*model.Group
+	site
+	stopped bool
+	// barred sets apart a guest with hosts of its own to keep off.
+	barred *guest
+}
+
+func (b *board) likeness(g *guest) likeness {
+	l := likeness{kind: g.kind, Group: g.Group, site: b.sites[g.home], stopped: g.Stopped}
+	if g.Barred != nil {
+		l.barred = g
+	}
+	return l
+}

@@ -1,0 +1,128 @@
+package moves
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/internal/core/model"
+)
+
+func want[V any](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func routes(moves []Move) (all []string) {
+	for _, m := range moves {
+		all = append(all, fmt.Sprint(m.Name, ">", m.To))
+	}
+	return all
+}
+
+func TestADrainMakesRoomFirst(t *testing.T) {
+	plan := plain(8, []int64{6}, []int64{3}, []int64{4}).cloud().Drain([]string{"h0"}, nil)
+	want(t, "moves", routes(plan.Moves), []string{"v1>h2", "v0>h1"})
+}
+
+func TestConsolidatingFreesTheCheapestHostsAndKeepsASpare(t *testing.T) {
+	c := plain(8, []int64{3, 1}, []int64{2}, []int64{1, 1}, nil).cloud()
+	for limits, moves := range map[Limits][]string{
+		{Moves: math.MaxInt}:           {"v2>h0", "v3>h0", "v4>h0"},
+		{Moves: 2}:                     {"v2>h0"},
+		{Moves: math.MaxInt, Spare: 1}: {"v2>h0"},
+		{Moves: math.MaxInt, Spare: 2}: nil,
+	} {
+		want(t, fmt.Sprint(limits), routes(c.Consolidate(limits).Moves), moves)
+	}
+	c.Packing.Q = 0.75
+	want(t, "hosts left under q", InUse(c.Consolidate(Limits{Moves: math.MaxInt}).After), 2)
+}
+
+func TestOneZonesSpareCostsAnotherNothing(t *testing.T) {
+	s := plain(8, []int64{1}, []int64{1}, []int64{2}, []int64{2}, []int64{2}, []int64{2})
+	s.hosts[0].zone, s.hosts[1].zone = "b", "b"
+	for i, v := range s.vms {
+		s.vms[i].zone = s.hosts[v.host].zone
+	}
+	want(t, "hosts left", InUse(s.cloud().Consolidate(Limits{Moves: math.MaxInt, Spare: 1}).After), 4)
+}
+
+func TestARoundMovesServersOnceOntoHostsThatAreDone(t *testing.T) {
+	s := plain(8, []int64{4, 4}, []int64{4}, []int64{4}, nil)
+	round := s.cloud().Maintain(s.hostNames(), 0)
+	want(t, "moves", len(round.Moves), 4)
+	want(t, "waves", [][]string{round.Waves[0].Emptied, round.Waves[1].Emptied, round.Waves[2].Emptied}, [][]string{{"h3"}, {"h1", "h2"}, {"h0"}})
+}
+
+func TestEachLimitOfALiveMigrationIsNamed(t *testing.T) {
+	for reason, change := range map[string]func(c *Cloud){
+		"1 with another hypervisor":             func(c *Cloud) { c.Hosts[1].Facts.HypervisorType = "other" },
+		"1 with an older hypervisor":            func(c *Cloud) { c.Hosts[0].Facts.HypervisorVersion++ },
+		"1 without all the features of its CPU": func(c *Cloud) { c.Hosts[0].Facts.CPUInfo = `{"features": ["avx512f"]}` },
+		"it is stopped":                         func(c *Cloud) { c.Guests["v0"].Stopped = true },
+		"its host is down":                      func(c *Cloud) { c.Hosts[0].Service.ForcedDown = true },
+		"it is marked":                          func(c *Cloud) { c.Guests["v0"].Fixed = "it is marked" },
+	} {
+		c := plain(8, []int64{1}, nil).cloud()
+		change(c)
+		if stuck := c.Drain([]string{"h0"}, nil).Stuck; len(stuck) != 1 || !strings.Contains(stuck[0].Reason, reason) {
+			t.Errorf("got %+v, want %q", stuck, reason)
+		}
+		want(t, "evacuations although "+reason, routes(c.Lose([]string{"h0"})[0].Evacuations), []string{"v0>h1"})
+	}
+}
+
+func TestAHintFollowsTheServerThatItNames(t *testing.T) {
+	c := plain(8, []int64{2, 1}, []int64{4}, nil).cloud()
+	c.Filters = filtersOf("DifferentHostFilter")
+	c.Guests["v1"].Request.Hints = map[string][]string{"different_host": {"v0"}}
+	want(t, "moves", routes(c.Drain([]string{"h0"}, nil).Moves), []string{"v0>h1", "v1>h2"})
+}
+
+func TestAMigrationNeedsItsShareOfAPoolTwiceAndAnEvacuationOnce(t *testing.T) {
+	c, rack := plain(8, []int64{1}, nil).cloud(), model.SetOf("rack")
+	disk := model.Resources{}.With(model.DiskGB, 60)
+	c.Pools = model.Pools{{UUID: "pool", Root: "pool", MemberOf: rack, Inventory: model.Inventory{Capacity: disk.With(model.DiskGB, 100), Used: disk}}}
+	c.Hosts[0].MemberOf, c.Hosts[1].MemberOf = rack, rack
+	req, server := c.Guests["v0"].Request, c.Hosts[0].Servers[0]
+	req.Demand, server.Allocations = req.Demand.Plus(disk), append(server.Allocations, model.Allocation{Provider: "pool", Resources: disk})
+	req.Query.Groups[0].Resources = req.Demand
+	want(t, "stuck", len(c.Drain([]string{"h0"}, nil).Stuck), 1)
+	want(t, "disk lost", c.Lose([]string{"h0"})[0].Evacuations[0].LocalDiskGB, 0)
+}
+
+func TestALargeCloudTellsAProofFromASearchThatGaveUp(t *testing.T) {
+	// Servers of even sizes cannot fill holes of odd sizes, which counting does not see.
+	loads := append([][]int64{{10, 8, 8, 6, 6, 6, 4, 4, 2, 2}, {85}, {85}, {87}, {85}}, slices.Repeat([][]int64{{100}}, 20_000)...)
+	for size, proved := range map[int]bool{5: true, len(loads): false} {
+		c := plain(100, loads[:size]...).cloud()
+		c.Filters = filtersOf()
+		loss := c.Lose([]string{"h0"})[0]
+		want(t, fmt.Sprint("unplaced and proved among ", size), []bool{len(loss.Unplaced) > 0, loss.Proved}, []bool{true, proved})
+	}
+}
+
+func TestPowerKeepsAReserveOfEachKindAndSwitchesOnForIt(t *testing.T) {
+	s := plain(8, []int64{8}, nil, nil, nil, nil)
+	s.hosts[4].zone = "b"
+	want(t, "all on", s.cloud().Power(nil, Reserve{Idle: 1}), Switching{Off: []string{"h2", "h3"}, Kept: []string{"h1", "h4"}})
+	s.hosts[2].disabled, s.hosts[3].disabled, s.vms = true, true, append(s.vms, vm{cpu: 1, ram: 1, host: 1})
+	want(t, "h2 disabled by hand", s.cloud().Power([]string{"h3"}, Reserve{Idle: 1}), Switching{On: []string{"h3"}, Kept: []string{"h4"}})
+}
+
+func TestFaultsAreReported(t *testing.T) {
+	s := plain(8, []int64{5, 5}, []int64{1})
+	apart, together := &model.Group{UUID: "apart", Policy: model.AntiAffinity, MaxPerHost: 1}, &model.Group{UUID: "together", Policy: model.Affinity}
+	s.vms[0].group, s.vms[1].group, s.vms[2].group = apart, apart, together
+	s.vms = append(s.vms, vm{ram: 1, group: together})
+	want(t, "faults", s.cloud().Faults(), []string{
+		"host h0 is over its capacity: 10 VCPU of 8", "the anti-affinity group apart has too many members on h0", "the affinity group together is on 2 hosts",
+	})
+}

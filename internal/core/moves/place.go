@@ -1,0 +1,116 @@
+package moves
+
+import (
+	"cmp"
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+)
+
+const (
+	// On a large cloud only the first hosts that admit a guest are weighed.
+	leastWeighed     = 32
+	weighedTimesHost = 160_000
+	// clearingsTried bounds the hosts on which room is sought for one guest.
+	clearingsTried = 24
+)
+
+// place moves the guest to the target that the weigher likes best, if any admits it.
+func (b *board) place(g *guest, targets []int) bool {
+	most := max(leastWeighed, weighedTimesHost/len(b.hosts))
+	b.weighed = b.weighed[:0]
+	for _, host := range targets {
+		if fits(g.demand, b.freeOn(host)) && !b.out[host] && b.admits(g, host) {
+			if b.weighed = append(b.weighed, model.Weighed{Host: b.hosts[host]}); len(b.weighed) == most {
+				break
+			}
+		}
+	}
+	if len(b.weighed) == 0 {
+		return false
+	}
+	b.seeker(g).Weigh(b.weighed)
+	best := slices.MaxFunc(b.weighed, func(x, y model.Weighed) int { return cmp.Compare(x.Weight, y.Weight) })
+	b.move(g, b.index[best.Host.Name])
+	return true
+}
+
+// firstThatAdmits returns -1 if no target does.
+func (b *board) firstThatAdmits(g *guest, targets []int) int {
+	for _, host := range targets {
+		if fits(g.demand, b.freeOn(host)) && !b.out[host] && b.admits(g, host) {
+			return host
+		}
+	}
+	return -1
+}
+
+// clearing is a host, and the guests that would have to leave it to let another in.
+type clearing struct {
+	host    int
+	leavers []*guest
+	size    float64
+}
+
+// makeRoom moves the guest to the target from which the fewest others, and at most so many, must move first.
+func (b *board) makeRoom(g *guest, targets []int, most int) bool {
+	roomy := b.roomiestFirst(slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return b.out[host] }))
+	roomy = roomy[:min(len(roomy), max(leastWeighed, weighedTimesHost/len(b.hosts))*8)]
+	hasRoom := model.Memo(func(k *kind) bool {
+		return slices.ContainsFunc(roomy, func(host int) bool { return fits(k.demand, b.freeOn(host)) })
+	})
+	// A cold migration is only for a host that must be emptied.
+	canLeave := func(other *guest) bool { return !other.Stopped && hasRoom(other.kind) && b.held(other) == "" }
+	var clearings []clearing
+	for _, host := range roomy {
+		if c, ok := b.clear(g, host, most, canLeave); ok && b.rejects(g, host, b.bare(host)) == "" {
+			clearings = append(clearings, c)
+		}
+	}
+	slices.SortStableFunc(clearings, func(x, y clearing) int { return cmp.Or(len(x.leavers)-len(y.leavers), cmp.Compare(x.size, y.size)) })
+	mark := len(b.trail)
+	for _, c := range clearings[:min(len(clearings), clearingsTried)] {
+		if b.placeAll(c.leavers, targets) && b.admits(g, c.host) {
+			b.move(g, c.host)
+			return true
+		}
+		b.undo(mark)
+	}
+	return false
+}
+
+func (b *board) placeAll(guests []*guest, targets []int) bool {
+	return !slices.ContainsFunc(guests, func(g *guest) bool { return !b.place(g, targets) })
+}
+
+// clear picks, each time, the leaver that frees most of what the guest still lacks on the host.
+func (b *board) clear(g *guest, host, most int, canLeave func(*guest) bool) (c clearing, ok bool) {
+	c.host = host
+	free := slices.Clone(b.freeOn(host))
+	for !fits(g.demand, free) {
+		var (
+			best     *guest
+			bestGain float64
+		)
+		for _, other := range b.on[host] {
+			gain := 0.0
+			for class, amount := range g.demand {
+				if lack := amount - free[class]; lack > 0 && amount > 0 {
+					gain += float64(min(lack, other.demand[class])) / float64(lack)
+				}
+			}
+			better := gain > bestGain || best != nil && gain == bestGain && other.size < best.size
+			if better && !slices.Contains(c.leavers, other) && canLeave(other) {
+				best, bestGain = other, gain
+			}
+		}
+		if best == nil || len(c.leavers) == most {
+			return c, false
+		}
+		c.leavers, c.size = append(c.leavers, best), c.size+best.size
+		for class, amount := range best.demand {
+			free[class] += amount
+		}
+	}
+	return c, len(c.leavers) > 0
+}

@@ -1,0 +1,45 @@
+package moves
+
+import (
+	"encoding/json"
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// platform is what must be compatible for a guest to move while it runs.
+type platform struct {
+	hypervisor string
+	version    int64
+	cpuInfo    string
+}
+
+func platformOf(h *model.Host) platform {
+	return platform{h.Facts.HypervisorType, h.Facts.HypervisorVersion, h.Facts.CPUInfo}
+}
+
+type cpu struct {
+	Arch, Vendor string
+	Features     []string
+}
+
+// cpu is blank for a driver that describes none.
+func (p platform) cpu() (c cpu) {
+	_ = json.Unmarshal([]byte(p.cpuInfo), &c)
+	return c
+}
+
+// refusesLive takes a guest to use every feature of its host's CPU, as under cpu_mode host-model or host-passthrough.
+func (c *Cloud) refusesLive(from, to platform) model.Reason {
+	had, has := from.cpu(), to.cpu()
+	lacks := func(feature string) bool { return !slices.Contains(has.Features, feature) }
+	switch {
+	case to.hypervisor != from.hypervisor:
+		return "with another hypervisor"
+	case to.version < from.version && !c.AnyVersion:
+		return "with an older hypervisor"
+	case has.Arch != had.Arch, !c.AnyCPU && (has.Vendor != had.Vendor || slices.ContainsFunc(had.Features, lacks)):
+		return "without all the features of its CPU"
+	}
+	return ""
+}

@@ -17,6 +17,7 @@ const maxSeeds = 100
 
 type compareFlags struct {
 	scenarioFlags
+	budget       budgetFlags
 	policies     []string
 	generate     bool
 	fleet, seeds int
@@ -37,6 +38,7 @@ func newCompare() *cobra.Command {
 		Args: noArgs,
 	}
 	f.addTo(cmd)
+	f.budget.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.policies, "policies", []string{"ram", "paper", "batch"}, "the `policies` to run besides nova, nova-pack and crossfill")
 	flags.BoolVar(&f.generate, "generate", false, "draw the VMs at random, for --hosts or for a made-up fleet")
@@ -72,6 +74,9 @@ func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
 		}
 		policies = append(policies, policy)
 	}
+	if f.budget.moves > 0 {
+		policies = append(policies, sim.Consolidated)
+	}
 	policies = sim.ToCompare(policies)
 	scenarios, source, err := f.scenarios()
 	if err != nil {
@@ -80,6 +85,9 @@ func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
 	steps := 0
 	for _, s := range scenarios {
 		s.Q, steps = f.q, steps+len(s.VMs)*len(policies)
+		if err := f.budget.giveTo(s); err != nil {
+			return nil, err
+		}
 	}
 	progress := report.NewProgress(stderr, "placing", steps)
 	defer progress.Done()

@@ -25,6 +25,8 @@ type operator struct {
 	scheduler.Cloud
 	options scheduler.Options
 	pci     object.DraftPCI
+	// compute reaches nova's API as the user of [placement].
+	compute *keystone.Session
 	stderr  io.Writer
 }
 
@@ -42,7 +44,7 @@ func asOperator(cmd *cobra.Command, work func(ctx context.Context, o *operator, 
 			return err
 		}
 		err = withCloud(cmd.Context(), all, oslolog.Silent(), func(ctx context.Context, cloud scheduler.Cloud) error {
-			return work(ctx, &operator{Cloud: cloud, options: all.Service, pci: settings.PCI(c), stderr: cmd.ErrOrStderr()}, args)
+			return work(ctx, &operator{Cloud: cloud, options: all.Service, pci: settings.PCI(c), compute: all.Placement.For("compute"), stderr: cmd.ErrOrStderr()}, args)
 		})
 		switch {
 		case errors.Is(err, keystone.ErrCredentials):

@@ -42,8 +42,30 @@ func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 	}
 }
 
+// budgetFlags let a replay consolidate.
+type budgetFlags struct {
+	moves float64
+	spare int
+}
+
+const mostMovesPer100Boots = 1000
+
+func (f *budgetFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().Float64Var(&f.moves, "moves-per-100-boots", 0, "let crossfill consolidate, with this `number` of live migrations for each 100 boots")
+	cmd.Flags().IntVar(&f.spare, "spare", 0, "with moves, the `number` of host failures that the hosts left in use must be able to absorb")
+}
+
+func (f *budgetFlags) giveTo(s *sim.Scenario) error {
+	if !(f.moves >= 0 && f.moves <= mostMovesPer100Boots) {
+		return fmt.Errorf("--moves-per-100-boots is %v: use 0 to %d", f.moves, mostMovesPer100Boots)
+	}
+	s.AllowMoves(f.moves, f.spare)
+	return checkSpare(f.spare)
+}
+
 func newPack() *cobra.Command {
 	var files scenarioFlags
+	var budget budgetFlags
 	var policyName string
 	cmd := &cobra.Command{
 		Use:     "pack --hosts FILE --vms FILE",
@@ -53,6 +75,7 @@ func newPack() *cobra.Command {
 		Args:    noArgs,
 	}
 	files.addTo(cmd)
+	budget.addTo(cmd)
 	cmd.Flags().StringVar(&policyName, "policy", "", "the `policy` (default batch, or crossfill if the VMs arrive over time)")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -70,6 +93,9 @@ func newPack() *cobra.Command {
 			return err
 		}
 		scenario.Q = files.q
+		if err := budget.giveTo(scenario); err != nil {
+			return err
+		}
 		progress := report.NewProgress(cmd.ErrOrStderr(), "placing", len(scenario.VMs))
 		packing, err := scenario.Pack(policy, progress.Add)
 		progress.Done()

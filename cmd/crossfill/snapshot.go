@@ -16,13 +16,13 @@ import (
 func newSnapshot() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "snapshot FOLDER",
-		Short: "Write this cloud's hosts and history of servers, for compare",
+		Short: "Write this cloud's hosts and history of servers, for compare and for plans",
 		Long: "Write hosts.csv, vms.csv and snapshot.json from nova's databases and Placement, which are only read.\n" +
 			"The history goes back as far as nova's own rows do, archived ones included.",
 		Example: "  crossfill snapshot mine\n  crossfill compare --hosts mine/hosts.csv --vms mine/vms.csv --html mine.html",
 		Args:    oneArg,
 	}
-	anonymous := cmd.Flags().Bool("anonymous", false, "number the hosts, zones and servers, and leave their names out")
+	anonymous := cmd.Flags().Bool("anonymous", false, "number the hosts, zones, servers, projects and groups, and leave their names out")
 	format := formatFlag(cmd)
 	asOperator(cmd, func(ctx context.Context, o *operator, args []string) error {
 		// Reading the history can take minutes.
@@ -34,6 +34,14 @@ func newSnapshot() *cobra.Command {
 			return err
 		}
 		cloud := snapshot.Cloud{Hosts: service.Hosts(), DefaultZone: o.options.DefaultZone, Now: time.Now()}
+		movable, err := service.Movable(ctx)
+		if err != nil {
+			return err
+		}
+		cloud.Guests = movable.Guests
+		if cloud.Groups, err = o.DB.GroupsByMember(ctx); err != nil {
+			return err
+		}
 		cells, err := o.DB.Cells(ctx)
 		if err != nil {
 			return err

@@ -48,3 +48,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The claims of failed requests could not be undone. Bring Placement back before restarting this process.
+      - alert: CrossfillNoRoomToEvacuate
+        expr: max(crossfill_redundancy_unsafe_hosts) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: If one of {{ $value }} hosts were lost, not all of its servers would find room. `crossfill redundancy` names them.

@@ -7,7 +7,15 @@ tests:
       - {series: crossfill_broker_alarm, values: 0x10 1x20}
       - {series: 'crossfill_cell_up{cell="east"}', values: 1x10 0x20}
       - {series: 'crossfill_requests_total{result="placement_unavailable"}', values: 0x10 1x20}
+      - {series: crossfill_redundancy_unsafe_hosts, values: 0x10 2x20}
+      - {series: crossfill_redundancy_stuck_servers, values: 5x30}
     alert_rule_test:
+      - {eval_time: 20m, alertname: CrossfillNoRoomToEvacuate}
+      - eval_time: 30m
+        alertname: CrossfillNoRoomToEvacuate
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "If one of 2 hosts were lost, not all of its servers would find room. `crossfill redundancy` names them."}
       - {eval_time: 5m, alertname: CrossfillOutage}
       - {eval_time: 15m, alertname: CrossfillAbsent}
       - {eval_time: 5m, alertname: CrossfillBrokerAlarm}

@@ -32,6 +32,13 @@ type Session struct {
 	client atomic.Pointer[gophercloud.ServiceClient]
 }
 
+// For returns a session with the same credentials, for another service of the catalog.
+func (s *Session) For(serviceType string) *Session {
+	other := &Session{options: s.options}
+	other.serviceType, other.serviceName, other.endpointOverride = serviceType, "", ""
+	return other
+}
+
 // Client returns a client whose Endpoint is the service's, as the catalog has it.
 func (s *Session) Client(ctx context.Context) (*gophercloud.ServiceClient, error) {
 	if client := s.client.Load(); client != nil {

@@ -1,4 +1,4 @@
-// Package snapshot writes a cloud's hosts and its history of servers as the files that compare reads.
+// Package snapshot writes a cloud's hosts and its history of servers as the files that compare and the planners of moves read.
 package snapshot
 
 import (
@@ -15,11 +15,12 @@ import (
 	"time"
 
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/report"
 )
 
-const formatVersion = 1
+const formatVersion = 2
 
 // Manifest is snapshot.json, which says what the two files beside it are.
 type Manifest struct {
@@ -34,8 +35,11 @@ type Manifest struct {
 
 // Cloud is what a snapshot is taken of.
 type Cloud struct {
-	Hosts       []*model.Host
-	Servers     []db.Lifetime
+	Hosts   []*model.Host
+	Servers []db.Lifetime
+	// Groups and Guests are by the server's UUID. Guests has those that are on a host.
+	Groups      map[string]*model.Group
+	Guests      map[string]*moves.Guest
 	DefaultZone string
 	Now         time.Time
 }
@@ -52,8 +56,8 @@ func Prepare(dir string) error {
 
 // Write makes hosts.csv, vms.csv and snapshot.json in the folder, and replaces none of them.
 func Write(dir string, cloud Cloud, anonymous bool) (Manifest, error) {
-	hosts := hostTable(cloud, anonymous)
-	vms, epoch := vmTable(cloud, anonymous)
+	hosts, names := hostTable(cloud, anonymous)
+	vms, epoch := vmTable(cloud, names, anonymous)
 	manifest := Manifest{formatVersion, cloud.Now.UTC().Truncate(time.Second), epoch, anonymous, len(hosts.Rows), len(vms.Rows)}
 	var hostsText, vmsText bytes.Buffer
 	manifestText, err := json.MarshalIndent(manifest, "", "  ")
@@ -74,25 +78,38 @@ func exact(x float64) report.Cell {
 	return report.Cell{Text: strconv.FormatFloat(x, 'f', -1, 64), Number: true}
 }
 
-func hostTable(cloud Cloud, anonymous bool) report.Table {
-	table := report.Table{Header: []string{
+// namer returns a function that gives each name itself or, if anonymous, a number after the prefix.
+func namer(prefix string, anonymous bool) func(string) string {
+	count := 0
+	return model.Memo(func(name string) string {
+		if !anonymous || name == "" {
+			return name
+		}
+		count++
+		return fmt.Sprintf("%s-%d", prefix, count)
+	})
+}
+
+type node struct{ host, node string }
+
+// hostTable also returns the name that each node has in it.
+func hostTable(cloud Cloud, anonymous bool) (table report.Table, names map[node]string) {
+	table = report.Table{Header: []string{
 		"name", "vcpus", "ram_mb", "disk_gb", "cpu_allocation_ratio", "ram_allocation_ratio", "reserved_ram_mb", "site",
 	}}
 	// To compare, a link is a hard limit, and a host without one could take no server that has a bandwidth.
 	if linked(cloud) {
 		table.Header = append(table.Header, "bandwidth_mbps")
 	}
-	sites := map[string]string{}
+	names = map[node]string{}
+	hostName, zoneName := namer("host", anonymous), namer("zone", anonymous)
 	for _, h := range cloud.Hosts {
 		f := h.Facts
 		if f.VCPUs == 0 || f.RAMMB == 0 {
 			continue
 		}
-		name, site := h.Label(), h.Aggregates.Zone(cloud.DefaultZone)
-		if anonymous {
-			sites[site] = cmp.Or(sites[site], fmt.Sprintf("zone-%d", len(sites)+1))
-			name, site = fmt.Sprintf("host-%d", len(table.Rows)+1), sites[site]
-		}
+		name, site := hostName(h.Label()), zoneName(h.Aggregates.Zone(cloud.DefaultZone))
+		names[node{h.Name, h.Node}] = name
 		cpuRatio, ramRatio, reserved := f.CPUAllocationRatio, f.RAMAllocationRatio, int64(0)
 		disk := int64(float64(f.DiskGB) * f.DiskAllocationRatio)
 		// Placement's capacity is the one in force. The file has no column for other reserves, so they go into the ratio and the disk.
@@ -108,18 +125,21 @@ func hostTable(cloud Cloud, anonymous bool) report.Table {
 		row := []any{name, f.VCPUs, f.RAMMB, disk, exact(cpuRatio), exact(ramRatio), reserved, site, h.Capacity.Of(model.Bandwidth)}
 		table.Add(row[:len(table.Header)]...)
 	}
-	return table
+	return table, names
 }
 
 func linked(cloud Cloud) bool {
 	return !slices.ContainsFunc(cloud.Hosts, func(h *model.Host) bool { return h.Capacity.Of(model.Bandwidth) == 0 })
 }
 
-func vmTable(cloud Cloud, anonymous bool) (table report.Table, epoch time.Time) {
+func vmTable(cloud Cloud, hosts map[node]string, anonymous bool) (table report.Table, epoch time.Time) {
 	table.Header = []string{"name", "vcpus", "ram_mb", "disk_gb", "arrive_s", "leave_s"}
 	if linked(cloud) {
 		table.Header = append(table.Header, "bandwidth_mbps")
 	}
+	sizes := len(table.Header)
+	table.Header = append(table.Header, "host", "project", "group", "group_policy", "max_server_per_host", "movable")
+	projectName, groupName := namer("project", anonymous), namer("group", anonymous)
 	servers := slices.SortedStableFunc(slices.Values(cloud.Servers), func(a, b db.Lifetime) int { return a.Created.Compare(b.Created) })
 	for i, s := range servers {
 		if i == 0 {
@@ -136,7 +156,20 @@ func vmTable(cloud Cloud, anonymous bool) (table report.Table, epoch time.Time) 
 			leave = max(int64(s.Left.Sub(epoch).Seconds()), arrive+1)
 		}
 		row := []any{name, s.Size.Of(model.VCPU), s.Size.Of(model.MemoryMB), s.Size.Of(model.DiskGB), arrive, leave, s.Size.Of(model.Bandwidth)}
-		table.Add(row[:len(table.Header)]...)
+		row = append(row[:sizes], hosts[node{s.Host, s.Node}], projectName(s.ProjectID))
+		switch group := cloud.Groups[s.UUID]; {
+		case group == nil:
+			row = append(row, "", "", "")
+		case group.MaxPerHost > 1:
+			row = append(row, groupName(group.UUID), group.Policy, group.MaxPerHost)
+		default:
+			row = append(row, groupName(group.UUID), group.Policy, "")
+		}
+		movable := ""
+		if g := cloud.Guests[s.UUID]; g != nil && g.Fixed != "" && !g.Busy {
+			movable = "no"
+		}
+		table.Add(append(row, movable)...)
 	}
 	return table, epoch
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/study/sheet"
 )
@@ -25,14 +26,16 @@ func sample() Cloud {
 			{Name: "reserving", Node: "reserving", Facts: facts, Aggregates: east, Inventory: model.Inventory{Capacity: model.Resources{112, 97536, 990}}},
 			{Name: "unread", Node: "unread.example", Facts: facts},
 		},
+		Groups: map[string]*model.Group{"b": {UUID: "replicas", Policy: model.AntiAffinity, MaxPerHost: 2}},
+		Guests: map[string]*moves.Guest{"b": {Fixed: "marked"}},
 		Servers: []db.Lifetime{
-			{UUID: "b", Name: `=web, "one"`, Size: model.Resources{2, 2048, 0}, Created: start.Add(time.Minute)},
+			{UUID: "b", Name: `=web, "one"`, Size: model.Resources{2, 2048, 0}, Created: start.Add(time.Minute), Host: "unread", Node: "unread.example", ProjectID: "acme"},
 			{UUID: "a", Name: "brief\n", Size: model.Resources{1, 512, 10}, Created: start, Left: start},
 		},
 	}
 }
 
-// testdata/version1 is what the first release wrote, and never changes.
+// testdata has what each format first wrote, and never changes.
 func TestSnapshotsReadBackAsTheCloudWas(t *testing.T) {
 	named, anonymous := t.TempDir(), t.TempDir()
 	for _, dir := range []string{named, anonymous} {
@@ -40,7 +43,7 @@ func TestSnapshotsReadBackAsTheCloudWas(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, dir := range []string{named, anonymous, "testdata/version1"} {
+	for _, dir := range []string{named, anonymous, "testdata/version1", "testdata/version2"} {
 		hosts, err := sheet.ReadHosts(filepath.Join(dir, "hosts.csv"))
 		if err != nil {
 			t.Fatal(err)
@@ -63,5 +66,29 @@ func TestSnapshotsReadBackAsTheCloudWas(t *testing.T) {
 	}
 	if _, err := Write(named, sample(), false); err == nil {
 		t.Error("a snapshot was written over")
+	}
+}
+
+func TestASnapshotSaysWhereEachServerRuns(t *testing.T) {
+	named, anonymous := t.TempDir(), t.TempDir()
+	for _, dir := range []string{named, anonymous} {
+		if _, err := Write(dir, sample(), dir == anonymous); err != nil {
+			t.Fatal(err)
+		}
+	}
+	asNamed := "unread (unread.example) acme replicas"
+	for dir, names := range map[string]string{named: asNamed, "testdata/version2": asNamed, anonymous: "host-2 project-1 group-1"} {
+		hosts, err := sheet.ReadHosts(filepath.Join(dir, "hosts.csv"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		vms, err := sheet.ReadRunning(filepath.Join(dir, "vms.csv"), hosts)
+		if err != nil || len(vms) != 1 {
+			t.Fatalf("%s: %v, %v", dir, vms, err)
+		}
+		vm := vms[0]
+		if vm.Host+" "+vm.Project+" "+vm.Group.UUID != names || vm.Movable || vm.Group.Policy != model.AntiAffinity || vm.Group.MaxPerHost != 2 {
+			t.Errorf("%s: got %+v in %+v", dir, vm, vm.Group)
+		}
 	}
 }

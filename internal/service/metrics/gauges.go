@@ -18,10 +18,14 @@ var (
 	hostsInUse  = prometheus.NewDesc("crossfill_hosts_in_use", "Compute nodes with a server.", nil, nil)
 	cellUp      = prometheus.NewDesc("crossfill_cell_up", "1 if the cell's database answers.", []string{"cell"}, nil)
 	cacheAge    = prometheus.NewDesc("crossfill_cache_age_seconds", "Time since the cell's hosts were last read.", []string{"cell"}, nil)
+
+	unsafeHosts  = prometheus.NewDesc("crossfill_redundancy_unsafe_hosts", "Hosts whose servers would not all find room if the host were lost.", nil, nil)
+	unsafeZones  = prometheus.NewDesc("crossfill_redundancy_unsafe_zones", "Zones whose servers would not all find room if the zone were lost.", nil, nil)
+	stuckServers = prometheus.NewDesc("crossfill_redundancy_stuck_servers", "Servers that could be evacuated to no host, whatever the room.", nil, nil)
 )
 
 func (gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge} {
+	for _, desc := range []*prometheus.Desc{brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge, unsafeHosts, unsafeZones, stuckServers} {
 		out <- desc
 	}
 }
@@ -38,6 +42,11 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge(placementUp, one[state.PlacementUp])
 	gauge(hosts, float64(state.Hosts))
 	gauge(hostsInUse, float64(state.HostsInUse))
+	if r := state.Redundancy; r != nil {
+		gauge(unsafeHosts, float64(r.UnsafeHosts))
+		gauge(unsafeZones, float64(r.UnsafeZones))
+		gauge(stuckServers, float64(r.StuckServers))
+	}
 	// nova lets two cells share a name, and a repeated series would fail the whole scrape. The worse one counts.
 	worst := map[string]Cell{}
 	for _, cell := range state.Cells {

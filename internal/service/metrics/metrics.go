@@ -36,7 +36,12 @@ type State struct {
 	Hosts           int
 	HostsInUse      int
 	Cells           []Cell
+	// Redundancy is nil while it is not known.
+	Redundancy *Redundancy
 }
+
+// Redundancy counts the hosts and zones whose servers would not all find room if they were lost. Stuck servers count apart.
+type Redundancy struct{ UnsafeHosts, UnsafeZones, StuckServers int }
 
 // Cell is the state of one cell.
 type Cell struct {

@@ -19,7 +19,7 @@ func get(m *Metrics, path string) (int, string) {
 
 func TestTheDashboardAndAlertsUseRealMetrics(t *testing.T) {
 	cell := Cell{Name: "one", Up: true, ReadAt: time.Now()}
-	m := New(func() State { return State{Cells: []Cell{cell, cell}} })
+	m := New(func() State { return State{Cells: []Cell{cell, cell}, Redundancy: &Redundancy{}} })
 	m.Shadow.WithLabelValues("same")
 	for i := range 2 * mostCauses {
 		m.Refusal(fmt.Sprint("cause ", i))

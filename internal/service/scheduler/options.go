@@ -27,6 +27,10 @@ type Options struct {
 	ServiceDownTime time.Duration
 	// DiscoverInterval is 0 if hosts are not to be discovered.
 	DiscoverInterval time.Duration
+	// RedundancyInterval is 0 if the gauges of redundancy are not to be kept.
+	RedundancyInterval time.Duration
+	// AnyHypervisorVersion is set if conductor lets a live migration go to an older hypervisor.
+	AnyHypervisorVersion bool
 
 	// Release is 0 if the database is to tell.
 	Release model.Release

@@ -21,6 +21,7 @@ import (
 	"nova-crossfill/internal/service/fleet"
 	"nova-crossfill/internal/service/metrics"
 	"nova-crossfill/internal/service/placer"
+	"nova-crossfill/internal/service/residents"
 )
 
 // Cloud is what the service talks to.
@@ -41,6 +42,9 @@ type Service struct {
 	// unknownVersion is the last service version that was warned of.
 	unknownVersion atomic.Int64
 
+	residents  residents.Reader
+	redundancy atomic.Pointer[metrics.Redundancy]
+
 	journal explain.Journal
 	metrics *metrics.Metrics
 	serving atomic.Bool
@@ -50,7 +54,7 @@ type Service struct {
 
 // New returns a service that Load or AwaitLoad has yet to fill.
 func New(cloud Cloud, options Options, log *logrus.Logger) *Service {
-	s := &Service{Cloud: cloud, options: options, log: log}
+	s := &Service{Cloud: cloud, options: options, log: log, residents: residents.Reader{DB: cloud.DB}}
 	s.metrics = metrics.New(s.state)
 	return s
 }
@@ -109,6 +113,7 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 	var rollbacks sync.WaitGroup
 	rollbacks.Go(func() { s.placer.Run(duties) })
 	go s.shareClaims(duties)
+	go s.watchRedundancy(duties)
 	go every(duties, s.options.ReportInterval, s.report)
 	go every(duties, s.options.DiscoverInterval, s.discoverHosts)
 	go func() {
@@ -164,9 +169,9 @@ func (s *Service) CellsDown() []string { return s.fleet.CellsDown() }
 func (s *Service) state() metrics.State {
 	hosts := s.fleet.State().Hosts
 	state := metrics.State{Serving: s.serving.Load(), BrokerConnected: s.Bus.Connected(), PlacementUp: s.Placement.Up(), Hosts: len(hosts)}
-	state.Consuming, state.BrokerAlarm = s.Bus.Consuming(), s.Bus.Alarm()
+	state.Consuming, state.BrokerAlarm, state.Redundancy = s.Bus.Consuming(), s.Bus.Alarm(), s.redundancy.Load()
 	for _, h := range hosts {
-		if !h.Used.IsZero() || h.Load.Instances > 0 {
+		if h.InUse() || h.Load.Instances > 0 {
 			state.HostsInUse++
 		}
 	}

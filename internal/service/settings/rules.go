@@ -42,6 +42,11 @@ func Rules(c *conf.Config, release model.Release) (*scheduler.Rules, error) {
 		pipeline.MultiCreate = pack.MultiCreate(weighing.CrossFill)
 		pipeline.Leeway = weighing.CrossFill.Leeway()
 	}
+	if c.Section("crossfill").Bool("keep_spare", false) {
+		pipeline.Spare = &decide.Spare{
+			DefaultZone: c.Section("DEFAULT").String("default_availability_zone", "nova"), DownAfter: Filters(c, release).ServiceDownTime,
+		}
+	}
 	var err error
 	if pipeline.Filters, err = filter.New(Filters(c, release)); err != nil {
 		s.Reject("enabled_filters", "%v", err)

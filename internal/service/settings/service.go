@@ -20,18 +20,20 @@ func Service(c *conf.Config) scheduler.Options {
 	general, own := c.Section("DEFAULT"), c.Section("scheduler")
 	hostname, _ := os.Hostname()
 	o := scheduler.Options{
-		Host:             general.String("host", hostname),
-		DefaultZone:      general.String("default_availability_zone", "nova"),
-		Workers:          general.Int("executor_thread_pool_size", 64, 1),
-		AnswerPing:       general.Bool("rpc_ping_enabled", false),
-		ReportInterval:   general.Seconds("report_interval", 10*time.Second),
-		ServiceDownTime:  Filters(c, model.Newest).ServiceDownTime,
-		Alternates:       own.Int("max_attempts", 3, 1) - 1,
-		DiscoverInterval: time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
-		MetricsAddress:   metricsAddress(c),
-		Notifications:    notifications(c),
-		Release:          release(c),
-		Rules:            func(release model.Release) (*scheduler.Rules, error) { return Rules(c, release) },
+		Host:                 general.String("host", hostname),
+		DefaultZone:          general.String("default_availability_zone", "nova"),
+		Workers:              general.Int("executor_thread_pool_size", 64, 1),
+		AnswerPing:           general.Bool("rpc_ping_enabled", false),
+		ReportInterval:       general.Seconds("report_interval", 10*time.Second),
+		ServiceDownTime:      Filters(c, model.Newest).ServiceDownTime,
+		Alternates:           own.Int("max_attempts", 3, 1) - 1,
+		DiscoverInterval:     time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
+		MetricsAddress:       metricsAddress(c),
+		RedundancyInterval:   time.Duration(c.Section("crossfill").Int("redundancy_interval", 300, 0)) * time.Second,
+		AnyHypervisorVersion: c.Section("workarounds").Bool("skip_hypervisor_version_check_on_lm", false),
+		Notifications:        notifications(c),
+		Release:              release(c),
+		Rules:                func(release model.Release) (*scheduler.Rules, error) { return Rules(c, release) },
 	}
 	if o.DiscoverInterval == 0 {
 		// To oslo.service, 0 means its default interval.

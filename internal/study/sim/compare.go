@@ -21,7 +21,7 @@ type Comparison struct {
 
 // ToCompare returns the chosen policies, and the three that show what a swap gives, in the usual order.
 func ToCompare(chosen []Policy) []Policy {
-	return slices.DeleteFunc(slices.Clone(Policies), func(p Policy) bool {
+	return slices.DeleteFunc(slices.Insert(slices.Clone(Policies), slices.Index(Policies, CrossFill)+1, Consolidated), func(p Policy) bool {
 		return !slices.Contains(chosen, p) && p != Nova && p != NovaPack && p != CrossFill
 	})
 }

@@ -21,6 +21,8 @@ type policySummary struct {
 	CPUOvercommit     float64           `json:"peak_cpu_overcommit"`
 	RAMOvercommit     float64           `json:"peak_ram_overcommit"`
 	Seconds           float64           `json:"time_s"`
+	Moves             int               `json:"moves"`
+	MovedRAMMB        int64             `json:"moved_ram_mb"`
 	OverSeeds         *spread           `json:"over_seeds,omitempty"`
 	OverTime          []sample          `json:"over_time,omitempty"`
 }
@@ -49,7 +51,7 @@ func (c *Comparison) JSON() any {
 		row := policySummary{
 			Policy: o.Policy, HostsUsed: o.InUse.Peak, Unplaced: len(o.Refusals), MeanHostsUsed: o.InUse.Mean,
 			Resources: map[string]Shares{}, MostVMs: o.MostVMs, CPUOvercommit: o.CPUOvercommit, RAMOvercommit: o.RAMOvercommit,
-			MeanToLastArrival: o.InUse.MeanToLastArrival, Seconds: o.Elapsed.Seconds(),
+			MeanToLastArrival: o.InUse.MeanToLastArrival, Seconds: o.Elapsed.Seconds(), Moves: len(o.Migrations), MovedRAMMB: first.MovedRAMMB(o),
 		}
 		for class, shares := range o.Shares {
 			row.Resources[class.String()] = shares

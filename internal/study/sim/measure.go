@@ -33,35 +33,48 @@ type Shares struct {
 	Open float64 `json:"open_of_fleet"`
 }
 
-func (s *Scenario) measure(hostOf []int) Measures {
+func (s *Scenario) measure(o *Outcome) Measures {
 	var m Measures
+	hostOf, migrations := slices.Clone(o.HostOf), o.Migrations
 	used, vms := make([]model.Resources, len(s.Hosts)), make([]int, len(s.Hosts))
 	for i := range used {
 		used[i] = make(model.Resources, s.width)
 	}
 	inUse, counts, busiest := 0, make([]int, len(s.instants)), s.busiest()
-	for i, now := range s.instants {
-		for _, vm := range now.leaving {
-			if host := hostOf[vm]; host != Unplaced {
-				add(used[host], s.demand[vm], -1)
-				if vms[host]--; vms[host] == 0 {
-					inUse--
-				}
+	leave := func(vm int) {
+		if host := hostOf[vm]; host != Unplaced {
+			add(used[host], s.demand[vm], -1)
+			if vms[host]--; vms[host] == 0 {
+				inUse--
 			}
 		}
+	}
+	arrive := func(vm int) {
+		host := hostOf[vm]
+		if host == Unplaced {
+			return
+		}
+		add(used[host], s.demand[vm], +1)
+		if vms[host]++; vms[host] == 1 {
+			inUse++
+		}
+		total := s.Hosts[host].Total
+		m.MostVMs = max(m.MostVMs, vms[host])
+		m.CPUOvercommit = max(m.CPUOvercommit, share(used[host][model.VCPU], total.Of(model.VCPU)))
+		m.RAMOvercommit = max(m.RAMOvercommit, share(used[host][model.MemoryMB], total.Of(model.MemoryMB)))
+	}
+	for i, now := range s.instants {
+		for _, vm := range now.leaving {
+			leave(vm)
+		}
+		for ; len(migrations) > 0 && migrations[0].instant == i; migrations = migrations[1:] {
+			vm := migrations[0].VM
+			leave(vm)
+			hostOf[vm] = migrations[0].To
+			arrive(vm)
+		}
 		for _, vm := range now.arriving {
-			host := hostOf[vm]
-			if host == Unplaced {
-				continue
-			}
-			add(used[host], s.demand[vm], +1)
-			if vms[host]++; vms[host] == 1 {
-				inUse++
-			}
-			total := s.Hosts[host].Total
-			m.MostVMs = max(m.MostVMs, vms[host])
-			m.CPUOvercommit = max(m.CPUOvercommit, share(used[host][model.VCPU], total.Of(model.VCPU)))
-			m.RAMOvercommit = max(m.RAMOvercommit, share(used[host][model.MemoryMB], total.Of(model.MemoryMB)))
+			arrive(vm)
 		}
 		counts[i] = inUse
 		if i == busiest {

@@ -16,6 +16,8 @@ type Packing struct {
 	Unplaced   []string    `json:"unplaced"`
 	// Reasons has an entry for each of Unplaced.
 	Reasons []Reason `json:"reasons"`
+	// Moves follow the Placements, which have each VM's first host.
+	Moves []Move `json:"moves"`
 
 	notes []string
 }
@@ -24,6 +26,14 @@ type Packing struct {
 type Placement struct {
 	VM   string `json:"vm"`
 	Host string `json:"host"`
+}
+
+// Move is a VM's migration.
+type Move struct {
+	At   float64 `json:"at_s"`
+	VM   string  `json:"vm"`
+	From string  `json:"from"`
+	To   string  `json:"to"`
 }
 
 // Reason says why a VM has no host.
@@ -36,18 +46,27 @@ type Reason struct {
 // Pack runs one policy. Without one, it is batch, or crossfill if the scenario is timed.
 func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error) {
 	if policy == "" {
-		if policy = Batch; s.Timed() {
+		if policy = Batch; s.Timed() || s.movesPer100Boots > 0 {
 			policy = CrossFill
 		}
 	}
-	trial, err := s.try([]Policy{policy}, progress)
+	run := policy
+	if s.movesPer100Boots > 0 {
+		if run = Consolidated; policy != CrossFill {
+			return nil, fmt.Errorf("only the policy crossfill makes moves, and %s does not", policy)
+		}
+	}
+	trial, err := s.try([]Policy{run}, progress)
 	if err != nil {
 		return nil, err
 	}
 	outcome := trial.Outcomes[0]
 	p := &Packing{
 		Policy: policy, HostsUsed: outcome.InUse.Peak, LowerBound: trial.Bound.Peak,
-		Placements: []Placement{}, Unplaced: []string{}, Reasons: []Reason{},
+		Placements: []Placement{}, Unplaced: []string{}, Reasons: []Reason{}, Moves: []Move{},
+	}
+	for _, m := range outcome.Migrations {
+		p.Moves = append(p.Moves, Move{s.instants[m.instant].at, s.VMs[m.VM].Name, s.Hosts[m.From].Name, s.Hosts[m.To].Name})
 	}
 	for vm, host := range outcome.HostOf {
 		if host != Unplaced {
@@ -66,6 +85,10 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 	}
 	p.notes = append(slices.Concat(s.ignoredNotes(), s.tooLargeNotes(outcome)), fmt.Sprintf("%s: %s used%s (lower bound %d), %s placed, %d unplaced.",
 		policy, report.Counted(p.HostsUsed, "host"), when, p.LowerBound, report.Counted(len(p.Placements), "VM"), len(p.Unplaced)))
+	if run == Consolidated {
+		p.notes = append(p.notes, fmt.Sprintf("The table has each VM's first host. %s then copied %d GB of RAM, and left %.1f hosts in use on the mean; -f json lists them.",
+			report.Counted(len(p.Moves), "move"), s.MovedRAMMB(outcome)/1024, outcome.InUse.Mean))
+	}
 	return p, nil
 }
 

@@ -21,7 +21,7 @@ func (c *Comparison) Chart() report.Chart {
 		chart.XLabel += ", at the peak"
 	}
 	colours := map[Policy]int{RAM: 1, Nova: 1, NovaPack: 1, Paper: 2}
-	roles := map[Policy]string{Nova: "nova's defaults", NovaPack: "nova tuned to pack", CrossFill: "the swap alone", Batch: "planned as a batch"}
+	roles := map[Policy]string{Nova: "nova's defaults", NovaPack: "nova tuned to pack", CrossFill: "the swap alone", Consolidated: "with live migration", Batch: "planned as a batch"}
 	for _, o := range c.Trials[0].Outcomes {
 		hosts := c.over(o.Policy, peakHosts)
 		var notes []string
@@ -51,6 +51,9 @@ func (c *Comparison) Page() *report.Page {
 		c.headline(CrossFill, NovaPack, "with nova tuned to pack, from the swap alone")}
 	if first.outcome(Batch) != nil {
 		figures = append(figures, c.headline(Batch, NovaPack, "with nova tuned to pack, if VMs come as batches"))
+	}
+	if first.outcome(Consolidated) != nil {
+		figures = append(figures, c.headline(Consolidated, NovaPack, "with nova tuned to pack, with live migration"))
 	}
 	page.Figures(figures...)
 	page.Chart(c.Chart())
@@ -118,7 +121,7 @@ func (t Trial) overTime() (all, packers report.Lines) {
 		return series
 	}
 	// Those that pack come first, so that each has one colour in both charts.
-	for _, policy := range []Policy{CrossFill, NovaPack, Batch, Paper, Nova, RAM} {
+	for _, policy := range []Policy{CrossFill, NovaPack, Consolidated, Batch, Paper, Nova, RAM} {
 		o := t.outcome(policy)
 		if o == nil {
 			continue

@@ -26,6 +26,9 @@ const (
 	Batch     Policy = "batch"
 )
 
+// Consolidated is CrossFill, with a budget of moves. Users ask for it by giving the budget.
+const Consolidated Policy = "crossfill+moves"
+
 // ramOnDemand is RAM, but opens a host only when none in use has room.
 const ramOnDemand Policy = "ram-on-demand"
 
@@ -33,12 +36,13 @@ const ramOnDemand Policy = "ram-on-demand"
 var Policies = []Policy{RAM, Nova, NovaPack, Paper, CrossFill, Batch}
 
 var meanings = map[Policy]string{
-	RAM:       "nova's RAM weigher alone",
-	Nova:      "nova's default weighers, which spread",
-	NovaPack:  "nova tuned to pack: RAM, CPU and disk multipliers at -1, I/O-ops weigher off",
-	Paper:     "the cross-fill procedure as published",
-	CrossFill: "crossfill's weigher, one VM at a time",
-	Batch:     "crossfill's optimiser, told of all the VMs that arrive together",
+	RAM:          "nova's RAM weigher alone",
+	Nova:         "nova's default weighers, which spread",
+	NovaPack:     "nova tuned to pack: RAM, CPU and disk multipliers at -1, I/O-ops weigher off",
+	Paper:        "the cross-fill procedure as published",
+	CrossFill:    "crossfill's weigher, one VM at a time",
+	Consolidated: "crossfill's weigher, and `crossfill consolidate` every quarter of an hour, within the budget of moves",
+	Batch:        "crossfill's optimiser, told of all the VMs that arrive together",
 }
 
 // PolicyNamed returns the policy of that name.
@@ -49,6 +53,10 @@ func PolicyNamed(name string) (Policy, error) {
 	return "", fmt.Errorf("no policy %q: use ram, nova, nova-pack, paper, crossfill or batch", name)
 }
 
+func (p Policy) crossFills() bool {
+	return p == CrossFill || p == Consolidated || p == Batch || p == Paper
+}
+
 func (p Policy) pipeline(q float64) (*decide.Pipeline, error) {
 	opts := option.DefaultWeighers(model.Newest)
 	switch p {
@@ -56,7 +64,8 @@ func (p Policy) pipeline(q float64) (*decide.Pipeline, error) {
 		opts.Classes = []string{"nova.scheduler.weights.ram.RAMWeigher"}
 	case NovaPack:
 		opts.RAM, opts.CPU, opts.Disk, opts.IOOps = -1, -1, -1, 0
-	case CrossFill, Batch, Paper:
+	}
+	if p.crossFills() {
 		opts.CrossFill = option.DefaultCrossFill()
 		opts.CrossFill.Q = q
 	}

@@ -19,10 +19,11 @@ const Unplaced = crossfill.Unplaced
 // Outcome is what one policy made of a scenario.
 type Outcome struct {
 	Policy Policy
-	// HostOf has the index of each VM's host, or Unplaced.
-	HostOf   []int
-	Refusals []Refusal
-	Elapsed  time.Duration
+	// HostOf has the index of each VM's first host, or Unplaced.
+	HostOf     []int
+	Migrations []Migration
+	Refusals   []Refusal
+	Elapsed    time.Duration
 	Measures
 
 	// proof is the optimiser's answer, if it planned all the VMs at once on whole hosts.
@@ -40,8 +41,10 @@ type replay struct {
 	index map[*model.Host]int
 	// free has a row of width amounts for each host, side by side for a quick scan.
 	free []int64
-	// servers has each VM that has been placed.
+	// servers has each VM that has been placed, with its number for a UUID, and hostOf where it is now.
 	servers []*model.Server
+	hostOf  []int
+	mover   mover
 	twins   twins
 	offer   []*model.Host
 }
@@ -56,15 +59,18 @@ func (s *Scenario) Run(policy Policy, progress func(vms int)) (*Outcome, error) 
 	if progress == nil {
 		progress = func(int) {}
 	}
-	for _, now := range s.instants {
+	for i, now := range s.instants {
 		for _, vm := range now.leaving {
 			r.leave(vm)
+		}
+		if now.plans {
+			r.consolidate(i)
 		}
 		if err := r.arrive(now.arriving, progress); err != nil {
 			return nil, fmt.Errorf("policy %s: %w", policy, err)
 		}
 	}
-	r.outcome.Measures = s.measure(r.outcome.HostOf)
+	r.outcome.Measures = s.measure(r.outcome)
 	if policy == Batch && !s.Timed() {
 		err = s.keepTheWeigherIfBetter(r.outcome)
 	}
@@ -93,11 +99,22 @@ func (s *Scenario) newReplay(policy Policy) (*replay, error) {
 	r := &replay{
 		Scenario: s, policy: policy, pipeline: pipeline,
 		outcome: &Outcome{Policy: policy, HostOf: slices.Repeat([]int{Unplaced}, len(s.VMs))},
-		hosts:   make([]model.Host, len(s.Hosts)),
 		index:   make(map[*model.Host]int, len(s.Hosts)),
 		servers: make([]*model.Server, len(s.VMs)),
-		twins:   newTwins(len(s.Hosts), policy == CrossFill || policy == Batch || policy == Paper),
+		hostOf:  make([]int, len(s.VMs)),
+		twins:   newTwins(len(s.Hosts), policy.crossFills()),
 	}
+	r.hosts, r.twins.shape = s.emptyHosts()
+	for i := range r.hosts {
+		r.index[&r.hosts[i]] = i
+		r.free = append(r.free, s.limit[i]...)
+		r.twins.update(i, &r.hosts[i])
+	}
+	return r, nil
+}
+
+// emptyHosts also numbers the hosts' shapes.
+func (s *Scenario) emptyHosts() (hosts []model.Host, shapeOf []int) {
 	shapes := map[string]int{}
 	var facts []*model.Facts
 	for i, h := range s.Hosts {
@@ -110,17 +127,13 @@ func (s *Scenario) newReplay(policy Policy) (*replay, error) {
 				CPUAllocationRatio: h.CPURatio, RAMAllocationRatio: h.RAMRatio, DiskAllocationRatio: 1,
 			})
 		}
-		r.hosts[i] = model.Host{
+		hosts, shapeOf = append(hosts, model.Host{
 			Name: h.Name, Node: h.Name, UUID: strconv.Itoa(i), Facts: facts[shape],
 			Inventory: model.Inventory{Capacity: s.capacity[i], Used: make(model.Resources, s.width)},
 			Load:      model.Load{FreeRAMMB: h.Total.Of(model.MemoryMB) - h.ReservedRAMMB, FreeDiskMB: h.Total.Of(model.DiskGB) * 1024},
-		}
-		r.index[&r.hosts[i]] = i
-		r.free = append(r.free, s.limit[i]...)
-		r.twins.shape = append(r.twins.shape, shape)
-		r.twins.update(i, &r.hosts[i])
+		}), append(shapeOf, shape)
 	}
-	return r, nil
+	return hosts, shapeOf
 }
 
 func (r *replay) arrive(vms []int, progress func(int)) error {
@@ -165,16 +178,11 @@ func (r *replay) place(vm int, offer []*model.Host) error {
 		r.refuse(vm)
 		return nil
 	}
-	now, demand := r.arrival(vm), r.demand[vm]
+	now, req := timeOf(r.VMs[vm].Arrive), request(r.demand[vm])
 	for _, h := range offer {
 		h.Service.LastSeen = now
 	}
-	req := &model.Request{
-		Instances: []string{r.VMs[vm].Name},
-		Demand:    demand,
-		Query:     model.Query{Groups: []model.ResourceGroup{{Resources: demand.With(model.Bandwidth, 0)}}},
-	}
-	req.Flavor = model.Flavor{VCPUs: demand[model.VCPU], MemoryMB: demand[model.MemoryMB], RootGB: demand[model.DiskGB]}
+	req.Instances[0] = strconv.Itoa(vm)
 	decision, err := r.pipeline.Decide(decide.Input{Request: req, State: model.State{Hosts: offer}, Now: now})
 	if err != nil {
 		return err
@@ -184,14 +192,16 @@ func (r *replay) place(vm int, offer []*model.Host) error {
 	}
 	host, server := r.index[decision.Picks[0].Host], decision.Picks[0].Server
 	server.Building = false
-	r.outcome.HostOf[vm], r.servers[vm] = host, server
+	r.outcome.HostOf[vm], r.hostOf[vm], r.servers[vm] = host, host, server
 	r.set(host, r.hosts[host].With(server))
+	r.noteBoot(vm)
 	return nil
 }
 
 func (r *replay) leave(vm int) {
-	if host := r.outcome.HostOf[vm]; host != Unplaced {
-		r.set(host, r.hosts[host].Without(r.servers[vm]))
+	if server, host := r.servers[vm], r.hostOf[vm]; server != nil {
+		r.set(host, r.hosts[host].Without(server))
+		delete(r.mover.guests, server.UUID)
 		r.servers[vm] = nil
 	}
 }
@@ -204,7 +214,7 @@ func (r *replay) set(host int, h *model.Host) {
 	r.twins.update(host, h)
 }
 
-func (r *replay) arrival(vm int) time.Time {
-	seconds, fraction := math.Modf(r.VMs[vm].Arrive)
+func timeOf(at float64) time.Time {
+	seconds, fraction := math.Modf(at)
 	return time.Unix(int64(seconds), int64(fraction*1e9))
 }

@@ -34,6 +34,9 @@ type Scenario struct {
 	instants        []instant
 	// end is the time up to which hosts in use are averaged and drawn.
 	end float64
+	// movesPer100Boots and spare are set by AllowMoves.
+	movesPer100Boots float64
+	spare            int
 	// hostsPath and vmsPath are set if both lists come from files.
 	hostsPath, vmsPath string
 }
@@ -42,12 +45,21 @@ type Scenario struct {
 type instant struct {
 	at                float64
 	leaving, arriving []int
+	// plans marks an instant that is only for moves.
+	plans bool
 }
 
 // New prepares a scenario. Neither list may be empty.
 func New(hosts []sheet.Host, vms []sheet.VM) *Scenario {
-	s := &Scenario{Hosts: hosts, VMs: vms, instants: instants(vms), width: int(model.Bandwidth) + 1}
+	s := &Scenario{Hosts: hosts, VMs: vms, instants: instants(vms)}
 	s.end = s.endOfHistory()
+	s.setSizes()
+	return s
+}
+
+func (s *Scenario) setSizes() {
+	hosts, vms := s.Hosts, s.VMs
+	s.width = int(model.Bandwidth) + 1
 	for _, vm := range vms {
 		for class := range vm.Demand.All() {
 			if !slices.Contains(s.classes, class) {
@@ -73,7 +85,6 @@ func New(hosts []sheet.Host, vms []sheet.VM) *Scenario {
 	for _, vm := range vms {
 		s.demand = append(s.demand, s.narrowed(vm.Demand))
 	}
-	return s
 }
 
 // Load reads a scenario from a hosts file and a VMs file.

@@ -71,7 +71,7 @@ func TestDeparturesComeFirstAndArrivalsKeepTheirOrder(t *testing.T) {
 func TestMeasures(t *testing.T) {
 	hosts := hostsOf(times(4, size{4, 100})...)
 	hosts[0].CPURatio = 2
-	m := New(hosts, vmsOf(times(5, size{2, 10})...)).measure([]int{0, 0, 0, 0, 1})
+	m := New(hosts, vmsOf(times(5, size{2, 10})...)).measure(&Outcome{HostOf: []int{0, 0, 0, 0, 1}})
 	want := map[model.Class]Shares{
 		model.VCPU:     {Used: 10. / 12, OfFleet: 0.5, Open: 0.6},
 		model.MemoryMB: {Used: 0.25, Stranded: 0.3, OfFleet: 0.125, Open: 0.5},

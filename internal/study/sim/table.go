@@ -84,7 +84,7 @@ func (c *Comparison) table(columns []column, mark string) report.Table {
 // Tables returns the comparison for people: hosts first, and then resources.
 func (c *Comparison) Tables() (hosts, resources report.Table) {
 	hosts, resources = c.table(c.hostColumns(), " *"), c.table(c.resourceColumns(), " *")
-	hosts.Notes = slices.Concat(c.gains(), []string{c.cost()}, c.caveats())
+	hosts.Notes = slices.Concat(c.gains(), []string{c.cost()}, c.movesSave(), c.caveats())
 	resources.Notes = []string{"Shares of the hosts in use. Stranded is what is free on hosts that have room for none of the VMs."}
 	if c.Trials[0].Timed() {
 		resources.Notes = append(resources.Notes, "They are taken at the instant of highest demand.")
@@ -171,6 +171,21 @@ func (c *Comparison) cost() string {
 	novaVMs, novaCPU, novaRAM := worst(Nova)
 	return fmt.Sprintf("  Its cost: up to %s on one host, and overcommit up to %.2f of vCPU and %.2f of RAM (nova: %.0f, %.2f, %.2f).",
 		report.Counted(vms, "VM"), cpu, ram, novaVMs, novaCPU, novaRAM)
+}
+
+func (c *Comparison) movesSave() []string {
+	switch first := c.Trials[0]; {
+	case !first.Timed() && first.outcome(Consolidated) != nil:
+		return []string{"No move was made, since the VMs arrive all at once and leave no holes."}
+	case !first.Timed():
+		return nil
+	case first.outcome(Consolidated) == nil:
+		return []string{"To see what live migration would save, add --moves-per-100-boots 2."}
+	}
+	count := c.over(Consolidated, func(o *Outcome) float64 { return float64(len(o.Migrations)) }).Mean
+	ram := c.each(func(t Trial) float64 { return float64(t.MovedRAMMB(t.outcome(Consolidated))) / 1024 }).Mean
+	return []string{fmt.Sprintf("With %s that copy %.0f GB of RAM, as a mean: %s crossfill alone, and %s nova-pack.", report.Counted(math.Round(count), "move"), ram,
+		c.against(Consolidated, CrossFill, meanHosts), c.against(Consolidated, NovaPack, meanHosts))}
 }
 
 func (c *Comparison) caveats() []string {

@@ -41,7 +41,7 @@ func Connect(ctx context.Context, name string) (*Client, error) {
 	provider, err := config.NewProviderClient(ctx, auth,
 		config.WithHTTPClient(http.Client{Timeout: requestTimeout}), config.WithTLSConfig(tlsConfig))
 	if err != nil {
-		return nil, fmt.Errorf("signing in at %s: %w%s", auth.IdentityEndpoint, explain(err), whatToCheck(err, name, auth))
+		return nil, fmt.Errorf("signing in at %s: %w%s", auth.IdentityEndpoint, Explain(err), whatToCheck(err, name, auth))
 	}
 	provider.RetryFunc = retry
 	provider.UserAgent.Prepend("crossfill")
@@ -66,6 +66,9 @@ func Connect(ctx context.Context, name string) (*Client, error) {
 // Project is the ID of the project that c acts in.
 func (c *Client) Project() string { return c.project }
 
+// Compute returns the client for nova.
+func (c *Client) Compute() *gophercloud.ServiceClient { return c.compute }
+
 func projectOf(provider *gophercloud.ProviderClient) string {
 	token, ok := provider.GetAuthResult().(interface {
 		ExtractProject() (*tokens.Project, error)
@@ -83,7 +86,7 @@ func projectOf(provider *gophercloud.ProviderClient) string {
 // retry repeats a request that is safe to repeat. A POST is not, unless a rate limit kept it out.
 func retry(ctx context.Context, method, _ string, _ *gophercloud.RequestOpts, err error, tries uint) error {
 	limited := gophercloud.ResponseCodeIs(err, http.StatusTooManyRequests)
-	if tries >= maxTries || !limited && (method == http.MethodPost || Refused(explain(err))) {
+	if tries >= maxTries || !limited && (method == http.MethodPost || Refused(Explain(err))) {
 		return err
 	}
 	if Pause(ctx, time.Duration(tries)*time.Second) != nil {

@@ -19,11 +19,11 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Message, e.Status) }
 
-// explain cuts gophercloud's account of a failed request down to the service's own message.
-func explain(err error) error {
+// Explain cuts gophercloud's account of a failed request down to the service's own message.
+func Explain(err error) error {
 	if renewal, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
 		// Not wrapped: Keystone's answer is no verdict on the request.
-		return errors.New("signing in again: " + explain(renewal.ErrReauth).Error())
+		return errors.New("signing in again: " + Explain(renewal.ErrReauth).Error())
 	}
 	response, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
 	if !ok {
@@ -71,7 +71,7 @@ func unlessGone(err error) error {
 	if gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
 		return nil
 	}
-	return explain(err)
+	return Explain(err)
 }
 
 var yamlQuote = regexp.MustCompile("(?s)(anchor|!!\\w+) ['`].*['`]")

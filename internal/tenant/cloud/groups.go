@@ -21,7 +21,7 @@ func (c *Client) Groups(ctx context.Context, name string) ([]string, error) {
 	for offset := 0; ; { // This list has no link to its next page.
 		page, err := collect(ctx, servergroups.List(c.compute, servergroups.ListOpts{Offset: offset}), servergroups.ExtractServerGroups)
 		if err != nil {
-			return nil, fmt.Errorf("listing server groups: %w", explain(err))
+			return nil, fmt.Errorf("listing server groups: %w", Explain(err))
 		}
 		if len(page) == 0 {
 			break
@@ -43,7 +43,7 @@ func (c *Client) Groups(ctx context.Context, name string) ([]string, error) {
 func (c *Client) CreateGroup(ctx context.Context, name, policy string) (string, error) {
 	group, err := servergroups.Create(ctx, c.compute, servergroups.CreateOpts{Name: name, Policy: policy}).Extract()
 	if err != nil {
-		return "", fmt.Errorf("creating server group %s: %w", name, explain(err))
+		return "", fmt.Errorf("creating server group %s: %w", name, Explain(err))
 	}
 	return group.ID, nil
 }

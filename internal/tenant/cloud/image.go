@@ -14,7 +14,7 @@ func (c *Client) Image(ctx context.Context, ref string) (id, diskFormat string, 
 	}
 	image, err := images.Get(ctx, c.image, id).Extract()
 	if err != nil {
-		return "", "", nil, fmt.Errorf("reading image %q: %w", ref, explain(err))
+		return "", "", nil, fmt.Errorf("reading image %q: %w", ref, Explain(err))
 	}
 	properties = map[string]string{}
 	for name, value := range image.Properties {

@@ -68,7 +68,7 @@ type Quota struct {
 func (c *Client) Quota(ctx context.Context) (Quota, error) {
 	compute, err := limits.Get(ctx, c.compute, nil).Extract()
 	if err != nil {
-		return Quota{}, fmt.Errorf("reading nova's quotas: %w", explain(err))
+		return Quota{}, fmt.Errorf("reading nova's quotas: %w", Explain(err))
 	}
 	a := compute.Absolute
 	q := Quota{

@@ -82,7 +82,7 @@ func (c *Client) find(ctx context.Context, ref reference, list func(context.Cont
 	}
 	candidates, err := list(ctx, ref.name)
 	if err != nil {
-		return "", fmt.Errorf("looking up %s %q: %w", ref.kind, ref.name, explain(err))
+		return "", fmt.Errorf("looking up %s %q: %w", ref.kind, ref.name, Explain(err))
 	}
 	var ids []string
 	for _, candidate := range candidates {

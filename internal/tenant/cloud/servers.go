@@ -58,7 +58,7 @@ func (c *Client) Create(ctx context.Context, b Boot) (string, error) {
 	request := keypairs.CreateOptsExt{CreateOptsBuilder: b.options(), KeyName: b.KeyName}
 	created, err := servers.Create(ctx, c.compute, request, hints).Extract()
 	if err != nil {
-		return "", explain(err)
+		return "", Explain(err)
 	}
 	return created.ID, nil
 }
@@ -97,7 +97,7 @@ func (b Boot) options() servers.CreateOpts {
 func (c *Client) Servers(ctx context.Context, tag string) ([]Server, error) {
 	all, err := collect(ctx, servers.List(c.compute, servers.ListOpts{Tags: tag}), servers.ExtractServers)
 	if err != nil {
-		return nil, fmt.Errorf("listing servers: %w", explain(err))
+		return nil, fmt.Errorf("listing servers: %w", Explain(err))
 	}
 	var found []Server
 	seen := map[string]bool{} // A server that is scheduled between two pages is on both.
@@ -118,7 +118,7 @@ func (c *Client) Servers(ctx context.Context, tag string) ([]Server, error) {
 func (c *Client) Fault(ctx context.Context, id string) (string, error) {
 	s, err := servers.Get(ctx, c.compute, id).Extract()
 	if err != nil {
-		return "", explain(err)
+		return "", Explain(err)
 	}
 	return s.Fault.Message, nil
 }
@@ -133,7 +133,7 @@ func (c *Client) Console(ctx context.Context, id string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, consoleTimeout)
 	defer cancel()
 	log, err := servers.ShowConsoleOutput(ctx, c.compute, id, servers.ShowConsoleOutputOpts{}).Extract()
-	return log, explain(err)
+	return log, Explain(err)
 }
 
 // NotFound reports that nova has no such server, or no console log for it.

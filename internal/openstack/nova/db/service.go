@@ -44,3 +44,13 @@ func (c Cell) OldestCompute(ctx context.Context) (version int, found bool, err e
 		nil, []any{&version}, func() { found = true })
 	return version, found, err
 }
+
+// DisabledHosts returns the reason of each host whose nova-compute is disabled.
+func (d *DB) DisabledHosts(ctx context.Context) (map[string]string, error) {
+	var host, reason string
+	reasons := map[string]string{}
+	return reasons, d.everyCell(ctx, func(p *pool) error {
+		return p.each(ctx, "SELECT s.host, COALESCE(s.disabled_reason, '') FROM services s WHERE s.binary = 'nova-compute' AND s.deleted = 0 AND s.disabled",
+			nil, []any{&host, &reason}, func() { reasons[host] = reason })
+	})
+}

@@ -59,7 +59,7 @@ func (c *Chain) Apply(ctx context.Context, req *model.Request, cloud Cloud) erro
 		req.Fallback = nil
 	}
 	r := &run{Chain: c, req: req, cloud: cloud}
-	r.change(func(q *model.Query) { q.RootForbidden = with(q.RootForbidden, "COMPUTE_STATUS_DISABLED") })
+	r.change(func(q *model.Query) { q.RootForbidden = with(q.RootForbidden, model.DisabledTrait) })
 	r.imageTraits()
 	if err := r.featureTraits(); err != nil {
 		return err

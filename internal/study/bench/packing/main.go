@@ -43,6 +43,11 @@ var parts = []struct {
 	{"trace", (*bench).trace},
 	{"mixed", (*bench).mixedFleet},
 	{"scale", (*bench).scale},
+	{"consolidate", (*bench).consolidate},
+	{"watcher", (*bench).besideWatcher},
+	{"maintain", (*bench).maintain},
+	{"budget", (*bench).budgets},
+	{"fleet", (*bench).largeCloud},
 }
 
 func main() {
@@ -59,7 +64,7 @@ func main() {
 		SilenceUsage: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if b.data == "" {
-				return errors.New("give --data a folder that holds azure/, mixed-fleet/ and vector-packing/")
+				return errors.New("give --data a folder that holds azure/, clouds/, mixed-fleet/ and vector-packing/")
 			}
 			for _, name := range only {
 				if !slices.Contains(names, name) {

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/operator/mover"
+	"nova-crossfill/internal/operator/plans"
+	"nova-crossfill/internal/report"
+)
+
+const mostSpare = 100
+
+func checkSpare(spare int) error {
+	if spare < 0 || spare > mostSpare {
+		return fmt.Errorf("--spare is %d: use 0 to %d", spare, mostSpare)
+	}
+	return nil
+}
+
+func newConsolidate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "consolidate",
+		Short: "Free the most hosts for the fewest live migrations",
+		Long: "Plan the moves that free the most hosts. With --apply, a host is disabled while its servers are leaving.\n" +
+			"The metadata crossfill:movable=no on a server, a flavor or an aggregate keeps servers where they are.",
+		Example: "  crossfill consolidate --html plan.html\n  crossfill consolidate --max-moves 20 --apply",
+		Args:    noArgs,
+	}
+	var limits moves.Limits
+	cmd.Flags().IntVar(&limits.Moves, "max-moves", 0, "the most `moves` to make (default: no limit)")
+	cmd.Flags().IntVar(&limits.Spare, "spare", 1, "the `number` of host failures that the hosts left in use must be able to absorb")
+	asPlanner(cmd, func(ctx context.Context, p *planning, _ []string) error {
+		if !cmd.Flags().Changed("max-moves") {
+			limits.Moves = math.MaxInt
+		} else if limits.Moves < 0 {
+			return fmt.Errorf("--max-moves is %d: use 0 or more", limits.Moves)
+		}
+		if err := checkSpare(limits.Spare); err != nil {
+			return err
+		}
+		c, err := p.look(ctx, mover.WithReason(p.reasons, mover.Consolidating))
+		if err != nil {
+			return err
+		}
+		plan := mover.Reopened(c, p.reasons).Consolidate(limits)
+		if plan.LackedSpare {
+			p.notes = append(p.notes, "Already, the hosts in use lack the spare that is asked for. The plan makes that no worse.")
+		}
+		shown := plans.New(c, plan, p.notes)
+		if err := p.print(shown.Table(), shown, func(t report.Table) *report.Page { return shown.Page("Freeing hosts", t) }); err != nil || !p.apply {
+			return err
+		}
+		defer p.reportMoves()
+		return p.mover.Consolidate(ctx, plan, limits)
+	}).migrates(cmd)
+	return cmd
+}

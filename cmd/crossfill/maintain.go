@@ -1,0 +1,147 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/operator/mover"
+	"nova-crossfill/internal/operator/plans"
+	"nova-crossfill/internal/report"
+)
+
+type maintainFlags struct {
+	zone, aggregate, command, file string
+	waveSize                       int
+}
+
+func newMaintain() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "maintain [HOST...]",
+		Short: "Empty every host in turn, in waves, to patch it",
+		Long: "Plan a round of maintenance: waves of hosts that can be out together, in an order that moves most servers once.\n" +
+			"With --apply, each wave is disabled and emptied, your command runs for each of its hosts, and they are enabled again.\n" +
+			"Without --command it waits for Enter. It exits with 1 if it has to skip a host.",
+		Example: "  crossfill maintain --zone east\n  crossfill maintain --apply --wave-size 5 --command 'ansible-playbook patch.yml --limit'",
+	}
+	var f maintainFlags
+	flags := cmd.Flags()
+	flags.StringVar(&f.zone, "zone", "", "only the hosts of this availability `zone`")
+	flags.StringVar(&f.aggregate, "aggregate", "", "only the hosts of the aggregate with this `name`")
+	flags.IntVar(&f.waveSize, "wave-size", 0, "the most `hosts` that are out together (default: as many as can be)")
+	flags.StringVar(&f.command, "command", "", "the `command` to run for each empty host, which gets the host's name as its last argument")
+	flags.StringVar(&f.file, "round-file", "crossfill-round.json", "the `file` that remembers the hosts that are done, until the round ends")
+	p := asPlanner(cmd, func(ctx context.Context, p *planning, named []string) error {
+		return f.run(ctx, p, named, cmd.InOrStdin())
+	})
+	p.migrates(cmd)
+	p.waitsForHosts(cmd)
+	return cmd
+}
+
+func (f *maintainFlags) run(ctx context.Context, p *planning, named []string, stdin io.Reader) error {
+	if f.waveSize < 0 {
+		return fmt.Errorf("--wave-size is %d: use 1 or more", f.waveSize)
+	}
+	work, err := f.work(p, stdin)
+	if err != nil {
+		return err
+	}
+	c, err := p.look(ctx, mover.WithReason(p.reasons, mover.Maintenance))
+	if err != nil {
+		return err
+	}
+	hosts, err := f.scope(c, named)
+	if err != nil {
+		return err
+	}
+	todo, file := slices.Clone(hosts), &mover.RoundFile{}
+	if p.files.hosts == "" {
+		if file, err = mover.OpenRoundFile(f.file); err != nil {
+			return err
+		}
+	}
+	if todo = slices.DeleteFunc(todo, func(host string) bool { return slices.Contains(file.Done, host) }); len(todo) < len(hosts) {
+		p.notes = append(p.notes, fmt.Sprintf("Going on with a round that has done %s. Delete %s to start afresh.", report.Counted(len(hosts)-len(todo), "host"), f.file))
+	}
+	eligible, out := mover.Eligible(c, todo, p.reasons)
+	round := c.Maintain(eligible, f.waveSize)
+	if round.Skipped = append(round.Skipped, out...); len(out) > 0 {
+		p.notes = append(p.notes, "Left alone, since they are down or disabled: "+strings.Join(out, ", ")+".")
+	}
+	shown := plans.NewRound(c, round, p.notes)
+	if err := p.print(shown.Table(), shown, func(t report.Table) *report.Page { return shown.Page("A round of maintenance", t) }); err != nil {
+		return err
+	}
+	if p.apply {
+		if err := file.Add(); err != nil {
+			return err
+		}
+		work.Done = func(host string) error { return file.Add(host) }
+		round, err = p.mover.Maintain(ctx, todo, f.waveSize, work)
+		if p.reportMoves(); err != nil {
+			return err
+		}
+		for _, line := range plans.Left(round.Stuck) {
+			fmt.Fprintln(p.stderr, line)
+		}
+		if err := file.End(hosts); err != nil {
+			return err
+		}
+	}
+	if len(round.Skipped) > 0 {
+		return fmt.Errorf("the round skips %s", strings.Join(round.Skipped, ", "))
+	}
+	return nil
+}
+
+func (f *maintainFlags) scope(c *moves.Cloud, named []string) (hosts []string, err error) {
+	if err := checkHosts(c, named); err != nil {
+		return nil, err
+	}
+	isAggregate := func(a model.Aggregate) bool { return a.Name == f.aggregate }
+	for _, h := range c.Hosts {
+		if (len(named) == 0 || slices.Contains(named, h.Name)) && (f.zone == "" || f.zone == c.Zone(h)) &&
+			(f.aggregate == "" || slices.ContainsFunc(h.Aggregates.All(), isAggregate)) {
+			hosts = append(hosts, h.Name)
+		}
+	}
+	if len(hosts) == 0 {
+		return nil, fmt.Errorf("no host is left by --zone %q and --aggregate %q", f.zone, f.aggregate)
+	}
+	return hosts, nil
+}
+
+func (f *maintainFlags) work(p *planning, stdin io.Reader) (work mover.Work, err error) {
+	if f.command != "" {
+		if work.Host, err = mover.Command(f.command, p.stderr); err != nil {
+			return work, fmt.Errorf("--command: %w", err)
+		}
+		return work, nil
+	}
+	lines := bufio.NewScanner(stdin)
+	work.Host = func(context.Context, string) error { return nil }
+	work.Wave = func(ctx context.Context, hosts []string) error {
+		fmt.Fprintf(p.stderr, "These hosts are empty: %s\nPress Enter when they are ready for servers again.\n", strings.Join(hosts, ", "))
+		entered := make(chan bool, 1)
+		go func() { entered <- lines.Scan() }()
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case ok := <-entered:
+			if !ok {
+				return errors.New("the input ended, so the wave's hosts stay disabled; run this again on a terminal, or with --command")
+			}
+			return nil
+		}
+	}
+	return work, nil
+}

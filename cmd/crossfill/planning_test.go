@@ -1,0 +1,157 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// withHoles fits on two hosts, and on three if they are to survive the loss of one.
+const (
+	fourHosts = "name,count,vcpus,ram_mb,disk_gb\nnode,4,10,10240,100\n"
+	withHoles = `name,vcpus,ram_mb,disk_gb,host,group,group_policy,movable,leave_s
+big,6,1024,0,node-1,,,,
+db1,2,1024,0,node-1,db,anti-affinity,,
+db2,2,1024,0,node-2,db,,,
+web,7,2048,0,node-2,,,,
+job,2,4096,20,node-3,,,,
+gone,9,1024,0,nowhere,,,,60
+`
+)
+
+type (
+	shownMove struct{ VM, From, To string }
+	shownPlan struct {
+		HostsBefore int `json:"hosts_before"`
+		HostsAfter  int `json:"hosts_after"`
+		LowerBound  int `json:"lower_bound"`
+		Moves       []shownMove
+	}
+)
+
+func wantEqual[V any](t *testing.T, got, want V) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func wantText(t *testing.T, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Errorf("no %q in\n%s", part, got)
+		}
+	}
+}
+
+func TestConsolidateKeepsASpareUnlessToldNotTo(t *testing.T) {
+	plan := func(flags ...string) shownPlan {
+		return simulated[shownPlan](t, scenarioArgs(t, fourHosts, withHoles, append([]string{"consolidate"}, flags...)...)...)
+	}
+	wantEqual(t, plan("--spare", "0"), shownPlan{3, 2, 2, []shownMove{{"job", "node-3", "node-1"}}})
+	wantEqual(t, plan().HostsAfter, 3)
+	wantEqual(t, plan("--spare", "0", "--max-moves", "0").Moves, []shownMove{})
+}
+
+func TestAPlanShowsWhatItCopies(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "plan.html")
+	out, err := simulate(scenarioArgs(t, fourHosts, strings.Replace(withHoles, "job", "<b>job", 1), "drain", "node-3", "--html", page)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, out, "1 move, copying 4.0 GB of RAM and up to 20 GB of disk.")
+	drawn, _ := os.ReadFile(page)
+	wantText(t, string(drawn), "&lt;b&gt;job", "<svg")
+}
+
+func TestDrainMovesNothingIfAServerIsStuck(t *testing.T) {
+	pinned := strings.Replace(withHoles, "node-2,,,,", "node-2,,,No,", 1)
+	out, err := simulate(scenarioArgs(t, fourHosts, pinned, "drain", "node-2", "-f", "json")...)
+	wantText(t, strings.Join(strings.Fields(out), ""), `"moves":[]`, `"stuck":[{"vm":"web","host":"node-2","reason":"itismarkedasnotmovable"}]`)
+	partly, partlyErr := simulate(scenarioArgs(t, fourHosts, pinned, "drain", "node-2", "--partial")...)
+	if wantText(t, partly, "1 move,", "web on node-2 cannot move"); err == nil || partlyErr == nil {
+		t.Errorf("got %v and %v", err, partlyErr)
+	}
+}
+
+func TestARoundSkipsTheHostOfAnAffinityGroup(t *testing.T) {
+	out, err := simulate(scenarioArgs(t, fourHosts, withHoles+"pair,1,1,0,node-3,pair,Affinity,,\n", "maintain")...)
+	if wantText(t, out, "Wave 1:", "Skipped: node-3."); err == nil || err.Error() != "the round skips node-3" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRedundancyNamesWhatWouldFindNoPlace(t *testing.T) {
+	type loss struct {
+		Host     string
+		Unplaced []string
+	}
+	type verdict struct {
+		Safe  bool
+		Hosts []loss
+	}
+	wantEqual(t, simulated[verdict](t, scenarioArgs(t, fourHosts, withHoles, "redundancy")...).Safe, true)
+	twoHosts, vms := "name,vcpus,ram_mb\na,10,10\nb,6,10\n", "name,vcpus,ram_mb,host\nx,4,1,a\ny,3,1,b\n"
+	wantEqual(t, simulated[verdict](t, scenarioArgs(t, twoHosts, vms, "redundancy")...), verdict{false, []loss{{"a", []string{"x"}}, {"b", []string{}}}})
+	out, _ := simulate(scenarioArgs(t, fourHosts, withHoles, "redundancy", "node-3")...)
+	wantText(t, out, "loses a local disk of 20 GB", "The loss of node-3: safe.")
+}
+
+func TestPowerKeepsItsReserve(t *testing.T) {
+	type switching struct{ Off, Reserve []string }
+	sixHosts := strings.Replace(fourHosts, "node,4", "node,6", 1)
+	wantEqual(t, simulated[switching](t, scenarioArgs(t, sixHosts, withHoles, "power")...), switching{[]string{"node-5", "node-6"}, []string{"node-4"}})
+}
+
+func TestAnOverfullCloudIsPlannedAndReported(t *testing.T) {
+	out, err := simulate(scenarioArgs(t, fourHosts, withHoles+"more,5,1,0,node-1,db,,,\n", "consolidate")...)
+	if wantText(t, out, "node-1 is over its capacity", "anti-affinity"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestBadInputToAPlan(t *testing.T) {
+	for _, c := range []struct{ vms, args, want string }{
+		{withHoles, "drain node-9", `there is no host "node-9"`},
+		{withHoles, "drain NODE-1", `did you mean "node-1"?`},
+		{withHoles, "drain node-1 --apply", "cannot be used with --hosts"},
+		{withHoles, "consolidate --spare -1", "--spare is -1"},
+		{withHoles, "maintain --zone west", `--zone "west"`},
+		{withHoles + "x,1,1,0,node-9\n", "redundancy", "line 8"},
+		{withHoles + "x,1,1,0,node-4,db,affinity\n", "power", "line 8"},
+		{withHoles + "x,1,1,0,node-4,lone\n", "consolidate", `line 8: the group "lone" has no group_policy`},
+		{withHoles + "x,1,1,0,node-4,,,maybe\n", "consolidate", "is not yes or no"},
+		{"name,vcpus,ram_mb\nx,1,1\n", "consolidate", "no column host"},
+	} {
+		if _, err := simulate(scenarioArgs(t, fourHosts, c.vms, strings.Fields(c.args)...)...); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", c.args, err, c.want)
+		}
+		// pack places every VM anew, so none of that concerns it.
+		if _, err := simulate(scenarioArgs(t, fourHosts, c.vms, "pack")...); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestAReplaySpendsOnlyTheMovesThatBootsHaveEarned(t *testing.T) {
+	const trace = "name,vcpus,ram_mb,arrive_s,leave_s\na,5,1,0,\nb,5,1,1,1000\nc,5,1,2,\nd,5,1,3,1000\nlate,1,1,9000,\n"
+	type packing struct {
+		Moves []struct {
+			At           float64 `json:"at_s"`
+			VM, From, To string
+		}
+	}
+	pack := func(budget string) packing {
+		return simulated[packing](t, scenarioArgs(t, threeHosts, trace, "pack", "--policy", "crossfill", "--moves-per-100-boots", budget)...)
+	}
+	if got := pack("25").Moves; len(got) != 1 || got[0].At < 1000 || got[0].At > 9000 || got[0].From == got[0].To {
+		t.Errorf("got %+v", got)
+	}
+	wantEqual(t, len(pack("24").Moves), 0)
+	out, _ := simulate(scenarioArgs(t, threeHosts, trace, "compare", "--moves-per-100-boots", "25")...)
+	wantText(t, out, "crossfill+moves")
+}

@@ -1,0 +1,64 @@
+package db
+
+import (
+	"context"
+	"encoding/json"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/python"
+)
+
+// MovableKey, with the value no, marks a flavor's, an aggregate's or a server's own metadata so that no plan moves the server.
+const MovableKey = "crossfill:movable"
+
+// Occupant is the state of a server that is on a host.
+type Occupant struct {
+	UUID, Name string
+	// State and Task are nova's vm_state and task_state.
+	State, Task string
+	// FlavorID changes with a resize.
+	FlavorID int64
+	// Movable is the value of MovableKey in its metadata.
+	Movable string
+}
+
+// EachOccupant visits the cell's servers that are on a host.
+func (c Cell) EachOccupant(ctx context.Context, visit func(Occupant)) error {
+	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
+	defer cancel()
+	var o Occupant
+	return c.pool.each(ctx, `SELECT i.uuid, COALESCE(i.display_name, ''), COALESCE(i.vm_state, ''), COALESCE(i.task_state, ''),
+		COALESCE(i.instance_type_id, 0), COALESCE(m.value, '')
+		FROM instances i LEFT JOIN instance_metadata m ON m.instance_uuid = i.uuid AND m.deleted = 0 AND m.key = ?
+		WHERE i.deleted = 0 AND i.host IS NOT NULL`, []any{MovableKey},
+		[]any{&o.UUID, &o.Name, &o.State, &o.Task, &o.FlavorID, &o.Movable}, func() { visit(o) })
+}
+
+// GroupsByMember returns the group of each server that has one. Members share it, and it has only UUID, Policy and MaxPerHost.
+func (d *DB) GroupsByMember(ctx context.Context) (map[string]*model.Group, error) {
+	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
+	defer cancel()
+	var (
+		member, uuid, policy, rules string
+		byUUID, byMember            = map[string]*model.Group{}, map[string]*model.Group{}
+	)
+	err := d.api.each(ctx, `SELECT m.instance_uuid, g.uuid, COALESCE(p.policy, ''), COALESCE(p.rules, '{}')
+		FROM instance_group_member m JOIN instance_groups g ON g.id = m.group_id JOIN instance_group_policy p ON p.group_id = g.id
+		WHERE m.instance_uuid IS NOT NULL`, nil, []any{&member, &uuid, &policy, &rules}, func() {
+		if byUUID[uuid] == nil {
+			byUUID[uuid] = &model.Group{UUID: uuid, Policy: model.GroupPolicy(policy), MaxPerHost: maxPerHost(rules)}
+		}
+		byMember[member] = byUUID[uuid]
+	})
+	return byMember, err
+}
+
+// maxPerHost takes the strictest rule for one that it cannot read.
+func maxPerHost(rules string) int {
+	var read struct {
+		Most python.Value `json:"max_server_per_host"`
+	}
+	_ = json.Unmarshal([]byte(rules), &read)
+	most, _ := python.ParseInt(read.Most.String())
+	return int(max(1, most))
+}

@@ -1,0 +1,59 @@
+package mover
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+const roundVersion = 1
+
+// RoundFile has the hosts that an unfinished round of maintenance has done.
+type RoundFile struct {
+	Version int      `json:"version"`
+	Done    []string `json:"done"`
+	path    string
+}
+
+// OpenRoundFile reads the file, if there is one.
+func OpenRoundFile(path string) (*RoundFile, error) {
+	f := &RoundFile{path: path}
+	data, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		f.Version = roundVersion
+	case err != nil:
+		return nil, err
+	case json.Unmarshal(data, f) != nil || f.Version < 1:
+		return nil, fmt.Errorf("%s is not a round file, or it is damaged; move it away to start afresh", path)
+	case f.Version > roundVersion:
+		return nil, fmt.Errorf("%s is of version %d, and this crossfill reads version %d", path, f.Version, roundVersion)
+	}
+	return f, nil
+}
+
+// Add records that hosts are done. With none, it shows that the file can be written.
+func (f *RoundFile) Add(hosts ...string) error {
+	f.Done = append(f.Done, hosts...)
+	data, err := json.Marshal(f)
+	if err == nil {
+		err = maybe.WriteFile(f.path, append(data, '\n'), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("saving the round file: %w; put it elsewhere with --round-file", err)
+	}
+	return nil
+}
+
+// End forgets the hosts of a round that has run to its end, so that the next round does them again.
+func (f *RoundFile) End(hosts []string) error {
+	if f.Done = slices.DeleteFunc(f.Done, func(host string) bool { return slices.Contains(hosts, host) }); len(f.Done) > 0 {
+		return f.Add()
+	}
+	return os.Remove(f.path)
+}

@@ -1,0 +1,136 @@
+package plans
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/report"
+)
+
+// The verdicts on a loss.
+const (
+	safe       = "safe"
+	onlyStuck  = "safe but for stuck servers"
+	impossible = "proved impossible"
+	noWayFound = "found no way"
+)
+
+// Redundancy is what redundancy prints.
+type Redundancy struct {
+	// Safe is set if every server of each host would find a place, and HasRoom if all would but the stuck ones.
+	Safe     bool     `json:"safe"`
+	HasRoom  bool     `json:"has_room"`
+	Hosts    []Loss   `json:"hosts"`
+	Zones    []Loss   `json:"zones"`
+	Warnings []string `json:"warnings"`
+
+	listed bool
+}
+
+// Loss is that of a host or of a zone.
+type Loss struct {
+	Host    string `json:"host,omitempty"`
+	Zone    string `json:"zone,omitempty"`
+	Servers int    `json:"servers"`
+	Verdict string `json:"verdict"`
+	// Unplaced names every server that would find no place. Stuck are those of them that no room would help.
+	Unplaced    []string `json:"unplaced"`
+	Stuck       []Stuck  `json:"stuck"`
+	Evacuations []Move   `json:"evacuations,omitempty"`
+
+	homeless []Stuck
+}
+
+// NewRedundancy tries the loss of the named hosts and lists their evacuations. With none, it tries every host and zone.
+func NewRedundancy(c *moves.Cloud, named, notes []string) *Redundancy {
+	r := &Redundancy{Safe: true, HasRoom: true, Hosts: []Loss{}, Zones: []Loss{}, Warnings: warnings(c, notes), listed: len(named) > 0}
+	var hosts, zones []moves.Loss
+	if r.listed {
+		hosts = c.Lose(named)
+	} else {
+		hosts, zones = c.Redundancy()
+	}
+	for _, loss := range hosts {
+		l := lossOf(loss)
+		l.Host = loss.Name
+		r.Hosts, r.Safe, r.HasRoom = append(r.Hosts, l), r.Safe && len(l.Unplaced) == 0, r.HasRoom && len(loss.Unplaced) == 0
+	}
+	for _, loss := range zones {
+		l := lossOf(loss)
+		l.Zone = loss.Name
+		r.Zones = append(r.Zones, l)
+	}
+	return r
+}
+
+func lossOf(loss moves.Loss) Loss {
+	l := Loss{
+		Servers: loss.Servers, Verdict: safe, Unplaced: []string{}, Stuck: stuckOf(loss.Stuck),
+		Evacuations: movesOf(loss.Evacuations), homeless: stuckOf(slices.Concat(loss.Unplaced, loss.Stuck)),
+	}
+	for _, s := range l.homeless {
+		l.Unplaced = append(l.Unplaced, s.VM)
+	}
+	for i, m := range l.Evacuations {
+		l.Evacuations[i] = Move{VM: m.VM, UUID: m.UUID, From: m.From, To: m.To, LostDiskGB: m.DiskGB}
+	}
+	switch {
+	case len(loss.Unplaced) > 0 && loss.Proved:
+		l.Verdict = impossible
+	case len(loss.Unplaced) > 0:
+		l.Verdict = noWayFound
+	case len(loss.Stuck) > 0:
+		l.Verdict = onlyStuck
+	}
+	return l
+}
+
+// Table has a row for each host and zone, or for each server of the hosts that were named.
+func (r *Redundancy) Table() report.Table {
+	if r.listed {
+		return r.evacuations()
+	}
+	t := report.Table{Header: []string{"If this is lost", "Servers", "Verdict", "No room for", "Stuck"}, Notes: listed(r.Warnings)}
+	short := 0
+	for _, l := range slices.Concat(r.Hosts, r.Zones) {
+		name, noRoom := l.Host, l.Unplaced[:len(l.Unplaced)-len(l.Stuck)]
+		if l.Host == "" {
+			name = "zone " + l.Zone
+		} else {
+			short += min(1, len(noRoom))
+		}
+		t.Add(name, l.Servers, l.Verdict, few(noRoom), few(l.Unplaced[len(noRoom):]))
+	}
+	t.Notes = append(t.Notes, fmt.Sprintf("Hosts whose servers would not all find room: %d of %d. Name a host to see its evacuations.", short, len(r.Hosts)))
+	return t
+}
+
+func few(names []string) string {
+	const most = 3
+	text := oneLine(strings.Join(names[:min(len(names), most)], ", "))
+	if len(names) > most {
+		text += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return text
+}
+
+func (r *Redundancy) evacuations() report.Table {
+	t := report.Table{Header: []string{"Server", "From", "To", "Note"}, Notes: listed(r.Warnings)}
+	for _, l := range r.Hosts {
+		for _, m := range l.Evacuations {
+			note := ""
+			if m.LostDiskGB > 0 {
+				note = fmt.Sprintf("loses a local disk of %d GB", m.LostDiskGB)
+			}
+			t.Add(label(m.VM, m.UUID), m.From, m.To, note)
+		}
+		for _, s := range l.homeless {
+			t.Add(label(s.VM, s.UUID), s.Host, "", s.Reason)
+		}
+		t.Notes = append(t.Notes, fmt.Sprintf("The loss of %s: %s.", l.Host, l.Verdict))
+	}
+	t.Notes = append(t.Notes, "Evacuate in this order, each with: openstack server evacuate --host TO SERVER")
+	return t
+}

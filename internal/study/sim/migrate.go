@@ -1,0 +1,88 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
+)
+
+// planEvery is the seconds between two consolidations.
+const planEvery = 900
+
+// AllowMoves gives the policy Consolidated a budget, and the number of host failures to keep room for.
+func (s *Scenario) AllowMoves(per100Boots float64, spare int) {
+	s.movesPer100Boots, s.spare = per100Boots, spare
+	if per100Boots == 0 || slices.ContainsFunc(s.instants, func(now instant) bool { return now.plans }) {
+		return
+	}
+	// A plan gets an instant of its own. Between one instant's departures and arrivals, it would close holes that are about to be filled.
+	var all []instant
+	next := s.instants[0].at + planEvery
+	for i, now := range s.instants {
+		if all = append(all, now); now.at >= next && i+1 < len(s.instants) && s.instants[i+1].at > now.at {
+			all, next = append(all, instant{at: now.at + min(1, (s.instants[i+1].at-now.at)/2), plans: true}), now.at+planEvery
+		}
+	}
+	s.instants = all
+}
+
+// Migration is a VM's move from one host to another. It takes no time.
+type Migration struct {
+	instant      int
+	VM, From, To int
+}
+
+// mover spends on consolidation the moves that boots have earned.
+type mover struct {
+	boots int
+	// guests has those of the VMs that are on a host, by their number.
+	guests  map[string]*moves.Guest
+	request map[string]*model.Request
+}
+
+func (r *replay) consolidate(instant int) {
+	m, at := &r.mover, r.instants[instant].at
+	budget := int(float64(m.boots)*r.movesPer100Boots/100) - len(r.outcome.Migrations)
+	if r.policy != Consolidated || budget < 1 {
+		return
+	}
+	c, index := r.emptyCloud(), map[string]int{}
+	c.Guests, c.Now = m.guests, timeOf(at)
+	for i := range r.hosts {
+		c.Hosts, index[r.hosts[i].Name] = append(c.Hosts, &r.hosts[i]), i
+	}
+	for _, move := range c.Consolidate(moves.Limits{Moves: budget, Spare: r.spare}).Moves {
+		vm, _ := strconv.Atoi(move.After.UUID)
+		from, to := index[move.From], index[move.To]
+		r.set(from, r.hosts[from].Without(r.servers[vm]))
+		r.set(to, r.hosts[to].With(move.After))
+		r.hostOf[vm], r.servers[vm] = to, move.After
+		r.outcome.Migrations = append(r.outcome.Migrations, Migration{instant, vm, from, to})
+	}
+}
+
+func (r *replay) noteBoot(vm int) {
+	m := &r.mover
+	if m.boots++; r.policy != Consolidated {
+		return
+	}
+	if m.guests == nil {
+		m.guests, m.request = map[string]*moves.Guest{}, map[string]*model.Request{}
+	}
+	size := fmt.Sprint(r.demand[vm])
+	if m.request[size] == nil {
+		m.request[size] = request(r.demand[vm])
+	}
+	m.guests[r.servers[vm].UUID] = &moves.Guest{Request: m.request[size]}
+}
+
+// MovedRAMMB is the memory that the migrations copied.
+func (s *Scenario) MovedRAMMB(o *Outcome) (mb int64) {
+	for _, m := range o.Migrations {
+		mb += s.demand[m.VM][model.MemoryMB]
+	}
+	return mb
+}

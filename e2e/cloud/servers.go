@@ -212,3 +212,9 @@ func (c *Cloud) NewImage(properties map[string]string) string {
 	c.t.Helper()
 	return c.uploadImage("raw", make([]byte, 4096), properties)
 }
+
+// SetMetadata sets one key of a server's metadata.
+func (p *Project) SetMetadata(s Server, key, value string) {
+	p.t.Helper()
+	p.must(servers.UpdateMetadata(ctx, p.Compute, s.ID, servers.MetadataOpts{key: value}).Err)
+}

@@ -5,6 +5,7 @@ package libvirt
 import (
 	"fmt"
 	"net/http"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -67,6 +68,8 @@ func testBootAndMove(t *testing.T, c *cloud.Cloud, image string) {
 	checkPlaces()
 	plain, pinned = moveLive(t, c, plain), moveLive(t, c, pinned)
 	checkPlaces()
+	plain, pinned = drain(t, c, plain, pinned)
+	checkPlaces()
 
 	// The stand-in driver and the unit tests' cloud copy this.
 	if _, err := c.Console(c.Act(plain, "os-stop", nil)); !gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
@@ -74,15 +77,36 @@ func testBootAndMove(t *testing.T, c *cloud.Cloud, image string) {
 	}
 }
 
-// moveLive lets the scheduler choose the host, and checks that the same boot of the guest goes on there.
+// moveLive lets the scheduler choose the host.
 func moveLive(t *testing.T, c *cloud.Cloud, s cloud.Server) cloud.Server {
+	t.Helper()
+	return goesOn(t, c, s, func() { c.Act(s, "os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"}) })
+}
+
+// drain empties the pinned guest's host by a plan of crossfill's.
+func drain(t *testing.T, c *cloud.Cloud, plain, pinned cloud.Server) (_, _ cloud.Server) {
+	t.Helper()
+	defer c.Enable(pinned.Host)
+	moved := goesOn(t, c, pinned, func() {
+		cmd := exec.Command(cloud.Binary(t), "drain", pinned.Host, "--apply", "--config-file", c.NovaConf)
+		cmd.Env, cmd.Stdout, cmd.Stderr = []string{}, t.Output(), t.Output()
+		if err := cmd.Run(); err != nil {
+			t.Fatal(err)
+		}
+	})
+	return c.Await(plain.ID)[0], moved
+}
+
+// goesOn checks that the same boot of the guest goes on after a move, on another host.
+func goesOn(t *testing.T, c *cloud.Cloud, s cloud.Server, move func()) cloud.Server {
 	t.Helper()
 	var line string
 	c.EventuallyInGuest("the guest's first tick", func() bool {
 		line = tick.FindString(c.AwaitConsole(s, "tick of boot"))
 		return line != ""
 	})
-	moved := c.Act(s, "os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"})
+	move()
+	moved := c.Await(s.ID)[0]
 	if moved.Status != "ACTIVE" || moved.Host == s.Host {
 		t.Fatalf("%+v became %+v", s, moved)
 	}

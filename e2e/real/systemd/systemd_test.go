@@ -118,3 +118,25 @@ func TestMountedOverNovaScheduler(t *testing.T) {
 	c.wantOutput(asNova+"explain "+server.ID, server.Host)
 	c.wantOutput(asNova+"try --flavor small", server.Host)
 }
+
+func TestThePowerTimer(t *testing.T) {
+	c := newController(t)
+	c.lab.StartCrossfill("")
+	for _, host := range cloud.Hosts[:2] {
+		c.lab.Boot(cloud.Boot{Host: host})
+	}
+	c.Run(install + "; mkdir /etc/crossfill")
+	c.wantFailure("systemctl is-enabled crossfill-power.timer", "disabled")
+	c.wantFailure("systemctl start crossfill-power", "failed")
+
+	c.write("/etc/crossfill/power.env", "OFF_COMMAND=/bin/echo off\nON_COMMAND=/bin/echo on\nSPARE=0\n")
+	c.Run("systemctl enable --now crossfill-power.timer")
+	c.await("journalctl --unit crossfill-power | grep 'Made 1 move; 0 failed'")
+	c.wantOutput("journalctl --unit crossfill-power", "keep on, as the reserve")
+	c.lab.CheckAllocations()
+
+	c.Run(remove)
+	if left := c.Run("find /etc/systemd -name 'crossfill*'"); left != "" {
+		t.Errorf("removing the package left %s", left)
+	}
+}

@@ -1,0 +1,2 @@
+// Package moves tests drain, maintain, consolidate, power and redundancy in the lab.
+package moves

@@ -110,9 +110,9 @@ func TestCommandsSayWhatIsWrong(t *testing.T) {
 	c.Exec("update nova_cell1.instances set updated_at = updated_at + interval 1 year where uuid = ?", server.ID)
 	folder := t.TempDir()
 	run(t, c, "", "snapshot", folder)
-	times := regexp.MustCompile(server.ID + `,.*,(\d+),(\d+)\n`).FindStringSubmatch(readAll(t, folder))
-	if len(times) == 0 || len(times[2]) > 6 {
-		t.Errorf("the shelved server's row is %q", times)
+	leave := regexp.MustCompile(server.ID + `(?:,\d+){4},(\d+),`).FindStringSubmatch(readAll(t, folder))
+	if len(leave) == 0 || len(leave[1]) > 6 {
+		t.Errorf("the shelved server's row is %q", leave)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/service/fleet"
@@ -21,6 +22,9 @@ type claim struct {
 	projectID, userID string
 	// before is the consumer without the claim.
 	before model.Consumer
+	// seen is when a roll-back first found the claim in Placement at seenGeneration.
+	seen           time.Time
+	seenGeneration int64
 }
 
 // made is the consumer with the claim. An evacuated server keeps its
@@ -41,6 +45,14 @@ func (c *claim) undone(generation int64) model.Consumer {
 
 // generation is the consumer's once the claim is made. While it stays so, no other delivery of the call has adopted the claim.
 func (c *claim) generation() int64 { return *cmp.Or(c.before.Generation, new(int64)) + 1 }
+
+// unchangedFor says how long the claim has been seen at this generation.
+func (c *claim) unchangedFor(generation int64) time.Duration {
+	if c.seen.IsZero() || generation != c.seenGeneration {
+		c.seen, c.seenGeneration = time.Now(), generation
+	}
+	return time.Since(c.seen)
+}
 
 func (c *claim) consumer(generation *int64, holding model.Candidate) model.Consumer {
 	return model.Consumer{UUID: c.Server.UUID, ProjectID: c.projectID, UserID: c.userID, Generation: generation, Candidate: holding}

@@ -159,6 +159,30 @@ func TestAClaimInDoubtDrawsNoAffinityGroupAway(t *testing.T) {
 	})
 }
 
+// When the database fails under both, Placement loses its answer and conductor cannot bury the server.
+func TestAClaimInDoubtIsUndoneThoughConductorDropsTheBuild(t *testing.T) {
+	inBubble(t, 1, func(t *testing.T, r *rig) {
+		p := r.start()
+		p.script(func(call string, _ int) memcloud.Fate { return memcloud.Fate{Lost: call == "placement allocate"} })
+		dropped, adopted := r.request(1, size(1), nil), r.request(1, size(1), nil)
+		for _, req := range []*model.Request{dropped, adopted} {
+			_, err := p.deliver(req)
+			want(t, "the claim is in doubt", errors.Is(err, model.ErrInDoubt), true)
+		}
+		p.script(nil)
+		time.Sleep(100 * time.Second)
+		want(t, "claims while another delivery may have answered", len(r.Allocations()), 2)
+		p.place(adopted)
+		time.Sleep(time.Minute)
+		want(t, "the dropped server's providers", r.providersOf(dropped.Instances[0]), "")
+		want(t, "the providers of the server that a late delivery answered for", r.providersOf(adopted.Instances[0]), "h1")
+		r.Build(adopted.Instances[0], "h1")
+		time.Sleep(10 * time.Minute)
+		want(t, "its providers in the end", r.providersOf(adopted.Instances[0]), "h1")
+		want(t, "pending roll-backs", p.pending.Load(), 0)
+	})
+}
+
 func TestRollbacksWaitInOneBoundedQueue(t *testing.T) {
 	inBubble(t, 0, func(t *testing.T, r *rig) {
 		r.AddHost("large", size(1e6))

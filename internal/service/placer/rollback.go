@@ -14,7 +14,9 @@ import (
 
 const (
 	// doubtPeriod is how long a claim whose answer was lost may still turn up.
-	doubtPeriod    = 5 * time.Minute
+	doubtPeriod = 5 * time.Minute
+	// takeUpPeriod, and a second for each server, is ample for conductor to record the servers that it was given hosts for.
+	takeUpPeriod   = 2 * time.Minute
 	leastUndoPause = 250 * time.Millisecond
 	mostUndoPause  = 15 * time.Second
 	// mostOwed bounds the servers whose claims wait to be undone. Past it the oldest are logged and dropped.
@@ -152,6 +154,7 @@ func (p *Placer) undoOrphans(ctx context.Context, r *rollback) (settled bool, er
 			return false, err
 		}
 		if now.Generation == nil || !maps.EqualFunc(now.Allocations, c.made().Allocations, model.Resources.Equal) {
+			c.seen = time.Time{}
 			continue
 		}
 		records, err := p.fleet.Records(ctx, []string{now.UUID})
@@ -159,9 +162,10 @@ func (p *Placer) undoOrphans(ctx context.Context, r *rollback) (settled bool, er
 			return false, err
 		}
 		adopted := r.maybeAnswered || !r.inDoubt && *now.Generation != c.generation()
+		// A claim in doubt may be another delivery's. If conductor does not take it up, it has dropped the build.
+		disputed := r.inDoubt && c.unchangedFor(*now.Generation) < takeUpPeriod+time.Duration(len(r.claims))*time.Second
 		switch server, known := records[now.UUID]; {
-		// A claim in doubt may be another delivery's.
-		case server.Seeking || server.CellDown || server.Waiting && (adopted || r.inDoubt):
+		case server.Seeking || server.CellDown || server.Waiting && (adopted || disputed):
 			settled = false
 		case adopted && !known:
 		case server.Deleted || !slices.Contains(server.Hosts, c.Host.Name):

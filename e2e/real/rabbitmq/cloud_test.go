@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"nova-crossfill/e2e/cloud"
 )
@@ -45,14 +44,9 @@ func TestCloudLosesTheSchedulersNodeDuringBoots(t *testing.T) {
 // awaitNova waits for nova's own services, which take a minute over each classic queue of a dead node.
 func awaitNova(t *testing.T, c *cloud.Cloud, node string) {
 	t.Helper()
-	last := ""
 	for _, vhost := range []string{"/", "cell2"} {
 		c.Eventually("nova's services to consume again", func() bool {
 			queues := ctl(t, node, "list_queues", "--vhost", vhost, "name", "state", "consumers")
-			if queues != last {
-				last = queues
-				t.Log(time.Now(), queues)
-			}
 			for line := range strings.Lines(queues) {
 				if regexp.MustCompile(`^(conductor|compute\.\w+|reply_\w+)\t(down|running\t0)`).MatchString(line) {
 					return false

@@ -91,8 +91,16 @@ const (
 // findOptions says why no provider could fill the slot, even alone.
 func (s *slot) findOptions(f *Finder) (reason model.Reason) {
 	s.options = s.options[:0]
-	furthest := -1
-	for i := range f.providers {
+	furthest := withoutInventory
+	var first amount
+	if len(s.amounts) > 0 {
+		first = s.amounts[0]
+	}
+	reason = first.short
+	for i, p := range f.providers {
+		if first.n > 0 && p.Capacity.Of(first.class) == 0 {
+			continue
+		}
 		got, why := s.try(f, i)
 		if got == fills {
 			s.options = append(s.options, i)
@@ -106,9 +114,6 @@ func (s *slot) findOptions(f *Finder) (reason model.Reason) {
 
 func (s *slot) try(f *Finder, i int) (got int, why model.Reason) {
 	p := f.providers[i]
-	if len(s.amounts) > 0 && p.Capacity.Of(s.amounts[0].class) == 0 {
-		return withoutInventory, s.amounts[0].short
-	}
 	if why = s.misplaced(f, i); why != "" {
 		return elsewhere, why
 	}

@@ -327,3 +327,31 @@ func TestOnlyMovesMayTakeTheRoomThatIsKept(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkDecideOnTrees is BenchmarkDecide for hosts with five child providers, and their disks in a pool.
+func BenchmarkDecideOnTrees(b *testing.B) {
+	vgpu, storage := model.ResourcesNamed(map[string]int64{"VGPU": 1}), model.SetOf("storage")
+	state := model.State{Hosts: hosts(make([]int64, 10000)...), Pools: model.Pools{{
+		UUID: "pool", Root: "pool", MemberOf: storage, Inventory: model.Inventory{Capacity: model.Resources{0, 0, 1e8}},
+	}}}
+	for _, h := range state.Hosts {
+		tree := []model.Provider{{UUID: h.UUID, Root: h.UUID, MemberOf: storage, Inventory: model.Inventory{Capacity: h.Capacity[:2]}}}
+		for i, class := range []string{"VGPU", "VGPU", "PCI_DEVICE", "NET_BW_EGR_KILOBIT_PER_SEC", "NET_BW_IGR_KILOBIT_PER_SEC"} {
+			capacity := model.ResourcesNamed(map[string]int64{class: 4})
+			tree = append(tree, model.Provider{UUID: fmt.Sprint(h.UUID, i), Parent: h.UUID, Root: h.UUID, Inventory: model.Inventory{Capacity: capacity}})
+		}
+		h.SetProviders(tree)
+	}
+	withVGPU := request(1, 2)
+	withVGPU.Query.Groups = append(withVGPU.Query.Groups, model.ResourceGroup{Suffix: "1", Resources: vgpu})
+	for name, req := range map[string]*model.Request{"plain": request(1, 2), "VGPU": withVGPU} {
+		b.Run(name, func(b *testing.B) {
+			p, in := packing(b), Input{Request: req, State: state, Alternates: 2, Explain: true, Now: now}
+			for b.Loop() {
+				if d, err := p.Decide(in); err != nil || d.Refused {
+					b.Fatal(summary(d), err)
+				}
+			}
+		})
+	}
+}

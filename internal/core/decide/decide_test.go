@@ -255,6 +255,19 @@ func TestABatchFillsNoHostOverAndIsRefusedOnlyWhenFull(t *testing.T) {
 	})
 }
 
+func TestBothHalvesOfALargeFleetAreScreened(t *testing.T) {
+	used := make([]int64, leastToSplit+1)
+	for i := range used {
+		used[i] = 32
+	}
+	used[3], used[leastToSplit-1], used[leastToSplit] = 10, 20, 30
+	state := model.State{Hosts: hosts(used...), Pools: model.Pools{{UUID: "pool", Root: "pool"}}}
+	d, err := packing(t).Decide(Input{Request: request(1, 2), State: state, Alternates: 2, Barred: map[string]model.Reason{"h2001-uuid": "barred"}, Now: now})
+	if got := fmt.Sprint(summary(d), d.Rejected); err != nil || got != "h2000/h4map[barred:1 short of VCPU:1998]" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 // BenchmarkDecide filters and weighs 10,000 hosts for one server, under the default config.
 func BenchmarkDecide(b *testing.B) {
 	for _, full := range []int64{0, 70} {

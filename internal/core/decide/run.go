@@ -85,22 +85,32 @@ func (p *Pipeline) start(in Input) (*run, error) {
 
 	r.memory = memories.Get().(*memory)
 	r.pool, r.drops = slices.Grow(r.memory.pool[:0], len(in.Hosts)), r.memory.drops[:0]
+	own, rest := in.Hosts, func() []model.Reason { return nil }
+	if worthSplitting(in) {
+		own = in.Hosts[:len(in.Hosts)/2]
+		if rest, err = r.screenAside(in.Hosts[len(own):]); err != nil {
+			return nil, err
+		}
+	}
 	scope := newScope(in.Request, in.Barred)
-	for _, host := range in.Hosts {
-		reason := scope.excludes(host)
-		if reason == "" {
-			reason = r.admit(host)
-		}
-		if reason != "" {
-			r.reject(host, reason)
-			continue
-		}
-		r.pool = append(r.pool, model.Weighed{Host: host})
+	for _, host := range own {
+		r.enter(host, r.screen(&scope, host))
+	}
+	for i, reason := range rest() {
+		r.enter(in.Hosts[len(own)+i], reason)
 	}
 	r.keepRoomForAll()
 	r.allChecks = r.checks
 	r.checks = slices.DeleteFunc(slices.Clone(r.checks), func(c filter.Check) bool { return c.Once })
 	return r, nil
+}
+
+func (r *run) enter(host *model.Host, reason model.Reason) {
+	if reason != "" {
+		r.reject(host, reason)
+	} else {
+		r.pool = append(r.pool, model.Weighed{Host: host})
+	}
 }
 
 // keepRoomForAll starts a batch that must share a host only where all of it

@@ -104,6 +104,9 @@ func (s *search) claim(ctx context.Context, hold *fleet.Hold) (won bool, err err
 	if err = readErr; err == nil {
 		verdict, err = hold.ConfirmClaim(ctx)
 	}
+	if err == nil && !verdict.Stale && !s.adds && (s.undid || s.adoptions > 0) {
+		err = s.seal(ctx, r.claims)
+	}
 	if err == nil && !verdict.Stale && !s.tenure.held(ctx) {
 		err = ErrLockLost
 	}
@@ -113,6 +116,19 @@ func (s *search) claim(ctx context.Context, hold *fleet.Hold) (won bool, err err
 	hold.Commit()
 	s.claimed = r
 	return true, nil
+}
+
+// seal writes the claims once more, to raise their generation. Placement counts from 1 again after a consumer is
+// emptied, so a late write that was meant for an earlier claim, by another delivery, would otherwise be granted.
+func (s *search) seal(ctx context.Context, claims []*claim) error {
+	again := func(c *claim) model.Consumer { return c.consumer(new(c.generation()), *c.Candidate) }
+	if err := s.allocations.Allocate(ctx, each(claims, again)); err != nil {
+		return err
+	}
+	for _, c := range claims {
+		c.before.Generation = new(c.generation())
+	}
+	return nil
 }
 
 // mostPerWrite keeps a transaction to about a second. The database locks other claims out for much of it.

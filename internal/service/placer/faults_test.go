@@ -131,6 +131,25 @@ func TestASecondDeliveryAdoptsNoClaimThatIsAboutToBeUndone(t *testing.T) {
 	}
 }
 
+// A second delivery that read the first claim, and then stalled, adopts it at generation 1.
+func TestALateWriteForAnUndoneClaimDoesNotReplaceTheNext(t *testing.T) {
+	inBubble(t, 2, func(t *testing.T, r *rig) {
+		p, req := r.start(), r.request(1, size(1), nil)
+		r.Change("h1", disable)
+		job, err := p.deliver(req)
+		must(t, err)
+		late := model.Consumer{UUID: req.Instances[0], Generation: new(int64(1))}
+		late.Allocations = map[string]model.Resources{"h1": size(1)}
+		want(t, "the late write is refused", errors.Is(p.client.Allocate(r.ctx, []model.Consumer{late}), model.ErrConsumerChanged), true)
+		want(t, "the server's providers", r.providersOf(req.Instances[0]), "h2")
+
+		p.Abandon(job, false)
+		r.Bury(req.Instances[0])
+		time.Sleep(time.Minute)
+		want(t, "claims after the reply was lost", len(r.Allocations()), 0)
+	})
+}
+
 func TestAnAdoptedClaimOutlivesTheFirstDeliverysUndo(t *testing.T) {
 	inBubble(t, 2, func(t *testing.T, r *rig) {
 		first, second, req := r.start(), r.start(), r.request(1, size(1), nil)

@@ -49,6 +49,7 @@ func (s *search) undo(ctx context.Context, r *rollback) error {
 	err := s.allocations.Allocate(ctx, each(r.claims, func(c *claim) model.Consumer { return c.undone(c.generation()) }))
 	r.release()
 	if err == nil {
+		s.undid = true
 		return nil
 	}
 	r.inDoubt = errors.Is(err, model.ErrInDoubt)

@@ -37,6 +37,8 @@ type search struct {
 	refusedBy map[string]int
 
 	misses, settlings, adoptions int
+	// undid is set once a claim has been taken back.
+	undid bool
 }
 
 func (p *Placer) newSearch(job *Job) *search {

@@ -88,10 +88,7 @@ func (s *search) claim(ctx context.Context, hold *fleet.Hold) (won bool, err err
 	reading.Wait()
 	switch {
 	case errors.Is(err, model.ErrInDoubt):
-		// The caller is not kept waiting for Placement again.
-		r.inDoubt = true
-		hold.Release()
-		s.undoLater(r)
+		s.doubt(r)
 		return false, err
 	case err != nil && written == 0:
 		hold.Release()
@@ -105,7 +102,10 @@ func (s *search) claim(ctx context.Context, hold *fleet.Hold) (won bool, err err
 		verdict, err = hold.ConfirmClaim(ctx)
 	}
 	if err == nil && !verdict.Stale && !s.adds && (s.undid || s.adoptions > 0) {
-		err = s.seal(ctx, r.claims)
+		if err = s.seal(ctx, r.claims); errors.Is(err, model.ErrInDoubt) {
+			s.doubt(r)
+			return false, err
+		}
 	}
 	if err == nil && !verdict.Stale && !s.tenure.held(ctx) {
 		err = ErrLockLost

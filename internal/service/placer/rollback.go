@@ -64,6 +64,13 @@ func (s *search) undo(ctx context.Context, r *rollback) error {
 	return err
 }
 
+// doubt leaves claims whose answer was lost to the background, so that the caller does not wait for Placement again.
+func (p *Placer) doubt(r *rollback) {
+	r.inDoubt = true
+	r.release()
+	p.undoLater(r)
+}
+
 func (p *Placer) undoLater(r *rollback) {
 	r.began, r.pause = time.Now(), leastUndoPause
 	r.next = r.began.Add(r.pause)

@@ -36,9 +36,13 @@ func (s *search) adopt(ctx context.Context) (won bool, err error) {
 		if !s.tenure.held(ctx) {
 			return false, ErrLockLost
 		}
-		if err = s.allocations.Allocate(ctx, consumers); err == nil {
+		adopted := &rollback{claims: s.claimsOf(picks), release: func() {}, log: s.Log, maybeAnswered: true}
+		if err = s.allocations.Allocate(ctx, consumers); errors.Is(err, model.ErrInDoubt) {
+			// It may land on a later claim of the other delivery, which would then not know it for its own.
+			s.doubt(adopted)
+		} else if err == nil {
 			s.Decision = model.Decision{Picks: picks, Explanation: model.Explanation{DecidedBy: "an earlier delivery of the same call"}}
-			s.claimed = &rollback{claims: s.claimsOf(picks), release: func() {}, log: s.Log, maybeAnswered: true}
+			s.claimed = adopted
 			return true, nil
 		}
 	}

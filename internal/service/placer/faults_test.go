@@ -150,6 +150,21 @@ func TestALateWriteForAnUndoneClaimDoesNotReplaceTheNext(t *testing.T) {
 	})
 }
 
+func TestAnAdoptionWhoseAnswerIsLostIsWatched(t *testing.T) {
+	inBubble(t, 1, func(t *testing.T, r *rig) {
+		p, req := r.start(), r.request(1, size(1), nil)
+		r.SetAllocations(req.Instances[0], map[string]model.Resources{"h1": size(1)})
+		p.script(func(call string, nth int) memcloud.Fate {
+			return memcloud.Fate{Lost: call == "placement allocate" && nth == 2}
+		})
+		_, err := p.deliver(req)
+		want(t, "the adoption is in doubt", errors.Is(err, model.ErrInDoubt), true)
+		r.Bury(req.Instances[0])
+		time.Sleep(time.Minute)
+		want(t, "claims left", len(r.Allocations()), 0)
+	})
+}
+
 func TestAnAdoptedClaimOutlivesTheFirstDeliverysUndo(t *testing.T) {
 	inBubble(t, 2, func(t *testing.T, r *rig) {
 		first, second, req := r.start(), r.start(), r.request(1, size(1), nil)

@@ -19,22 +19,23 @@ const (
 )
 
 const (
-	// A host that is young or has few servers is the likeliest to empty again, if it is left alone.
-	// Each of the two costs is 1 at first, and a half at these values.
-	settledAge       = 4 * time.Hour
-	settledInstances = 4
+	// A young host is the likeliest to empty again, if it is left alone. Its cost is 1 at first, and a half at this age.
+	settledAge = 4 * time.Hour
 
 	// sizeWeight tips the choice between empty hosts to the larger, unless the smaller is a close fit.
 	sizeWeight = 0.6
 
-	// The range of crossfill.Score plus the costs above, with a margin.
-	leastCost, greatestCost = -4, 7
+	// The range of crossfill.Score plus the other costs, with a margin.
+	leastCost, greatestCost = -4 - crowdedWaste, 6 + crowdedWaste
 )
 
 // fit values hosts for one request, in one goroutine.
 type fit struct {
 	demand model.Resources
 	now    int64
+	// draining is how much a host's youth counts.
+	draining float64
+	waste    waste
 	// shares gives the q of each class of demand, or nil if all are 1.
 	shares func(*model.Membership) []float64
 	// The shares of the last host, whose neighbour is mostly in the same aggregates.
@@ -47,8 +48,9 @@ type fit struct {
 	lastEmptyValue float64
 }
 
-func newFit(o *option.CrossFill, req *model.Request, now time.Time) *fit {
+func newFit(o *option.CrossFill, req *model.Request, outlook model.Outlook, now time.Time) *fit {
 	f := &fit{demand: req.Demand, now: now.Unix(), limit: make(model.Resources, len(req.Demand))}
+	f.draining, f.waste = 1-crowding(outlook.Fill), newWaste(req.Demand, outlook)
 	f.shares = model.Memo(func(m *model.Membership) []float64 { return shares(o, req.Demand, m) })
 	f.lastShares = f.shares(nil)
 	return f
@@ -86,23 +88,28 @@ func (f *fit) valueOfEmpty(h *model.Host) float64 {
 	return f.lastEmptyValue
 }
 
-func (f *fit) valueIn(band float64, h *model.Host) float64 {
+// limitOf is valid until the next call.
+func (f *fit) limitOf(h *model.Host) model.Resources {
 	if h.Aggregates != f.lastAggregates {
 		f.lastAggregates, f.lastShares = h.Aggregates, f.shares(h.Aggregates)
 	}
-	limit := h.Capacity
-	if f.lastShares != nil {
-		limit = f.limit
-		for class, q := range f.lastShares {
-			limit[class] = option.Limit(h.Capacity.Of(model.Class(class)), q)
-		}
+	if f.lastShares == nil {
+		return h.Capacity
 	}
+	for class, q := range f.lastShares {
+		f.limit[class] = option.Limit(h.Capacity.Of(model.Class(class)), q)
+	}
+	return f.limit
+}
+
+func (f *fit) valueIn(band float64, h *model.Host) float64 {
+	limit := f.limitOf(h)
 	if over := f.overshoot(h, limit); over > 0 {
 		return (pastLimit + 1/(2+over)) / bands
 	}
 	cost := crossfill.Score(crossfill.Host{Limit: limit, Used: h.Used}, f.demand)
 	if band == inUse {
-		cost += f.transience(&h.Load)
+		cost += f.youth(&h.Load) + f.waste.on(limit, h.Used)
 	} else {
 		cost += float64(sizeWeight * math.Sqrt(f.meanShare(limit)))
 	}
@@ -131,13 +138,13 @@ func holdsAnything(h *model.Host) bool {
 	return false
 }
 
-func (f *fit) transience(load *model.Load) float64 {
+func (f *fit) youth(load *model.Load) float64 {
 	const settled = float64(settledAge / time.Second)
 	var age float64
 	if !load.InUseSince.IsZero() {
 		age = float64(max(0, f.now-load.InUseSince.Unix()))
 	}
-	return settled/(settled+age) + settledInstances/float64(settledInstances+max(0, load.Instances))
+	return f.draining * settled / (settled + age)
 }
 
 // meanShare is how much of an empty host the server would take.

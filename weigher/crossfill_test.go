@@ -49,7 +49,7 @@ func TestCrossFillOrder(t *testing.T) {
 		"an empty host of the server's shape": {demand: r{4, 32}, bestFirst: []*model.Host{
 			stocked(r{32, 256}, nil), stocked(r{64, 128}, nil)}},
 		"settled hosts": {demand: r{2, 4}, bestFirst: []*model.Host{
-			loaded(24*time.Hour, 4), loaded(time.Hour, 4), loaded(time.Hour, 1)}},
+			loaded(24*time.Hour, 4), loaded(time.Hour, 4), loaded(time.Minute, 4)}},
 		"past q comes last, the least past it first": {opts: option.CrossFill{Q: 0.29}, demand: r{2, 4}, bestFirst: []*model.Host{
 			stocked(r{100, 200}, r{27, 8}), stocked(r{100, 200}, nil), stocked(r{100, 200}, r{28, 8}), stocked(r{100, 200}, r{50, 8})}},
 		"q of one class": {opts: option.CrossFill{ClassQ: map[model.Class]float64{model.MemoryMB: 0.5}}, demand: r{2, 4}, bestFirst: []*model.Host{
@@ -135,7 +135,7 @@ func BenchmarkCrossFill(b *testing.B) {
 
 // crossFill values one host at a time.
 func crossFill(o *option.CrossFill, req *model.Request, now time.Time) func(*model.Host) float64 {
-	f := newFit(o, req, now)
+	f := newFit(o, req, model.Outlook{}, now)
 	return func(h *model.Host) float64 {
 		var value [1]float64
 		f.values([]model.Weighed{{Host: h}}, value[:])

@@ -35,8 +35,9 @@ func each(value func(*model.Host) float64) column {
 type term struct {
 	values  column
 	scaling scaling
-	// key is the aggregate metadata that overrides multiplier.
+	// key is the aggregate metadata that overrides multiplier, unless that is fixed.
 	key        string
+	fixed      bool
 	multiplier float64
 	// penalty negates the multiplier, overridden or not.
 	penalty bool
@@ -45,7 +46,7 @@ type term struct {
 func (t *term) multiplierIn(m *model.Membership) float64 {
 	multiplier, ok := model.Override(m, t.key, python.ParseFloat)
 	// An infinite multiplier makes NaN weights, which cannot be sorted.
-	if !ok || math.IsNaN(multiplier) || math.IsInf(multiplier, 0) {
+	if !ok || t.fixed || math.IsNaN(multiplier) || math.IsInf(multiplier, 0) {
 		multiplier = t.multiplier
 	}
 	if t.penalty {

@@ -66,17 +66,32 @@ func New(opts option.Weighers) (*Set, error) {
 	return s, nil
 }
 
-// Prepare reads the request, once for all of its rounds.
+// Prepare reads the request, once for all of its rounds. It weighs each host by itself, with no regard for the rest of the cloud.
 func (s *Set) Prepare(req *model.Request, now time.Time) (*Scale, error) {
-	terms := make([]term, 0, len(s.classes)+1)
+	terms, _ := s.terms(req, model.Outlook{}, now)
+	return newScale(terms), nil
+}
+
+// PrepareIn is Prepare for a request in this cloud. Under cross-fill it also keeps the server off hosts that others will need.
+func (s *Set) PrepareIn(cloud model.State, req *model.Request, now time.Time) *Scale {
+	terms, fit := s.terms(req, cloud.Outlook, now)
+	if fit != nil {
+		terms = append(terms, guards(fit, req, cloud, now)...)
+	}
+	return newScale(terms)
+}
+
+// terms returns no fit under nova's policy.
+func (s *Set) terms(req *model.Request, outlook model.Outlook, now time.Time) (terms []term, f *fit) {
+	terms = make([]term, 0, len(s.classes)+1)
 	for _, c := range s.classes {
 		if t := c.prepare(&s.opts, req, now); t != nil {
 			terms = append(terms, *t)
 		}
 	}
 	if opts := s.opts.CrossFill; opts != nil {
-		values := newFit(opts, req, now).values
-		terms = append(terms, term{values: values, scaling: asIs, key: "crossfill_weight_multiplier", multiplier: opts.Multiplier})
+		f = newFit(opts, req, outlook, now)
+		terms = append(terms, term{values: f.values, scaling: asIs, key: "crossfill_weight_multiplier", multiplier: opts.Multiplier})
 	}
-	return newScale(terms), nil
+	return terms, f
 }

@@ -66,8 +66,8 @@ func (p *Pipeline) prepare(in Input) (*run, error) {
 	if r.checks, err = p.checks(req, in.Now); err != nil {
 		return nil, err
 	}
-	r.scale, err = p.Weighers.Prepare(req, in.Now)
-	return r, err
+	r.scale = p.Weighers.PrepareIn(in.State, req, in.Now)
+	return r, nil
 }
 
 func (p *Pipeline) start(in Input) (*run, error) {

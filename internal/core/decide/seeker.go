@@ -10,8 +10,8 @@ import (
 type Seeker struct{ run *run }
 
 // Seek prepares a Seeker. Only the request's query, filters and weighers count: not its destination or batch policy.
-func (p *Pipeline) Seek(req *model.Request, now time.Time) (Seeker, error) {
-	r, err := p.prepare(Input{Request: req, Now: now})
+func (p *Pipeline) Seek(req *model.Request, outlook model.Outlook, now time.Time) (Seeker, error) {
+	r, err := p.prepare(Input{Request: req, State: model.State{Outlook: outlook}, Now: now})
 	return Seeker{r}, err
 }
 

@@ -26,6 +26,8 @@ type Host struct {
 	CellDisabled bool
 	// Aside is set while the host's state cannot be known, and says why.
 	Aside Reason
+	// EnabledAt is when its service was last seen to be enabled again; zero if never.
+	EnabledAt time.Time
 
 	Servers []*Server
 }

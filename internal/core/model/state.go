@@ -8,8 +8,9 @@ import (
 // State is a cloud at one moment. Its usage changes only by placing and removing servers, which are inverses.
 type State struct {
 	// Hosts that tie on weight keep this order.
-	Hosts []*Host
-	Pools Pools
+	Hosts   []*Host
+	Pools   Pools
+	Outlook Outlook
 }
 
 // Pools are the sharing providers.

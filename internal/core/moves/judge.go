@@ -38,7 +38,9 @@ type seeker struct {
 	decide.Seeker
 	// group stands for whichever group of this policy is being asked about.
 	group model.Group
-	err   error
+	// unneeded is what is scarce, and of no use to the guest.
+	unneeded model.Scarce
+	err      error
 }
 
 func (b *board) newJudge() judge {
@@ -70,13 +72,13 @@ func (b *board) seeker(g *guest) *seeker {
 		if len(b.seekers) == mostSeekers {
 			clear(b.seekers)
 		}
-		s = &seeker{group: model.Group{Policy: key.policy, MaxPerHost: key.maxPerHost}}
+		s = &seeker{group: model.Group{Policy: key.policy, MaxPerHost: key.maxPerHost}, unneeded: b.Outlook.Scarce.UnneededBy(g.Request)}
 		req := *g.Request
 		if req.Located = b.locate(g.Request); g.Group != nil {
 			req.Group = &s.group
 		}
 		// The servers that a hint names may move, so they are looked for each time.
-		if s.Seeker, s.err = b.pipeline.Seek(&req, b.Now); req.Located == nil {
+		if s.Seeker, s.err = b.pipeline.Seek(&req, model.Outlook{Scarce: b.Outlook.Scarce}, b.Now); req.Located == nil {
 			b.seekers[key] = s
 		}
 	}
@@ -138,6 +140,9 @@ func (b *board) rejects(g *guest, host int, h *model.Host) model.Reason {
 	s := b.seeker(g)
 	if s.err != nil {
 		return model.Reason("not asked: " + s.err.Error())
+	}
+	if b.goal == packing && s.unneeded.Rarity(h) > s.unneeded.Rarity(b.hosts[g.home]) {
+		return "kept for servers that need what it has"
 	}
 	return s.Rejects(h, b.poolsFor(g))
 }

@@ -18,6 +18,9 @@ type CrossFill struct {
 	ClassQ map[model.Class]float64
 }
 
+// LastResort is the least weight that a host loses for being kept for other servers.
+const LastResort = 10_000
+
 // DefaultCrossFill returns what an empty nova.conf gives.
 func DefaultCrossFill() *CrossFill { return &CrossFill{Multiplier: 1, Q: 1} }
 

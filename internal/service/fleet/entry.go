@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/db"
@@ -18,6 +19,8 @@ type entry struct {
 	digest   db.Digest
 	linkMbps int64
 	rowAt    moment
+	// edited is the last db.Pulse.Edited that was seen, and enabledAt the host's EnabledAt.
+	edited, enabledAt time.Time
 
 	// claims are the servers put on the host, oldest first, until both Placement and the cell are seen to have them.
 	claims []*claim
@@ -28,8 +31,20 @@ type entry struct {
 
 func (e *entry) reported() *model.Host {
 	h := e.row
-	h.CellDisabled, h.Aside = e.cell.Disabled, cmp.Or(e.cell.down, e.row.Aside)
+	h.CellDisabled, h.Aside, h.EnabledAt = e.cell.Disabled, cmp.Or(e.cell.down, e.row.Aside), e.enabledAt
 	return &h
+}
+
+// noteEnabling reports whether the host has been enabled again. An edit may be a disabling and an enabling between two readings.
+func (e *entry) noteEnabling(p db.Pulse) bool {
+	enabled := !p.Service.Disabled && (e.row.Service.Disabled || p.Edited.After(e.edited))
+	if p.Edited.After(e.edited) {
+		e.edited = p.Edited
+	}
+	if enabled {
+		e.enabledAt = time.Now()
+	}
+	return enabled
 }
 
 func (e *entry) hosts(server string) bool {

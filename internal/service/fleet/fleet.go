@@ -23,6 +23,8 @@ type Options struct {
 	Ratios option.Ratios
 	// BandwidthMbps is the link speed of a host whose aggregates give none; 0 if unknown.
 	BandwidthMbps int64
+	// ScarceTraits are kept for the servers that require them, as a flavor's are.
+	ScarceTraits []string
 }
 
 // Fleet is safe for concurrent use.
@@ -37,6 +39,7 @@ type Fleet struct {
 	clock moment
 	// state has the hosts sorted by name and node, so that every process breaks ties alike.
 	state       model.State
+	census      model.Census
 	entries     map[string]*entry // by node UUID
 	cells       map[string]*cell
 	memberships map[string]*model.Membership // by host name
@@ -121,13 +124,15 @@ func (f *Fleet) tick() moment {
 }
 
 func (f *Fleet) snapshot() model.State {
-	return model.State{Hosts: slices.Clone(f.state.Hosts), Pools: f.state.Pools}
+	return model.State{Hosts: slices.Clone(f.state.Hosts), Pools: f.state.Pools, Outlook: f.census.Outlook()}
 }
 
 // publish replaces the host that decisions see.
 func (f *Fleet) publish(e *entry) {
 	if e != nil && f.entries[e.row.UUID] == e {
-		f.state.Hosts[e.slot] = e.host(f.trees[e.row.UUID])
+		h := e.host(f.trees[e.row.UUID])
+		f.census.Replace(f.state.Hosts[e.slot], h)
+		f.state.Hosts[e.slot] = h
 	}
 }
 
@@ -136,6 +141,9 @@ func (f *Fleet) reindex() {
 	sorted := slices.SortedFunc(maps.Values(f.entries), func(a, b *entry) int {
 		return cmp.Or(cmp.Compare(a.row.Name, b.row.Name), cmp.Compare(a.row.Node, b.row.Node), cmp.Compare(a.row.UUID, b.row.UUID))
 	})
+	for _, h := range f.state.Hosts {
+		f.census.Replace(h, nil)
+	}
 	f.state.Hosts = make([]*model.Host, len(sorted))
 	for slot, e := range sorted {
 		e.slot = slot

@@ -109,7 +109,7 @@ func (f *Fleet) applyRows(c *cell, asked []string, read rowRead) {
 			continue
 		}
 		e.cell, e.rowAt = c, read.began
-		if row == nil && e.row.Service == pulse.Service {
+		if enabled := e.noteEnabling(pulse); !enabled && row == nil && e.row.Service == pulse.Service {
 			continue
 		}
 		if e.row.Service.Disabled != pulse.Service.Disabled {

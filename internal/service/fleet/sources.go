@@ -28,6 +28,7 @@ type Nova interface {
 	Aggregates(context.Context) ([]model.Aggregate, error)
 	AggregateHosts(context.Context) (map[string][]string, error)
 	AggregatesOf(ctx context.Context, hosts []string) (map[string][]model.Aggregate, error)
+	RequiredTraits(context.Context) ([]string, error)
 	Mappings(ctx context.Context, servers []string) (map[string]db.Mapping, error)
 }
 

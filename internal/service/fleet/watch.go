@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"nova-crossfill/internal/core/model"
 )
 
 const (
@@ -44,7 +46,34 @@ func (f *Fleet) readTopology(ctx context.Context) error {
 	if err := f.readCells(ctx); err != nil {
 		return err
 	}
+	required, err := f.nova.RequiredTraits(ctx)
+	if err != nil {
+		return err
+	}
+	f.mu.Lock()
+	f.census.SetTraits(required, f.options.ScarceTraits)
+	f.mu.Unlock()
 	return f.ReloadAggregates(ctx)
+}
+
+// CatchUp sees the hosts of a cell that were disabled or enabled a moment ago, as far as it can.
+func (f *Fleet) CatchUp(ctx context.Context, cellUUID string) {
+	if _, up := f.Cell(cellUUID); !up {
+		return
+	}
+	err := f.share("services", cellUUID, func() error {
+		f.readRows(ctx, cellUUID, nil)
+		var enabled []string
+		for _, h := range f.State().Hosts {
+			if time.Since(h.EnabledAt) < secondLook && h.Traits.Has(model.DisabledTrait) {
+				enabled = append(enabled, h.UUID)
+			}
+		}
+		return f.Refresh(ctx, enabled)
+	})
+	if err != nil {
+		f.log.Debugf("Going on with what is known of the hosts that were just enabled: %v", err)
+	}
 }
 
 // Watch keeps the fleet fresh until the context ends.

@@ -101,6 +101,7 @@ func (n nova) Cells(context.Context) ([]db.Cell, error) {
 }
 
 func (nova) Aggregates(context.Context) ([]model.Aggregate, error)       { return nil, nil }
+func (nova) RequiredTraits(context.Context) ([]string, error)            { return nil, nil }
 func (nova) AggregateHosts(context.Context) (map[string][]string, error) { return nil, nil }
 func (nova) CountNeighbours(context.Context, *object.Neighbours) error   { return nil }
 func (nova) OldestCompute(context.Context) (int, bool, error)            { return 0, false, nil }

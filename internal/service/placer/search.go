@@ -54,6 +54,10 @@ func (s *search) input() decide.Input {
 
 // place decides, confirms and claims, until that succeeds or fresh state has no host.
 func (s *search) place(ctx context.Context) error {
+	// Whoever empties this server's host may have enabled the last one within the second.
+	if to := s.Request.Destination; len(s.Request.IgnoreHosts) > 0 && to.Host == "" {
+		s.fleet.CatchUp(ctx, to.Cell)
+	}
 	for s.misses < maxMisses {
 		hold, err := s.fleet.Reserve(s.Pipeline, s.input(), s.DryRun)
 		won := false

@@ -78,5 +78,5 @@ func beforeClaims(old, fresh model.State, claims []stockClaim) model.State {
 			hosts[at].Inventory, hosts[at].Traits, hosts[at].MemberOf, hosts[at].Tree = h.Inventory, h.Traits, h.MemberOf, h.Tree
 		}
 	}
-	return model.State{Hosts: hosts, Pools: fresh.Pools}
+	return model.State{Hosts: hosts, Pools: fresh.Pools, Outlook: old.Outlook}
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"regexp"
 	"strings"
 
 	"nova-crossfill/internal/core/model"
@@ -42,4 +43,18 @@ func readQ(s *conf.Section, name string, fallback float64) float64 {
 		return fallback
 	}
 	return q
+}
+
+var traitName = regexp.MustCompile(`^[A-Z0-9_]{1,255}$`)
+
+func scarceTraits(c *conf.Config) (traits []string) {
+	s := c.Section("crossfill")
+	for _, name := range s.List("scarce_traits", nil) {
+		trait := strings.ToUpper(name)
+		if !traitName.MatchString(trait) {
+			s.Reject("scarce_traits", "%.60q is not the name of a trait: list names such as CUSTOM_LICENSED, with commas between them", name)
+		}
+		traits = append(traits, trait)
+	}
+	return traits
 }

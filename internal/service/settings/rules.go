@@ -58,7 +58,9 @@ func Rules(c *conf.Config, release model.Release) (*scheduler.Rules, error) {
 		Release:    release,
 		Prefilters: prefilterChain(c, release),
 		Pipeline:   pipeline,
-		Fleet:      fleet.Options{Ratios: Ratios(c, release), BandwidthMbps: int64(c.Section("crossfill").Int("bandwidth_mbps", 0, 0))},
+		Fleet: fleet.Options{
+			Ratios: Ratios(c, release), BandwidthMbps: int64(c.Section("crossfill").Int("bandwidth_mbps", 0, 0)), ScarceTraits: scarceTraits(c),
+		},
 		CrossFill:  weighing.CrossFill,
 		Neighbours: weighing.ImageProps != 0,
 	}

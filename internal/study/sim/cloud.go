@@ -67,6 +67,7 @@ func NewCloud(hosts []sheet.Host, running []sheet.Running) (*moves.Cloud, []stri
 			Allocations: []model.Allocation{{Provider: h.UUID, Resources: req.Query.Groups[0].Resources}},
 		})
 	}
+	c.Outlook = model.CensusOf(c.Hosts).Outlook()
 	return c, s.ignoredNotes()
 }
 

@@ -50,7 +50,7 @@ func (r *replay) consolidate(instant int) {
 		return
 	}
 	c, index := r.emptyCloud(), map[string]int{}
-	c.Guests, c.Now = m.guests, timeOf(at)
+	c.Guests, c.Outlook, c.Now = m.guests, r.census.Outlook(), timeOf(at)
 	for i := range r.hosts {
 		c.Hosts, index[r.hosts[i].Name] = append(c.Hosts, &r.hosts[i]), i
 	}

@@ -37,8 +37,9 @@ type replay struct {
 	pipeline *decide.Pipeline
 	outcome  *Outcome
 
-	hosts []model.Host
-	index map[*model.Host]int
+	hosts  []model.Host
+	index  map[*model.Host]int
+	census model.Census
 	// free has a row of width amounts for each host, side by side for a quick scan.
 	free []int64
 	// servers has each VM that has been placed, with its number for a UUID, and hostOf where it is now.
@@ -107,6 +108,7 @@ func (s *Scenario) newReplay(policy Policy) (*replay, error) {
 	r.hosts, r.twins.shape = s.emptyHosts()
 	for i := range r.hosts {
 		r.index[&r.hosts[i]] = i
+		r.census.Replace(nil, &r.hosts[i])
 		r.free = append(r.free, s.limit[i]...)
 		r.twins.update(i, &r.hosts[i])
 	}
@@ -183,7 +185,7 @@ func (r *replay) place(vm int, offer []*model.Host) error {
 		h.Service.LastSeen = now
 	}
 	req.Instances[0] = strconv.Itoa(vm)
-	decision, err := r.pipeline.Decide(decide.Input{Request: req, State: model.State{Hosts: offer}, Now: now})
+	decision, err := r.pipeline.Decide(decide.Input{Request: req, State: model.State{Hosts: offer, Outlook: r.census.Outlook()}, Now: now})
 	if err != nil {
 		return err
 	}
@@ -207,6 +209,7 @@ func (r *replay) leave(vm int) {
 }
 
 func (r *replay) set(host int, h *model.Host) {
+	r.census.Replace(&r.hosts[host], h)
 	r.hosts[host] = *h
 	for class, limit := range r.limit[host] {
 		r.free[host*r.width+class] = limit - h.Used[class]

@@ -7,6 +7,7 @@ import (
 
 	"nova-crossfill/crossfill"
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/core/policy"
 )
 
@@ -119,7 +120,7 @@ func (c *call) eligible(turn policy.Turn) []*model.Host {
 			h = &after
 		}
 		switch {
-		case !packs(h.Aggregates) || passed && failing(w):
+		case !packs(h.Aggregates) || passed && (failing(w) || w.Weight < turn.Ranked[0].Weight-option.LastResort/2):
 		case passed:
 			hosts = append(hosts, w.Host)
 		case h.Service.Disabled || h.Service.ForcedDown || h.CellDisabled || h.Aside != "":

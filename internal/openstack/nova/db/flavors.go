@@ -36,3 +36,11 @@ func (d *DB) Flavors(ctx context.Context) ([]Flavor, error) {
 		})
 	return all, err
 }
+
+// RequiredTraits returns the traits that some flavor requires, sorted.
+func (d *DB) RequiredTraits(ctx context.Context) (traits []string, err error) {
+	var trait string
+	err = d.api.each(ctx, "SELECT DISTINCT SUBSTRING_INDEX(s.`key`, ':', -1) FROM flavor_extra_specs s WHERE s.`key` LIKE 'trait%:%' AND s.value = 'required' ORDER BY 1",
+		nil, []any{&trait}, func() { traits = append(traits, trait) })
+	return traits, err
+}

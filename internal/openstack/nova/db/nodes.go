@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
@@ -14,7 +15,9 @@ import (
 type Pulse struct {
 	UUID    string
 	Service model.Service
-	Digest  Digest
+	// Edited is when the service was changed, if that was after its last heartbeat.
+	Edited time.Time
+	Digest Digest
 }
 
 // Digest has checksums of a compute node's row. They need no clock, and see
@@ -27,6 +30,7 @@ type Digest struct {
 
 // A node without a service is left out, as in nova.
 const pulses = `SELECT n.uuid, COALESCE(s.disabled, 0), COALESCE(s.forced_down, 0), COALESCE(s.last_seen_up, s.created_at),
+	IF(s.updated_at > s.last_seen_up + INTERVAL 1 SECOND, s.updated_at, NULL),
 	CRC32(CONCAT_WS(',', n.host, n.updated_at, n.stats)),
 	CRC32(CONCAT_WS(',', n.vcpus_used, n.memory_mb_used, n.local_gb_used, n.running_vms)),
 	CRC32(CONCAT_WS(',', n.vcpus, n.memory_mb, n.local_gb, n.cpu_allocation_ratio, n.ram_allocation_ratio, n.disk_allocation_ratio))
@@ -36,14 +40,14 @@ const pulses = `SELECT n.uuid, COALESCE(s.disabled, 0), COALESCE(s.forced_down, 
 // Pulses returns the pulses of the nodes with these UUIDs, or of all if uuids is nil.
 func (c Cell) Pulses(ctx context.Context, uuids []string) ([]Pulse, error) {
 	var (
-		all  []Pulse
-		p    Pulse
-		seen sql.NullTime
-		err  error
+		all          []Pulse
+		p            Pulse
+		seen, edited sql.NullTime
+		err          error
 	)
-	into := []any{&p.UUID, &p.Service.Disabled, &p.Service.ForcedDown, &seen, &p.Digest.Row, &p.Digest.Usage, &p.Digest.Inventory}
+	into := []any{&p.UUID, &p.Service.Disabled, &p.Service.ForcedDown, &seen, &edited, &p.Digest.Row, &p.Digest.Usage, &p.Digest.Inventory}
 	add := func() {
-		p.Service.LastSeen = seen.Time
+		p.Service.LastSeen, p.Edited = seen.Time, edited.Time
 		all = append(all, p)
 	}
 	if uuids == nil {

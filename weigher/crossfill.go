@@ -22,6 +22,9 @@ const (
 	// A young host is the likeliest to empty again, if it is left alone. Its cost is 1 at first, and a half at this age.
 	settledAge = 4 * time.Hour
 
+	// A host with so many servers costs half as much as one with none.
+	fewServers = 4
+
 	// sizeWeight tips the choice between empty hosts to the larger, unless the smaller is a close fit.
 	sizeWeight = 0.6
 
@@ -32,10 +35,13 @@ const (
 // fit values hosts for one request, in one goroutine.
 type fit struct {
 	demand model.Resources
+	group  *model.Group
 	now    int64
 	// draining is how much a host's youth counts.
 	draining float64
-	waste    waste
+	// consolidating makes a host with few servers cost more, since it is next to be emptied.
+	consolidating bool
+	waste         waste
 	// shares gives the q of each class of demand, or nil if all are 1.
 	shares func(*model.Membership) []float64
 	// The shares of the last host, whose neighbour is mostly in the same aggregates.
@@ -49,7 +55,7 @@ type fit struct {
 }
 
 func newFit(o *option.CrossFill, req *model.Request, outlook model.Outlook, now time.Time) *fit {
-	f := &fit{demand: req.Demand, now: now.Unix(), limit: make(model.Resources, len(req.Demand))}
+	f := &fit{demand: req.Demand, group: req.Group, consolidating: outlook.Consolidating, now: now.Unix(), limit: make(model.Resources, len(req.Demand))}
 	f.draining, f.waste = 1-crowding(outlook.Fill), newWaste(req.Demand, outlook)
 	f.shares = model.Memo(func(m *model.Membership) []float64 { return shares(o, req.Demand, m) })
 	f.lastShares = f.shares(nil)
@@ -88,8 +94,20 @@ func (f *fit) valueOfEmpty(h *model.Host) float64 {
 	return f.lastEmptyValue
 }
 
-// limitOf is valid until the next call.
+// limitOf is the host's capacity under q, less the room that it keeps for groups. It is valid until the next call.
 func (f *fit) limitOf(h *model.Host) model.Resources {
+	limit := f.underQ(h)
+	if len(h.Growth) == 0 {
+		return limit
+	}
+	for i := range f.limit {
+		class := model.Class(i)
+		f.limit[i] = max(0, limit.Of(class)-h.Kept(class, f.group))
+	}
+	return f.limit
+}
+
+func (f *fit) underQ(h *model.Host) model.Resources {
 	if h.Aggregates != f.lastAggregates {
 		f.lastAggregates, f.lastShares = h.Aggregates, f.shares(h.Aggregates)
 	}
@@ -110,6 +128,9 @@ func (f *fit) valueIn(band float64, h *model.Host) float64 {
 	cost := crossfill.Score(crossfill.Host{Limit: limit, Used: h.Used}, f.demand)
 	if band == inUse {
 		cost += f.youth(&h.Load) + f.waste.on(limit, h.Used)
+		if f.consolidating {
+			cost += fewServers / float64(fewServers+len(h.Servers))
+		}
 	} else {
 		cost += float64(sizeWeight * math.Sqrt(f.meanShare(limit)))
 	}

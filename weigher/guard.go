@@ -59,19 +59,18 @@ func scarcity(unneeded model.Scarce) column {
 
 // cramped is for the first members of a hard affinity group, whose host must take all that follow.
 func cramped(f *fit, req *model.Request) column {
-	const growth = 4
 	if req.Group == nil || req.Group.Policy != model.Affinity || len(req.Group.Occupied) > 0 {
 		return nil
 	}
 	return each(func(h *model.Host) float64 {
 		limit, servers, halfFree := f.limitOf(h), math.Inf(1), true
 		for class, amount := range f.demand.All() {
-			if most := limit.Of(class); most > 0 {
-				free := max(0, most-h.Used.Of(class))
-				servers, halfFree = min(servers, float64(free)/float64(amount)), halfFree && 2*free >= most
+			if capacity := h.Capacity.Of(class); capacity > 0 {
+				free := max(0, limit.Of(class)-h.Used.Of(class))
+				servers, halfFree = min(servers, float64(free)/float64(amount)), halfFree && 2*free >= capacity
 			}
 		}
-		if halfFree && servers >= growth*float64(len(req.Instances)) {
+		if halfFree && servers >= float64((1+model.GrowthMembers)*int64(len(req.Instances))) {
 			return 0
 		}
 		return 0.01 + 1/(2+servers)

@@ -9,15 +9,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/service/settings"
 	"nova-crossfill/internal/study/sheet"
 	"nova-crossfill/internal/study/sim"
 )
 
-const maxSeeds = 100
+const maxSeeds, maxWatts = 100, 100_000
 
 type compareFlags struct {
 	scenarioFlags
 	budget       budgetFlags
+	config       configFlags
+	watts        float64
 	policies     []string
 	generate     bool
 	fleet, seeds int
@@ -34,6 +37,7 @@ func newCompare() *cobra.Command {
 			"With no arguments it runs a built-in example.\n\n" + filesHelp,
 		Example: `  crossfill compare
   crossfill compare --hosts hosts.csv --vms vms.csv --html report.html
+  crossfill compare --hosts mine/hosts.csv --vms mine/vms.csv --config-file /etc/nova/nova.conf --watts 150
   crossfill compare --generate --fleet 200 --mix 2x4=3,4x32,16x64 --seeds 10`,
 		Args: noArgs,
 	}
@@ -46,11 +50,17 @@ func newCompare() *cobra.Command {
 	flags.StringVar(&f.mix, "mix", "mixed", "with --generate, the `flavors`: general, compute, memory, mixed, or VCPUSxRAM_GB=WEIGHT,...")
 	flags.Float64Var(&f.load, "load", 0.6, "with --generate, the `share` of the fleet that the VMs ask for")
 	flags.IntVar(&f.seeds, "seeds", 5, "with --generate, the `number` of draws")
+	flags.Float64Var(&f.watts, "watts", 0, "what an idle host draws, in `watts`, to give the saving in kWh")
+	f.config.add(flags)
+	flags.Lookup("config-file").Usage = "a nova.conf `FILE` whose filters, multipliers and q to run; may be repeated (default: nova's defaults)"
 	cmd.MarkFlagsMutuallyExclusive("fleet", "hosts")
 	format, files := formatFlag(cmd), chartFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		for _, name := range []string{"fleet", "mix", "load", "seeds"} {
 			f.generate = f.generate || flags.Changed(name)
+		}
+		if !flags.Changed("q") {
+			f.q = 0 // The config's stands.
 		}
 		comparison, err := f.compare(cmd.ErrOrStderr())
 		if err != nil {
@@ -66,6 +76,9 @@ func newCompare() *cobra.Command {
 }
 
 func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
+	if !(f.watts >= 0 && f.watts <= maxWatts) {
+		return nil, fmt.Errorf("--watts is %v: use what one idle host draws, such as 150", f.watts)
+	}
 	var policies []sim.Policy
 	for _, name := range f.policies {
 		policy, err := sim.PolicyNamed(name)
@@ -79,6 +92,9 @@ func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
 	}
 	policies = sim.ToCompare(policies)
 	scenarios, source, err := f.scenarios()
+	if err == nil {
+		err = f.configure(scenarios)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +107,7 @@ func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
 	}
 	progress := report.NewProgress(stderr, "placing", steps)
 	defer progress.Done()
-	comparison := &sim.Comparison{Source: source}
+	comparison := &sim.Comparison{Source: source, Watts: f.watts}
 	for _, s := range scenarios {
 		trial, err := s.Try(policies, progress.Add)
 		if err != nil {
@@ -100,6 +116,21 @@ func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
 		comparison.Trials = append(comparison.Trials, trial)
 	}
 	return comparison, nil
+}
+
+func (f *compareFlags) configure(scenarios []*sim.Scenario) error {
+	if len(f.config.sources) == 0 {
+		return nil
+	}
+	config, err := f.config.load()
+	if err != nil {
+		return err
+	}
+	rules, leftOut, err := settings.ForReplay(config)
+	for _, s := range scenarios {
+		s.Configure(rules, leftOut)
+	}
+	return err
 }
 
 func (f *compareFlags) scenarios() (scenarios []*sim.Scenario, source string, err error) {

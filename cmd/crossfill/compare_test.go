@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/csv"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -148,13 +149,14 @@ func TestCompareHeadlinesThePeakOfATraceAndNamesItsMean(t *testing.T) {
 	want := map[string]any{
 		"policy": "crossfill", "saving_vs_nova": 1 - mean/20, "saving_vs_nova_pack": 0., "peak_saving_vs_nova": 0.3, "peak_saving_vs_nova_pack": 0.,
 	}
+	maps.DeleteFunc(got.Swap, func(field string, _ any) bool { return strings.HasPrefix(field, "vs_") })
 	if diff := cmp.Diff(want, got.Swap, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
 		t.Error(diff)
 	}
 	if p := got.Policies[4]; p["mean_hosts_used"] != mean || p["mean_hosts_to_last_arrival"] != 1. {
 		t.Errorf("got %v", p)
 	}
-	if out, _ := simulate(append(args, "-f", "csv")...); !strings.Contains(out, ",peak saving vs nova-pack %\n") || !strings.HasSuffix(out, ",39.3,0.0,30.0,0.0\n") {
+	if out, _ := simulate(append(args, "-f", "csv")...); !strings.Contains(out, ",peak saving vs nova-pack %,") || !strings.HasSuffix(out, ",39.3,0.0,30.0,0.0,\n") {
 		t.Errorf("got\n%s", out)
 	}
 }

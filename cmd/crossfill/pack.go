@@ -13,8 +13,9 @@ import (
 
 const filesHelp = `Both files are CSV with the columns name, vcpus and ram_mb, and optionally count,
 disk_gb, bandwidth_mbps and resource classes such as VGPU. Hosts may have
-cpu_allocation_ratio, ram_allocation_ratio and reserved_ram_mb, and VMs arrive_s
-and leave_s.
+cpu_allocation_ratio, ram_allocation_ratio, reserved_ram_mb, site, traits and
+aggregates. VMs may have arrive_s, leave_s, group, group_policy, zone, project,
+flavor, traits, extra_specs and host.
 
 Policies:
   ram        nova's RAM weigher alone

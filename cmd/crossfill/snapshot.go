@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ func newSnapshot() *cobra.Command {
 		Example: "  crossfill snapshot mine\n  crossfill compare --hosts mine/hosts.csv --vms mine/vms.csv --html mine.html",
 		Args:    oneArg,
 	}
-	anonymous := cmd.Flags().Bool("anonymous", false, "number the hosts, zones, servers, projects and groups, and leave their names out")
+	anonymous := cmd.Flags().Bool("anonymous", false, "put numbers in place of all names: of hosts, zones, servers, projects, groups, flavors, aggregates and custom traits")
 	format := formatFlag(cmd)
 	asOperator(cmd, func(ctx context.Context, o *operator, args []string) error {
 		// Reading the history can take minutes.
@@ -40,6 +41,9 @@ func newSnapshot() *cobra.Command {
 		}
 		cloud.Guests = movable.Guests
 		if cloud.Groups, err = o.DB.GroupsByMember(ctx); err != nil {
+			return err
+		}
+		if cloud.Boots, err = o.DB.Boots(ctx); err != nil {
 			return err
 		}
 		cells, err := o.DB.Cells(ctx)
@@ -61,8 +65,11 @@ func newSnapshot() *cobra.Command {
 		}
 		hosts, vms := filepath.Join(args[0], "hosts.csv"), filepath.Join(args[0], "vms.csv")
 		table := report.Table{Header: []string{"File", "Rows"}, Notes: []string{
-			fmt.Sprintf("Next: crossfill compare --hosts %s --vms %s --html report.html", hosts, vms),
+			fmt.Sprintf("Next: crossfill compare --hosts %s --vms %s --config-file NOVA_CONF --html report.html", hosts, vms),
 		}}
+		if len(manifest.ClassesLeftOut) > 0 {
+			table.Notes = append(table.Notes, "The files have no room for these resource classes: "+strings.Join(manifest.ClassesLeftOut, ", "))
+		}
 		table.Add(hosts, manifest.Hosts)
 		table.Add(vms, manifest.VMs)
 		return format.Print(cmd.OutOrStdout(), table, manifest)

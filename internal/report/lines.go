@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -21,6 +22,8 @@ type Series struct {
 	Name   string
 	X, Y   []float64
 	Dashed bool
+	// Colour is an index into the palette. Without one, it is the place of the series.
+	Colour *int
 }
 
 // Above this many points, markers would hide the line.
@@ -28,13 +31,16 @@ const maxMarkers = 40
 
 // SVG draws the chart.
 func (l Lines) SVG() string {
-	var names []string
+	var (
+		names   []string
+		colours []int
+	)
 	lowX, highX, lowY, highY := math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
 	if !l.LogY {
 		lowY = 0
 	}
-	for _, s := range l.Series {
-		names = append(names, s.Name)
+	for n, s := range l.Series {
+		names, colours = append(names, s.Name), append(colours, *cmp.Or(s.Colour, &n))
 		for i, y := range s.Y {
 			if l.shows(y) {
 				lowX, highX, lowY, highY = min(lowX, s.X[i]), max(highX, s.X[i]), min(lowY, y), max(highY, y)
@@ -42,7 +48,7 @@ func (l Lines) SVG() string {
 		}
 	}
 	c := newCanvas(l.Title)
-	c.legend(names)
+	c.legendIn(names, func(i int) int { return colours[i] })
 	c.text(margin, c.top+4, "start", soft, l.YLabel)
 	c.top += 26
 	x := newAxis(lowX, highX, false, 76, chartWidth-2*margin)
@@ -66,7 +72,7 @@ func (l Lines) SVG() string {
 			fmt.Fprintf(&points, "%.1f,%.1f ", x.at(s.X[i]), y.at(value))
 			if len(s.Y) <= maxMarkers {
 				c.add(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"><title>%s: %s at %s</title></circle>`,
-					x.at(s.X[i]), y.at(value), colour(n), escaped(s.Name), short(value), short(s.X[i]))
+					x.at(s.X[i]), y.at(value), colour(colours[n]), escaped(s.Name), short(value), short(s.X[i]))
 			}
 		}
 		style := ""
@@ -74,7 +80,7 @@ func (l Lines) SVG() string {
 			style = dashed
 		}
 		c.add(`<polyline points="%s" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"%s><title>%s</title></polyline>`,
-			points.String(), colour(n), style, escaped(s.Name))
+			points.String(), colour(colours[n]), style, escaped(s.Name))
 	}
 	return c.document()
 }

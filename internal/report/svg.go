@@ -32,7 +32,7 @@ const (
 )
 
 // Okabe and Ito's colours, which readers with colour blindness can tell apart.
-var palette = []string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b8794", "#b8a900"}
+var palette = []string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b8794", "#b8a900", "#000000"}
 
 func colour(i int) string { return palette[i%len(palette)] }
 
@@ -70,7 +70,9 @@ func (c *canvas) rect(x, y, w, h float64, fill, more, tip string) {
 	c.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s"%s>%s</rect>`, x, y, max(w, 0), max(h, 0), fill, more, tip)
 }
 
-func (c *canvas) legend(names []string) {
+func (c *canvas) legend(names []string) { c.legendIn(names, func(i int) int { return i }) }
+
+func (c *canvas) legendIn(names []string, colourOf func(int) int) {
 	if len(names) == 0 {
 		return
 	}
@@ -80,7 +82,7 @@ func (c *canvas) legend(names []string) {
 		if x+width > chartWidth {
 			x, c.top = margin, c.top+20
 		}
-		c.rect(x, c.top+2, 12, 12, colour(i), ` rx="2"`, "")
+		c.rect(x, c.top+2, 12, 12, colour(colourOf(i)), ` rx="2"`, "")
 		c.text(x+17, c.top+8, "start", ink, name)
 		x += width
 	}

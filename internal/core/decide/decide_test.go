@@ -278,7 +278,11 @@ func BenchmarkDecide(b *testing.B) {
 					used[i] = 32*full/100 - 8 + random.Int64N(17)
 				}
 			}
-			p, in := packing(b), Input{Request: request(1, 2), State: model.State{Hosts: hosts(used...)}, Alternates: 2, Explain: true, Now: now}
+			state := model.State{Hosts: hosts(used...), Outlook: model.Outlook{Fill: float64(full) / 100}}
+			for n := range int64(6) {
+				state.Outlook.Mix = append(state.Outlook.Mix, model.SizeShare{Size: model.Size{VCPUs: 1 + n, MemoryMB: 2048 << n}, Share: 1. / 6})
+			}
+			p, in := packing(b), Input{Request: request(1, 2), State: state, Alternates: 2, Explain: true, Now: now}
 			b.ReportAllocs()
 			for b.Loop() {
 				if d, err := p.Decide(in); err != nil || d.Refused {

@@ -13,6 +13,8 @@ type Outlook struct {
 	// Mix has the sizes that take up most of the cloud. Their shares add up to 1.
 	Mix    []SizeShare
 	Scarce Scarce
+	// Consolidating is set for a plan that empties hosts, those with the fewest servers first.
+	Consolidating bool
 }
 
 // Size is the vCPUs and RAM of a flavor.
@@ -41,15 +43,6 @@ type Census struct {
 	outlook       Outlook
 	sizesChanged  int
 	scarceIsStale bool
-}
-
-// CensusOf counts the hosts.
-func CensusOf(hosts []*Host) *Census {
-	c := &Census{}
-	for _, h := range hosts {
-		c.Replace(nil, h)
-	}
-	return c
 }
 
 // SetTraits names the traits that some flavor requires, and those that the operator calls scarce.

@@ -12,8 +12,10 @@ type Host struct {
 	// Tree has the root and then its descendants. It is nil if the root is alone.
 	Tree       []Provider
 	Aggregates *Membership
-	Service    Service
-	Load       Load
+	// Growth has an item for each hard affinity group that has lately got a member here.
+	Growth  []Growth
+	Service Service
+	Load    Load
 	// Facts is never nil. Hosts may share one.
 	Facts *Facts
 

@@ -41,7 +41,7 @@ func TestRemovingServersInAnyOrderUndoesPlacingThem(t *testing.T) {
 		}
 		equal := func(a, b Stats) bool { return a == b }
 		options := cmp.Options{cmpopts.EquateComparable(Set{}, empty.Facts.IP), cmp.Comparer(equal), cmpopts.IgnoreFields(Host{}, "Servers")}
-		if diff := cmp.Diff(State{Hosts: []*Host{empty}, Pools: emptyPools}, State{[]*Host{host}, pools}, options); diff != "" || len(host.Servers) > 0 {
+		if diff := cmp.Diff(State{Hosts: []*Host{empty}, Pools: emptyPools}, State{Hosts: []*Host{host}, Pools: pools}, options); diff != "" || len(host.Servers) > 0 {
 			t.Fatalf("%d servers are left, and: %s", len(host.Servers), diff)
 		}
 	})

@@ -62,6 +62,14 @@ func (b *board) newJudge() judge {
 	return j
 }
 
+// outlook has no fill, since a plan needs no room for boots that have not come.
+func (b *board) outlook() model.Outlook {
+	if b.goal == packing {
+		return model.Outlook{Scarce: b.Outlook.Scarce, Mix: b.Outlook.Mix, Consolidating: true}
+	}
+	return model.Outlook{Scarce: b.Outlook.Scarce}
+}
+
 func (b *board) seeker(g *guest) *seeker {
 	key := seekerKey{request: g.Request}
 	if g.Group != nil {
@@ -78,7 +86,7 @@ func (b *board) seeker(g *guest) *seeker {
 			req.Group = &s.group
 		}
 		// The servers that a hint names may move, so they are looked for each time.
-		if s.Seeker, s.err = b.pipeline.Seek(&req, model.Outlook{Scarce: b.Outlook.Scarce}, b.Now); req.Located == nil {
+		if s.Seeker, s.err = b.pipeline.Seek(&req, b.outlook(), b.Now); req.Located == nil {
 			b.seekers[key] = s
 		}
 	}

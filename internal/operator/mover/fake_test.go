@@ -85,14 +85,14 @@ func (n *nova) cloud(cold bool) *moves.Cloud {
 	defer n.mu.Unlock()
 	var (
 		hosts []sheet.Host
-		vms   []sheet.Running
+		vms   []sheet.VM
 	)
 	for _, name := range slices.Sorted(maps.Keys(n.reasons)) {
 		hosts = append(hosts, sheet.Host{Name: name, Total: model.Resources{hostCPUs, 100}, CPURatio: 1, RAMRatio: 1})
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.servers)) {
 		s := n.servers[name]
-		vms = append(vms, sheet.Running{VM: sheet.VM{Name: name, Demand: model.Resources{s.cpus, 1}}, Host: s.Host, Movable: s.Task == "" && s.State != "resized"})
+		vms = append(vms, sheet.VM{Name: name, Demand: model.Resources{s.cpus, 1}, Host: s.Host, Pinned: s.Task != "" || s.State == "resized"})
 	}
 	c, _ := sim.NewCloud(hosts, vms)
 	c.Cold = cold

@@ -75,6 +75,7 @@ func (r *Report) checkPacking(c *conf.Config, release model.Release, hosts []*mo
 				reach[class], class, strings.ToLower(class.String()))
 		}
 	}
+	r.checkOwnMemory(weighers.CrossFill, hosts)
 	r.checkAggregates(hosts)
 }
 

@@ -29,8 +29,8 @@ func sample() Cloud {
 		Groups: map[string]*model.Group{"b": {UUID: "replicas", Policy: model.AntiAffinity, MaxPerHost: 2}},
 		Guests: map[string]*moves.Guest{"b": {Fixed: "marked"}},
 		Servers: []db.Lifetime{
-			{UUID: "b", Name: `=web, "one"`, Size: model.Resources{2, 2048, 0}, Created: start.Add(time.Minute), Host: "unread", Node: "unread.example", ProjectID: "acme"},
-			{UUID: "a", Name: "brief\n", Size: model.Resources{1, 512, 10}, Created: start, Left: start},
+			{Flavor: &model.Flavor{}, UUID: "b", Name: `=web, "one"`, Size: model.Resources{2, 2048, 0}, Created: start.Add(time.Minute), Host: "unread", Node: "unread.example", ProjectID: "acme"},
+			{Flavor: &model.Flavor{}, UUID: "a", Name: "brief\n", Size: model.Resources{1, 512, 10}, Created: start, Left: start},
 		},
 	}
 }
@@ -44,13 +44,9 @@ func TestSnapshotsReadBackAsTheCloudWas(t *testing.T) {
 		}
 	}
 	for _, dir := range []string{named, anonymous, "testdata/version1", "testdata/version2"} {
-		hosts, err := sheet.ReadHosts(filepath.Join(dir, "hosts.csv"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		vms, err := sheet.ReadVMs(filepath.Join(dir, "vms.csv"))
-		if err != nil {
-			t.Fatal(err)
+		hosts, vms, notes, err := sheet.ReadBoth(filepath.Join(dir, "hosts.csv"), filepath.Join(dir, "vms.csv"))
+		if err != nil || len(notes) > 0 {
+			t.Fatal(notes, err)
 		}
 		got := []any{hosts[0].Capacity()[:3], hosts[1].Capacity()[:3], vms[0].Demand[:3], vms[0].Leave, vms[1].Arrive, vms[1].Leave}
 		want := []any{model.Resources{112, 97536, 990}, model.Resources{120, 98304, 1000}, model.Resources{1, 512, 10}, 1.0, 60.0, math.Inf(1)}
@@ -87,7 +83,7 @@ func TestASnapshotSaysWhereEachServerRuns(t *testing.T) {
 			t.Fatalf("%s: %v, %v", dir, vms, err)
 		}
 		vm := vms[0]
-		if vm.Host+" "+vm.Project+" "+vm.Group.UUID != names || vm.Movable || vm.Group.Policy != model.AntiAffinity || vm.Group.MaxPerHost != 2 {
+		if vm.Host+" "+vm.Project+" "+vm.Group.UUID != names || !vm.Pinned || vm.Group.Policy != model.AntiAffinity || vm.Group.MaxPerHost != 2 {
 			t.Errorf("%s: got %+v in %+v", dir, vm, vm.Group)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/service/coalesce"
 )
 
@@ -40,6 +41,7 @@ type Fleet struct {
 	// state has the hosts sorted by name and node, so that every process breaks ties alike.
 	state       model.State
 	census      model.Census
+	recruits    recruits
 	entries     map[string]*entry // by node UUID
 	cells       map[string]*cell
 	memberships map[string]*model.Membership // by host name
@@ -73,6 +75,7 @@ func New(nova Nova, placement Placement, options Options, log logrus.FieldLogger
 		nova: nova, placement: placement, options: options, log: log,
 		entries: map[string]*entry{}, cells: map[string]*cell{}, providers: map[string]*provider{}, trees: map[string][]*provider{},
 		listedAggregates: map[string]bool{}, due: map[*entry]struct{}{}, inFlight: map[*claim]struct{}{}, peers: newPeers(),
+		recruits: recruits{byServer: map[string]db.Recruit{}},
 	}
 }
 
@@ -131,6 +134,7 @@ func (f *Fleet) snapshot() model.State {
 func (f *Fleet) publish(e *entry) {
 	if e != nil && f.entries[e.row.UUID] == e {
 		h := e.host(f.trees[e.row.UUID])
+		h.Growth = f.recruits.growthOn(h)
 		f.census.Replace(f.state.Hosts[e.slot], h)
 		f.state.Hosts[e.slot] = h
 	}

@@ -89,6 +89,7 @@ func (f *Fleet) busy() map[string]bool {
 }
 
 func (h *Hold) take(ed *edit) {
+	ed.recruits.note(h.request)
 	for _, pick := range h.Picks {
 		c := &claim{server: pick.Server, host: ed.entries[pick.Host.UUID], owner: ed.peers.self, large: len(h.Picks) > LargeClaim}
 		h.claims = append(h.claims, c)

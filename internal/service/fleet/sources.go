@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
@@ -28,6 +29,7 @@ type Nova interface {
 	Aggregates(context.Context) ([]model.Aggregate, error)
 	AggregateHosts(context.Context) (map[string][]string, error)
 	AggregatesOf(ctx context.Context, hosts []string) (map[string][]model.Aggregate, error)
+	Recruits(ctx context.Context, since time.Time) (map[string]db.Recruit, error)
 	RequiredTraits(context.Context) ([]string, error)
 	Mappings(ctx context.Context, servers []string) (map[string]db.Mapping, error)
 }

@@ -53,7 +53,10 @@ func (f *Fleet) readTopology(ctx context.Context) error {
 	f.mu.Lock()
 	f.census.SetTraits(required, f.options.ScarceTraits)
 	f.mu.Unlock()
-	return f.ReloadAggregates(ctx)
+	if err := f.ReloadAggregates(ctx); err != nil {
+		return err
+	}
+	return f.readRecruits(ctx)
 }
 
 // CatchUp sees the hosts of a cell that were disabled or enabled a moment ago, as far as it can.

@@ -100,11 +100,12 @@ func (n nova) Cells(context.Context) ([]db.Cell, error) {
 	return read(n.Client, "api cells", func() []db.Cell { return []db.Cell{{UUID: cell1, Name: cell1}} })
 }
 
-func (nova) Aggregates(context.Context) ([]model.Aggregate, error)       { return nil, nil }
-func (nova) RequiredTraits(context.Context) ([]string, error)            { return nil, nil }
-func (nova) AggregateHosts(context.Context) (map[string][]string, error) { return nil, nil }
-func (nova) CountNeighbours(context.Context, *object.Neighbours) error   { return nil }
-func (nova) OldestCompute(context.Context) (int, bool, error)            { return 0, false, nil }
+func (nova) Aggregates(context.Context) ([]model.Aggregate, error)              { return nil, nil }
+func (nova) Recruits(context.Context, time.Time) (map[string]db.Recruit, error) { return nil, nil }
+func (nova) RequiredTraits(context.Context) ([]string, error)                   { return nil, nil }
+func (nova) AggregateHosts(context.Context) (map[string][]string, error)        { return nil, nil }
+func (nova) CountNeighbours(context.Context, *object.Neighbours) error          { return nil }
+func (nova) OldestCompute(context.Context) (int, bool, error)                   { return 0, false, nil }
 
 func (n nova) AggregatesOf(context.Context, []string) (map[string][]model.Aggregate, error) {
 	return read(n.Client, "api aggregates", func() map[string][]model.Aggregate { return nil })

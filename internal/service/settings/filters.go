@@ -2,7 +2,6 @@ package settings
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,11 +21,7 @@ func Filters(c *conf.Config, release model.Release) option.Filters {
 		if _, err := filter.New(option.Filters{Enabled: []string{name}}); err != nil {
 			s.Reject("enabled_filters", "%v", err)
 		}
-	}
-	// nova looks filters up by class name, so a class from elsewhere can replace its own.
-	for _, path := range s.Multi("available_filters") {
-		name := path[strings.LastIndex(path, ".")+1:]
-		if slices.Contains(o.Enabled, name) && !strings.HasPrefix(path, "nova.scheduler.filters.") && !strings.HasPrefix(path, "blazarnova.") {
+		if path := foreignFilter(s, name); path != "" {
 			s.Reject("available_filters", "%s is Python from outside nova, which crossfill cannot run: "+
 				"remove it, or keep the stock scheduler", path)
 		}
@@ -58,6 +53,16 @@ func Filters(c *conf.Config, release model.Release) option.Filters {
 		PreemptiblePool:   blazar.String("preemptible_aggregate", o.Blazar.PreemptiblePool),
 	}
 	return o
+}
+
+// foreignFilter returns the path of a site's class of that name, if any. nova looks filters up by name, so it can replace nova's own.
+func foreignFilter(s *conf.Section, name string) string {
+	for _, path := range s.Multi("available_filters") {
+		if strings.HasSuffix("."+path, "."+name) && !strings.HasPrefix(path, "nova.scheduler.filters.") && !strings.HasPrefix(path, "blazarnova.") {
+			return path
+		}
+	}
+	return ""
 }
 
 // Ratios reads the allocation ratios of a compute node that reports none.

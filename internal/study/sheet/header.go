@@ -27,11 +27,18 @@ var (
 
 // header says where each column is.
 type header struct {
+	kind
 	index     map[string]int
 	resources []resourceColumn
 	width     int
 	// decimalComma is set where commas do not separate cells, as in the locales that write 1,5.
 	decimalComma bool
+
+	repeats
+	groups groupList
+	// ignored has the columns that mean nothing here, and faults the first fault of each rule that was passed over.
+	ignored []string
+	faults  map[string]error
 }
 
 type resourceColumn struct {
@@ -92,17 +99,23 @@ func columnNames(cells []string) []string {
 }
 
 func newHeader(names []string, k kind) (*header, error) {
-	h := &header{index: map[string]int{}, width: len(names), resources: []resourceColumn{
-		{"vcpus", model.VCPU}, {"ram_mb", model.MemoryMB}, {"disk_gb", model.DiskGB}, {"bandwidth_mbps", model.Bandwidth}}}
+	h := &header{
+		kind: k, index: map[string]int{}, width: len(names), repeats: newRepeats(), groups: groupList{}, faults: map[string]error{},
+		resources: []resourceColumn{{"vcpus", model.VCPU}, {"ram_mb", model.MemoryMB}, {"disk_gb", model.DiskGB}, {"bandwidth_mbps", model.Bandwidth}},
+	}
 	known := slices.Concat(required, shared, k.optional)
 	for i, name := range names {
 		class := strings.ToUpper(name)
 		switch {
 		case slices.Contains(known, name):
+		case slices.Contains(k.rules, name) && !slices.Contains(names[:i], name):
 		case !model.IsPlacementClass(class):
 			// An inventory may have columns of its own, but a slip must not silently drop one of ours.
 			if j := slices.IndexFunc(known, func(k string) bool { return resembles(name, k) }); j >= 0 && !slices.Contains(names, known[j]) {
 				return nil, fmt.Errorf("unknown column %q: call it %s, or something unlike that to have it ignored", name, known[j])
+			}
+			if name != "" {
+				h.ignored = append(h.ignored, name)
 			}
 			continue
 		case len(h.resources) == maxClasses:

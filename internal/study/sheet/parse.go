@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -24,26 +25,32 @@ type kind struct {
 	what     string
 	limit    int
 	optional []string
+	// rules are optional too, but an inventory may have long used their names, or names like them, for columns of its own.
+	rules []string
+	// lenient makes a note of a rule that cannot be read, and no error.
+	lenient bool
 }
 
 // parse calls item once for each row, and its result once for each name that the row gives.
-func parse[T any](path string, in io.Reader, k kind, item func(*row) func(string) T) ([]T, error) {
-	items, err := parseRows(in, k, item)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+func parse[T any](path string, in io.Reader, k kind, item func(*row) func(string) T) (items []T, notes []string, err error) {
+	var (
+		records *csv.Reader
+		columns *header
+	)
+	data, err := text(in)
+	if err == nil {
+		records, columns, err = findHeader(data, k)
 	}
-	return items, nil
+	if err == nil {
+		items, err = parseRows(records, columns, item)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return items, columns.notes(filepath.Base(path)), nil
 }
 
-func parseRows[T any](in io.Reader, k kind, item func(*row) func(string) T) ([]T, error) {
-	data, err := text(in)
-	if err != nil {
-		return nil, err
-	}
-	records, columns, err := findHeader(data, k)
-	if err != nil {
-		return nil, err
-	}
+func parseRows[T any](records *csv.Reader, k *header, item func(*row) func(string) T) ([]T, error) {
 	var items []T
 	lineOf := map[string]int{}
 	for {
@@ -56,7 +63,7 @@ func parseRows[T any](in io.Reader, k kind, item func(*row) func(string) T) ([]T
 		if blank(cells) {
 			continue
 		}
-		r := row{header: columns, cells: cells}
+		r := row{header: k, cells: cells}
 		r.line, _ = records.FieldPos(0)
 		name, count, named := r.name(), r.whole("count", 1), item(&r)
 		if r.err != nil {
@@ -80,7 +87,7 @@ func parseRows[T any](in io.Reader, k kind, item func(*row) func(string) T) ([]T
 	if len(items) == 0 {
 		return nil, fmt.Errorf("no %s below the header", k.what)
 	}
-	return items, nil
+	return items, k.tolerated("group", k.groups.check())
 }
 
 // text returns the file as UTF-8. A byte-order mark may say that it is UTF-16.

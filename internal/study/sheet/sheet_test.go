@@ -7,17 +7,22 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
 	"nova-crossfill/internal/core/model"
 )
 
+var byValue = cmpopts.EquateComparable(model.Set{}, Needs{})
+
 func parseVMs(text string) ([]VM, error) {
-	return parse("vms.csv", strings.NewReader(text), vmColumns, vm)
+	vms, _, err := parse("vms.csv", strings.NewReader(text), vmColumns, vm)
+	return vms, err
 }
 
 func parseHosts(text string) ([]Host, error) {
-	return parse("hosts.csv", strings.NewReader(text), hostColumns, host)
+	hosts, _, err := parse("hosts.csv", strings.NewReader(text), hostColumns, host)
+	return hosts, err
 }
 
 func TestHosts(t *testing.T) {
@@ -33,7 +38,7 @@ none,0,4,512
 		CPURatio: 4, RAMRatio: 1.5, ReservedRAMMB: 24, Site: "east", Speed: 2.5, FailuresPerHour: new(1e-6)}
 	a2 := a
 	a2.Name = "a-2"
-	if diff := cmp.Diff([]Host{a, a2, {Name: "b", Total: model.Resources{4, 512, 0, 0}, CPURatio: 1, RAMRatio: 1, Speed: 1}}, got); diff != "" {
+	if diff := cmp.Diff([]Host{a, a2, {Name: "b", Total: model.Resources{4, 512, 0, 0}, CPURatio: 1, RAMRatio: 1, Speed: 1}}, got, byValue); diff != "" {
 		t.Error(diff)
 	}
 	if c := got[0].Capacity(); c[model.VCPU] != 32 || c[model.MemoryMB] != 1500 {
@@ -64,10 +69,13 @@ func savedForms() map[string]string {
 }
 
 func TestFilesAsTheyAreSaved(t *testing.T) {
-	want := []VM{{"web", model.Resources{2, 4096, 0, 0}, 0, 60}, {"db é", model.Resources{8, 32768, 0, 0}, 1.5, math.Inf(1)}}
+	want := []VM{
+		{Name: "web", Demand: model.Resources{2, 4096, 0, 0}, Leave: 60},
+		{Name: "db é", Demand: model.Resources{8, 32768, 0, 0}, Arrive: 1.5, Leave: math.Inf(1)},
+	}
 	for form, text := range savedForms() {
 		got, err := parseVMs(text)
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, byValue); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", form, err, diff)
 		}
 	}
@@ -117,9 +125,10 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Add("name,count,vcpus,ram_mb,reserved_ram_mb,ram_allocation_ratio,VGPU\na,2,1,8,2,1.5,1")
+	f.Add("name,vcpus,ram_mb,traits,aggregates,extra_specs,group,group_policy\n" + `a,1,1,CUSTOM_A,"{""b"":{}}","{""c"":""d""}",e,affinity`)
 	f.Fuzz(func(t *testing.T, text string) {
 		small := func(k kind) kind { k.limit = 100; return k }
-		vms, _ := parse("", strings.NewReader(text), small(vmColumns), vm)
+		vms, _, _ := parse("", strings.NewReader(text), small(vmColumns), vm)
 		names := map[string]bool{}
 		for _, vm := range vms {
 			if vm.Name == "" || names[vm.Name] || slices.Min(vm.Demand) < 0 || !(vm.Arrive >= 0 && vm.Leave >= vm.Arrive) {
@@ -127,7 +136,7 @@ func FuzzParse(f *testing.F) {
 			}
 			names[vm.Name] = true
 		}
-		hosts, _ := parse("", strings.NewReader(text), small(hostColumns), host)
+		hosts, _, _ := parse("", strings.NewReader(text), small(hostColumns), host)
 		for _, h := range hosts {
 			if slices.Min(h.Capacity()) < 0 || !(h.Speed > 0) {
 				t.Errorf("accepted %+v", h)

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"nova-crossfill/filter"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
-	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/study/sheet"
 )
 
@@ -28,64 +28,49 @@ func LoadCloud(hostsPath, vmsPath string) (c *moves.Cloud, notes []string, err e
 	return c, notes, nil
 }
 
-const defaultZone = "nova"
-
 // NewCloud puts each VM on its host, which must be one of the hosts. A VM is bound to its host's site.
-func NewCloud(hosts []sheet.Host, running []sheet.Running) (*moves.Cloud, []string) {
-	vms := make([]sheet.VM, len(running))
-	for i, vm := range running {
-		vms[i] = vm.VM
-	}
-	s := &Scenario{Hosts: hosts, VMs: vms}
-	s.setSizes()
-	c, index := s.emptyCloud(), map[string]int{}
-	all, _ := s.emptyHosts()
-	zone := model.Memo(func(site string) *model.Membership {
-		return &model.Membership{Aggregates: []model.Aggregate{{Name: site, Metadata: map[string]string{"availability_zone": site}}}}
-	})
+func NewCloud(hosts []sheet.Host, vms []sheet.VM) (*moves.Cloud, []string) {
+	s := &Scenario{Hosts: hosts, VMs: slices.Clone(vms), rules: defaultRules()}
+	index, zones := map[string]int{}, make([]string, len(hosts))
 	for i, h := range hosts {
-		all[i].Aggregates, index[h.Name] = zone(cmp.Or(h.Site, defaultZone)), i
-		c.Hosts = append(c.Hosts, &all[i])
+		index[h.Name], zones[i] = i, h.Aggregates.Zone(cmp.Or(h.Site, s.rules.Filters.DefaultZone))
 	}
-	type key struct{ demand, zone string }
-	requests := map[key]*model.Request{}
-	for i, vm := range running {
+	for i := range s.VMs {
+		s.VMs[i].Zone = zones[index[s.VMs[i].Host]]
+	}
+	s.setSizes()
+	filters, _ := filter.New(s.rules.Filters) // Only an unknown name is an error.
+	c := s.emptyCloud(filters)
+	all, _ := s.emptyHosts()
+	questionOf := s.questions(all)
+	for i := range s.VMs {
+		vm, q := &s.VMs[i], questionOf(s.asks[i])
 		h := &all[index[vm.Host]]
-		k := key{fmt.Sprint(s.demand[i]), c.Zone(h)}
-		if requests[k] == nil {
-			requests[k] = request(s.demand[i])
-			requests[k].Zone = k.zone
-		}
-		req := requests[k]
-		guest := &moves.Guest{Name: vm.Name, Request: req, Group: vm.Group}
-		if !vm.Movable {
-			guest.Fixed = "it is marked as not movable"
-		}
-		c.Guests[vm.Name] = guest
+		c.Guests[vm.Name] = guestOf(vm, q)
 		*h = *h.With(&model.Server{
-			UUID: vm.Name, ProjectID: vm.Project, Flavor: &req.Flavor, BandwidthMbps: req.Demand[model.Bandwidth],
-			Allocations: []model.Allocation{{Provider: h.UUID, Resources: req.Query.Groups[0].Resources}},
+			UUID: vm.Name, ProjectID: vm.Project, Flavor: &q.Flavor, BandwidthMbps: q.Demand[model.Bandwidth],
+			Allocations: []model.Allocation{{Provider: h.UUID, Resources: q.Query.Groups[0].Resources}},
 		})
 	}
-	c.Outlook = model.CensusOf(c.Hosts).Outlook()
-	return c, s.ignoredNotes()
+	for i := range all {
+		c.Hosts = append(c.Hosts, &all[i])
+	}
+	c.Outlook = s.censusOf(all).Outlook()
+	return c, s.Notes()
 }
 
-func (s *Scenario) emptyCloud() *moves.Cloud {
-	// Only an unknown name is an error. Hosts from a file send no heartbeats, and are never down.
-	filters, _ := filter.New(option.Filters{Enabled: []string{"ServerGroupAffinityFilter", "ServerGroupAntiAffinityFilter"}})
-	packing := option.DefaultCrossFill()
-	packing.Q = s.Q
+// Hosts from a file send no heartbeats, and are never down.
+func (s *Scenario) emptyCloud(filters *filter.Chain) *moves.Cloud {
 	return &moves.Cloud{
-		Guests: map[string]*moves.Guest{}, Filters: filters, Packing: packing, DefaultZone: defaultZone, DownAfter: time.Duration(math.MaxInt64),
+		Guests: map[string]*moves.Guest{}, Filters: filters, Packing: s.packing(),
+		DefaultZone: s.rules.Filters.DefaultZone, DownAfter: time.Duration(math.MaxInt64),
 	}
 }
 
-func request(demand model.Resources) *model.Request {
-	req := &model.Request{
-		Instances: []string{""}, Demand: demand,
-		Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand.With(model.Bandwidth, 0)}}},
+func guestOf(vm *sheet.VM, q question) *moves.Guest {
+	guest := &moves.Guest{Name: vm.Name, Request: q.Request, Refused: q.refused, Group: vm.Group}
+	if vm.Pinned {
+		guest.Fixed = "it is marked as not movable"
 	}
-	req.Flavor = model.Flavor{VCPUs: demand[model.VCPU], MemoryMB: demand[model.MemoryMB], RootGB: demand[model.DiskGB]}
-	return req
+	return guest
 }

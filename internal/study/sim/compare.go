@@ -10,6 +10,8 @@ type Trial struct {
 	*Scenario
 	Bound    Curve
 	Outcomes []*Outcome
+	// actualNote says what the row of what really happened stands for.
+	actualNote string
 }
 
 // Comparison has one trial, or one for each seed of a generated scenario.
@@ -17,6 +19,8 @@ type Comparison struct {
 	// Source says in a phrase where the scenarios come from.
 	Source string
 	Trials []Trial
+	// Watts is what an idle host draws; 0 if unknown.
+	Watts float64
 }
 
 // ToCompare returns the chosen policies, and the three that show what a swap gives, in the usual order.
@@ -32,7 +36,18 @@ func (s *Scenario) Try(policies []Policy, progress func(vms int)) (Trial, error)
 	if !slices.ContainsFunc(s.demand, s.fitsAnEmptyHost) {
 		return Trial{}, errors.New("no VM fits any host: " + s.whyTooLarge(0))
 	}
-	return s.try(policies, progress)
+	t, err := s.try(policies, progress)
+	draws := s.drawsAllowed()
+	for _, o := range t.Outcomes {
+		if err == nil && draws > 0 && slices.Contains(headlined, o.Policy) {
+			o.Capacity, err = s.capacityUnder(o.Policy, draws)
+		}
+	}
+	var actual *Outcome
+	if actual, t.actualNote = s.actual(); actual != nil {
+		t.Outcomes = append(t.Outcomes, actual)
+	}
+	return t, err
 }
 
 func (s *Scenario) try(policies []Policy, progress func(vms int)) (Trial, error) {

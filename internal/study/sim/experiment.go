@@ -122,9 +122,9 @@ func (e *Experiment) Chart() report.Chart {
 		chart.Series = append(chart.Series, series)
 	}
 	for i, policy := range paperPolicies {
-		add(report.Series{Name: string(policy)}, func(s ExperimentStep) int { return s.Policies[i].HostsUsed })
+		add(report.Series{Name: string(policy), Colour: new(colours[policy])}, func(s ExperimentStep) int { return s.Policies[i].HostsUsed })
 	}
-	add(report.Series{Name: "lower bound", Dashed: true}, func(s ExperimentStep) int { return s.LowerBound })
+	add(report.Series{Name: "lower bound", Dashed: true, Colour: new(boundColour)}, func(s ExperimentStep) int { return s.LowerBound })
 	return chart
 }
 

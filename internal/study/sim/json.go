@@ -8,6 +8,7 @@ type summary struct {
 	VMs            int             `json:"vms"`
 	Policies       []policySummary `json:"policies"`
 	Swap           swap            `json:"swap"`
+	NotModelled    []string        `json:"not_modelled,omitempty"`
 }
 
 type policySummary struct {
@@ -23,6 +24,7 @@ type policySummary struct {
 	Seconds           float64           `json:"time_s"`
 	Moves             int               `json:"moves"`
 	MovedRAMMB        int64             `json:"moved_ram_mb"`
+	Capacity          float64           `json:"servers_at_capacity,omitempty"`
 	OverSeeds         *spread           `json:"over_seeds,omitempty"`
 	OverTime          []sample          `json:"over_time,omitempty"`
 }
@@ -34,24 +36,45 @@ type swap struct {
 	SavingOverTuned float64 `json:"saving_vs_nova_pack"`
 	PeakOverNova    float64 `json:"peak_saving_vs_nova"`
 	PeakOverTuned   float64 `json:"peak_saving_vs_nova_pack"`
+	OverNova        gain    `json:"vs_nova"`
+	OverTuned       gain    `json:"vs_nova_pack"`
+}
+
+// gain is the headline. Below zero, crossfill loses.
+type gain struct {
+	MoreServers *float64 `json:"more_servers,omitempty"`
+	HostHours   float64  `json:"host_hours_saved"`
+	KWh         *float64 `json:"kwh_saved,omitempty"`
+}
+
+func (c *Comparison) gainOver(peer Policy) gain {
+	g := gain{HostHours: c.hostHoursSaved(peer)}
+	if more, ok := c.moreServers(peer); ok {
+		g.MoreServers = &more
+	}
+	if c.Watts > 0 {
+		g.KWh = new(c.kWh(g.HostHours))
+	}
+	return g
 }
 
 // JSON returns the document that scripts rely on.
 func (c *Comparison) JSON() any {
 	first := c.Trials[0]
 	doc := summary{
-		LowerBound: first.Bound.Peak, MeanLowerBound: first.Bound.Mean, Hosts: len(first.Hosts), VMs: len(first.VMs),
+		LowerBound: first.Bound.Peak, MeanLowerBound: first.Bound.Mean, Hosts: len(first.Hosts), VMs: len(first.VMs), NotModelled: first.Notes(),
 		Swap: swap{
 			Policy:         CrossFill,
 			SavingOverNova: c.saving(CrossFill, Nova, meanHosts), SavingOverTuned: c.saving(CrossFill, NovaPack, meanHosts),
 			PeakOverNova: c.saving(CrossFill, Nova, peakHosts), PeakOverTuned: c.saving(CrossFill, NovaPack, peakHosts),
+			OverNova: c.gainOver(Nova), OverTuned: c.gainOver(NovaPack),
 		},
 	}
 	for _, o := range first.Outcomes {
 		row := policySummary{
 			Policy: o.Policy, HostsUsed: o.InUse.Peak, Unplaced: len(o.Refusals), MeanHostsUsed: o.InUse.Mean,
 			Resources: map[string]Shares{}, MostVMs: o.MostVMs, CPUOvercommit: o.CPUOvercommit, RAMOvercommit: o.RAMOvercommit,
-			MeanToLastArrival: o.InUse.MeanToLastArrival, Seconds: o.Elapsed.Seconds(), Moves: len(o.Migrations), MovedRAMMB: first.MovedRAMMB(o),
+			MeanToLastArrival: o.InUse.MeanToLastArrival, Seconds: o.Elapsed.Seconds(), Moves: len(o.Migrations), MovedRAMMB: first.MovedRAMMB(o), Capacity: o.Capacity,
 		}
 		for class, shares := range o.Shares {
 			row.Resources[class.String()] = shares

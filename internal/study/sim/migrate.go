@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -39,8 +38,7 @@ type Migration struct {
 type mover struct {
 	boots int
 	// guests has those of the VMs that are on a host, by their number.
-	guests  map[string]*moves.Guest
-	request map[string]*model.Request
+	guests map[string]*moves.Guest
 }
 
 func (r *replay) consolidate(instant int) {
@@ -49,7 +47,7 @@ func (r *replay) consolidate(instant int) {
 	if r.policy != Consolidated || budget < 1 {
 		return
 	}
-	c, index := r.emptyCloud(), map[string]int{}
+	c, index := r.emptyCloud(r.pipeline.Filters), map[string]int{}
 	c.Guests, c.Outlook, c.Now = m.guests, r.census.Outlook(), timeOf(at)
 	for i := range r.hosts {
 		c.Hosts, index[r.hosts[i].Name] = append(c.Hosts, &r.hosts[i]), i
@@ -57,9 +55,8 @@ func (r *replay) consolidate(instant int) {
 	for _, move := range c.Consolidate(moves.Limits{Moves: budget, Spare: r.spare}).Moves {
 		vm, _ := strconv.Atoi(move.After.UUID)
 		from, to := index[move.From], index[move.To]
-		r.set(from, r.hosts[from].Without(r.servers[vm]))
-		r.set(to, r.hosts[to].With(move.After))
-		r.hostOf[vm], r.servers[vm] = to, move.After
+		r.takeOff(vm)
+		r.put(vm, to, move.After)
 		r.outcome.Migrations = append(r.outcome.Migrations, Migration{instant, vm, from, to})
 	}
 }
@@ -70,13 +67,9 @@ func (r *replay) noteBoot(vm int) {
 		return
 	}
 	if m.guests == nil {
-		m.guests, m.request = map[string]*moves.Guest{}, map[string]*model.Request{}
+		m.guests = map[string]*moves.Guest{}
 	}
-	size := fmt.Sprint(r.demand[vm])
-	if m.request[size] == nil {
-		m.request[size] = request(r.demand[vm])
-	}
-	m.guests[r.servers[vm].UUID] = &moves.Guest{Request: m.request[size]}
+	m.guests[r.servers[vm].UUID] = guestOf(&r.VMs[vm], r.question(r.asks[vm]))
 }
 
 // MovedRAMMB is the memory that the migrations copied.

@@ -7,14 +7,15 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// worthWeighing returns the hosts that have room, as Placement would. Of twins
-// it keeps the first, which would win their tie anyway.
-func (r *replay) worthWeighing(vm int) []*model.Host {
-	demand, seenBy := r.demand[vm], r.twins.seenBy
+// worthWeighing returns the hosts that have room, as Placement would. Of twins it keeps the
+// first, which would win their tie anyway. A group tells hosts in use apart, and chance all hosts.
+func (r *replay) worthWeighing(vm int, grouped bool) []*model.Host {
+	demand, seenBy, drawn := r.demand[vm], r.twins.seenBy, r.rules.SubsetSize > 1 || r.rules.ShuffleTies
+	r.twins.offers++
 	r.offer = r.offer[:0]
 	for i, state := range r.twins.state {
-		if seenBy[state] != vm && fits(demand, r.free[i*r.width:]) {
-			seenBy[state] = vm
+		if (seenBy[state] != r.twins.offers || drawn || grouped && r.hosts[i].Load.Instances > 0) && fits(demand, r.free[i*r.width:]) {
+			seenBy[state] = r.twins.offers
 			r.offer = append(r.offer, &r.hosts[i])
 		}
 	}
@@ -39,9 +40,10 @@ type twins struct {
 	// byHistory is set if the weighers read more of a host in use than its shape and its use.
 	byHistory    bool
 	shape, state []int
-	// seenBy has, for each state, the last VM to which it was offered. The
+	// seenBy has, for each state, the last of the offers that had it. The
 	// first states are the hosts' own, which they share with none.
 	seenBy  []int
+	offers  int
 	numbers map[string]int
 	key     []byte
 }
@@ -55,14 +57,19 @@ func (t *twins) update(i int, h *model.Host) {
 		t.state[i] = i
 		return
 	}
-	t.key = binary.AppendVarint(t.key[:0], int64(t.shape[i]))
-	for _, amount := range h.Used {
-		t.key = binary.AppendVarint(t.key, amount)
-	}
+	t.key = appendAmounts(binary.AppendVarint(t.key[:0], int64(t.shape[i])), h.Used)
 	number, known := t.numbers[string(t.key)]
 	if !known {
 		number, t.seenBy = len(t.seenBy), append(t.seenBy, -1)
 		t.numbers[string(t.key)] = number
 	}
 	t.state[i] = number
+}
+
+// appendAmounts makes a key for a map.
+func appendAmounts(key []byte, amounts model.Resources) []byte {
+	for _, amount := range amounts {
+		key = binary.AppendVarint(key, amount)
+	}
+	return key
 }

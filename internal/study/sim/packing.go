@@ -17,7 +17,8 @@ type Packing struct {
 	// Reasons has an entry for each of Unplaced.
 	Reasons []Reason `json:"reasons"`
 	// Moves follow the Placements, which have each VM's first host.
-	Moves []Move `json:"moves"`
+	Moves       []Move   `json:"moves"`
+	NotModelled []string `json:"not_modelled,omitempty"`
 
 	notes []string
 }
@@ -63,7 +64,7 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 	outcome := trial.Outcomes[0]
 	p := &Packing{
 		Policy: policy, HostsUsed: outcome.InUse.Peak, LowerBound: trial.Bound.Peak,
-		Placements: []Placement{}, Unplaced: []string{}, Reasons: []Reason{}, Moves: []Move{},
+		Placements: []Placement{}, Unplaced: []string{}, Reasons: []Reason{}, Moves: []Move{}, NotModelled: s.Notes(),
 	}
 	for _, m := range outcome.Migrations {
 		p.Moves = append(p.Moves, Move{s.instants[m.instant].at, s.VMs[m.VM].Name, s.Hosts[m.From].Name, s.Hosts[m.To].Name})
@@ -83,7 +84,7 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 	if s.Timed() {
 		when = " at the peak"
 	}
-	p.notes = append(slices.Concat(s.ignoredNotes(), s.tooLargeNotes(outcome)), fmt.Sprintf("%s: %s used%s (lower bound %d), %s placed, %d unplaced.",
+	p.notes = append(slices.Concat(p.NotModelled, s.tooLargeNotes(outcome)), fmt.Sprintf("%s: %s used%s (lower bound %d), %s placed, %d unplaced.",
 		policy, report.Counted(p.HostsUsed, "host"), when, p.LowerBound, report.Counted(len(p.Placements), "VM"), len(p.Unplaced)))
 	if run == Consolidated {
 		p.notes = append(p.notes, fmt.Sprintf("The table has each VM's first host. %s then copied %d GB of RAM, and left %.1f hosts in use on the mean; -f json lists them.",

@@ -14,14 +14,15 @@ func (c *Comparison) Chart() report.Chart {
 	chart := report.Bars{
 		Title:  "Hosts in use: fewer is better",
 		XLabel: fmt.Sprintf("hosts, of %d", len(c.Trials[0].Hosts)),
-		Legend: []string{"crossfill", "stock nova", "the paper's procedure"},
 		Marks:  []report.Mark{{Label: fmt.Sprintf("lower bound: %.*f", c.wholeDecimals(), c.peakBound()), At: c.peakBound()}},
 	}
 	if c.Trials[0].Timed() {
 		chart.XLabel += ", at the peak"
 	}
-	colours := map[Policy]int{RAM: 1, Nova: 1, NovaPack: 1, Paper: 2}
-	roles := map[Policy]string{Nova: "nova's defaults", NovaPack: "nova tuned to pack", CrossFill: "the swap alone", Consolidated: "with live migration", Batch: "planned as a batch"}
+	roles := map[Policy]string{
+		Nova: c.stock(), NovaPack: "nova tuned to pack", CrossFill: "the swap alone", Consolidated: "with live migration",
+		Batch: "planned as a batch", Actual: "what really happened",
+	}
 	for _, o := range c.Trials[0].Outcomes {
 		hosts := c.over(o.Policy, peakHosts)
 		var notes []string
@@ -47,7 +48,7 @@ func (c *Comparison) Page() *report.Page {
 	first := c.Trials[0]
 	page := &report.Page{Title: "What crossfill saves"}
 	page.Text(c.Describe())
-	figures := []report.Figure{c.headline(CrossFill, Nova, "with nova's defaults, from the swap alone"),
+	figures := []report.Figure{c.headline(CrossFill, Nova, "with "+c.stock()+", from the swap alone"),
 		c.headline(CrossFill, NovaPack, "with nova tuned to pack, from the swap alone")}
 	if first.outcome(Batch) != nil {
 		figures = append(figures, c.headline(Batch, NovaPack, "with nova tuned to pack, if VMs come as batches"))
@@ -55,6 +56,7 @@ func (c *Comparison) Page() *report.Page {
 	if first.outcome(Consolidated) != nil {
 		figures = append(figures, c.headline(Consolidated, NovaPack, "with nova tuned to pack, with live migration"))
 	}
+	page.Figures(c.verdictFigures()...)
 	page.Figures(figures...)
 	page.Chart(c.Chart())
 	hosts, resources := c.Tables()
@@ -84,7 +86,7 @@ func (c *Comparison) Page() *report.Page {
 
 	page.Heading("The policies")
 	legend := report.Table{Header: []string{"policy", "what it is"}, Notes: []string{
-		"Every row runs the service's own filters and weighers. The replay knows nothing of NUMA, server groups, zones or build times."}}
+		"Every row runs the service's own filters and weighers. The replay knows nothing of NUMA, images, hints or build times."}}
 	for _, o := range first.Outcomes {
 		legend.Add(o.Policy, meanings[o.Policy])
 	}
@@ -113,29 +115,24 @@ func (t Trial) overTime() (all, packers report.Lines) {
 	unit, name := t.timeUnit()
 	all = report.Lines{Title: "Hosts in use over time", XLabel: name + "s since the first arrival", YLabel: "hosts", Steps: true}
 	packers = report.Lines{Title: "Hosts above the lower bound, for the policies that pack", XLabel: all.XLabel, YLabel: "hosts", Steps: true}
-	line := func(name string, counts []int) report.Series {
-		series := report.Series{Name: name}
+	line := func(name string, colour int, counts []int) report.Series {
+		series := report.Series{Name: name, Colour: &colour}
 		for _, sample := range t.samples(counts) {
 			series.X, series.Y = append(series.X, (sample.At-start)/unit), append(series.Y, float64(sample.HostsUsed))
 		}
 		return series
 	}
-	// Those that pack come first, so that each has one colour in both charts.
-	for _, policy := range []Policy{CrossFill, NovaPack, Consolidated, Batch, Paper, Nova, RAM} {
-		o := t.outcome(policy)
-		if o == nil {
-			continue
-		}
-		all.Series = append(all.Series, line(string(policy), o.InUse.counts))
-		if policy != Nova && policy != RAM {
+	for _, o := range t.Outcomes {
+		all.Series = append(all.Series, line(string(o.Policy), colours[o.Policy], o.InUse.counts))
+		if o.Policy == NovaPack || o.Policy.crossFills() {
 			excess := slices.Clone(o.InUse.counts)
 			for i, bound := range t.Bound.counts {
 				excess[i] -= bound
 			}
-			packers.Series = append(packers.Series, line(string(policy), excess))
+			packers.Series = append(packers.Series, line(string(o.Policy), colours[o.Policy], excess))
 		}
 	}
-	bound := line("lower bound", t.Bound.counts)
+	bound := line("lower bound", boundColour, t.Bound.counts)
 	bound.Dashed = true
 	all.Series = append(all.Series, bound)
 	return all, packers

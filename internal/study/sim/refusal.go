@@ -2,7 +2,9 @@ package sim
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/study/sheet"
@@ -17,9 +19,27 @@ type Refusal struct {
 	TooLarge bool
 	// PassedOver is set if a host has room for the VM, as only under Paper. Lacks then means nothing.
 	PassedOver bool
+	// Rule, if set, is what kept it off the hosts that have room.
+	Rule string
 }
 
-func (r *replay) refuse(vm int) {
+// ruleBehind is empty if no host had room.
+func ruleBehind(d model.Decision) string {
+	if len(d.Rejected) == 0 {
+		return ""
+	}
+	var reasons []string
+	for _, reason := range slices.Sorted(maps.Keys(d.Rejected)) {
+		reasons = append(reasons, string(reason))
+	}
+	return "the hosts that have room are " + strings.Join(reasons, ", or ")
+}
+
+func (r *replay) refuse(vm int, rule string) {
+	if rule != "" {
+		r.outcome.Refusals = append(r.outcome.Refusals, Refusal{VM: vm, Rule: rule})
+		return
+	}
 	demand := r.demand[vm]
 	refusal := Refusal{VM: vm, TooLarge: !r.fitsAnEmptyHost(demand)}
 	short := make([]int, r.width)
@@ -41,6 +61,8 @@ func (r *replay) refuse(vm int) {
 
 func (r Refusal) explain(policy Policy) (lacks, reason string) {
 	switch lacks = r.Lacks.String(); {
+	case r.Rule != "":
+		return "", r.Rule
 	case r.PassedOver:
 		return "", "a host has room, but the paper's procedure had closed it"
 	case r.TooLarge:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"nova-crossfill/crossfill"
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 )
 
 // Unplaced stands in Outcome.HostOf for a VM that was refused.
@@ -24,6 +26,8 @@ type Outcome struct {
 	Migrations []Migration
 	Refusals   []Refusal
 	Elapsed    time.Duration
+	// Capacity is how many servers the fleet takes; 0 if that was not measured.
+	Capacity float64
 	Measures
 
 	// proof is the optimiser's answer, if it planned all the VMs at once on whole hosts.
@@ -33,13 +37,21 @@ type Outcome struct {
 // replay is one policy's run through a scenario.
 type replay struct {
 	*Scenario
-	policy   Policy
-	pipeline *decide.Pipeline
-	outcome  *Outcome
+	policy    Policy
+	pipeline  *decide.Pipeline
+	crossFill *option.CrossFill
+	question  func(*ask) question
+	random    *rand.Rand
+	outcome   *Outcome
 
 	hosts  []model.Host
 	index  map[*model.Host]int
-	census model.Census
+	census *model.Census
+	// groups gives this replay's own copy of a group, which counts its members.
+	groups func(*model.Group) *model.Group
+	// recruits are the VMs that lately joined a hard affinity group, oldest first, and groupOf has their servers' groups.
+	recruits []int
+	groupOf  map[*model.Server]string
 	// free has a row of width amounts for each host, side by side for a quick scan.
 	free []int64
 	// servers has each VM that has been placed, with its number for a UUID, and hostOf where it is now.
@@ -60,16 +72,8 @@ func (s *Scenario) Run(policy Policy, progress func(vms int)) (*Outcome, error) 
 	if progress == nil {
 		progress = func(int) {}
 	}
-	for i, now := range s.instants {
-		for _, vm := range now.leaving {
-			r.leave(vm)
-		}
-		if now.plans {
-			r.consolidate(i)
-		}
-		if err := r.arrive(now.arriving, progress); err != nil {
-			return nil, fmt.Errorf("policy %s: %w", policy, err)
-		}
+	if err := r.play(len(s.instants), progress); err != nil {
+		return nil, fmt.Errorf("policy %s: %w", policy, err)
 	}
 	r.outcome.Measures = s.measure(r.outcome)
 	if policy == Batch && !s.Timed() {
@@ -79,138 +83,143 @@ func (s *Scenario) Run(policy Policy, progress func(vms int)) (*Outcome, error) 
 	return r.outcome, err
 }
 
-// keepTheWeigherIfBetter covers what the optimiser cannot see on plain vectors: the weigher also counts a host's VMs.
-func (s *Scenario) keepTheWeigherIfBetter(batch *Outcome) error {
-	if p := batch.proof; p != nil && p.HostsUsed == p.LowerBound && len(batch.Refusals) == 0 {
-		return nil
-	}
-	weighed, err := s.Run(CrossFill, nil)
-	if err == nil && cmp.Or(len(weighed.Refusals)-len(batch.Refusals), weighed.InUse.Peak-batch.InUse.Peak) < 0 {
-		*batch = *weighed
-		batch.Policy = Batch
-	}
-	return err
-}
-
 func (s *Scenario) newReplay(policy Policy) (*replay, error) {
-	pipeline, err := policy.pipeline(s.Q)
+	pipeline, err := s.pipeline(policy)
 	if err != nil {
 		return nil, err
 	}
 	r := &replay{
-		Scenario: s, policy: policy, pipeline: pipeline,
+		Scenario: s, policy: policy, pipeline: pipeline, crossFill: s.packing(), random: rand.New(rand.NewPCG(1, 1)),
 		outcome: &Outcome{Policy: policy, HostOf: slices.Repeat([]int{Unplaced}, len(s.VMs))},
 		index:   make(map[*model.Host]int, len(s.Hosts)),
+		groups:  model.Memo(ownGroup),
+		groupOf: map[*model.Server]string{},
 		servers: make([]*model.Server, len(s.VMs)),
 		hostOf:  make([]int, len(s.VMs)),
-		twins:   newTwins(len(s.Hosts), policy.crossFills()),
+		twins:   newTwins(len(s.Hosts), policy.crossFills() || s.configured),
 	}
 	r.hosts, r.twins.shape = s.emptyHosts()
+	r.census, r.question = s.censusOf(r.hosts), s.questions(r.hosts)
 	for i := range r.hosts {
 		r.index[&r.hosts[i]] = i
-		r.census.Replace(nil, &r.hosts[i])
 		r.free = append(r.free, s.limit[i]...)
 		r.twins.update(i, &r.hosts[i])
 	}
 	return r, nil
 }
 
-// emptyHosts also numbers the hosts' shapes.
-func (s *Scenario) emptyHosts() (hosts []model.Host, shapeOf []int) {
-	shapes := map[string]int{}
-	var facts []*model.Facts
-	for i, h := range s.Hosts {
-		key := fmt.Sprint(h.Total, h.CPURatio, h.RAMRatio, h.ReservedRAMMB)
-		shape, known := shapes[key]
-		if !known {
-			shape, shapes[key] = len(facts), len(facts)
-			facts = append(facts, &model.Facts{
-				VCPUs: h.Total.Of(model.VCPU), RAMMB: h.Total.Of(model.MemoryMB), DiskGB: h.Total.Of(model.DiskGB),
-				CPUAllocationRatio: h.CPURatio, RAMAllocationRatio: h.RAMRatio, DiskAllocationRatio: 1,
-			})
-		}
-		hosts, shapeOf = append(hosts, model.Host{
-			Name: h.Name, Node: h.Name, UUID: strconv.Itoa(i), Facts: facts[shape],
-			Inventory: model.Inventory{Capacity: s.capacity[i], Used: make(model.Resources, s.width)},
-			Load:      model.Load{FreeRAMMB: h.Total.Of(model.MemoryMB) - h.ReservedRAMMB, FreeDiskMB: h.Total.Of(model.DiskGB) * 1024},
-		}), append(shapeOf, shape)
-	}
-	return hosts, shapeOf
-}
-
-func (r *replay) arrive(vms []int, progress func(int)) error {
-	if len(vms) == 0 {
+func ownGroup(g *model.Group) *model.Group {
+	if g == nil {
 		return nil
 	}
-	plan, err := r.plan(vms)
-	if err != nil {
-		return err
-	}
-	var unplanned []int
-	if plan == nil {
-		unplanned = vms
-	} else {
-		if r.policy == Batch && !r.Timed() && (r.Q == 0 || r.Q == 1) {
-			r.outcome.proof = plan
+	return &model.Group{UUID: g.UUID, Policy: g.Policy, MaxPerHost: g.MaxPerHost, Occupied: map[string]int{}}
+}
+
+// play goes through the first so many instants.
+func (r *replay) play(instants int, progress func(int)) error {
+	for i, now := range r.instants[:instants] {
+		for _, vm := range now.leaving {
+			r.leave(vm)
 		}
-		for i, host := range plan.HostOf {
-			if host == Unplaced {
-				unplanned = append(unplanned, vms[i])
-			} else if err := r.place(vms[i], []*model.Host{&r.hosts[host]}); err != nil {
-				return err
-			}
+		r.endGrowth(now.at)
+		if now.plans {
+			r.consolidate(i)
 		}
-		progress(len(vms) - len(unplanned))
-	}
-	for _, vm := range unplanned {
-		var offer []*model.Host
-		if r.policy != Paper {
-			offer = r.worthWeighing(vm)
+		arrive := r.arriveInTurn
+		if r.policy == Paper || r.policy == Batch && len(now.arriving) > 1 {
+			arrive = r.arriveTogether
 		}
-		if err := r.place(vm, offer); err != nil {
+		if err := arrive(now.arriving, progress); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (r *replay) arriveInTurn(vms []int, progress func(int)) error {
+	for _, vm := range vms {
+		group := r.groups(r.VMs[vm].Group)
+		decision, err := r.decide(vm, r.VMs[vm].Arrive, group, r.worthWeighing(vm, group != nil))
+		switch {
+		case err != nil:
+			return err
+		case decision.Refused:
+			r.refuse(vm, cmp.Or(r.question(r.asks[vm]).refused, ruleBehind(decision)))
+		default:
+			r.boot(vm, decision.Picks[0])
 		}
 		progress(1)
 	}
 	return nil
 }
 
-func (r *replay) place(vm int, offer []*model.Host) error {
-	if len(offer) == 0 {
-		r.refuse(vm)
-		return nil
+func (r *replay) decide(vm int, at float64, group *model.Group, offer []*model.Host) (model.Decision, error) {
+	q := r.question(r.asks[vm])
+	if len(offer) == 0 || q.refused != "" {
+		return model.Decision{Refused: true}, nil
 	}
-	now, req := timeOf(r.VMs[vm].Arrive), request(r.demand[vm])
-	for _, h := range offer {
-		h.Service.LastSeen = now
+	req := *q.Request
+	req.Instances, req.Group = []string{strconv.Itoa(vm)}, group
+	state := model.State{Hosts: offer}
+	if r.policy.crossFills() {
+		state.Outlook = r.census.Outlook()
 	}
-	req.Instances[0] = strconv.Itoa(vm)
-	decision, err := r.pipeline.Decide(decide.Input{Request: req, State: model.State{Hosts: offer, Outlook: r.census.Outlook()}, Now: now})
-	if err != nil {
-		return err
+	return r.pipeline.Decide(decide.Input{Request: &req, State: state, Now: timeOf(at), Rand: r.random})
+}
+
+func (r *replay) boot(vm int, pick model.Pick) {
+	pick.Server.Building = false
+	r.outcome.HostOf[vm] = r.index[pick.Host]
+	if group := r.VMs[vm].Group; group != nil && group.Policy == model.Affinity {
+		r.recruits, r.groupOf[pick.Server] = append(r.recruits, vm), group.UUID
 	}
-	if decision.Refused {
-		return fmt.Errorf("VM %q was refused by hosts that have room: %v", r.VMs[vm].Name, decision.Rejected)
-	}
-	host, server := r.index[decision.Picks[0].Host], decision.Picks[0].Server
-	server.Building = false
-	r.outcome.HostOf[vm], r.hostOf[vm], r.servers[vm] = host, host, server
-	r.set(host, r.hosts[host].With(server))
+	r.put(vm, r.index[pick.Host], pick.Server)
 	r.noteBoot(vm)
-	return nil
+}
+
+// endGrowth frees the room that was kept for groups that have stopped growing.
+func (r *replay) endGrowth(now float64) {
+	for ; len(r.recruits) > 0 && now-r.VMs[r.recruits[0]].Arrive > model.GrowthPeriod.Seconds(); r.recruits = r.recruits[1:] {
+		if vm := r.recruits[0]; r.servers[vm] != nil {
+			delete(r.groupOf, r.servers[vm])
+			r.set(r.hostOf[vm], &r.hosts[r.hostOf[vm]])
+		}
+	}
 }
 
 func (r *replay) leave(vm int) {
-	if server, host := r.servers[vm], r.hostOf[vm]; server != nil {
-		r.set(host, r.hosts[host].Without(server))
+	if server := r.servers[vm]; server != nil {
+		r.takeOff(vm)
 		delete(r.mover.guests, server.UUID)
-		r.servers[vm] = nil
+	}
+}
+
+func (r *replay) put(vm, host int, server *model.Server) {
+	r.hostOf[vm], r.servers[vm] = host, server
+	if group := r.groups(r.VMs[vm].Group); group != nil {
+		group.Occupied[r.hosts[host].Name]++
+	}
+	r.set(host, r.hosts[host].With(server))
+}
+
+func (r *replay) takeOff(vm int) {
+	host := r.hostOf[vm]
+	r.set(host, r.hosts[host].Without(r.servers[vm]))
+	delete(r.groupOf, r.servers[vm])
+	r.servers[vm] = nil
+	if group, name := r.groups(r.VMs[vm].Group), r.hosts[host].Name; group != nil {
+		if group.Occupied[name]--; group.Occupied[name] == 0 {
+			delete(group.Occupied, name)
+		}
 	}
 }
 
 func (r *replay) set(host int, h *model.Host) {
 	r.census.Replace(&r.hosts[host], h)
 	r.hosts[host] = *h
+	if len(r.groupOf)+len(h.Growth) > 0 {
+		r.hosts[host].Growth = model.GrowthOf(h.Servers, func(s *model.Server) string { return r.groupOf[s] })
+	}
 	for class, limit := range r.limit[host] {
 		r.free[host*r.width+class] = limit - h.Used[class]
 	}

@@ -1,18 +1,18 @@
 // Package sim replays VMs on a fleet from files, through the same decide
 // pipeline as the service, and measures the outcome.
 //
-// It leaves out what files do not tell: NUMA, groups, zones, failures and
+// It leaves out what files do not tell: NUMA, images, hints, failures and
 // concurrent requests. A build takes no time, so no host has I/O operations.
 package sim
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
 	"nova-crossfill/crossfill"
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/study/sheet"
 )
 
@@ -20,10 +20,16 @@ import (
 type Scenario struct {
 	Hosts []sheet.Host
 	VMs   []sheet.VM
-	// Q is the service's q, for the policies crossfill and batch. Zero stands for 1.
+	// Q, unless it is zero, replaces the rules' q for the policies crossfill and batch.
 	Q float64
 	// Ignored has the classes that VMs ask for and the hosts file says nothing of.
 	Ignored []model.Class
+
+	rules option.Rules
+	// configured is set if the rules are a cloud's own.
+	configured bool
+	notes      []string
+	asks       []*ask
 
 	// classes are those that some VM asks for. All vectors below have width entries.
 	classes []model.Class
@@ -51,17 +57,18 @@ type instant struct {
 
 // New prepares a scenario. Neither list may be empty.
 func New(hosts []sheet.Host, vms []sheet.VM) *Scenario {
-	s := &Scenario{Hosts: hosts, VMs: vms, instants: instants(vms)}
+	s := &Scenario{Hosts: hosts, VMs: vms, rules: defaultRules(), instants: instants(vms)}
 	s.end = s.endOfHistory()
 	s.setSizes()
 	return s
 }
 
 func (s *Scenario) setSizes() {
-	hosts, vms := s.Hosts, s.VMs
+	hosts := s.Hosts
+	s.setAsks()
 	s.width = int(model.Bandwidth) + 1
-	for _, vm := range vms {
-		for class := range vm.Demand.All() {
+	for _, a := range s.asks {
+		for class := range a.demand.All() {
 			if !slices.Contains(s.classes, class) {
 				s.classes, s.width = append(s.classes, class), max(s.width, int(class)+1)
 			}
@@ -82,23 +89,20 @@ func (s *Scenario) setSizes() {
 		}
 		s.capacity, s.limit = append(s.capacity, capacity), append(s.limit, limit)
 	}
-	for _, vm := range vms {
-		s.demand = append(s.demand, s.narrowed(vm.Demand))
+	demandOf := model.Memo(func(a *ask) model.Resources { return s.narrowed(a.demand) })
+	for _, a := range s.asks {
+		s.demand = append(s.demand, demandOf(a))
 	}
 }
 
 // Load reads a scenario from a hosts file and a VMs file.
 func Load(hostsPath, vmsPath string) (*Scenario, error) {
-	hosts, err := sheet.ReadHosts(hostsPath)
+	hosts, vms, notes, err := sheet.ReadBoth(hostsPath, vmsPath)
 	if err != nil {
-		return nil, fmt.Errorf("hosts: %w", err)
-	}
-	vms, err := sheet.ReadVMs(vmsPath)
-	if err != nil {
-		return nil, fmt.Errorf("VMs: %w", err)
+		return nil, err
 	}
 	s := New(hosts, vms)
-	s.hostsPath, s.vmsPath = hostsPath, vmsPath
+	s.hostsPath, s.vmsPath, s.notes = hostsPath, vmsPath, append(notes, s.notes...)
 	return s, nil
 }
 

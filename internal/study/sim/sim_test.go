@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"nova-crossfill/internal/core/model"
@@ -173,7 +174,7 @@ func TestLeavingOutTwinsChangesNothing(t *testing.T) {
 					for i := range r.twins.state {
 						r.twins.state[i] = i
 					}
-					if err := r.place(vm, r.worthWeighing(vm)); err != nil {
+					if err := r.arriveInTurn([]int{vm}, func(int) {}); err != nil {
 						t.Fatal(err)
 					}
 				}
@@ -234,7 +235,7 @@ func TestDrawFollowsTheMixAndTheLoad(t *testing.T) {
 	}
 	again, _ := mix.Draw(hosts, 0.5, 1)
 	other, _ := mix.Draw(hosts, 0.5, 2)
-	if !cmp.Equal(vms, again) || cmp.Equal(vms, other) {
+	if byValue := cmpopts.EquateComparable(sheet.Needs{}); !cmp.Equal(vms, again, byValue) || cmp.Equal(vms, other, byValue) {
 		t.Error("the seed does not decide the draw")
 	}
 	for _, bad := range []string{"", "big", "0x4", "2x4=0", "2x-4", "2x4,"} {

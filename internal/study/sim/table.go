@@ -84,7 +84,7 @@ func (c *Comparison) table(columns []column, mark string) report.Table {
 // Tables returns the comparison for people: hosts first, and then resources.
 func (c *Comparison) Tables() (hosts, resources report.Table) {
 	hosts, resources = c.table(c.hostColumns(), " *"), c.table(c.resourceColumns(), " *")
-	hosts.Notes = slices.Concat(c.gains(), []string{c.cost()}, c.movesSave(), c.caveats())
+	hosts.Notes = slices.Concat(c.verdicts(), c.gains(), []string{c.cost()}, c.movesSave(), c.caveats())
 	resources.Notes = []string{"Shares of the hosts in use. Stranded is what is free on hosts that have room for none of the VMs."}
 	if c.Trials[0].Timed() {
 		resources.Notes = append(resources.Notes, "They are taken at the instant of highest demand.")
@@ -104,7 +104,16 @@ func (c *Comparison) Flat() report.Table {
 	if c.Trials[0].Timed() {
 		columns = append(columns, saving("peak saving vs nova %", Nova, peakHosts), saving("peak saving vs nova-pack %", NovaPack, peakHosts))
 	}
-	return c.table(columns, "")
+	t := c.table(columns, "")
+	t.Header = append(t.Header, "servers at capacity")
+	for i, o := range c.Trials[0].Outcomes {
+		var measured report.Cell
+		if servers := c.over(o.Policy, capacity); servers.Min > 0 {
+			measured = report.Fixed(servers.Mean, 1)
+		}
+		t.Rows[i] = append(t.Rows[i], measured)
+	}
+	return t
 }
 
 // Describe says what was compared.
@@ -190,7 +199,10 @@ func (c *Comparison) movesSave() []string {
 
 func (c *Comparison) caveats() []string {
 	first := c.Trials[0]
-	notes := append(first.ignoredNotes(), first.tooLargeNotes(first.Outcomes[0])...)
+	notes := append(first.Notes(), first.tooLargeNotes(first.Outcomes[0])...)
+	if first.actualNote != "" {
+		notes = append(notes, first.actualNote)
+	}
 	if slices.ContainsFunc(first.capacity, func(r model.Resources) bool { return !slices.Equal(r, first.capacity[0]) }) {
 		class := first.classes[0]
 		held := func(p Policy) float64 {
@@ -205,15 +217,6 @@ func (c *Comparison) caveats() []string {
 		}
 		notes = append(notes, "VMs were refused, so the loads may differ. The bound is for the lightest.",
 			fmt.Sprintf("Of the fleet's RAM, crossfill allocates %.1f%%, nova-pack %.1f%% and nova %.1f%%.", ram(CrossFill), ram(NovaPack), ram(Nova)))
-	}
-	return notes
-}
-
-func (s *Scenario) ignoredNotes() []string {
-	var notes []string
-	for _, class := range s.Ignored {
-		column := map[model.Class]string{model.DiskGB: "disk_gb", model.Bandwidth: "bandwidth_mbps"}[class]
-		notes = append(notes, fmt.Sprintf("No host has any %s, so the VMs' %[1]s was left out.", column))
 	}
 	return notes
 }

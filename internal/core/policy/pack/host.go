@@ -9,18 +9,19 @@ import (
 	"nova-crossfill/internal/core/python"
 )
 
-// limit is how much of a class the host is to be filled with.
-func limit(opts *option.CrossFill, h *model.Host, class model.Class) int64 {
-	return min(crossfill.MaxAmount, option.Limit(h.Capacity.Of(class), opts.QOf(class, h.Aggregates)))
+// limit is how much of a class the host is to be filled with, by servers of that group.
+func limit(opts *option.CrossFill, h *model.Host, class model.Class, group *model.Group) int64 {
+	underQ := option.Limit(h.Capacity.Of(class), opts.QOf(class, h.Aggregates))
+	return min(crossfill.MaxAmount, max(0, underQ-h.Kept(class, group)))
 }
 
 // copies is how many more times the demand fits within the host's limits. A
 // class of which it has none is another provider's business.
-func copies(opts *option.CrossFill, h *model.Host, demand model.Resources) int {
+func copies(opts *option.CrossFill, h *model.Host, demand model.Resources, group *model.Group) int {
 	n := int64(math.MaxInt32)
 	for class, amount := range demand.All() {
 		if h.Capacity.Of(class) > 0 {
-			n = min(n, max(0, limit(opts, h, class)-h.Used.Of(class))/amount)
+			n = min(n, max(0, limit(opts, h, class, group)-h.Used.Of(class))/amount)
 		}
 	}
 	return int(n)

@@ -45,7 +45,7 @@ func (m *multiCreate) takes(h *model.Host, left int) int {
 	if most := perHost(m.req); most > 0 {
 		left = min(left, most)
 	}
-	return min(left, copies(m.opts, h, m.req.Demand))
+	return min(left, copies(m.opts, h, m.req.Demand, m.req.Group))
 }
 
 // allAlike reports whether every empty host takes as many servers as the next, so that there is nothing to plan.

@@ -108,7 +108,7 @@ func (c *call) replan(v *view) {
 	c.cache.put(c.key(), fresh)
 }
 
-// together serves hard affinity, under which the first server's host must take all the others.
+// together serves hard affinity, under which the first server's host must take all the others, and more if it can.
 func (c *call) together(turn policy.Turn) []model.Weighed {
 	if len(c.placed)+len(turn.Earlier) > 0 {
 		return turn.Ranked
@@ -117,9 +117,16 @@ func (c *call) together(turn policy.Turn) []model.Weighed {
 	for _, k := range c.kinds {
 		total = total.Plus(times(k.Demand, int64(k.Count)))
 	}
-	return toFront(turn.Ranked, slices.IndexFunc(turn.Ranked, func(w model.Weighed) bool {
-		return !failing(w) && copies(c.opts, w.Host, total) > 0
-	}))
+	best, most := -1, 0
+	for i, w := range turn.Ranked {
+		if best >= 0 && w.Weight < turn.Ranked[best].Weight-option.LastResort/2 {
+			break
+		}
+		if n := min(copies(c.opts, w.Host, total, c.req.Group), 1+model.GrowthMembers); n > most && !failing(w) {
+			best, most = i, n
+		}
+	}
+	return toFront(turn.Ranked, best)
 }
 
 // toFront moves one host to the front, unless at is negative.

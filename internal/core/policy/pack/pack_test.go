@@ -152,6 +152,17 @@ func TestAffinityStartsOnAHostThatTakesAll(t *testing.T) {
 	}
 }
 
+func TestAffinityStartsWhereTheWholeBatchCanGrow(t *testing.T) {
+	c := newCloud(t, model.Resources{100, 100}, model.Resources{400, 400})
+	c.hosts[0].Used = model.Resources{1, 1}
+	c.join(model.Affinity, 1)
+	c.announce(awkward...)
+	c.bootAll(awkward...)
+	if used := c.hosts[1].Used; !slices.Equal(used, model.Resources{57, 60}) {
+		t.Errorf("the large host holds %v", used)
+	}
+}
+
 func TestFilterThatClosesAPlannedHost(t *testing.T) {
 	c := newCloud(t, hosts(20, 10, 10)...)
 	c.filters.Enabled, c.filters.MaxInstances = append(c.filters.Enabled, "NumInstancesFilter"), 2

@@ -59,7 +59,7 @@ func (c *call) view(turn policy.Turn) *view {
 	for _, h := range hosts {
 		host := crossfill.Host{Limit: vector(nil, perHost(c.req)), MaxUnit: vector(h.MaxUnit, 0)}
 		for d, class := range classes {
-			host.Limit[d] = limit(c.opts, h, class)
+			host.Limit[d] = limit(c.opts, h, class, c.req.Group)
 			// No disk is a shared pool, and no bandwidth an unknown link.
 			if h.Capacity.Of(class) == 0 && (class == model.DiskGB || class == model.Bandwidth) {
 				host.Limit[d] = crossfill.MaxAmount

@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/python"
@@ -61,4 +62,24 @@ func maxPerHost(rules string) int {
 	_ = json.Unmarshal([]byte(rules), &read)
 	most, _ := python.ParseInt(read.Most.String())
 	return int(max(1, most))
+}
+
+// Recruit is a member of a hard affinity group.
+type Recruit struct {
+	Group  string
+	Joined time.Time
+}
+
+// Recruits returns those that have joined since that time, by the server's UUID.
+func (d *DB) Recruits(ctx context.Context, since time.Time) (map[string]Recruit, error) {
+	var (
+		server string
+		r      Recruit
+		all    = map[string]Recruit{}
+	)
+	err := d.api.each(ctx, `SELECT m.instance_uuid, g.uuid, m.created_at
+		FROM instance_group_policy p JOIN instance_groups g ON g.id = p.group_id JOIN instance_group_member m ON m.group_id = g.id
+		WHERE p.policy = 'affinity' AND m.instance_uuid IS NOT NULL AND m.created_at >= ?`,
+		[]any{since.UTC()}, []any{&server, &r.Group, &r.Joined}, func() { all[server] = r })
+	return all, err
 }

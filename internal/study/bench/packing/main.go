@@ -18,8 +18,11 @@ import (
 type bench struct {
 	data   string
 	sample int
-	table  report.Table
-	rows   []row
+	// The search tries this many cases, from this seed on.
+	cases     int
+	firstSeed uint64
+	table     report.Table
+	rows      []row
 }
 
 type row struct {
@@ -42,6 +45,8 @@ var parts = []struct {
 	{"panigrahy", (*bench).panigrahy},
 	{"trace", (*bench).trace},
 	{"mixed", (*bench).mixedFleet},
+	{"harm", (*bench).harm},
+	{"search", (*bench).search},
 	{"scale", (*bench).scale},
 	{"consolidate", (*bench).consolidate},
 	{"watcher", (*bench).besideWatcher},
@@ -63,8 +68,11 @@ func main() {
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if b.data == "" {
-				return errors.New("give --data a folder that holds azure/, clouds/, mixed-fleet/ and vector-packing/")
+			if b.data == "" && !slices.Equal(only, []string{"search"}) {
+				return errors.New("give --data a folder that holds azure/, clouds/, gpu/, large-vms/, mixed-fleet/ and vector-packing/")
+			}
+			if b.cases < 1 {
+				return fmt.Errorf("--cases is %d: use 1 or more", b.cases)
 			}
 			for _, name := range only {
 				if !slices.Contains(names, name) {
@@ -77,6 +85,8 @@ func main() {
 	cmd.Flags().StringVar(&b.data, "data", "", "the folder of the data sets")
 	cmd.Flags().StringSliceVar(&only, "only", nil, "run only these parts: "+strings.Join(names, ","))
 	cmd.Flags().IntVar(&b.sample, "sample", 0, "take a seeded sample of this many Panigrahy instances instead of all")
+	cmd.Flags().IntVar(&b.cases, "cases", 1000, "the number of cases in the search")
+	cmd.Flags().Uint64Var(&b.firstSeed, "seed", 1_000_000, "the seed of its first case; the weigher was tuned on seeds below 10,000")
 	cmd.Flags().VarP(&format, "format", "f", "table, json or csv")
 	if cmd.Execute() != nil {
 		os.Exit(1)

@@ -33,7 +33,7 @@ var states = []state{
 
 var unlimited = moves.Limits{Moves: math.MaxInt}
 
-func (b *bench) readState(name string) (hosts []sheet.Host, vms []sheet.Running, err error) {
+func (b *bench) readState(name string) (hosts []sheet.Host, vms []sheet.VM, err error) {
 	if hosts, err = sheet.ReadHosts(filepath.Join(b.data, "azure", "hosts-"+strings.Split(name, "-")[1]+".csv")); err == nil {
 		vms, err = sheet.ReadRunning(filepath.Join(b.data, "clouds", name+".csv"), hosts)
 	}
@@ -200,7 +200,7 @@ func (b *bench) largeCloud() error {
 	return nil
 }
 
-func spreadOut(shape sheet.Host, drawn []sheet.Running, hostCount, vmCount int) (hosts []sheet.Host, vms []sheet.Running) {
+func spreadOut(shape sheet.Host, drawn []sheet.VM, hostCount, vmCount int) (hosts []sheet.Host, vms []sheet.VM) {
 	free := make([]model.Resources, hostCount)
 	for i := range hostCount {
 		shape.Name, shape.Site, free[i] = fmt.Sprint("host-", i), fmt.Sprint("zone-", i%3), shape.Capacity().Plus(shape.Capacity())
@@ -259,12 +259,13 @@ func (b *bench) unseen() error {
 		last := slices.MaxFunc(s.VMs, func(a, b sheet.VM) int { return cmp.Compare(a.Arrive, b.Arrive) }).Arrive
 		for tenth := 1.0; tenth < 10; tenth++ {
 			var (
-				running []sheet.Running
+				running []sheet.VM
 				batch   []sheet.VM
 			)
 			for i, vm := range s.VMs {
 				if at := last * tenth / 10; vm.Arrive <= at && at < vm.Leave {
-					running = append(running, sheet.Running{VM: vm, Host: s.Hosts[runs[sim.NovaPack].HostOf[i]].Name, Movable: true})
+					vm.Host = s.Hosts[runs[sim.NovaPack].HostOf[i]].Name
+					running = append(running, vm)
 					batch = append(batch, sheet.VM{Demand: vm.Demand, Leave: math.Inf(1)})
 				}
 			}

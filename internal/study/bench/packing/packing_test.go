@@ -11,6 +11,7 @@ import (
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"nova-crossfill/crossfill"
 	"nova-crossfill/internal/study/sheet"
@@ -63,7 +64,7 @@ func TestVerifyCatchesAWrongResult(t *testing.T) {
 func TestRepeatedRoundsDoNotOverlap(t *testing.T) {
 	got := repeated([]sheet.VM{{Arrive: 0, Leave: 9}, {Arrive: 5, Leave: math.Inf(1)}}, 2)
 	want := []sheet.VM{{Leave: 9}, {Arrive: 5, Leave: 9}, {Arrive: 9, Leave: 18}, {Arrive: 14, Leave: 18}}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(sheet.Needs{})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -137,7 +137,7 @@ func (b *bench) trace() error {
 
 func (b *bench) mixedFleet() error {
 	const work = "Mixed fleet"
-	s, err := sim.Load(filepath.Join(b.data, "mixed-fleet", "hosts.csv"), filepath.Join(b.data, "mixed-fleet", "vms.csv"))
+	s, err := b.load("mixed-fleet", "vms")
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,12 @@
+package option
+
+// Rules are the settings that decide a server's host, as plain data.
+type Rules struct {
+	Prefilters Prefilters
+	Filters    Filters
+	// Weighers are stock's as they stand. Their CrossFill is not nil.
+	Weighers     Weighers
+	ScarceTraits []string
+	SubsetSize   int
+	ShuffleTies  bool
+}

@@ -1,0 +1,96 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/weigher"
+)
+
+// replayedOptions are followed by a replay, or have no bearing on where a server goes. So are the multipliers and q.
+var replayedOptions = map[string][]string{
+	"filter_scheduler": {
+		"enabled_filters", "available_filters", "weight_classes", "host_subset_size", "shuffle_best_same_weighed_hosts",
+		"max_instances_per_host", "track_instance_changes",
+	},
+	"scheduler": {
+		"limit_tenants_to_placement_aggregate", "placement_aggregate_required_for_tenants", "enable_isolated_aggregate_filtering",
+		"query_placement_for_availability_zone", "workers", "max_attempts", "discover_hosts_in_cells_interval",
+	},
+	"crossfill": {"policy", "scarce_traits", "nova_release", "metrics_address", "batch_policies"},
+	"metrics":   nil,
+}
+
+// filesDecide are the options of [DEFAULT] whose effect a replay takes from its files.
+var filesDecide = []string{
+	"cpu_allocation_ratio", "ram_allocation_ratio", "disk_allocation_ratio",
+	"initial_cpu_allocation_ratio", "initial_ram_allocation_ratio", "initial_disk_allocation_ratio",
+	"reserved_host_cpus", "reserved_host_memory_mb", "reserved_host_disk_mb", "default_schedule_zone",
+}
+
+// ForReplay reads the rules for a replay of files, and names what it leaves out, such as a site's own filter. It changes the config.
+func ForReplay(c *conf.Config) (rules option.Rules, leftOut []string, err error) {
+	leftOut = slices.Concat(dropForeignClasses(c), unreplayedOptions(c))
+	if CrossFill(c) == nil {
+		leftOut = append(leftOut, "[crossfill] policy = nova (the service would act as the row nova)")
+		c.Set("crossfill", "policy", "crossfill")
+	}
+	s, release := c.Section("filter_scheduler"), cmp.Or(release(c), model.Newest)
+	return option.Rules{
+		Prefilters: Prefilters(c, release), Filters: Filters(c, release), Weighers: Weighers(c, release), ScarceTraits: scarceTraits(c),
+		SubsetSize: s.Int("host_subset_size", 1, 1), ShuffleTies: s.Bool("shuffle_best_same_weighed_hosts", false),
+	}, leftOut, c.Err()
+}
+
+func dropForeignClasses(c *conf.Config) (dropped []string) {
+	s := c.Section("filter_scheduler")
+	keep := func(list string, ours func(class string) bool) {
+		var kept []string
+		for _, class := range s.List(list, nil) {
+			if ours(class) {
+				kept = append(kept, class)
+			} else {
+				dropped = append(dropped, class)
+			}
+		}
+		if s.IsSet(list) {
+			c.Set("filter_scheduler", list, strings.Join(kept, ","))
+		}
+	}
+	keep("enabled_filters", func(name string) bool {
+		_, err := filter.New(option.Filters{Enabled: []string{name}})
+		return err == nil && foreignFilter(s, name) == ""
+	})
+	keep("weight_classes", func(path string) bool {
+		_, err := weigher.New(option.Weighers{Classes: []string{path}})
+		return err == nil
+	})
+	return dropped
+}
+
+func unreplayedOptions(c *conf.Config) (names []string) {
+	for group, replayed := range replayedOptions {
+		for _, name := range c.Section(group).Names() {
+			isQ := group == "crossfill" && (name == "q" || strings.HasPrefix(name, "q_"))
+			if !isQ && !slices.Contains(replayed, name) && !slices.Contains(replayedMultipliers, strings.TrimSuffix(name, "_weight_multiplier")) {
+				names = append(names, fmt.Sprintf("[%s] %s", group, name))
+			}
+		}
+	}
+	for _, name := range filesDecide {
+		if c.Section("DEFAULT").IsSet(name) {
+			names = append(names, "[DEFAULT] "+name+" (the files decide)")
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// replayedMultipliers weigh something that a replay has.
+var replayedMultipliers = []string{"ram", "cpu", "disk", "num_instances", "soft_affinity", "soft_anti_affinity", "crossfill"}

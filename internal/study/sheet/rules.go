@@ -1,0 +1,114 @@
+package sheet
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// Needs is what decides a VM's host besides its size and its group. Equal needs are ==.
+type Needs struct {
+	Zone, Project, Flavor string
+	// Traits are required.
+	Traits model.Set
+	// specs is nil, or shared by the rows with the same text.
+	specs *map[string]string
+}
+
+// ExtraSpecs returns the flavor's.
+func (n Needs) ExtraSpecs() map[string]string {
+	if n.specs == nil {
+		return nil
+	}
+	return *n.specs
+}
+
+var traitName = regexp.MustCompile(`^[A-Z0-9_]{1,255}$`)
+
+func items(cell string) []string {
+	return strings.FieldsFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == ';' })
+}
+
+func (r *row) traits() (set model.Set) {
+	r.rule("traits", func() {
+		names := items(strings.ToUpper(r.text("traits")))
+		if slices.ContainsFunc(names, func(name string) bool { return !traitName.MatchString(name) }) {
+			r.fail("traits", "is not a list of traits, such as CUSTOM_SSD HW_CPU_X86_AVX2")
+		} else {
+			set = model.SetOf(names...)
+		}
+	})
+	return set
+}
+
+// repeats reads the cells that many rows repeat, once each.
+type repeats struct {
+	specs       func(string) *map[string]string
+	memberships func(string) *model.Membership
+}
+
+func newRepeats() repeats {
+	return repeats{model.Memo(parseSpecs), model.Memo(parseAggregates)}
+}
+
+func parseSpecs(cell string) *map[string]string {
+	var specs map[string]string
+	if json.Unmarshal([]byte(cell), &specs) != nil {
+		return nil
+	}
+	return &specs
+}
+
+// parseAggregates takes names, or JSON that gives each name its metadata.
+func parseAggregates(cell string) *model.Membership {
+	metadata := map[string]map[string]string{}
+	if !strings.HasPrefix(cell, "{") {
+		for _, name := range items(cell) {
+			metadata[name] = nil
+		}
+	} else if json.Unmarshal([]byte(cell), &metadata) != nil {
+		return nil
+	}
+	m := &model.Membership{}
+	for _, name := range slices.Sorted(maps.Keys(metadata)) {
+		m.Aggregates = append(m.Aggregates, model.Aggregate{UUID: name, Name: name, Metadata: metadata[name]})
+	}
+	return m
+}
+
+func (r *row) needs() Needs {
+	n := Needs{Zone: r.text("zone"), Project: r.text("project"), Flavor: r.text("flavor"), Traits: r.traits()}
+	r.rule("extra_specs", func() {
+		if n.specs = r.specs(r.text("extra_specs")); n.specs == nil {
+			r.fail("extra_specs", `is not JSON such as {"hw:cpu_policy": "dedicated"}`)
+		}
+	})
+	return n
+}
+
+func (r *row) aggregates() (m *model.Membership) {
+	r.rule("aggregates", func() {
+		if m = r.memberships(r.text("aggregates")); m == nil {
+			r.fail("aggregates", `is not a list of names, or JSON such as {"fast": {"ssd": "true"}}`)
+		}
+	})
+	return m
+}
+
+func (r *row) pinned() (no bool) {
+	r.rule("movable", func() {
+		switch strings.ToLower(r.text("movable")) {
+		case "no", "n", "false", "0":
+			no = true
+		case "yes", "y", "true", "1":
+		default:
+			r.fail("movable", "is not yes or no")
+		}
+	})
+	return no
+}

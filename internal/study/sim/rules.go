@@ -1,0 +1,72 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/weigher"
+)
+
+func defaultRules() option.Rules {
+	r := option.Rules{
+		Prefilters: option.DefaultPrefilters(model.Newest), Filters: option.DefaultFilters(model.Newest), Weighers: option.DefaultWeighers(model.Newest),
+	}
+	r.Weighers.CrossFill = option.DefaultCrossFill()
+	r.Filters.Enabled = slices.DeleteFunc(r.Filters.Enabled, func(name string) bool { return !slices.Contains(replayedFilters, name) })
+	return r
+}
+
+// replayedFilters need nothing but what the files tell.
+var replayedFilters = []string{
+	"AggregateInstanceExtraSpecsFilter", "AggregateMultiTenancyIsolation", "AggregateNumInstancesFilter", "AggregateTypeAffinityFilter",
+	"AllHostsFilter", "AvailabilityZoneFilter", "NumInstancesFilter", "ServerGroupAffinityFilter", "ServerGroupAntiAffinityFilter",
+}
+
+// Configure replaces nova's default rules. It notes the filters that a replay cannot run, and what was left out before.
+func (s *Scenario) Configure(rules option.Rules, leftOut []string) {
+	var left []string
+	rules.Filters.Enabled = slices.DeleteFunc(slices.Clone(rules.Filters.Enabled), func(name string) bool {
+		runs := slices.Contains(replayedFilters, name)
+		// A host in a file is never down, so ComputeFilter has nothing to do.
+		if !runs && name != "ComputeFilter" {
+			left = append(left, name)
+		}
+		return !runs
+	})
+	rules.Weighers.MetricRatios, rules.Prefilters.RoutedNetworks = nil, false
+	s.rules, s.configured = rules, true
+	if left = append(left, leftOut...); len(left) > 0 {
+		s.notes = append(s.notes, fmt.Sprintf("The replay cannot model these parts of the config, and leaves them out: %s.", strings.Join(left, ", ")))
+	}
+}
+
+func (s *Scenario) packing() *option.CrossFill {
+	packing := *s.rules.Weighers.CrossFill
+	if s.Q != 0 {
+		packing.Q, packing.ClassQ = s.Q, nil
+	}
+	return &packing
+}
+
+func (s *Scenario) pipeline(policy Policy) (*decide.Pipeline, error) {
+	opts := s.rules.Weighers
+	switch opts.CrossFill = nil; {
+	case policy == RAM || policy == ramOnDemand:
+		opts.Classes, opts.RAM = []string{"nova.scheduler.weights.ram.RAMWeigher"}, 1
+	case policy == NovaPack:
+		opts.RAM, opts.CPU, opts.Disk, opts.IOOps = -1, -1, -1, 0
+	case policy.crossFills():
+		opts.CrossFill = s.packing()
+	}
+	weighers, err := weigher.New(opts)
+	if err != nil {
+		return nil, err
+	}
+	filters, err := filter.New(s.rules.Filters)
+	return &decide.Pipeline{Filters: filters, Weighers: weighers, SubsetSize: s.rules.SubsetSize, ShuffleTies: s.rules.ShuffleTies}, err
+}

@@ -60,6 +60,14 @@ func (c *Cloud) empty() {
 	c.restoreComputes()
 }
 
+// ForgetDeletedServers keeps those of earlier tests out of a snapshot, which takes only servers that were launched.
+func (c *Cloud) ForgetDeletedServers() {
+	c.t.Helper()
+	for _, cell := range []string{"nova_cell1", "nova_cell2"} {
+		c.Exec("update " + cell + ".instances set launched_at = null where deleted != 0")
+	}
+}
+
 // DropWaitingCalls keeps a call that no scheduler took from the next test's. It returns how many there were.
 func (c *Cloud) DropWaitingCalls() int {
 	c.t.Helper()

@@ -1,0 +1,115 @@
+//go:build lab
+
+package scenarios
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"nova-crossfill/e2e/cloud"
+)
+
+// besideStock measures the same thing under each scheduler, in a cloud with no servers.
+func besideStock[V any](c *cloud.Cloud, measure func() V) (stock, ours V) {
+	c.StartStock("")
+	stock = measure()
+	c.Delete(c.Servers()...)
+	c.Stop("scheduler")
+	scheduler := c.StartCrossfill("")
+	defer scheduler.Stop()
+	ours = measure()
+	c.Delete(c.Servers()...)
+	return stock, ours
+}
+
+func ofVCPUs(c *cloud.Cloud, vcpus int) cloud.Flavor {
+	return c.NewFlavor(cloud.Flavor{VCPUs: vcpus, RAMMB: 4096 * vcpus, DiskGB: 20})
+}
+
+func TestAnAffinityGroupStartsWhereItCanGrow(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable("compute3")
+	large := ofVCPUs(c, 30)
+	stock, ours := besideStock(c, func() (hosts []string) {
+		c.Boot(cloud.Boot{Flavor: large, Host: "compute1"})
+		group := c.NewGroup("affinity")
+		for range 2 {
+			hosts = append(hosts, c.TryBoot(cloud.Boot{Group: group})[0].Host)
+		}
+		return hosts
+	})
+	same(t, "under stock", stock, []string{"compute2", "compute2"})
+	same(t, "under crossfill", ours, stock)
+}
+
+func TestAHostKeepsRoomForItsAffinityGroup(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable("compute2", "compute3")
+	first := c.StartCrossfill("")
+	group := c.NewGroup("affinity")
+	c.Boot(cloud.Boot{Group: group})
+	// The next process has only nova's database to go by.
+	first.Stop()
+	c.Enable("compute2")
+	c.StartCrossfill("")
+	same(t, "ordinary servers", cloud.PerHost(c.Boot(cloud.Boot{Count: 15})), map[string]int{"compute1": 11, "compute2": 4})
+	same(t, "more members", cloud.PerHost(c.Boot(cloud.Boot{Count: 4, Group: group})), map[string]int{"compute1": 4})
+}
+
+func TestTheDefaultZoneMeansItsOwnHosts(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable("compute3")
+	c.NewAggregate(map[string]string{"availability_zone": "special"}, "compute1")
+	half := ofVCPUs(c, 16)
+	stock, ours := besideStock(c, func() string {
+		c.Boot(cloud.Boot{Flavor: half, Zone: "special"})
+		return c.Boot(cloud.Boot{Zone: "nova"})[0].Host
+	})
+	same(t, "under stock and under crossfill", []string{stock, ours}, []string{"compute2", "compute2"})
+}
+
+func TestPatchingByHandMovesNoMoreThanStock(t *testing.T) {
+	c := cloud.Attach(t)
+	hosts := []string{"compute1", "compute2", "compute4", "compute5", "compute6"}
+	for _, name := range hosts[2:] {
+		c.AddCompute(cloud.Compute{Name: name})
+	}
+	flavor := ofVCPUs(c, 6)
+	for name, layout := range map[string]map[string]int{
+		"spread": {"compute1": 3, "compute2": 3, "compute4": 3, "compute5": 3, "compute6": 3},
+		"packed": {"compute1": 5, "compute2": 5, "compute4": 5},
+	} {
+		if name == "spread" && !cloud.Full() {
+			continue
+		}
+		stock, ours := besideStock(c, func() (migrations int) {
+			for _, host := range slices.Sorted(maps.Keys(layout)) {
+				c.Boot(cloud.Boot{Flavor: flavor, Host: host, Count: layout[host]})
+			}
+			for _, host := range hosts {
+				migrations += patch(t, c, host)
+			}
+			return migrations
+		})
+		if t.Logf("%s: %d migrations, and %d under stock", name, ours, stock); ours > stock {
+			t.Fail()
+		}
+	}
+}
+
+// patch empties a host as an operator does by hand, and counts the migrations.
+func patch(t *testing.T, c *cloud.Cloud, host string) (migrations int) {
+	c.Disable(host)
+	defer c.Enable(host)
+	for _, s := range c.Servers() {
+		if s.Host != host {
+			continue
+		}
+		if moved := c.Act(s, "os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"}); moved.Host == host {
+			t.Fatalf("%+v did not move", moved)
+		}
+		migrations++
+	}
+	return migrations
+}

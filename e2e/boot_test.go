@@ -122,7 +122,9 @@ func TestSameAndDifferentHost(t *testing.T) {
 		return cloud.Boot{Hints: map[string][]string{name: cloud.IDs(servers)}}
 	}
 
-	wantOn(t, "compute3", c.Boot(hint("different_host", large))...)
+	// Each hint leaves one host, and a different one, so no weigher can pass for the filter.
+	wantOn(t, "compute3", c.Boot(hint("different_host", large, small))...)
+	wantOn(t, "compute1", c.Boot(hint("different_host", middling, small))...)
 	wantOn(t, "compute2", c.Boot(hint("same_host", small))...)
 	wantRefused(t, cloudIsFull, c.TryBoot(hint("different_host", large, middling, small))...)
 	c.CheckAllocations()

@@ -137,9 +137,7 @@ servers:
 }
 
 func TestBatchOf200MeetsQuotaAndSurvivesAKill(t *testing.T) {
-	if !cloud.Full() {
-		t.Skip("its 202 ports take Neutron minutes; set LAB_FULL")
-	}
+	cloud.Slow(t)
 	c := cloud.Attach(t)
 	c.AddCompute(cloud.Compute{Name: "large", VCPUs: 128})
 	c.NewFlavor(cloud.Flavor{Name: "tiny", VCPUs: 1, RAMMB: 512, DiskGB: 1})

@@ -16,6 +16,7 @@ import (
 
 // The servers come one call after another, since the simulator has no builds in progress.
 func TestSimulatorMatchesTheStockScheduler(t *testing.T) {
+	cloud.Slow(t)
 	c := cloud.Attach(t)
 	cpu := c.NewFlavor(cloud.Flavor{VCPUs: 14, RAMMB: 16384, DiskGB: 100})
 	ram := c.NewFlavor(cloud.Flavor{VCPUs: 4, RAMMB: 81920, DiskGB: 40})

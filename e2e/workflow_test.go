@@ -137,6 +137,7 @@ tasks:
 	})
 
 	t.Run("a compute is killed", func(t *testing.T) {
+		cloud.Slow(t)
 		p := newPrimesRun(t, lab.For(t))
 		client := p.start(runPrimes + " --overdue-grace 30s")
 		p.awaitStarts(5)

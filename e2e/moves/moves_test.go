@@ -29,9 +29,9 @@ func TestMoves(t *testing.T) {
 
 	t.Run("consolidate", func(t *testing.T) { testConsolidate(newRig(t, c)) })
 	t.Run("drain", func(t *testing.T) { testDrain(newRig(t, c)) })
-	t.Run("servers that stay", func(t *testing.T) { testStaying(newRig(t, c)) })
-	t.Run("maintain", func(t *testing.T) { testMaintain(newRig(t, c)) })
-	t.Run("power", func(t *testing.T) { testPower(newRig(t, c)) })
+	t.Run("servers that stay", func(t *testing.T) { cloud.Slow(t); testStaying(newRig(t, c)) })
+	t.Run("maintain", func(t *testing.T) { cloud.Slow(t); testMaintain(newRig(t, c)) })
+	t.Run("power", func(t *testing.T) { cloud.Slow(t); testPower(newRig(t, c)) })
 	t.Run("the loss of a host", func(t *testing.T) { testLoss(newRig(t, c), scheduler) })
 }
 

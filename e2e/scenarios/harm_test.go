@@ -70,6 +70,7 @@ func TestTheDefaultZoneMeansItsOwnHosts(t *testing.T) {
 }
 
 func TestPatchingByHandMovesNoMoreThanStock(t *testing.T) {
+	cloud.Slow(t)
 	c := cloud.Attach(t)
 	hosts := []string{"compute1", "compute2", "compute4", "compute5", "compute6"}
 	for _, name := range hosts[2:] {
@@ -80,9 +81,6 @@ func TestPatchingByHandMovesNoMoreThanStock(t *testing.T) {
 		"spread": {"compute1": 3, "compute2": 3, "compute4": 3, "compute5": 3, "compute6": 3},
 		"packed": {"compute1": 5, "compute2": 5, "compute4": 5},
 	} {
-		if name == "spread" && !cloud.Full() {
-			continue
-		}
 		stock, ours := besideStock(c, func() (migrations int) {
 			for _, host := range slices.Sorted(maps.Keys(layout)) {
 				c.Boot(cloud.Boot{Flavor: flavor, Host: host, Count: layout[host]})

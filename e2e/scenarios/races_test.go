@@ -65,9 +65,7 @@ func TestGroupsHoldUnderParallelBoots(t *testing.T) {
 
 // TestStockBreaksGroups shows that the test above can fail, and gives stock's count.
 func TestStockBreaksGroups(t *testing.T) {
-	if !cloud.Full() {
-		t.Skip("set LAB_FULL")
-	}
+	cloud.Slow(t)
 	r := newRig(t, groupFleet)
 	r.StartStock(cloud.RowsAreUp + "[scheduler]\nworkers = 3\n")
 	requests := r.groupRequests(1000)

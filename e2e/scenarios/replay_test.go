@@ -14,6 +14,7 @@ import (
 )
 
 func TestCompareReplaysWhatReallyHappened(t *testing.T) {
+	cloud.Slow(t)
 	const conf = "[crossfill]\nq_vcpu = 0.75\n[filter_scheduler]\n" +
 		"enabled_filters = ComputeFilter,ServerGroupAntiAffinityFilter,ServerGroupAffinityFilter,AggregateInstanceExtraSpecsFilter\n"
 	c := cloud.Attach(t)
@@ -35,7 +36,7 @@ func TestCompareReplaysWhatReallyHappened(t *testing.T) {
 	var groups []cloud.Boot
 	random, boots, peak := rand.New(rand.NewPCG(1, 1)), 0, 0
 	var running []cloud.Server
-	for ; boots < cloud.Size(50, 100); boots++ {
+	for ; boots < 100; boots++ {
 		if boots%20 == 0 {
 			groups = []cloud.Boot{{Flavor: one, Group: c.NewGroup("affinity")}, {Group: c.NewGroup("anti-affinity")}}
 		}

@@ -17,7 +17,7 @@ import (
 
 	"nova-crossfill/internal/core/manifest"
 	"nova-crossfill/internal/tenant/server"
-	"nova-crossfill/internal/tenant/yamlfile"
+	"nova-crossfill/internal/yamlfile"
 )
 
 const (

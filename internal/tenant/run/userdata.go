@@ -12,7 +12,7 @@ import (
 
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/workflow"
-	"nova-crossfill/internal/tenant/yamlfile"
+	"nova-crossfill/internal/yamlfile"
 )
 
 //go:embed guest.sh

@@ -7,7 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"nova-crossfill/internal/tenant/server"
-	"nova-crossfill/internal/tenant/yamlfile"
+	"nova-crossfill/internal/yamlfile"
 )
 
 const yamlVersion = 1

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"nova-crossfill/internal/tenant/yamlfile"
+	"nova-crossfill/internal/yamlfile"
 )
 
 // whole refuses the fractions that the library would cut off.

@@ -2,9 +2,8 @@ package gridsim
 
 import (
 	"fmt"
+	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"nova-crossfill/internal/core/policy/grid"
 	"nova-crossfill/internal/report"
@@ -110,17 +109,23 @@ func (e *Experiment) Workload(utilisation float64, seed uint64) (*Workload, erro
 // add counts one run, as that share of all the runs.
 func (row *Row) add(result Result, warmUp int, share float64) {
 	var responses []float64
-	moved := 0
+	total, moved := 0.0, 0
 	for _, outcome := range result.Outcomes[warmUp:] {
 		responses = append(responses, outcome.Response)
+		total += outcome.Response
 		moved += min(outcome.Moves, 1)
 	}
 	slices.Sort(responses)
-	row.Mean += share * stat.Mean(responses, nil)
-	row.P95 += share * stat.Quantile(0.95, stat.Empirical, responses, nil)
-	row.P99 += share * stat.Quantile(0.99, stat.Empirical, responses, nil)
+	row.Mean += share * total / float64(len(responses))
+	row.P95 += share * quantile(0.95, responses)
+	row.P99 += share * quantile(0.99, responses)
 	row.Moved += share * float64(moved) / float64(len(responses))
 	row.MessagesPerJob += share * float64(result.Messages) / float64(len(result.Outcomes))
+}
+
+// quantile returns the least of the values that has that share of them at or below it.
+func quantile(share float64, sorted []float64) float64 {
+	return sorted[int(math.Ceil(share*float64(len(sorted))))-1]
 }
 
 func (e *Experiment) describeLoad(f *Findings) []string {

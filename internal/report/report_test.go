@@ -22,13 +22,13 @@ func TestFormats(t *testing.T) {
 	table := Table{Header: []string{"name", "hosts\nsaved"}, Notes: []string{"A note."}}
 	table.Add("=1+1", -3)
 	table.Add(" @x\x1b[2J", Fixed(0.25, 1))
-	if got, want := printed(t, AsCSV, table), "name,hosts saved\n'=1+1,-3\n' @x\x1b[2J,0.2\n"; got != want {
+	if got, want := printed(t, AsCSV, table), "name,hosts saved\n'=1+1,-3\n' @x[2J,0.2\n"; got != want {
 		t.Errorf("CSV is %q, want %q", got, want)
 	}
 	if got := printed(t, AsJSON, table); got != "{\n  \"Name\": \"a\"\n}\n" {
 		t.Errorf("JSON is %q", got)
 	}
-	if got := printed(t, AsTable, table); strings.Contains(got, "\x1b") || !strings.Contains(got, "│ =1+1    │    -3 │") || !strings.HasSuffix(got, "A note.\n") {
+	if got := printed(t, AsTable, table); strings.Contains(got, "\x1b") || !strings.Contains(got, "│ =1+1   │    -3 │") || !strings.HasSuffix(got, "A note.\n") {
 		t.Errorf("the table is\n%s", got)
 	}
 	if err := new(Format).Set("yaml"); err == nil {

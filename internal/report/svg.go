@@ -127,7 +127,7 @@ func (c *canvas) document() string {
 
 const dashed = ` stroke-dasharray="5 4"`
 
-func escaped(s string) string { return html.EscapeString(printable(s)) }
+func escaped(s string) string { return html.EscapeString(Printable(s)) }
 
 func textWidth(s string) float64 { return glyphWidth * float64(utf8.RuneCountInString(s)) }
 

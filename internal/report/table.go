@@ -4,14 +4,12 @@ package report
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -46,9 +44,7 @@ func (f *Format) Set(name string) error {
 func (f Format) Print(w io.Writer, t Table, document any) error {
 	switch f {
 	case AsJSON:
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(document)
+		return writeJSON(w, document)
 	case AsCSV:
 		return t.writeCSV(w)
 	}
@@ -111,7 +107,7 @@ func (t Table) writeText(w io.Writer) error {
 	header := make(table.Row, len(t.Header))
 	var columns []table.ColumnConfig
 	for i, name := range t.Header {
-		header[i] = printable(name)
+		header[i] = Printable(name)
 		if t.Numeric(i) {
 			columns = append(columns, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
 		}
@@ -121,42 +117,32 @@ func (t Table) writeText(w io.Writer) error {
 	for _, cells := range t.Rows {
 		row := make(table.Row, len(cells))
 		for i, cell := range cells {
-			row[i] = printable(cell.Text)
+			row[i] = Printable(cell.Text)
 		}
 		out.AppendRow(row)
 	}
 	lines := []string{out.Render()}
 	if t.Title != "" {
-		lines = slices.Insert(lines, 0, printable(t.Title))
+		lines = slices.Insert(lines, 0, Printable(t.Title))
 	}
 	for _, note := range t.Notes {
-		lines = append(lines, printable(note))
+		lines = append(lines, Printable(note))
 	}
 	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
 	return err
 }
 
-// printable keeps a user's text from steering a terminal or breaking XML.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && unicode.IsControl(r) || unicode.Is(unicode.Noncharacter_Code_Point, r) {
-			return ' '
-		}
-		return r
-	}, s)
-}
-
 func (t Table) writeCSV(w io.Writer) error {
 	header := make([]string, len(t.Header))
 	for i, name := range t.Header {
-		header[i] = defused(strings.ReplaceAll(name, "\n", " "))
+		header[i] = defused(PrintableLine(name))
 	}
 	records := [][]string{header}
 	for _, cells := range t.Rows {
 		record := make([]string, len(cells))
 		for i, cell := range cells {
 			if record[i] = cell.Text; !cell.Number {
-				record[i] = defused(cell.Text)
+				record[i] = defused(Printable(cell.Text))
 			}
 		}
 		records = append(records, record)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/report"
@@ -45,20 +44,12 @@ func (r *Record) heading() string {
 	if r.Outcome == Selected {
 		lines = append(lines, fmt.Sprintf("Selected for %s: %s", asked, r.Hosts()))
 	} else {
-		lines = append(lines, fmt.Sprintf("No host for %s: %s", asked, strings.Map(spaceForControl, r.Reason)))
+		lines = append(lines, fmt.Sprintf("No host for %s: %s", asked, report.PrintableLine(r.Reason)))
 	}
 	if r.Group != "" {
 		lines = append(lines, r.Group)
 	}
-	return strings.Join(lines, "\n")
-}
-
-// spaceForControl keeps a tenant's hint from steering the operator's terminal.
-func spaceForControl(r rune) rune {
-	if unicode.IsControl(r) {
-		return ' '
-	}
-	return r
+	return report.Printable(strings.Join(lines, "\n"))
 }
 
 // Hosts lists the hosts selected, with a count where there were several servers.

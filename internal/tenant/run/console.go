@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"nova-crossfill/internal/report"
 )
 
 // console is what a task has told through its server's console log.
@@ -38,11 +39,4 @@ func readConsole(log string) console {
 }
 
 // printable keeps a guest's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
-}
+var printable = report.Printable

@@ -3,6 +3,7 @@ package filter
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"nova-crossfill/internal/core/model"
@@ -70,9 +71,8 @@ type Chain struct{ opts option.Filters }
 // New returns the filters that opts.Enabled names.
 func New(opts option.Filters) (*Chain, error) {
 	for _, name := range opts.Enabled {
-		if _, ok := classes[name]; !ok {
-			return nil, fmt.Errorf("filter %q is not one that crossfill has, and it cannot run Python: "+
-				"remove it from enabled_filters, or keep the stock scheduler", name)
+		if _, ok := classes[name]; !ok && !slices.Contains(opts.Python, name) {
+			return nil, fmt.Errorf("filter %q is not one that crossfill has", name)
 		}
 	}
 	return &Chain{opts}, nil
@@ -84,7 +84,7 @@ func (c *Chain) Prepare(req *model.Request, now time.Time) ([]Check, error) {
 	var checks []Check
 	for _, name := range c.opts.Enabled {
 		class := classes[name]
-		if req.Rebuild && !class.onRebuild {
+		if req.Rebuild && !class.onRebuild || slices.Contains(c.opts.Python, name) {
 			continue
 		}
 		test, err := class.prepare(input{req, &c.opts, now})

@@ -15,8 +15,7 @@ func (s *Scale) Shares(h *model.Host) map[string]float64 {
 		t := &s.terms[sp.term]
 		var value [1]float64
 		t.values([]model.Weighed{{Host: h}}, value[:])
-		// Adding 0 turns -0 into 0.
-		shares[strings.TrimSuffix(t.key, "_weight_multiplier")] = multipliers[sp.term]*sp.normalise(value[0]) + 0
+		shares[strings.TrimSuffix(t.key, "_weight_multiplier")] += multipliers[sp.term] * sp.normalise(value[0])
 	}
 	return shares
 }

@@ -4,6 +4,7 @@ package weigher
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"nova-crossfill/internal/core/model"
@@ -14,7 +15,7 @@ import (
 type class struct {
 	path  string
 	since model.Release
-	// prepare returns nil if the weigher cannot tell the request's hosts apart.
+	// prepare returns nil if the weigher cannot tell the request's hosts apart. A class that runs in Python has none.
 	prepare func(*option.Weighers, *model.Request, time.Time) *term
 	// spreads marks those that would pull against cross-fill.
 	spreads bool
@@ -49,6 +50,10 @@ type Set struct {
 func New(opts option.Weighers) (*Set, error) {
 	s := &Set{opts: opts}
 	for _, path := range opts.Classes {
+		if slices.Contains(opts.Python, path) {
+			s.classes = append(s.classes, class{path: path})
+			continue
+		}
 		before := len(s.classes)
 		for _, c := range classes {
 			if path == c.path || path == option.AllWeighers && opts.Release >= c.since {
@@ -56,8 +61,7 @@ func New(opts option.Weighers) (*Set, error) {
 			}
 		}
 		if len(s.classes) == before {
-			return nil, fmt.Errorf("weigher %q is not one of nova's own, and crossfill cannot run Python: "+
-				"remove it from weight_classes, or keep the stock scheduler", path)
+			return nil, fmt.Errorf("weigher %q is not one that crossfill has", path)
 		}
 	}
 	if opts.CrossFill != nil {
@@ -68,13 +72,13 @@ func New(opts option.Weighers) (*Set, error) {
 
 // Prepare reads the request, once for all of its rounds. It weighs each host by itself, with no regard for the rest of the cloud.
 func (s *Set) Prepare(req *model.Request, now time.Time) (*Scale, error) {
-	terms, _ := s.terms(req, model.Outlook{}, now)
+	terms, _ := s.terms(req, model.Outlook{}, now, nil)
 	return newScale(terms), nil
 }
 
 // PrepareIn is Prepare for a request in this cloud. Under cross-fill it also keeps the server off hosts that others will need.
-func (s *Set) PrepareIn(cloud model.State, req *model.Request, now time.Time) *Scale {
-	terms, fit := s.terms(req, cloud.Outlook, now)
+func (s *Set) PrepareIn(cloud model.State, req *model.Request, now time.Time, sites ...model.Weigher) *Scale {
+	terms, fit := s.terms(req, cloud.Outlook, now, sites)
 	if fit != nil {
 		terms = append(terms, guards(fit, req, cloud, now)...)
 	}
@@ -82,16 +86,30 @@ func (s *Set) PrepareIn(cloud model.State, req *model.Request, now time.Time) *S
 }
 
 // terms returns no fit under nova's policy.
-func (s *Set) terms(req *model.Request, outlook model.Outlook, now time.Time) (terms []term, f *fit) {
+func (s *Set) terms(req *model.Request, outlook model.Outlook, now time.Time, sites []model.Weigher) (terms []term, f *fit) {
 	terms = make([]term, 0, len(s.classes)+1)
+	sites = slices.Clone(sites)
 	for _, c := range s.classes {
-		if t := c.prepare(&s.opts, req, now); t != nil {
-			terms = append(terms, *t)
+		if c.prepare != nil {
+			if t := c.prepare(&s.opts, req, now); t != nil {
+				terms = append(terms, *t)
+			}
+		} else if i := slices.IndexFunc(sites, func(w model.Weigher) bool { return w.Name == c.path }); i >= 0 {
+			// It keeps its place in the sum, since the last bit can split a tie.
+			terms = append(terms, termOf(sites[i]))
+			sites = slices.Delete(sites, i, i+1)
 		}
+	}
+	for _, w := range sites {
+		terms = append(terms, termOf(w))
 	}
 	if opts := s.opts.CrossFill; opts != nil {
 		f = newFit(opts, req, outlook, now)
 		terms = append(terms, term{values: f.values, scaling: asIs, key: "crossfill_weight_multiplier", multiplier: opts.Multiplier})
 	}
 	return terms, f
+}
+
+func termOf(w model.Weigher) term {
+	return term{values: each(w.Value), scaling: asIs, key: w.Name[strings.LastIndex(w.Name, ".")+1:], fixed: true, multiplier: 1}
 }

@@ -13,6 +13,7 @@ import (
 	"nova-crossfill/filter"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/internal/core/site"
 	"nova-crossfill/weigher"
 )
 
@@ -20,6 +21,10 @@ import (
 type Pipeline struct {
 	Filters  *filter.Chain
 	Weighers *weigher.Set
+	// Site has the site's own rules, whose filters run after Filters and in this order.
+	Site []site.Rules
+	// Waits is set if one of them asks another process.
+	Waits bool
 	// Policies are those that tenants may name.
 	Policies map[string]policy.Policy
 	// MultiCreate, if set, plans a request for several servers that names no policy.
@@ -50,13 +55,15 @@ type Input struct {
 	Alternates int
 	// Explain asks for the decision's Explanation.
 	Explain bool
-	Now     time.Time
+	// AskAll puts every host before the site's filters, so that Rejected counts them all. The picks are the same.
+	AskAll bool
+	Now    time.Time
 	// Rand is needed only for SubsetSize and ShuffleTies.
 	Rand *rand.Rand
 }
 
-// Decide picks a host for each server of the request. An error means that the
-// request itself is at fault, and can be shown to its tenant.
+// Decide picks a host for each server of the request. An error is a *site.Failure, or else
+// means that the request itself is at fault, and can be shown to its tenant.
 func (p *Pipeline) Decide(in Input) (model.Decision, error) {
 	in.Request = withOwnOccupancy(in.Request)
 	r, err := p.start(in)
@@ -73,7 +80,9 @@ func (p *Pipeline) Decide(in Input) (model.Decision, error) {
 		if i > 0 {
 			r.consume(r.picks[i-1])
 		}
-		if ranked = r.rank(); len(ranked) == 0 {
+		if ranked, err = r.rank(); err != nil {
+			return model.Decision{}, err
+		} else if len(ranked) == 0 {
 			if why = (model.Explanation{}); in.Explain {
 				why.Misses = r.nearestMisses()
 			}
@@ -85,24 +94,27 @@ func (p *Pipeline) Decide(in Input) (model.Decision, error) {
 		}
 		r.picks = append(r.picks, r.pick(instance, winner.Host))
 	}
-	r.addAlternates(ranked)
+	if err := r.addAlternates(ranked); err != nil {
+		return model.Decision{}, err
+	}
 	return model.Decision{Picks: r.picks, Rejected: r.rejected.counts(), Explanation: why}, nil
 }
 
 // Passing returns the hosts that could take the request's first server, in
 // their given order and with their weights.
 func (p *Pipeline) Passing(in Input) ([]model.Weighed, error) {
+	in.AskAll = true
 	r, err := p.start(in)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
-	r.scale.Weigh(r.pool)
-	return slices.Clone(r.pool), nil
+	err = r.weigh()
+	return slices.Clone(r.pool), err
 }
 
 // Rejecter returns a function that says why a host would not be chosen for the request,
-// by every rule but Placement's. The candidate may be nil.
+// by every rule but Placement's and the site's own. The candidate may be nil.
 func (p *Pipeline) Rejecter(req *model.Request, now time.Time) (func(*model.Host, *model.Candidate) model.Reason, error) {
 	scope := newScope(req, nil)
 	checks, err := p.checks(req, now)
@@ -115,11 +127,15 @@ func (p *Pipeline) Rejecter(req *model.Request, now time.Time) (func(*model.Host
 }
 
 func (p *Pipeline) checks(req *model.Request, now time.Time) ([]filter.Check, error) {
-	// nova trusts an admin who forces a host, but still checks a rebuild's image.
-	if len(req.ForceHosts)+len(req.ForceNodes) > 0 && !req.Rebuild {
+	if skipsFilters(req) {
 		return nil, nil
 	}
 	return p.Filters.Prepare(req, now)
+}
+
+// skipsFilters follows nova, which trusts an admin who forces a host, but still checks a rebuild's image.
+func skipsFilters(req *model.Request) bool {
+	return len(req.ForceHosts)+len(req.ForceNodes) > 0 && !req.Rebuild
 }
 
 // steer finds the request's policy and lets it read the hints.

@@ -78,6 +78,9 @@ func (r *run) nearestMisses() []model.Miss {
 }
 
 func (r *run) detail(d drop) string {
+	if d.by != "" {
+		return d.by
+	}
 	group := r.Request.Query.Unsuffixed()
 	if group.RejectsAggregates(d.host.MemberOf) == d.reason {
 		for _, anyOf := range group.MemberOf {

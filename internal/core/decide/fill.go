@@ -34,13 +34,9 @@ func (p *Pipeline) Fill(in Input) ([]Filled, error) {
 		filled = append(filled, Filled{Host: d.host, Reason: d.reason})
 	}
 	for _, entry := range r.pool {
-		f := Filled{Host: entry.Host}
-		for f.Reason = r.admit(f.Host); f.Reason == ""; f.Reason = r.admit(f.Host) {
-			server := r.server("", f.Host, r.Finder.Found())
-			server.Building = false
-			f.Host, r.Pools, f.Servers = f.Host.With(server), r.Pools.With(server), f.Servers+1
-			// Nothing reads them, and copying the list for each server would take quadratic time.
-			f.Host.Servers = entry.Host.Servers
+		f, err := r.fill(entry.Host)
+		if err != nil {
+			return nil, err
 		}
 		filled = append(filled, f)
 	}
@@ -50,4 +46,23 @@ func (p *Pipeline) Fill(in Input) ([]Filled, error) {
 		}
 	}
 	return filled, nil
+}
+
+func (r *run) fill(host *model.Host) (f Filled, err error) {
+	f.Host, r.picks = host, nil
+	for {
+		if f.Reason, err = r.rejects(f.Host); err != nil || f.Reason != "" {
+			return f, err
+		}
+		pick := model.Pick{Choice: r.found(f.Host)}
+		pick.Server = r.server("", f.Host, pick.Candidate)
+		pick.Server.Building = false
+		f.Host, r.Pools, f.Servers = f.Host.With(pick.Server), r.Pools.With(pick.Server), f.Servers+1
+		if r.site != nil {
+			r.picks = append(r.picks, pick)
+		} else {
+			// Nothing reads them, and copying the list for each server would take quadratic time.
+			f.Host.Servers = host.Servers
+		}
+	}
 }

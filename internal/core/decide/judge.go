@@ -19,16 +19,19 @@ type Judgement struct {
 // Judge goes through a request's servers as they were placed, on the hosts with
 // these UUIDs. It stops at the first host that it would have rejected.
 func (p *Pipeline) Judge(in Input, chosen []string) ([]Judgement, error) {
-	in.Request, in.Explain = withOwnOccupancy(in.Request), true
+	in.Request, in.Explain, in.AskAll = withOwnOccupancy(in.Request), true, true
 	r, err := p.start(in)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
 	var judgements []Judgement
-	for _, uuid := range chosen {
+	for i, uuid := range chosen {
 		var j Judgement
-		ranked := r.rank()
+		ranked, err := r.rank()
+		if err != nil {
+			return nil, err
+		}
 		at := slices.IndexFunc(ranked, func(w model.Weighed) bool { return w.Host.UUID == uuid })
 		if best := r.best(ranked, 1, nil); len(best) > 0 {
 			if j.Best = best[0].Host; at >= 0 {
@@ -43,7 +46,7 @@ func (p *Pipeline) Judge(in Input, chosen []string) ([]Judgement, error) {
 			return append(judgements, j), nil
 		}
 		judgements = append(judgements, j)
-		pick := r.pick("", ranked[at].Host)
+		pick := r.pick(in.Request.Instances[i], ranked[at].Host)
 		r.picks = append(r.picks, pick)
 		r.consume(pick)
 	}

@@ -6,16 +6,16 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/internal/core/site"
 )
 
 const ruledOutByPolicy model.Reason = "ruled out by the batch policy"
 
 // rank weighs the pool for the next server. Without a policy the result is
 // not sorted: only its best few are ever needed.
-func (r *run) rank() []model.Weighed {
-	r.scale.Weigh(r.pool)
-	if r.steer == nil || len(r.pool) == 0 {
-		return r.pool
+func (r *run) rank() ([]model.Weighed, error) {
+	if err := r.weigh(); err != nil || r.steer == nil || len(r.pool) == 0 {
+		return r.pool, err
 	}
 	slices.SortStableFunc(r.pool, func(a, b model.Weighed) int { return cmp.Compare(b.Weight, a.Weight) })
 	r.steered = append(r.steered[:0], r.pool...)
@@ -25,7 +25,7 @@ func (r *run) rank() []model.Weighed {
 			r.reject(entry.Host, ruledOutByPolicy)
 		}
 	}
-	return ranked
+	return ranked, nil
 }
 
 // best returns the first n of the ranked hosts that are eligible, best first.
@@ -95,15 +95,23 @@ func (r *run) winner(ranked []model.Weighed) model.Weighed {
 }
 
 // addAlternates gives each pick the best hosts of its cell that no server of the request took.
-func (r *run) addAlternates(ranked []model.Weighed) {
+func (r *run) addAlternates(ranked []model.Weighed) (err error) {
 	// Conductor claims an alternate much later and with no filter. By then
 	// another member may have made any host wrong for a hard group.
-	if group := r.Request.Group; r.Alternates <= 0 || group != nil && group.Policy.Hard() {
-		return
+	group := r.Request.Group
+	if r.Alternates <= 0 || group != nil && (group.Policy.Hard() || r.site.any(func(v site.Review) bool { return v.BindsGroup })) {
+		return nil
 	}
 	taken := make(map[string]bool, len(r.picks))
 	for _, pick := range r.picks {
 		taken[pick.Host.UUID] = true
+	}
+	if r.site != nil && len(r.picks) > 1 {
+		// As in nova, the filters run once more, with all of the batch in place.
+		r.beginTurn(len(r.picks) - 1)
+		if ranked, err = r.sift(slices.DeleteFunc(slices.Clone(ranked), func(w model.Weighed) bool { return taken[w.Host.UUID] })); err != nil {
+			return err
+		}
 	}
 	inCell := model.Memo(func(cell string) []model.Choice {
 		var choices []model.Choice
@@ -117,4 +125,5 @@ func (r *run) addAlternates(ranked []model.Weighed) {
 	for i := range r.picks {
 		r.picks[i].Alternates = inCell(r.picks[i].Host.Cell)
 	}
+	return nil
 }

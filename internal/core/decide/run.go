@@ -19,6 +19,8 @@ type run struct {
 	checks, allChecks []filter.Check
 	scale             *weigher.Scale
 	steer             policy.Steer
+	// site is nil unless it has rules of its own.
+	site *hearing
 	// flavor is a copy, so that a server does not keep its whole request alive.
 	flavor *model.Flavor
 
@@ -38,8 +40,10 @@ type run struct {
 
 // drop is a host that fell out.
 type drop struct {
-	host     *model.Host
-	reason   model.Reason
+	host   *model.Host
+	reason model.Reason
+	// by names the filter, if it is the site's.
+	by       string
 	distance float64
 }
 
@@ -54,7 +58,7 @@ var memories = sync.Pool{New: func() any { return new(memory) }}
 // prepare reads the request, and looks at no host.
 func (p *Pipeline) prepare(in Input) (*run, error) {
 	req := in.Request
-	r := &run{Pipeline: p, Input: in, flavor: new(req.Flavor)}
+	r := &run{Pipeline: p, Input: in, flavor: new(req.Flavor), site: p.newHearing(in)}
 	var err error
 	if req.Rebuild {
 		r.Finder = inPlace{}
@@ -66,7 +70,7 @@ func (p *Pipeline) prepare(in Input) (*run, error) {
 	if r.checks, err = p.checks(req, in.Now); err != nil {
 		return nil, err
 	}
-	r.scale = p.Weighers.PrepareIn(in.State, req, in.Now)
+	r.scale = p.Weighers.PrepareIn(in.State, req, in.Now, r.site.weighers()...)
 	return r, nil
 }
 
@@ -139,16 +143,27 @@ func (r *run) close() {
 	memories.Put(r.memory)
 }
 
-func (r *run) reject(host *model.Host, reason model.Reason) {
+func (r *run) reject(host *model.Host, reason model.Reason) { r.rejectBy(host, reason, "") }
+
+func (r *run) rejectBy(host *model.Host, reason model.Reason, siteFilter string) {
 	r.rejected.add(reason)
 	if r.Explain {
-		r.drops = append(r.drops, drop{host: host, reason: reason})
+		r.drops = append(r.drops, drop{host: host, reason: reason, by: siteFilter})
 	}
 }
 
 func (r *run) choose(host *model.Host) model.Choice {
 	r.admit(host)
-	return model.Choice{Host: host, Candidate: r.Finder.Found(), Limits: r.Filters.Limits(r.Request, host)}
+	return r.found(host)
+}
+
+// found follows admit.
+func (r *run) found(host *model.Host) model.Choice {
+	choice := model.Choice{Host: host, Candidate: r.Finder.Found(), Limits: r.Filters.Limits(r.Request, host)}
+	if r.site != nil {
+		r.site.amend(&choice)
+	}
+	return choice
 }
 
 func (r *run) pick(instance string, host *model.Host) model.Pick {

@@ -7,25 +7,52 @@ import (
 )
 
 // Seeker judges hosts for one request, one by one, for a planner that keeps its own list of them. It is for one goroutine.
+// To a Seeker, a site's rule that fails rejects every host.
 type Seeker struct{ run *run }
 
 // Seek prepares a Seeker. Only the request's query, filters and weighers count: not its destination or batch policy.
-func (p *Pipeline) Seek(req *model.Request, outlook model.Outlook, now time.Time) (Seeker, error) {
+// hostNamed finds the hosts of a group's members.
+func (p *Pipeline) Seek(req *model.Request, outlook model.Outlook, hostNamed func(string) *model.Host, now time.Time) (Seeker, error) {
 	r, err := p.prepare(Input{Request: req, State: model.State{Outlook: outlook}, Now: now})
+	if err == nil && r.site != nil {
+		r.site.hostNamed = hostNamed
+	}
 	return Seeker{r}, err
 }
 
-// Rejects says why the host cannot take the server.
+// Rejects says why the host cannot take the server, by every rule but the site's own.
 func (s Seeker) Rejects(h *model.Host, pools model.Pools) model.Reason {
 	s.run.Pools = pools
 	return s.run.admit(h)
 }
 
+// SiteRejects follows Rejects, for a host that has passed.
+func (s Seeker) SiteRejects(h *model.Host) model.Reason {
+	if s.run.site == nil {
+		return ""
+	}
+	reason, err := s.run.rejects(h)
+	if err != nil {
+		return "not judged, since a rule failed"
+	}
+	return reason
+}
+
 // Server returns the server as it would be on a host that is not rejected.
 func (s Seeker) Server(uuid string, h *model.Host, pools model.Pools) *model.Server {
 	s.Rejects(h, pools)
-	return s.run.server(uuid, h, s.run.Finder.Found())
+	return s.run.server(uuid, h, s.run.found(h).Candidate)
 }
 
-// Weigh sets each host's weight.
-func (s Seeker) Weigh(hosts []model.Weighed) { s.run.scale.Weigh(hosts) }
+// Weigh follows Rejects. It leaves the hosts that the site's filters pass too, and sets their weights.
+func (s Seeker) Weigh(hosts []model.Weighed) []model.Weighed {
+	if r := s.run; r.site != nil {
+		r.beginTurn(0)
+		var err error
+		if hosts, err = r.sift(hosts); err != nil {
+			return nil
+		}
+	}
+	s.run.scale.Weigh(hosts)
+	return hosts
+}

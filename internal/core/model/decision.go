@@ -10,6 +10,12 @@ type Weighed struct {
 	Weight float64
 }
 
+// Weigher is a site's own. Its value is added to a host's weight as it is.
+type Weigher struct {
+	Name  string
+	Value func(*Host) float64
+}
+
 // Choice is a host for a server, and what would be claimed there.
 type Choice struct {
 	Host *Host

@@ -70,6 +70,9 @@ func (c *Cloud) newBoard(goal goal) *board {
 			if g.kind = kindOf(g.Request); g.Group != nil {
 				g.occupied = occupied(g.Group)
 				g.occupied[h.Name]++
+				if b.membersOf != nil {
+					b.membersOf[g.Group] = append(b.membersOf[g.Group], g)
+				}
 			}
 			b.guests, b.on[i] = append(b.guests, g), append(b.on[i], g)
 		}

@@ -9,6 +9,7 @@ import (
 	"nova-crossfill/filter"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/site"
 )
 
 // Cloud is what a plan starts from. Planning changes none of it.
@@ -19,6 +20,8 @@ type Cloud struct {
 	Guests  map[string]*Guest
 	Filters *filter.Chain
 	Packing *option.CrossFill
+	// Site is nil unless it has rules of its own. After a failure of one, a plan leaves out moves that it could have made.
+	Site *site.Latch
 
 	DefaultZone string
 	// DownAfter is how long a host may go without a heartbeat.

@@ -94,13 +94,13 @@ func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emp
 	surplus := InUse(b.hosts) - b.lowerBound()
 	for _, mayMakeRoom := range []bool{false, true} {
 		sources := slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return held[host] || b.hosts[host].HasStrayClaim() })
-		misses, homeless := map[site]int{}, map[likeness]bool{}
+		misses, homeless := map[setting]int{}, map[likeness]bool{}
 		for len(sources) > 0 && len(done) < surplus {
 			host, mark := slices.MinFunc(sources, func(x, y int) int { return cmp.Compare(cost[x], cost[y]) }), len(b.trail)
 			at := slices.Index(sources, host)
 			sources = slices.Delete(sources, at, at+1)
 			hopeless := slices.ContainsFunc(b.on[host], func(g *guest) bool { return homeless[b.likeness(g)] })
-			if hopeless || mark+len(b.on[host]) > mostMoves || misses[b.sites[host]] == mostMisses {
+			if hopeless || mark+len(b.on[host]) > mostMoves || misses[b.settings[host]] == mostMisses {
 				continue
 			}
 			b.out[host] = true
@@ -111,7 +111,7 @@ func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emp
 				}
 				b.undo(mark)
 				b.out[host] = false
-				misses[b.sites[host]]++
+				misses[b.settings[host]]++
 				continue
 			}
 			done = append(done, emptying{host, slices.Clone(b.trail[mark:])})

@@ -18,15 +18,17 @@ type judge struct {
 	seekers  map[seekerKey]*seeker
 	// number gives each name of a cell or zone, and each platform, a number that is quick to compare.
 	number       func(string) int
-	sites        []site
+	settings     []setting
 	incompatible func([2]int) model.Reason
 	// byUUID is nil until a hint names a server.
 	byUUID map[string]*guest
+	// membersOf is nil unless the site has rules.
+	membersOf map[*model.Group][]*guest
 	// bare returns a host with no server on it.
 	bare func(int) *model.Host
 }
 
-type site struct{ cell, zone, platform int }
+type setting struct{ cell, zone, platform int }
 
 type seekerKey struct {
 	request    *model.Request
@@ -36,6 +38,7 @@ type seekerKey struct {
 
 type seeker struct {
 	decide.Seeker
+	request model.Request
 	// group stands for whichever group of this policy is being asked about.
 	group model.Group
 	// unneeded is what is scarce, and of no use to the guest.
@@ -50,12 +53,15 @@ func (b *board) newJudge() judge {
 	}
 	weighers, _ := weigher.New(weighing) // Only an unknown class is an error.
 	j := judge{pipeline: &decide.Pipeline{Filters: b.Filters, Weighers: weighers}, seekers: map[seekerKey]*seeker{}}
+	if b.Site != nil {
+		j.pipeline.Site, j.membersOf = b.Site.Rules, map[*model.Group][]*guest{}
+	}
 	numbered := 0
 	j.number = model.Memo(func(string) int { numbered++; return numbered })
 	var platforms []platform
 	numberOf := model.Memo(func(p platform) int { platforms = append(platforms, p); return len(platforms) - 1 })
 	for _, h := range b.hosts {
-		j.sites = append(j.sites, site{j.number(h.Cell), j.number(b.Zone(h)), numberOf(platformOf(h))})
+		j.settings = append(j.settings, setting{j.number(h.Cell), j.number(b.Zone(h)), numberOf(platformOf(h))})
 	}
 	j.incompatible = model.Memo(func(pair [2]int) model.Reason { return b.refusesLive(platforms[pair[0]], platforms[pair[1]]) })
 	j.bare = model.Memo(func(host int) *model.Host { return b.hosts[host].Emptied() })
@@ -81,16 +87,40 @@ func (b *board) seeker(g *guest) *seeker {
 			clear(b.seekers)
 		}
 		s = &seeker{group: model.Group{Policy: key.policy, MaxPerHost: key.maxPerHost}, unneeded: b.Outlook.Scarce.UnneededBy(g.Request)}
-		req := *g.Request
+		s.request = *g.Request
+		req := &s.request
 		if req.Located = b.locate(g.Request); g.Group != nil {
 			req.Group = &s.group
 		}
 		// The servers that a hint names may move, so they are looked for each time.
-		if s.Seeker, s.err = b.pipeline.Seek(&req, b.outlook(), b.Now); req.Located == nil {
+		if s.Seeker, s.err = b.pipeline.Seek(req, b.outlook(), b.hostNamed, b.Now); req.Located == nil {
 			b.seekers[key] = s
 		}
 	}
 	s.group.Occupied = g.occupied
+	return s
+}
+
+func (b *board) hostNamed(name string) *model.Host {
+	if host, known := b.index[name]; known {
+		return b.hosts[host]
+	}
+	return nil
+}
+
+// siteSeeker is for questions that reach the site's rules, which can tell one guest from another.
+func (b *board) siteSeeker(g *guest) *seeker {
+	s := b.seeker(g)
+	if b.Site == nil {
+		return s
+	}
+	s.request.Instances, s.request.IgnoreHosts = []string{g.server.UUID}, []string{b.hosts[g.host].Name}
+	if s.group.Members = nil; g.Group != nil {
+		s.group.UUID = g.Group.UUID
+		for _, m := range b.membersOf[g.Group] {
+			s.group.Members = append(s.group.Members, model.Member{UUID: m.server.UUID, Hosts: []string{b.hosts[m.host].Name}})
+		}
+	}
 	return s
 }
 
@@ -130,7 +160,15 @@ func (b *board) admits(g *guest, host int) bool {
 
 // rejects says why the guest cannot go to a host, which is in the state h.
 func (b *board) rejects(g *guest, host int, h *model.Host) model.Reason {
-	from, to := b.sites[g.host], b.sites[host]
+	if reason := b.novaRejects(g, host, h); reason != "" || b.Site == nil {
+		return reason
+	}
+	return b.siteSeeker(g).SiteRejects(h)
+}
+
+// novaRejects leaves out the site's own rules, which are slower and are best asked about many hosts at once.
+func (b *board) novaRejects(g *guest, host int, h *model.Host) model.Reason {
+	from, to := b.settings[g.host], b.settings[host]
 	switch {
 	case host == g.host:
 		return "its own"
@@ -159,14 +197,14 @@ func (b *board) rejects(g *guest, host int, h *model.Host) model.Reason {
 type likeness struct {
 	*kind
 	*model.Group
-	site
+	setting
 	stopped bool
 	// barred sets apart a guest with hosts of its own to keep off.
 	barred *guest
 }
 
 func (b *board) likeness(g *guest) likeness {
-	l := likeness{kind: g.kind, Group: g.Group, site: b.sites[g.home], stopped: g.Stopped}
+	l := likeness{kind: g.kind, Group: g.Group, setting: b.settings[g.home], stopped: g.Stopped}
 	if g.Barred != nil {
 		l.barred = g
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// missesPerSite ends the search for more hosts of one cell and zone for a wave.
-const missesPerSite = 10
+// missesPerZone ends the search for more hosts of one cell and zone for a wave.
+const missesPerZone = 10
 
 // Round is a round of maintenance.
 type Round struct {
@@ -72,13 +72,13 @@ func (b *board) withHostsBack(hosts []int) *board {
 func (b *board) nextWave(todo []int, done []bool, size int) (wave []int) {
 	slices.SortStableFunc(todo, func(x, y int) int { return cmp.Compare(b.fill(x), b.fill(y)) })
 	type place struct{ cell, zone int }
-	placeOf := func(host int) place { return place{b.sites[host].cell, b.sites[host].zone} }
+	placeOf := func(host int) place { return place{b.settings[host].cell, b.settings[host].zone} }
 	busy, received := map[place]bool{}, map[int]bool{}
 	take := func(alone bool, empty func(guests []*guest) bool) {
 		misses := map[place]int{}
 		for _, host := range todo {
 			at, mark := placeOf(host), len(b.trail)
-			if len(wave) == size || b.out[host] || received[host] || alone && busy[at] || misses[at] >= missesPerSite && len(wave) > 0 {
+			if len(wave) == size || b.out[host] || received[host] || alone && busy[at] || misses[at] >= missesPerZone && len(wave) > 0 {
 				continue
 			}
 			if b.out[host] = true; !empty(b.guestsOn(host)) {

@@ -18,18 +18,16 @@ const (
 // place moves the guest to the target that the weigher likes best, if any admits it.
 func (b *board) place(g *guest, targets []int) bool {
 	most := max(leastWeighed, weighedTimesHost/len(b.hosts))
-	b.weighed = b.weighed[:0]
-	for _, host := range targets {
-		if fits(g.demand, b.freeOn(host)) && !b.out[host] && b.admits(g, host) {
-			if b.weighed = append(b.weighed, model.Weighed{Host: b.hosts[host]}); len(b.weighed) == most {
-				break
+	for b.weighed = b.weighed[:0]; len(b.weighed) == 0; b.weighed = b.siteSeeker(g).Weigh(b.weighed) {
+		for ; len(targets) > 0 && len(b.weighed) < most; targets = targets[1:] {
+			if host := targets[0]; fits(g.demand, b.freeOn(host)) && !b.out[host] && b.novaRejects(g, host, b.hosts[host]) == "" {
+				b.weighed = append(b.weighed, model.Weighed{Host: b.hosts[host]})
 			}
 		}
+		if len(b.weighed) == 0 {
+			return false
+		}
 	}
-	if len(b.weighed) == 0 {
-		return false
-	}
-	b.seeker(g).Weigh(b.weighed)
 	best := slices.MaxFunc(b.weighed, func(x, y model.Weighed) int { return cmp.Compare(x.Weight, y.Weight) })
 	b.move(g, b.index[best.Host.Name])
 	return true

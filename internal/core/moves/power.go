@@ -49,7 +49,7 @@ func (c *Cloud) Power(off []string, reserve Reserve) Switching {
 		at := slices.IndexFunc(idle, func(host int) bool { return !needed[host] && b.admits(g, host) })
 		if at < 0 {
 			// Another of the lost servers may fit an idle host, and leave room for this one.
-			if at = slices.IndexFunc(idle, func(host int) bool { return !needed[host] && b.sites[host].cell == b.sites[g.host].cell }); at < 0 {
+			if at = slices.IndexFunc(idle, func(host int) bool { return !needed[host] && b.settings[host].cell == b.settings[g.host].cell }); at < 0 {
 				break
 			}
 		}

@@ -71,7 +71,7 @@ func (b *board) losses(size int, refuges []int) (sets [][]int) {
 		for _, worst := range [][]int{refuges, fullest} {
 			set := []int{host}
 			for _, other := range worst {
-				if other != host && b.sites[other] == b.sites[host] {
+				if other != host && b.settings[other] == b.settings[host] {
 					if set = append(set, other); len(set) == size {
 						break
 					}

@@ -14,8 +14,8 @@ import (
 func (b *board) sortOut(guests []*guest) (movable []*guest, stuck []Stuck) {
 	known := map[likeness]string{}
 	zoneIsOpen := model.Memo(func(zone int) bool {
-		for host, site := range b.sites {
-			if site.zone == zone && b.open(host) {
+		for host, setting := range b.settings {
+			if setting.zone == zone && b.open(host) {
 				return true
 			}
 		}

@@ -13,6 +13,8 @@ type Filters struct {
 	Release model.Release
 	// Enabled has nova's class names, in the order in which they run.
 	Enabled []string
+	// Python has those of Enabled that run in nova's Python, and not here.
+	Python []string
 
 	ServiceDownTime     time.Duration
 	DefaultZone         string

@@ -11,6 +11,8 @@ type Weighers struct {
 	Release model.Release
 	// Classes is weight_classes: Python paths, or AllWeighers.
 	Classes []string
+	// Python has those of Classes that run in nova's Python, and not here.
+	Python []string
 
 	// The multipliers.
 	RAM               float64

@@ -2,18 +2,17 @@
 package cloud
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack"
 	"github.com/gophercloud/gophercloud/v2/openstack/config"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
+
+	"nova-crossfill/internal/tenant/cloud/account"
 )
 
 const (
@@ -31,33 +30,35 @@ type Client struct {
 	known                   catalog
 }
 
-// Connect signs in to the named cloud of clouds.yaml, else to the one in OS_CLOUD, else by the OS_* variables.
+// Connect signs in to the cloud that account.Load finds for the name.
 func Connect(ctx context.Context, name string) (*Client, error) {
-	name = cmp.Or(name, os.Getenv("OS_CLOUD"))
-	auth, endpoints, tlsConfig, err := credentials(name)
+	a, auth, tlsConfig, err := credentials(name)
 	if err != nil {
 		return nil, err
 	}
 	provider, err := config.NewProviderClient(ctx, auth,
 		config.WithHTTPClient(http.Client{Timeout: requestTimeout}), config.WithTLSConfig(tlsConfig))
 	if err != nil {
-		return nil, fmt.Errorf("signing in at %s: %w%s", auth.IdentityEndpoint, Explain(err), whatToCheck(err, name, auth))
+		return nil, fmt.Errorf("signing in at %s: %w%s", a.Keystone(), Explain(err), whatToCheck(err, a))
 	}
 	provider.RetryFunc = retry
 	provider.UserAgent.Prepend("crossfill")
 
 	c := &Client{project: projectOf(provider)}
 	if c.project == "" {
-		return nil, errors.New("the credentials name no project: set OS_PROJECT_NAME, or project_name in clouds.yaml")
+		return nil, account.ErrNoProject
 	}
-	if c.compute, err = openstack.NewComputeV2(provider, endpoints); err != nil {
+	if err := checkRegion(provider, a); err != nil {
+		return nil, err
+	}
+	if c.compute, err = c.locate(provider, a.Compute, openstack.NewComputeV2); err != nil {
 		return nil, fmt.Errorf("finding nova: %w", err)
 	}
 	c.compute.Microversion = microversion
-	if c.network, err = openstack.NewNetworkV2(provider, endpoints); err != nil {
+	if c.network, err = c.locate(provider, a.Network, openstack.NewNetworkV2); err != nil {
 		return nil, fmt.Errorf("finding Neutron: %w", err)
 	}
-	if c.image, err = openstack.NewImageV2(provider, endpoints); err != nil {
+	if c.image, err = c.locate(provider, a.Image, openstack.NewImageV2); err != nil {
 		return nil, fmt.Errorf("finding Glance: %w", err)
 	}
 	return c, nil

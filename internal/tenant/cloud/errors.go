@@ -73,11 +73,3 @@ func unlessGone(err error) error {
 	}
 	return Explain(err)
 }
-
-var yamlQuote = regexp.MustCompile("(?s)(anchor|!!\\w+) ['`].*['`]")
-
-// WithoutYAMLText takes the text of a file out of the error that reading it gave,
-// since YAML takes a password that starts with * for an alias, and quotes it.
-func WithoutYAMLText(err error) error {
-	return errors.New(yamlQuote.ReplaceAllString(err.Error(), "$1 ***"))
-}

@@ -10,7 +10,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/workflow"
 	"nova-crossfill/internal/yamlfile"
 )
@@ -35,7 +34,7 @@ func userData(task workflow.Task) (string, error) {
 	case strings.TrimSpace(header) == cloudConfig:
 		// A node alone would take any key, also a repeated one.
 		if err := cmp.Or(yaml.Unmarshal([]byte(own), &map[string]yaml.Node{}), yaml.Unmarshal([]byte(own), &document)); err != nil {
-			return "", fmt.Errorf("its user data: %w", cloud.WithoutYAMLText(err))
+			return "", fmt.Errorf("its user data: %w", yamlfile.WithoutText(err))
 		}
 	case own != "":
 		return "", errors.New("its user data must start with #! or #cloud-config")

@@ -1,0 +1,64 @@
+package account
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// environment has the OS_* variables that are not empty, each under its key in clouds.yaml.
+type environment section
+
+func readEnvironment(variables []string) environment {
+	env := environment{}
+	for _, variable := range variables {
+		name, text, _ := strings.Cut(variable, "=")
+		key, ours := strings.CutPrefix(name, "OS_")
+		if !ours || text == "" {
+			continue
+		}
+		if yes, err := strconv.ParseBool(text); err == nil && key == "INSECURE" {
+			text = strconv.FormatBool(yes)
+		}
+		node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: text}
+		env[strings.ToLower(key)] = value{node: node, key: name}
+	}
+	return env
+}
+
+func (e environment) get(key string) string {
+	if v, set := e[key]; set {
+		return v.node.Value
+	}
+	return ""
+}
+
+// describesCloud reports that the variables do more than choose among the clouds of a file.
+func (e environment) describesCloud() bool {
+	for key := range e {
+		chooses := slices.Contains([]string{"cloud", "cloud_name", "region_name", "client_config_file", "client_secure_file"}, key)
+		ofTests := strings.HasPrefix(key, "test") || strings.HasPrefix(key, "std") || strings.HasPrefix(key, "log")
+		if !chooses && !ofTests {
+			return true
+		}
+	}
+	return false
+}
+
+func (e environment) cloud() cloud {
+	beside := section(maps.Clone(e))
+	delete(beside, "cloud") // In a file, this is the old name of profile.
+	return cloud{beside: beside}
+}
+
+// overrides are the variables that also apply to a cloud of a file, as they do for the openstack command.
+func (e environment) overrides() cloud {
+	beside := section(maps.Clone(e))
+	maps.DeleteFunc(beside, func(key string, _ value) bool {
+		return !slices.Contains([]string{"interface", "cacert", "cert", "key"}, key)
+	})
+	return cloud{beside: beside}
+}

@@ -80,7 +80,7 @@ func (c *Chain) fitsNUMA(req *model.Request) bool {
 
 // Limits returns what the compute node must check again, for a host that passed.
 func (c *Chain) Limits(req *model.Request, host *model.Host) model.Limits {
-	if !c.fitsNUMA(req) {
+	if !c.fitsNUMA(req) || slices.Contains(c.opts.Python, "NUMATopologyFilter") {
 		return model.Limits{}
 	}
 	return model.Limits{NUMA: &model.NUMALimits{

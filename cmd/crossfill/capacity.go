@@ -48,7 +48,7 @@ func newCapacity() *cobra.Command {
 		progress := report.NewProgress(o.stderr, "flavors", len(flavors))
 		defer progress.Done()
 		for _, flavor := range flavors {
-			draft := &object.Draft{Flavor: flavor.Flavor, Count: 1, ProjectID: *project, PCI: o.pci}
+			draft := &object.Draft{Flavor: flavor.Flavor, FlavorID: flavor.ID, Count: 1, ProjectID: *project, PCI: o.pci}
 			o.warnOfOmissions(draft)
 			var counted []capacity.Row
 			fill, err := service.Filler(ctx, draft)

@@ -10,6 +10,7 @@ import (
 	"nova-crossfill/internal/openstack/placement"
 	"nova-crossfill/internal/service/scheduler"
 	"nova-crossfill/internal/service/settings"
+	"nova-crossfill/internal/service/siterules"
 )
 
 // withCloud opens what nova.conf names for as long as use runs. It waits for none of it.
@@ -24,5 +25,7 @@ func withCloud(ctx context.Context, all *settings.All, log logrus.FieldLogger, u
 		return err
 	}
 	defer database.Close()
-	return use(ctx, scheduler.Cloud{Bus: bus, DB: database, Placement: placement.New(all.Placement)})
+	site := siterules.New(all.Site, log)
+	defer site.Close()
+	return use(ctx, scheduler.Cloud{Bus: bus, DB: database, Placement: placement.New(all.Placement), Site: site})
 }

@@ -43,6 +43,7 @@ func asOperator(cmd *cobra.Command, work func(ctx context.Context, o *operator, 
 		if err != nil {
 			return err
 		}
+		all.Site.ForCommand()
 		err = withCloud(cmd.Context(), all, oslolog.Silent(), func(ctx context.Context, cloud scheduler.Cloud) error {
 			return work(ctx, &operator{Cloud: cloud, options: all.Service, pci: settings.PCI(c), compute: all.Placement.For("compute"), stderr: cmd.ErrOrStderr()}, args)
 		})
@@ -62,10 +63,26 @@ func isOutage(err error) bool {
 	return errors.Is(err, db.ErrUnavailable) || errors.Is(err, placement.ErrUnavailable)
 }
 
+// newService loads the site's own rules, and none of the cloud.
+func (o *operator) newService(ctx context.Context) (*scheduler.Service, error) {
+	if err := o.Site.Load(ctx); err != nil {
+		return nil, err
+	}
+	for _, signal := range o.Site.Health(nil).Signals {
+		if signal.Err != nil {
+			fmt.Fprintf(o.stderr, "The rules get no values for signal %s: %v\n", signal.Name, signal.Err)
+		}
+	}
+	return scheduler.New(o.Cloud, o.options, oslolog.Silent()), nil
+}
+
 // load reads the fleet, as the service does at its start.
 func (o *operator) load(ctx context.Context) (*scheduler.Service, error) {
-	service := scheduler.New(o.Cloud, o.options, oslolog.Silent())
-	if err := service.Load(ctx); err != nil {
+	service, err := o.newService(ctx)
+	if err == nil {
+		err = service.Load(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if down := service.CellsDown(); len(down) > 0 {

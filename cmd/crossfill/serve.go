@@ -25,7 +25,7 @@ func newServe() *cobra.Command {
 		Use:   "serve",
 		Short: "Schedule servers in place of nova-scheduler",
 		Long: "Schedule servers in place of nova-scheduler, on the same nova.conf.\n\n" +
-			"SIGTERM finishes the running calls and stops. SIGHUP reads the debug option, the cells and the hosts again.",
+			"SIGTERM finishes the running calls and stops. SIGHUP reads the debug option, the file of rules, the cells and the hosts again.",
 		Example: "  systemctl stop nova-scheduler\n  crossfill serve --config-file /etc/nova/nova.conf\n\n" +
 			"  # Or, with nova-scheduler still running; Ctrl-C prints the totals\n  crossfill serve --shadow",
 		Args: noArgs,
@@ -86,6 +86,9 @@ func serve(ctx context.Context, load func() (*conf.Config, error), run runner) e
 		}
 		err = withCloud(ctx, all, log, func(ctx context.Context, cloud scheduler.Cloud) error {
 			service := scheduler.New(cloud, all.Service, log.Logger)
+			if err := cloud.Site.Load(ctx); err != nil {
+				return err
+			}
 			if err := service.AwaitLoad(ctx); err != nil {
 				return err
 			}

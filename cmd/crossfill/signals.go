@@ -52,6 +52,9 @@ func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog
 	if err == nil {
 		log.Reload(c)
 	}
+	if err := service.Site.Load(ctx); err != nil {
+		log.Errorf("Caught SIGHUP, but the old rules stay: %v", err)
+	}
 	if err = errors.Join(err, service.Load(ctx)); err != nil {
 		log.Errorf("Caught SIGHUP, but: %v", err)
 		return

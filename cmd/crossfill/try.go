@@ -45,7 +45,7 @@ func newTry() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		draft.Flavor, draft.PCI = flavors[0].Flavor, o.pci
+		draft.Flavor, draft.FlavorID, draft.PCI = flavors[0].Flavor, flavors[0].ID, o.pci
 		if err := errors.Join(o.addHints(ctx, &draft, *hints), o.checkZone(ctx, draft.Zone), o.checkProject(ctx, draft.ProjectID), addImage(ctx, &draft, *osCloud, *image)); err != nil {
 			return err
 		}

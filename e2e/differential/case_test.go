@@ -13,7 +13,7 @@ import (
 
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/site"
 	"nova-crossfill/internal/openstack/nova/object"
 )
 
@@ -37,11 +37,8 @@ type testCase struct {
 		}
 		Candidates []map[string][]string // the mappings of each
 	}
-	HostAggregates []struct {
-		model.Aggregate
-		Hosts []string
-	} `json:"aggregates"`
-	Networks struct {
+	HostAggregates []model.Aggregate `json:"aggregates"`
+	Networks       struct {
 		Segments map[string][]string
 		Subnets  map[string]struct{ Network, Segment string }
 		Ports    map[string]struct{ Network, Subnet string }
@@ -65,10 +62,11 @@ type answer struct {
 	Refusal     string
 	Error       string
 	Rejected    map[model.Reason]int
+	Failure     *site.Failure
 }
 
 // fleet reads the rows as the service would. Placement has room on every host.
-func (c *testCase) fleet(ratios option.Ratios) ([]*model.Host, *listed, error) {
+func (c *testCase) fleet(options object.NodeOptions) ([]*model.Host, *listed, error) {
 	var hosts []*model.Host
 	placement := &listed{byHost: map[string][]model.Candidate{}}
 	for _, given := range c.Hosts {
@@ -78,7 +76,7 @@ func (c *testCase) fleet(ratios option.Ratios) ([]*model.Host, *listed, error) {
 				return nil, nil, err
 			}
 		}
-		h, err := node.Host(ratios)
+		h, err := node.Host(options)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -87,8 +85,11 @@ func (c *testCase) fleet(ratios option.Ratios) ([]*model.Host, *listed, error) {
 		h.Service = model.Service{Disabled: s.Disabled, ForcedDown: s.ForcedDown, LastSeen: now.Add(-s.SilentFor * time.Second)}
 		for _, a := range c.HostAggregates {
 			if slices.Contains(a.Hosts, h.Name) {
-				h.Aggregates = &model.Membership{Aggregates: append(h.Aggregates.All(), a.Aggregate)}
+				h.Aggregates = &model.Membership{Aggregates: append(h.Aggregates.All(), a)}
 			}
+		}
+		for uuid := range given.Servers {
+			h.Servers = append(h.Servers, &model.Server{UUID: uuid, Flavor: &model.Flavor{}})
 		}
 		for _, mappings := range given.Candidates {
 			placement.byHost[h.UUID] = append(placement.byHost[h.UUID],
@@ -160,11 +161,8 @@ func (c *testCase) locate(req *model.Request) {
 	}
 }
 
-func (c *testCase) Aggregates(context.Context) (all []model.Aggregate, _ error) {
-	for _, a := range c.HostAggregates {
-		all = append(all, a.Aggregate)
-	}
-	return all, nil
+func (c *testCase) Aggregates(context.Context) ([]model.Aggregate, error) {
+	return c.HostAggregates, nil
 }
 
 func (c *testCase) ProviderAggregates(_ context.Context, uuid string) ([]string, error) {

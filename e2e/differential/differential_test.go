@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"maps"
 	"net/url"
 	"reflect"
@@ -19,6 +20,7 @@ import (
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/internal/core/site"
 	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/openstack/nova/prefilter"
@@ -43,17 +45,23 @@ type tally struct {
 	rounds           int
 }
 
-func TestAgreesWithNova(t *testing.T) {
+func TestAgreesWithNova(t *testing.T) { agree(t, *count, nil) }
+
+// agree compares so many cases. With a forker, every filter and weigher is nova's own, in the helper.
+func agree(t *testing.T, least int, python *forker) {
 	seen := &tally{outcomes: map[string]int{}, passed: map[string]int{}, rejected: map[string]int{}}
 	var filters []string
 	total := 0
-	for c := range cases(t) {
+	for c := range cases(t, least) {
 		filters = c.Filters
 		if total++; total == 1 {
 			c.identify(t)
 		}
-		ours := schedule(t, c, seen)
+		ours := schedule(t, c, seen, python)
 		outcome, diff := compare(c.Stock, ours, seen)
+		if python != nil && (outcome == novaRaised) != (ours.Failure != nil) && outcome != hidError {
+			diff = fmt.Sprintf("nova's error is %q, and the helper's %v", c.Stock.Error, ours.Failure)
+		}
 		if diff != "" {
 			outcome = "disagreed"
 			t.Errorf("-seed %d -cases 1: crossfill rejected %v (-nova +crossfill):\n%s", c.Seed, ours.Rejected, diff)
@@ -65,15 +73,15 @@ func TestAgreesWithNova(t *testing.T) {
 		if seen.outcomes[outcome]++; seen.outcomes["disagreed"] == 10 {
 			t.Fatal("too many disagreements")
 		}
-		if *count == 1 {
+		if least == 1 {
 			return
 		}
-		if total >= *count && len(seen.oneSided(filters)) == 0 {
+		if total >= least && len(seen.oneSided(filters)) == 0 {
 			break
 		}
 	}
 	t.Logf("%d cases, with %d rounds of weights: %v", total, seen.rounds, seen.outcomes)
-	if raised := seen.outcomes[novaRaised]; total < *count || raised > total/20 {
+	if raised := seen.outcomes[novaRaised]; total < least || raised > total/20 {
 		t.Errorf("too few cases were compared: the oracle gave %d, and nova raised in %d", total, raised)
 	}
 	for _, name := range filters {
@@ -90,7 +98,10 @@ func (s *tally) oneSided(filters []string) []string {
 	})
 }
 
-const novaRaised = "nova raised in a filter or weigher"
+const (
+	novaRaised = "nova raised in a filter or weigher"
+	hidError   = "placed until nova hid an error"
+)
 
 // compare names the case's outcome, and says where the answers differ.
 func compare(stock, ours answer, seen *tally) (outcome, diff string) {
@@ -109,7 +120,7 @@ func compare(stock, ours answer, seen *tally) (outcome, diff string) {
 		outcome, stock.Error = novaRaised, ours.Error
 		stock.Rounds, stock.Selections, stock.Refusal = ours.Rounds, ours.Selections, ours.Refusal
 	case stock.SoundRounds > 0:
-		outcome = "placed until nova hid an error"
+		outcome = hidError
 		stock.Rounds, ours.Rounds = stock.Rounds[:stock.SoundRounds], ours.Rounds[:min(stock.SoundRounds, len(ours.Rounds))]
 		stock.Selections, stock.Refusal = ours.Selections, ours.Refusal
 	case stock.Refusal != "":
@@ -189,7 +200,7 @@ func plain(value any) (decoded any) {
 }
 
 // schedule takes a case through the service's own steps, short of I/O.
-func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
+func schedule(t *testing.T, c *testCase, seen *tally, python *forker) (ours answer) {
 	must := func(err error) {
 		if err != nil {
 			t.Fatalf("seed %d: %v", c.Seed, err)
@@ -198,9 +209,13 @@ func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
 	nova := c.release()
 	config, err := conf.Parse("nova.conf", c.Conf+"[neutron]\nauth_type = none\nendpoint_override = http://neutron.invalid\n")
 	must(err)
-	rules, err := settings.Rules(config, nova)
-	must(err)
-	hosts, candidates, err := c.fleet(rules.Fleet.Ratios)
+	inPython, roster := python.start(t, c)
+	rules, err := settings.Rules(config, nova, roster)
+	if must(err); inPython != nil {
+		defer inPython.Close()
+		rules.Pipeline.Site = []site.Rules{inPython.Review}
+	}
+	hosts, candidates, err := c.fleet(rules.Fleet.Nodes)
 	must(err)
 	spec, err := object.DecodeSpec(c.Spec, nova)
 	must(err)
@@ -239,11 +254,14 @@ func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
 	pipeline.MultiCreate = func(*model.Request, []*model.Host, time.Time) (policy.Steer, error) { return record, nil }
 	if len(req.Instances) == 1 || req.Rebuild {
 		passing, err := pipeline.Passing(in)
-		if must(err); len(passing) > 0 {
+		if err == nil && len(passing) > 0 {
 			record(policy.Turn{Ranked: passing})
 		}
 	}
 	decision, err := pipeline.Decide(in)
+	if errors.As(err, &ours.Failure) {
+		return ours
+	}
 	must(err)
 	if decision.Refused {
 		ours.Rejected = decision.Rejected
@@ -254,7 +272,11 @@ func schedule(t *testing.T, c *testCase, seen *tally) (ours answer) {
 	for i, pick := range decision.Picks {
 		ours.Selections = append(ours.Selections, plain(object.Selection(pick.Choice, zoneOf(pick.Host, zone, c.Stock.Selections, i))))
 	}
-	seen.countFilters(pipeline, in, candidates)
+	if python == nil {
+		seen.countFilters(pipeline, in, candidates)
+	} else {
+		seen.countClasses(roster.Filters, decision)
+	}
 	return ours
 }
 

@@ -40,9 +40,10 @@ func (c *testCase) identify(t *testing.T) {
 	}
 }
 
-// cases runs the oracle in the lab's chroot, and yields each case as it is printed.
-func cases(t *testing.T) iter.Seq[*testCase] {
-	root := filepath.Join(cmp.Or(os.Getenv("LAB_BASE"), "/var/tmp/openstack-lab"), cmp.Or(os.Getenv("SUITE"), "trixie"))
+var root = filepath.Join(cmp.Or(os.Getenv("LAB_BASE"), "/var/tmp/openstack-lab"), cmp.Or(os.Getenv("SUITE"), "trixie"))
+
+// copyOracle returns a folder in the chroot's /tmp that has the oracle.
+func copyOracle(t *testing.T) string {
 	folder, err := os.MkdirTemp(filepath.Join(root, "tmp"), "differential")
 	if err != nil {
 		t.Fatalf("%v; install the lab first, with e2e/lab install", err)
@@ -51,9 +52,15 @@ func cases(t *testing.T) iter.Seq[*testCase] {
 	if err := os.CopyFS(folder, oracle); err != nil {
 		t.Fatal(err)
 	}
+	return folder
+}
+
+// cases runs the oracle in the lab's chroot, and yields each case as it is printed.
+func cases(t *testing.T, least int) iter.Seq[*testCase] {
+	folder := copyOracle(t)
 	args := []string{
 		"chroot", root, "env", "-i", "PATH=/usr/bin", "LANG=C.UTF-8", "PYTHONPATH=/tmp/" + filepath.Base(folder) + ":" + *pythonPath,
-		"python3", "-B", "-m", "oracle", strconv.Itoa(*seed), strconv.Itoa(*count + spareCases),
+		"python3", "-B", "-m", "oracle", strconv.Itoa(*seed), strconv.Itoa(least + spareCases),
 	}
 	if os.Geteuid() != 0 {
 		args = append([]string{"sudo"}, args...)

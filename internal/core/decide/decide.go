@@ -45,6 +45,8 @@ type Input struct {
 	model.State
 	// Finder is nil unless the candidates are to come from elsewhere than the State.
 	Finder Finder
+	// HostNamed is needed only if a group's members may be on other hosts than the State's.
+	HostNamed func(string) *model.Host
 	// Offered, if set, has the hosts that Placement has just offered, by UUID. No other is picked.
 	Offered map[string]bool
 	// Busy has the hosts where a claim would wait for another's, by UUID.

@@ -24,7 +24,10 @@ type hearing struct {
 
 // newHearing returns nil if the site has no rules.
 func (p *Pipeline) newHearing(in Input) *hearing {
-	h := &hearing{}
+	if len(p.Site) == 0 {
+		return nil
+	}
+	h := &hearing{hostNamed: in.HostNamed}
 	for _, rules := range p.Site {
 		if review := rules(in.Request, in.Now); review.Hear != nil || review.Weighers != nil {
 			h.reviews = append(h.reviews, review)
@@ -32,6 +35,8 @@ func (p *Pipeline) newHearing(in Input) *hearing {
 	}
 	if h.reviews == nil {
 		return nil
+	} else if h.hostNamed != nil {
+		return h
 	}
 	var byName map[string]*model.Host
 	h.hostNamed = func(name string) *model.Host {

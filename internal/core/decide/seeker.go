@@ -13,10 +13,7 @@ type Seeker struct{ run *run }
 // Seek prepares a Seeker. Only the request's query, filters and weighers count: not its destination or batch policy.
 // hostNamed finds the hosts of a group's members.
 func (p *Pipeline) Seek(req *model.Request, outlook model.Outlook, hostNamed func(string) *model.Host, now time.Time) (Seeker, error) {
-	r, err := p.prepare(Input{Request: req, State: model.State{Outlook: outlook}, Now: now})
-	if err == nil && r.site != nil {
-		r.site.hostNamed = hostNamed
-	}
+	r, err := p.prepare(Input{Request: req, State: model.State{Outlook: outlook}, HostNamed: hostNamed, Now: now})
 	return Seeker{r}, err
 }
 

@@ -10,6 +10,8 @@ type Aggregate struct {
 	UUID     string
 	Name     string
 	Metadata map[string]string
+	// Hosts has the names of all its hosts, where the whole fleet has been read.
+	Hosts []string
 }
 
 // Membership is the aggregates that a host is in. Hosts in the same

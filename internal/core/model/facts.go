@@ -31,6 +31,8 @@ type Facts struct {
 	Metrics []Metric
 	// NUMA is empty for a host that reports no topology.
 	NUMA []NUMACell
+	// Row is the node's row as JSON. It is kept only for a site's Python classes.
+	Row string
 }
 
 // Metric is a reading of one of the compute node's monitors.

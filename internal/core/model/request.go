@@ -32,7 +32,12 @@ type Request struct {
 	Group *Group
 	// Located has the hosts of the servers that the same_host and different_host hints name.
 	Located map[string][]string
+
+	Origin Origin `json:"-"`
 }
+
+// Origin is what a site's Python classes are given of a request, as JSON. It has a Spec or a Draft, and no token.
+type Origin struct{ Spec, Draft, Context []byte }
 
 // Destination is where conductor wants a server to go. Any field may be empty.
 type Destination struct {

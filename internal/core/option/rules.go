@@ -1,6 +1,8 @@
 package option
 
-// Rules are the settings that decide a server's host, as plain data.
+import "nova-crossfill/internal/core/site"
+
+// Rules are the settings that decide a server's host.
 type Rules struct {
 	Prefilters Prefilters
 	Filters    Filters
@@ -9,4 +11,5 @@ type Rules struct {
 	ScarceTraits []string
 	SubsetSize   int
 	ShuffleTies  bool
+	Site         []site.Rules
 }

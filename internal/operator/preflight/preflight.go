@@ -9,7 +9,9 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/openstack/oslolog"
 	"nova-crossfill/internal/service/settings"
+	"nova-crossfill/internal/service/siterules"
 )
 
 // Result grades a finding.
@@ -73,17 +75,26 @@ func Run(ctx context.Context, load func() (*conf.Config, error), offline bool) R
 		r.add("config", Warning, "%s", stray)
 	}
 
+	all.Site.ForCommand()
+	all.Site.NoQueries = offline
+	site := siterules.New(all.Site, oslolog.Silent())
+	defer site.Close()
+	if r.fail(siteRules, site.Load(ctx)) {
+		return r
+	}
+
 	release, hosts := all.Service.Release, []*model.Host(nil)
 	if !offline {
 		r.checkBroker(ctx, "broker", all.Broker)
 		if n := all.Service.Notifications; n != nil {
 			r.checkBroker(ctx, "notification broker", n.Broker)
 		}
-		release, hosts = r.checkCloud(ctx, all)
+		release, hosts = r.checkCloud(ctx, all, site.Roster())
 	}
 	if release == 0 {
 		release = model.Newest
 	}
+	r.checkSite(site, release, hosts)
 	r.listDifferences(c, release)
 	r.checkPacking(c, release, hosts)
 	return r

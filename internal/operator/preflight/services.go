@@ -7,6 +7,7 @@ import (
 	"nova-crossfill/amqp"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/nova/helper"
 	"nova-crossfill/internal/openstack/oslolog"
 	"nova-crossfill/internal/openstack/placement"
 	"nova-crossfill/internal/service/fleet"
@@ -30,7 +31,7 @@ func (r *Report) checkBroker(ctx context.Context, check string, config amqp.Conf
 }
 
 // checkCloud returns the release, or 0, and the hosts that it could read.
-func (r *Report) checkCloud(ctx context.Context, all *settings.All) (model.Release, []*model.Host) {
+func (r *Report) checkCloud(ctx context.Context, all *settings.All, python *helper.Roster) (model.Release, []*model.Host) {
 	client := placement.New(all.Placement)
 	listing, placementErr := client.List(ctx, placement.Filter{})
 	providers := map[string]bool{}
@@ -49,7 +50,7 @@ func (r *Report) checkCloud(ctx context.Context, all *settings.All) (model.Relea
 	if !r.checkCells(ctx, database) || release == 0 || placementErr != nil {
 		return release, nil
 	}
-	rules, err := all.Service.Rules(release)
+	rules, err := all.Service.Rules(release, python)
 	if r.fail("config", err) {
 		return release, nil
 	}

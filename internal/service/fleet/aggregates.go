@@ -31,7 +31,14 @@ func (f *Fleet) ReloadAggregates(ctx context.Context) error {
 // memberships gives hosts in the same aggregates the same value, so that filters can work it out once.
 func memberships(aggregates []model.Aggregate, byHost map[string][]string) map[string]*model.Membership {
 	byUUID := make(map[string]model.Aggregate, len(aggregates))
+	hostsOf := map[string][]string{}
+	for _, host := range slices.Sorted(maps.Keys(byHost)) {
+		for _, uuid := range byHost[host] {
+			hostsOf[uuid] = append(hostsOf[uuid], host)
+		}
+	}
 	for _, a := range aggregates {
+		a.Hosts = hostsOf[a.UUID]
 		byUUID[a.UUID] = a
 	}
 	shared := map[string]*model.Membership{}

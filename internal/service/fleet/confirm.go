@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/nova/db"
 )
 
 // Verdict is what fresh reads say of a hold.
@@ -41,7 +42,46 @@ func (h *Hold) ConfirmRows(ctx context.Context) (Verdict, error) {
 			return Verdict{Stale: true}, h.fleet.ReloadAggregates(ctx)
 		}
 	}
+	if h.rowsChanged() {
+		return Verdict{Stale: true}, nil
+	}
 	return h.recheck()
+}
+
+// rowState tells whether a host's rows have changed by more than a heartbeat.
+type rowState struct {
+	digest               db.Digest
+	disabled, forcedDown bool
+}
+
+func (e *entry) rowState() rowState {
+	if e == nil {
+		return rowState{}
+	}
+	return rowState{e.digest, e.row.Service.Disabled, e.row.Service.ForcedDown}
+}
+
+// noteRows needs mu held.
+func (h *Hold) noteRows() {
+	if h.pipeline.Site == nil {
+		return
+	}
+	h.rows = map[string]rowState{}
+	for _, pick := range h.Picks {
+		h.rows[pick.Host.UUID] = h.fleet.entries[pick.Host.UUID].rowState()
+	}
+}
+
+// rowsChanged stands in for asking the site's rules again. One that compares hosts could not be asked about the winner alone.
+func (h *Hold) rowsChanged() bool {
+	h.fleet.mu.Lock()
+	defer h.fleet.mu.Unlock()
+	for uuid, seen := range h.rows {
+		if h.fleet.entries[uuid].rowState() != seen {
+			return true
+		}
+	}
+	return false
 }
 
 func (h *Hold) recheck() (Verdict, error) {

@@ -14,14 +14,14 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/service/coalesce"
 )
 
 // Options says how to read what a host leaves out.
 type Options struct {
-	Ratios option.Ratios
+	Nodes object.NodeOptions
 	// BandwidthMbps is the link speed of a host whose aggregates give none; 0 if unknown.
 	BandwidthMbps int64
 	// ScarceTraits are kept for the servers that require them, as a flavor's are.
@@ -34,6 +34,8 @@ type Fleet struct {
 	placement Placement
 	options   Options
 	log       logrus.FieldLogger
+
+	queue queue
 
 	// mu is never held across I/O.
 	mu    sync.Mutex
@@ -72,7 +74,7 @@ type moment uint64
 // New returns an empty fleet, for Load to fill.
 func New(nova Nova, placement Placement, options Options, log logrus.FieldLogger) *Fleet {
 	return &Fleet{
-		nova: nova, placement: placement, options: options, log: log,
+		nova: nova, placement: placement, options: options, log: log, queue: make(queue, 1),
 		entries: map[string]*entry{}, cells: map[string]*cell{}, providers: map[string]*provider{}, trees: map[string][]*provider{},
 		listedAggregates: map[string]bool{}, due: map[*entry]struct{}{}, inFlight: map[*claim]struct{}{}, peers: newPeers(),
 		recruits: recruits{byServer: map[string]db.Recruit{}},

@@ -10,8 +10,13 @@ import (
 // LargeClaim is the most servers that are claimed without taking Placement long.
 const LargeClaim = 16
 
-// snapshotTries is how often a decision may be overtaken before it is made with the fleet locked.
-const snapshotTries = 2
+const (
+	// snapshotTries is how often a decision may be overtaken before it is made with the fleet locked.
+	snapshotTries = 2
+	// A decision that waits for another process must not lock the fleet. After waitingTries it is held
+	// though its hosts have changed, and the claim and crossfill's own filters have the last word.
+	waitingTries = 5
+)
 
 // Hold is a decision whose servers count on their hosts while they are claimed.
 type Hold struct {
@@ -24,22 +29,27 @@ type Hold struct {
 	claims []*claim
 	// aggregates are those that ReadAggregates found, by provider.
 	aggregates map[string]model.Set
+	// rows are those of the picked hosts as the site's own rules saw them, by UUID.
+	rows map[string]rowState
 }
 
 // Reserve decides on a snapshot, and holds the hosts picked if they are still as it saw them.
 // So concurrent requests pack as tightly as serial ones, and a slow decision delays no other.
 // A refusal holds nothing, and neither does a dry run. The caller ends any other hold with Commit or Release.
 func (f *Fleet) Reserve(pipeline *decide.Pipeline, in decide.Input, dryRun bool) (*Hold, error) {
+	if pipeline.Waits {
+		defer f.queue.enter()()
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for try := 0; ; try++ {
 		in.State, in.Busy = f.snapshot(), f.busy()
-		decision, err := f.decide(pipeline, in, try < snapshotTries)
+		decision, err := f.decide(pipeline, in, try < snapshotTries || pipeline.Waits)
 		h := &Hold{Decision: decision, fleet: f, pipeline: pipeline, request: in.Request, pools: in.Pools}
-		if err != nil || decision.Refused || dryRun {
+		if h.noteRows(); err != nil || decision.Refused || dryRun {
 			return h, err
 		}
-		if f.unchanged(in.State, decision.Picks) {
+		if f.unchanged(in.State, decision.Picks) || try >= waitingTries && f.hasAll(decision.Picks) {
 			f.apply(h.take)
 			return h, nil
 		}
@@ -71,6 +81,10 @@ func (f *Fleet) unchanged(seen model.State, picks []model.Pick) bool {
 		pools = pools.With(pick.Server)
 	}
 	return true
+}
+
+func (f *Fleet) hasAll(picks []model.Pick) bool {
+	return !slices.ContainsFunc(picks, func(pick model.Pick) bool { return f.entries[pick.Host.UUID] == nil })
 }
 
 // busy returns the hosts where a claim would fight another process's, or a large one, over the provider's generation.

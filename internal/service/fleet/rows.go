@@ -59,7 +59,7 @@ func (f *Fleet) fetchRows(ctx context.Context, c db.Cell, uuids []string) (rowRe
 	type place struct{ host, node string }
 	byPlace := map[place]*model.Host{}
 	var names []string
-	err = source.EachHost(ctx, f.changedNodes(read.pulses), f.options.Ratios, func(uuid string, host *model.Host, err error) {
+	err = source.EachHost(ctx, f.changedNodes(read.pulses), f.options.Nodes, func(uuid string, host *model.Host, err error) {
 		if err != nil {
 			f.log.Warnf("Setting compute node %s aside: %v", uuid, err)
 			host = &model.Host{UUID: uuid, Facts: &model.Facts{}, Aside: malformedRow}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/openstack/placement"
@@ -37,7 +36,7 @@ type Nova interface {
 // CellRows is what the fleet reads of a cell's database, as db.Cell does.
 type CellRows interface {
 	Pulses(ctx context.Context, uuids []string) ([]db.Pulse, error)
-	EachHost(ctx context.Context, uuids []string, ratios option.Ratios, visit func(uuid string, h *model.Host, err error)) error
+	EachHost(ctx context.Context, uuids []string, options object.NodeOptions, visit func(uuid string, h *model.Host, err error)) error
 	EachResident(ctx context.Context, hosts []string, withBandwidth bool, visit func(host, node string, s *model.Server)) error
 	Servers(ctx context.Context, uuids []string) (map[string]db.Server, error)
 	CountNeighbours(context.Context, *object.Neighbours) error

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/service/fleet"
@@ -146,7 +145,7 @@ func (n nova) Pulses(_ context.Context, uuids []string) ([]db.Pulse, error) {
 	})
 }
 
-func (n nova) EachHost(_ context.Context, uuids []string, _ option.Ratios, visit func(string, *model.Host, error)) error {
+func (n nova) EachHost(_ context.Context, uuids []string, _ object.NodeOptions, visit func(string, *model.Host, error)) error {
 	if len(uuids) == 0 {
 		return nil
 	}

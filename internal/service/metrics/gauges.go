@@ -24,8 +24,10 @@ var (
 	stuckServers = prometheus.NewDesc("crossfill_redundancy_stuck_servers", "Servers that could be evacuated to no host, whatever the room.", nil, nil)
 )
 
+var one = map[bool]float64{true: 1}
+
 func (gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge, unsafeHosts, unsafeZones, stuckServers} {
+	for _, desc := range append(siteDescs, brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge, unsafeHosts, unsafeZones, stuckServers) {
 		out <- desc
 	}
 }
@@ -34,8 +36,8 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	one := map[bool]float64{true: 1}
 	state := g()
+	collectSite(state.Site, out)
 	gauge(brokerUp, one[state.BrokerConnected])
 	gauge(consuming, one[state.Consuming])
 	gauge(brokerAlarm, one[state.BrokerAlarm != ""])

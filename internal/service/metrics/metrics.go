@@ -8,6 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"nova-crossfill/internal/service/siterules"
 )
 
 // Result is how a request ended.
@@ -20,6 +22,7 @@ const (
 	Invalid              Result = "invalid"
 	Stale                Result = "stale"
 	Contended            Result = "contended"
+	RuleFailed           Result = "rule_failed"
 	PlacementUnavailable Result = "placement_unavailable"
 	DatabaseUnavailable  Result = "database_unavailable"
 	BrokerUnavailable    Result = "broker_unavailable"
@@ -38,6 +41,7 @@ type State struct {
 	Cells           []Cell
 	// Redundancy is nil while it is not known.
 	Redundancy *Redundancy
+	Site       siterules.Health
 }
 
 // Redundancy counts the hosts and zones whose servers would not all find room if they were lost. Stuck servers count apart.
@@ -93,7 +97,7 @@ func New(state func() State) *Metrics {
 		causes: map[string]bool{},
 	}
 	// A series that starts at 1 shows no increase, so the first failure would raise no alert.
-	for _, result := range []Result{Selected, Refused, Invalid, Stale, Contended, PlacementUnavailable, DatabaseUnavailable, BrokerUnavailable, NeutronUnavailable} {
+	for _, result := range []Result{Selected, Refused, Invalid, Stale, Contended, RuleFailed, PlacementUnavailable, DatabaseUnavailable, BrokerUnavailable, NeutronUnavailable} {
 		m.requests.WithLabelValues(string(result))
 	}
 	registry.MustRegister(gauges(state), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))

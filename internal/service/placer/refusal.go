@@ -74,9 +74,10 @@ func (s *search) reload(ctx context.Context) error {
 	}
 	// A host that the filters reject as nova's rows have it is out, whatever Placement says.
 	var passing []string
+	reported := map[string]int{}
 	for _, h := range s.fleet.Reported() {
 		if rejects(h, nil) == "" {
-			passing = append(passing, h.UUID)
+			passing, reported[h.UUID] = append(passing, h.UUID), len(h.Servers)
 		}
 	}
 	if s.offered = nil; s.fleet.CheaperAlone(len(passing)) {
@@ -88,7 +89,7 @@ func (s *search) reload(ctx context.Context) error {
 		// A filter may be counting a claim that has since been deleted.
 		h := s.fleet.Host(uuid)
 		_, wrong := slices.BinarySearch(misread, uuid)
-		return h == nil || !s.offered[uuid] || !wrong && rejects(h, nil) == ""
+		return h == nil || !s.offered[uuid] || !wrong && rejects(h, nil) == "" && (s.Pipeline.Site == nil || len(h.Servers) == reported[uuid])
 	})
 	return err
 }

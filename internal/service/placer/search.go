@@ -49,7 +49,7 @@ func (p *Placer) newSearch(job *Job) *search {
 }
 
 func (s *search) input() decide.Input {
-	return decide.Input{Request: s.Request, Offered: s.offered, Barred: s.barred, Alternates: s.Alternates, Explain: true, Now: time.Now(), Rand: s.random}
+	return decide.Input{Request: s.Request, Offered: s.offered, Barred: s.barred, Alternates: s.Alternates, Explain: true, AskAll: s.DryRun, Now: time.Now(), Rand: s.random}
 }
 
 // place decides, confirms and claims, until that succeeds or fresh state has no host.

@@ -3,6 +3,7 @@
 package residents
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,8 +18,10 @@ import (
 
 // Reader remembers the servers' RequestSpecs, which are large and seldom change. It is for one goroutine.
 type Reader struct {
-	DB    *db.DB
-	known map[version]*model.Request
+	DB *db.DB
+	// KeepSpecs gives each request its Origin, for a site's Python classes.
+	KeepSpecs bool
+	known     map[version]*model.Request
 }
 
 // version is a server for as long as its RequestSpec stays the same.
@@ -127,7 +130,9 @@ func (r *Reader) readSpecs(ctx context.Context, versions map[string]version) err
 		}
 		text, _ := json.Marshal(req) // A request is plain data.
 		if shared[string(text)] == nil {
-			shared[string(text)] = req
+			if shared[string(text)], req.Origin = req, (model.Origin{}); r.KeepSpecs {
+				req.Origin.Spec = bytes.Clone(raw)
+			}
 		}
 		known[v] = shared[string(text)]
 	})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/site"
 	"nova-crossfill/internal/openstack/keystone"
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/openstack/nova/prefilter"
@@ -68,9 +69,12 @@ func classify(err error) (metrics.Result, string) {
 	}
 	refusal, refused := errors.AsType[*placer.Refusal](err)
 	_, rejected := errors.AsType[*placement.Error](err)
+	failure, ruleFailed := errors.AsType[*site.Failure](err)
 	switch {
 	case err == nil:
 		return metrics.Selected, ""
+	case ruleFailed:
+		return metrics.RuleFailed, "Scheduling failed: " + failure.Summary() + "."
 	case refused:
 		return metrics.Refused, describe(refusal)
 	case rejected:

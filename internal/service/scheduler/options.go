@@ -6,6 +6,7 @@ import (
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/openstack/nova/helper"
 	"nova-crossfill/internal/openstack/nova/prefilter"
 	"nova-crossfill/internal/service/fleet"
 )
@@ -35,7 +36,7 @@ type Options struct {
 	// Release is 0 if the database is to tell.
 	Release model.Release
 	// Rules reads what depends on the release.
-	Rules func(model.Release) (*Rules, error)
+	Rules func(model.Release, *helper.Roster) (*Rules, error)
 }
 
 // Rules are how hosts are chosen for one release of nova.

@@ -12,6 +12,7 @@ import (
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
 	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/site"
 	"nova-crossfill/internal/service/metrics"
 )
 
@@ -37,11 +38,13 @@ func (s *Service) Movable(ctx context.Context) (c *moves.Cloud, err error) {
 	}
 	rules := s.rules.Load()
 	c = &moves.Cloud{
-		State: s.fleet.State(), Filters: rules.Pipeline.Filters, Packing: cmp.Or(rules.CrossFill, option.DefaultCrossFill()),
+		State: s.fleet.State(), Filters: rules.Pipeline.Filters, Site: site.NewLatch(rules.Pipeline.Site),
+		Packing:     cmp.Or(rules.CrossFill, option.DefaultCrossFill()),
 		DefaultZone: s.options.DefaultZone, DownAfter: s.options.ServiceDownTime, AnyVersion: s.options.AnyHypervisorVersion, Now: time.Now(),
 	}
 	c.Hosts = slices.DeleteFunc(c.Hosts, func(h *model.Host) bool { return h.Facts.HypervisorType == "ironic" || h.Name == "" })
 	cloud := onceEach{lookups{s}, sync.OnceValues(func() ([]model.Aggregate, error) { return s.DB.Aggregates(ctx) })}
+	s.residents.KeepSpecs = rules.Pipeline.Waits
 	c.Guests, err = s.residents.Guests(ctx, c.Hosts, rules.Release, func(req *model.Request) error { return rules.Prefilters.Apply(ctx, req, cloud) })
 	return c, err
 }
@@ -63,14 +66,22 @@ func (s *Service) watchRedundancy(ctx context.Context) {
 }
 
 func (s *Service) measureRedundancy(ctx context.Context) {
+	r, err := s.countUnsafe(ctx)
+	if s.redundancy.Store(r); err != nil && ctx.Err() == nil {
+		s.log.Warnf("Cannot tell whether the cloud would survive a host's loss: %v", err)
+	}
+}
+
+// countUnsafe returns nil if the counts cannot be known.
+func (s *Service) countUnsafe(ctx context.Context) (*metrics.Redundancy, error) {
 	c, err := s.Movable(ctx)
 	if err != nil || !s.Placement.Up() {
-		if s.redundancy.Store(nil); err != nil && ctx.Err() == nil {
-			s.log.Warnf("Cannot tell whether the cloud would survive a host's loss: %v", err)
-		}
-		return
+		return nil, err
 	}
 	hosts, zones := c.Redundancy()
+	if err := c.Site.Failure(); err != nil {
+		return nil, err
+	}
 	var r metrics.Redundancy
 	for _, loss := range hosts {
 		r.UnsafeHosts, r.StuckServers = r.UnsafeHosts+min(1, len(loss.Unplaced)), r.StuckServers+len(loss.Stuck)
@@ -78,5 +89,5 @@ func (s *Service) measureRedundancy(ctx context.Context) {
 	for _, loss := range zones {
 		r.UnsafeZones += min(1, len(loss.Unplaced))
 	}
-	s.redundancy.Store(&r)
+	return &r, nil
 }

@@ -35,10 +35,11 @@ func (s *Service) followRelease(ctx context.Context) error {
 	if before != nil && before.Release == release {
 		return nil
 	}
-	rules, err := s.options.Rules(release)
+	rules, err := s.options.Rules(release, s.Site.Roster())
 	if err != nil {
 		return err
 	}
+	rules.Pipeline.Site = s.Site.Rules()
 	s.rules.Store(rules)
 	if before != nil {
 		s.log.Infof("nova has changed from %s to %s, and so have the scheduling rules", before.Release, release)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/sirupsen/logrus"
 
 	"nova-crossfill/amqp"
@@ -22,6 +23,7 @@ import (
 	"nova-crossfill/internal/service/metrics"
 	"nova-crossfill/internal/service/placer"
 	"nova-crossfill/internal/service/residents"
+	"nova-crossfill/internal/service/siterules"
 )
 
 // Cloud is what the service talks to.
@@ -29,6 +31,7 @@ type Cloud struct {
 	Bus       *amqp.Bus
 	DB        *db.DB
 	Placement *placement.Client
+	Site      *siterules.Site
 }
 
 // Service is one scheduler process.
@@ -62,25 +65,22 @@ func New(cloud Cloud, options Options, log *logrus.Logger) *Service {
 // AwaitLoad is Load for a service at start. It waits for nova's databases, and
 // goes on without Placement, but not with credentials that either refuses.
 func (s *Service) AwaitLoad(ctx context.Context) error {
-	for wait := time.Second; ; wait = min(2*wait, 10*time.Second) {
-		err := s.Load(ctx)
-		switch {
+	_, err := backoff.Retry(ctx, func() (done struct{}, err error) {
+		switch err = s.Load(ctx); {
 		case errors.Is(err, keystone.ErrCredentials) || errors.Is(err, db.ErrCredentials):
-			return err
 		case errors.Is(err, placement.ErrUnavailable):
 			s.log.Warnf("Starting without Placement: %v", err)
-			return nil
-		case !errors.Is(err, db.ErrUnavailable):
-			return err
+			return done, nil
+		case errors.Is(err, db.ErrUnavailable):
+			s.log.Warnf("Waiting for nova's databases: %v", err)
+			return done, err
 		}
-		s.log.Warnf("Waiting for nova's databases: %v", err)
-		if !sleep(ctx, wait) {
-			return ctx.Err()
-		}
-	}
+		return done, backoff.Permanent(err)
+	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: 10 * time.Second}), backoff.WithMaxElapsedTime(0))
+	return err
 }
 
-// Load reads the release, the cells and the hosts. A running service goes on serving meanwhile.
+// Load follows the Site's, and reads the release, the cells and the hosts. A running service goes on serving meanwhile.
 func (s *Service) Load(ctx context.Context) error {
 	if err := s.followRelease(ctx); err != nil {
 		return err
@@ -170,6 +170,7 @@ func (s *Service) state() metrics.State {
 	hosts := s.fleet.State().Hosts
 	state := metrics.State{Serving: s.serving.Load(), BrokerConnected: s.Bus.Connected(), PlacementUp: s.Placement.Up(), Hosts: len(hosts)}
 	state.Consuming, state.BrokerAlarm, state.Redundancy = s.Bus.Consuming(), s.Bus.Alarm(), s.redundancy.Load()
+	state.Site = s.Site.Health(hosts)
 	for _, h := range hosts {
 		if h.InUse() || h.Load.Instances > 0 {
 			state.HostsInUse++

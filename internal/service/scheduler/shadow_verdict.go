@@ -1,11 +1,13 @@
 package scheduler
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/site"
 )
 
 // Verdict is how the stock scheduler's choice compares with crossfill's.
@@ -29,7 +31,9 @@ const tieWeight = 1e-12
 // judge returns the worst verdict on the hosts that stock chose.
 func (t *task) judge(in decide.Input, chosen []string) (worst Verdict, why string) {
 	judgements, err := t.rules.Pipeline.Judge(in, chosen)
-	if err != nil {
+	if _, failed := errors.AsType[*site.Failure](err); failed {
+		return Rejected, "stock placed a request that would fail under crossfill: " + err.Error()
+	} else if err != nil {
 		return Rejected, "stock placed a request that crossfill refuses: " + err.Error()
 	}
 	worst = Unknown

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -88,6 +89,9 @@ func (t *task) take(spec *object.Spec, instances []string) (err error) {
 	}
 	t.spec, t.instances = spec, t.req.Instances
 	t.job.Request, t.job.Pipeline, t.job.Log, t.job.Prepare = t.req, t.rules.Pipeline, t.log, t.prepare
+	if t.rules.Pipeline.Waits && t.call.Context.RequestID != "" {
+		t.req.Origin.Context, _ = json.Marshal(t.call.Context) // It is plain data, and leaves out the token.
+	}
 	t.job.DryRun = instances == nil || t.req.Rebuild
 	if t.req.Hint(policy.Hint) != "" {
 		t.job.Describe = t.describeMembers

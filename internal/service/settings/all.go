@@ -11,11 +11,13 @@ import (
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/openstack/oslolog"
 	"nova-crossfill/internal/service/scheduler"
+	"nova-crossfill/internal/service/siterules"
 )
 
 // All is everything that the service reads from nova.conf.
 type All struct {
 	Service   scheduler.Options
+	Site      siterules.Options
 	Broker    amqp.Config
 	Databases db.Config
 	Placement *keystone.Session
@@ -27,6 +29,7 @@ type All struct {
 func Read(c *conf.Config) (*All, error) {
 	all := &All{
 		Service:         Service(c),
+		Site:            Site(c),
 		Broker:          Broker(c),
 		Databases:       Databases(c),
 		Placement:       Placement(c),
@@ -34,7 +37,7 @@ func Read(c *conf.Config) (*All, error) {
 	}
 	oslolog.Validate(c)
 	// Zed has every filter that a later release has, so this finds what is wrong under any of them.
-	_, err := Rules(c, model.Zed)
+	_, err := Rules(c, model.Zed, foreignClasses(c))
 	return all, err
 }
 

@@ -2,30 +2,19 @@ package settings
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
-	"nova-crossfill/filter"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/openstack/nova/conf"
 )
 
-// Filters reads the filters' options. Mistakes, an unknown filter among them, go to c.Err.
+// Filters reads the filters' options. Mistakes go to c.Err.
 func Filters(c *conf.Config, release model.Release) option.Filters {
 	o := option.DefaultFilters(release)
 	general, s := c.Section("DEFAULT"), c.Section("filter_scheduler")
 
 	o.Enabled = s.List("enabled_filters", o.Enabled)
-	for _, name := range o.Enabled {
-		if _, err := filter.New(option.Filters{Enabled: []string{name}}); err != nil {
-			s.Reject("enabled_filters", "%v", err)
-		}
-		if path := foreignFilter(s, name); path != "" {
-			s.Reject("available_filters", "%s is Python from outside nova, which crossfill cannot run: "+
-				"remove it, or keep the stock scheduler", path)
-		}
-	}
 
 	o.ServiceDownTime = general.Seconds("service_down_time", o.ServiceDownTime)
 	if interval := general.Seconds("report_interval", 10*time.Second); o.ServiceDownTime <= interval {
@@ -53,16 +42,6 @@ func Filters(c *conf.Config, release model.Release) option.Filters {
 		PreemptiblePool:   blazar.String("preemptible_aggregate", o.Blazar.PreemptiblePool),
 	}
 	return o
-}
-
-// foreignFilter returns the path of a site's class of that name, if any. nova looks filters up by name, so it can replace nova's own.
-func foreignFilter(s *conf.Section, name string) string {
-	for _, path := range s.Multi("available_filters") {
-		if strings.HasSuffix("."+path, "."+name) && !strings.HasPrefix(path, "nova.scheduler.filters.") && !strings.HasPrefix(path, "blazarnova.") {
-			return path
-		}
-	}
-	return ""
 }
 
 // Ratios reads the allocation ratios of a compute node that reports none.

@@ -12,16 +12,15 @@ import (
 
 func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {
 	for text, want := range map[string]string{
-		"[filter_scheduler]\nenabled_filters = ComputeFilter, AcmeFilter":    "AcmeFilter",
-		"[filter_scheduler]\navailable_filters = acme.filters.ComputeFilter": "acme.filters.ComputeFilter",
-		"[filter_scheduler]\nweight_classes = acme.Weigher":                  "acme.Weigher",
-		"[filter_scheduler]\nram_weight_multiplier = high":                   "ram_weight_multiplier",
-		"[crossfill]\nbuild_failure_half_life = -1":                          "build_failure_half_life",
-		"[scheduler]\nquery_placement_for_routed_network_aggregates = true":  "Neutron",
+		"[filter_scheduler]\nenabled_filters = ComputeFilter, AcmeFilter":   "AcmeFilter",
+		"[filter_scheduler]\nweight_classes = acme.Weigher":                 "acme.Weigher",
+		"[filter_scheduler]\nram_weight_multiplier = high":                  "ram_weight_multiplier",
+		"[crossfill]\nbuild_failure_half_life = -1":                         "build_failure_half_life",
+		"[scheduler]\nquery_placement_for_routed_network_aggregates = true": "Neutron",
 	} {
 		c, err := conf.Parse("nova.conf", text)
 		if err == nil {
-			_, err = settings.Rules(c, model.Epoxy)
+			_, err = settings.Rules(c, model.Epoxy, nil)
 		}
 		if err == nil || strings.Count(err.Error(), want) != 1 {
 			t.Errorf("%q: got %v, want an error that names %s once", text, err, want)

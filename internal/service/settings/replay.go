@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"nova-crossfill/filter"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/openstack/nova/conf"
-	"nova-crossfill/weigher"
 )
 
 // replayedOptions are followed by a replay, or have no bearing on where a server goes. So are the multipliers and q.
@@ -23,7 +21,7 @@ var replayedOptions = map[string][]string{
 		"limit_tenants_to_placement_aggregate", "placement_aggregate_required_for_tenants", "enable_isolated_aggregate_filtering",
 		"query_placement_for_availability_zone", "workers", "max_attempts", "discover_hosts_in_cells_interval",
 	},
-	"crossfill": {"policy", "scarce_traits", "nova_release", "metrics_address", "batch_policies"},
+	"crossfill": {"policy", "scarce_traits", "nova_release", "metrics_address", "batch_policies", "rules_file", "prometheus_url", "python", "python_timeout"},
 	"metrics":   nil,
 }
 
@@ -48,30 +46,16 @@ func ForReplay(c *conf.Config) (rules option.Rules, leftOut []string, err error)
 	}, leftOut, c.Err()
 }
 
-func dropForeignClasses(c *conf.Config) (dropped []string) {
-	s := c.Section("filter_scheduler")
-	keep := func(list string, ours func(class string) bool) {
-		var kept []string
-		for _, class := range s.List(list, nil) {
-			if ours(class) {
-				kept = append(kept, class)
-			} else {
-				dropped = append(dropped, class)
-			}
-		}
-		if s.IsSet(list) {
-			c.Set("filter_scheduler", list, strings.Join(kept, ","))
+func dropForeignClasses(c *conf.Config) []string {
+	foreign := foreignClasses(c)
+	drop := func(option string, all, dropped []string) {
+		if len(dropped) > 0 {
+			c.Set("filter_scheduler", option, strings.Join(slices.DeleteFunc(all, func(class string) bool { return slices.Contains(dropped, class) }), ","))
 		}
 	}
-	keep("enabled_filters", func(name string) bool {
-		_, err := filter.New(option.Filters{Enabled: []string{name}})
-		return err == nil && foreignFilter(s, name) == ""
-	})
-	keep("weight_classes", func(path string) bool {
-		_, err := weigher.New(option.Weighers{Classes: []string{path}})
-		return err == nil
-	})
-	return dropped
+	drop("enabled_filters", Filters(c, model.Newest).Enabled, foreign.Filters)
+	drop("weight_classes", foreign.AllWeighers, foreign.Weighers)
+	return slices.Concat(foreign.Filters, foreign.Weighers)
 }
 
 func unreplayedOptions(c *conf.Config) (names []string) {

@@ -9,6 +9,8 @@ import (
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/policy/pack"
 	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/openstack/nova/helper"
+	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/service/fleet"
 	"nova-crossfill/internal/service/scheduler"
 	"nova-crossfill/weigher"
@@ -29,11 +31,15 @@ func release(c *conf.Config) model.Release {
 	return 0
 }
 
-// Rules reads how hosts are chosen under one release.
-func Rules(c *conf.Config, release model.Release) (*scheduler.Rules, error) {
+// Rules reads how hosts are chosen under one release. python is nil if crossfill is to run every class itself.
+func Rules(c *conf.Config, release model.Release, python *helper.Roster) (*scheduler.Rules, error) {
 	s := c.Section("filter_scheduler")
-	weighing := Weighers(c, release)
+	filtering, weighing := Filters(c, release), Weighers(c, release)
+	if python != nil {
+		filtering.Python, weighing.Classes, weighing.Python = python.Filters, python.AllWeighers, python.Weighers
+	}
 	pipeline := &decide.Pipeline{
+		Waits:       !python.Empty(),
 		Policies:    Policies(c),
 		SubsetSize:  s.Int("host_subset_size", 1, 1),
 		ShuffleTies: s.Bool("shuffle_best_same_weighed_hosts", false),
@@ -44,11 +50,11 @@ func Rules(c *conf.Config, release model.Release) (*scheduler.Rules, error) {
 	}
 	if c.Section("crossfill").Bool("keep_spare", false) {
 		pipeline.Spare = &decide.Spare{
-			DefaultZone: c.Section("DEFAULT").String("default_availability_zone", "nova"), DownAfter: Filters(c, release).ServiceDownTime,
+			DefaultZone: c.Section("DEFAULT").String("default_availability_zone", "nova"), DownAfter: filtering.ServiceDownTime,
 		}
 	}
 	var err error
-	if pipeline.Filters, err = filter.New(Filters(c, release)); err != nil {
+	if pipeline.Filters, err = filter.New(filtering); err != nil {
 		s.Reject("enabled_filters", "%v", err)
 	}
 	if pipeline.Weighers, err = weigher.New(weighing); err != nil {
@@ -59,7 +65,8 @@ func Rules(c *conf.Config, release model.Release) (*scheduler.Rules, error) {
 		Prefilters: prefilterChain(c, release),
 		Pipeline:   pipeline,
 		Fleet: fleet.Options{
-			Ratios: Ratios(c, release), BandwidthMbps: int64(c.Section("crossfill").Int("bandwidth_mbps", 0, 0)), ScarceTraits: scarceTraits(c),
+			Nodes:         object.NodeOptions{Ratios: Ratios(c, release), KeepRow: !python.Empty()},
+			BandwidthMbps: int64(c.Section("crossfill").Int("bandwidth_mbps", 0, 0)), ScarceTraits: scarceTraits(c),
 		},
 		CrossFill:  weighing.CrossFill,
 		Neighbours: weighing.ImageProps != 0,

@@ -12,6 +12,7 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/openstack/nova/helper"
 	"nova-crossfill/internal/service/scheduler"
 )
 
@@ -33,7 +34,9 @@ func Service(c *conf.Config) scheduler.Options {
 		AnyHypervisorVersion: c.Section("workarounds").Bool("skip_hypervisor_version_check_on_lm", false),
 		Notifications:        notifications(c),
 		Release:              release(c),
-		Rules:                func(release model.Release) (*scheduler.Rules, error) { return Rules(c, release) },
+		Rules: func(release model.Release, python *helper.Roster) (*scheduler.Rules, error) {
+			return Rules(c, release, python)
+		},
 	}
 	if o.DiscoverInterval == 0 {
 		// To oslo.service, 0 means its default interval.

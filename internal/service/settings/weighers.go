@@ -8,20 +8,14 @@ import (
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/core/python"
 	"nova-crossfill/internal/openstack/nova/conf"
-	"nova-crossfill/weigher"
 )
 
-// Weighers reads the weighers' options. Mistakes, an unknown weigher among them, go to c.Err.
+// Weighers reads the weighers' options. Mistakes go to c.Err.
 func Weighers(c *conf.Config, release model.Release) option.Weighers {
 	o := option.DefaultWeighers(release)
 	s := c.Section("filter_scheduler")
 
 	o.Classes = s.List("weight_classes", o.Classes)
-	for _, path := range o.Classes {
-		if _, err := weigher.New(option.Weighers{Classes: []string{path}}); err != nil {
-			s.Reject("weight_classes", "%v", err)
-		}
-	}
 	for _, m := range []struct {
 		name  string
 		value *float64

@@ -6,6 +6,7 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/core/site"
 )
 
 // planEvery is the seconds between two consolidations.
@@ -41,14 +42,14 @@ type mover struct {
 	guests map[string]*moves.Guest
 }
 
-func (r *replay) consolidate(instant int) {
+func (r *replay) consolidate(instant int) error {
 	m, at := &r.mover, r.instants[instant].at
 	budget := int(float64(m.boots)*r.movesPer100Boots/100) - len(r.outcome.Migrations)
 	if r.policy != Consolidated || budget < 1 {
-		return
+		return nil
 	}
 	c, index := r.emptyCloud(r.pipeline.Filters), map[string]int{}
-	c.Guests, c.Outlook, c.Now = m.guests, r.census.Outlook(), timeOf(at)
+	c.Guests, c.Outlook, c.Site, c.Now = m.guests, r.census.Outlook(), site.NewLatch(r.rules.Site), timeOf(at)
 	for i := range r.hosts {
 		c.Hosts, index[r.hosts[i].Name] = append(c.Hosts, &r.hosts[i]), i
 	}
@@ -59,6 +60,7 @@ func (r *replay) consolidate(instant int) {
 		r.put(vm, to, move.After)
 		r.outcome.Migrations = append(r.outcome.Migrations, Migration{instant, vm, from, to})
 	}
+	return c.Site.Failure()
 }
 
 func (r *replay) noteBoot(vm int) {

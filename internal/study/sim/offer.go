@@ -8,9 +8,9 @@ import (
 )
 
 // worthWeighing returns the hosts that have room, as Placement would. Of twins it keeps the
-// first, which would win their tie anyway. A group tells hosts in use apart, and chance all hosts.
+// first, which would win their tie anyway. A group tells hosts in use apart, and chance or a site's rule all hosts.
 func (r *replay) worthWeighing(vm int, grouped bool) []*model.Host {
-	demand, seenBy, drawn := r.demand[vm], r.twins.seenBy, r.rules.SubsetSize > 1 || r.rules.ShuffleTies
+	demand, seenBy, drawn := r.demand[vm], r.twins.seenBy, r.rules.SubsetSize > 1 || r.rules.ShuffleTies || r.rules.Site != nil
 	r.twins.offers++
 	r.offer = r.offer[:0]
 	for i, state := range r.twins.state {

@@ -44,9 +44,10 @@ type replay struct {
 	random    *rand.Rand
 	outcome   *Outcome
 
-	hosts  []model.Host
-	index  map[*model.Host]int
-	census *model.Census
+	hosts     []model.Host
+	index     map[*model.Host]int
+	hostNamed func(string) *model.Host
+	census    *model.Census
 	// groups gives this replay's own copy of a group, which counts its members.
 	groups func(*model.Group) *model.Group
 	// recruits are the VMs that lately joined a hard affinity group, oldest first, and groupOf has their servers' groups.
@@ -100,8 +101,10 @@ func (s *Scenario) newReplay(policy Policy) (*replay, error) {
 	}
 	r.hosts, r.twins.shape = s.emptyHosts()
 	r.census, r.question = s.censusOf(r.hosts), s.questions(r.hosts)
+	byName := make(map[string]*model.Host, len(r.hosts))
+	r.hostNamed = func(name string) *model.Host { return byName[name] }
 	for i := range r.hosts {
-		r.index[&r.hosts[i]] = i
+		r.index[&r.hosts[i]], byName[r.hosts[i].Name] = i, &r.hosts[i]
 		r.free = append(r.free, s.limit[i]...)
 		r.twins.update(i, &r.hosts[i])
 	}
@@ -123,7 +126,9 @@ func (r *replay) play(instants int, progress func(int)) error {
 		}
 		r.endGrowth(now.at)
 		if now.plans {
-			r.consolidate(i)
+			if err := r.consolidate(i); err != nil {
+				return err
+			}
 		}
 		arrive := r.arriveInTurn
 		if r.policy == Paper || r.policy == Batch && len(now.arriving) > 1 {
@@ -164,7 +169,7 @@ func (r *replay) decide(vm int, at float64, group *model.Group, offer []*model.H
 	if r.policy.crossFills() {
 		state.Outlook = r.census.Outlook()
 	}
-	return r.pipeline.Decide(decide.Input{Request: &req, State: state, Now: timeOf(at), Rand: r.random})
+	return r.pipeline.Decide(decide.Input{Request: &req, State: state, HostNamed: r.hostNamed, Now: timeOf(at), Rand: r.random})
 }
 
 func (r *replay) boot(vm int, pick model.Pick) {

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"nova-crossfill/filter"
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/rule"
+	"nova-crossfill/internal/core/site"
 	"nova-crossfill/weigher"
 )
 
@@ -45,6 +48,22 @@ func (s *Scenario) Configure(rules option.Rules, leftOut []string) {
 	}
 }
 
+// UseRules follows Configure, and has every policy obey a site's own rules.
+func (s *Scenario) UseRules(file *rule.File) {
+	s.rules.Site = []site.Rules{OnFiles(file, s.rules.Filters.DefaultZone)}
+	s.notes = append(s.notes, RulesNote)
+}
+
+// RulesNote goes with OnFiles.
+const RulesNote = "The files have no images, hints or signals, so the rules see none."
+
+// OnFiles gives a site's rules no signals, since those of today say nothing of a file's hosts.
+func OnFiles(file *rule.File, defaultZone string) site.Rules {
+	return func(req *model.Request, now time.Time) site.Review {
+		return file.Review(req, now, rule.Surroundings{DefaultZone: defaultZone})
+	}
+}
+
 func (s *Scenario) packing() *option.CrossFill {
 	packing := *s.rules.Weighers.CrossFill
 	if s.Q != 0 {
@@ -68,5 +87,5 @@ func (s *Scenario) pipeline(policy Policy) (*decide.Pipeline, error) {
 		return nil, err
 	}
 	filters, err := filter.New(s.rules.Filters)
-	return &decide.Pipeline{Filters: filters, Weighers: weighers, SubsetSize: s.rules.SubsetSize, ShuffleTies: s.rules.ShuffleTies}, err
+	return &decide.Pipeline{Filters: filters, Weighers: weighers, Site: s.rules.Site, SubsetSize: s.rules.SubsetSize, ShuffleTies: s.rules.ShuffleTies}, err
 }

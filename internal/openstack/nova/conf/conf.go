@@ -19,6 +19,7 @@ const defaultGroup = "DEFAULT"
 type Config struct {
 	files   []file
 	environ map[string]string
+	named   []Source
 
 	mu      sync.Mutex
 	flags   map[option]string
@@ -71,6 +72,14 @@ func (c *Config) Files() []string {
 		paths = append(paths, f.path)
 	}
 	return paths
+}
+
+// Args returns the flags with which nova-scheduler would read the same files.
+func (c *Config) Args() (args []string) {
+	for _, source := range c.named {
+		args = append(args, map[bool]string{false: "--config-file=", true: "--config-dir="}[source.Dir]+source.Path)
+	}
+	return args
 }
 
 // Getenv reads the environment that Load was given.

@@ -22,6 +22,7 @@ type Source struct {
 // command-line order, and this environment, in the form of os.Environ.
 func Load(sources []Source, environ []string) (*Config, error) {
 	c := newConfig(environ)
+	c.named = sources
 	for _, source := range append(c.defaultSources(sources), sources...) {
 		if err := c.readSource(source); err != nil {
 			return nil, err

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/openstack/nova/object"
 )
 
@@ -59,14 +58,14 @@ func (c Cell) Pulses(ctx context.Context, uuids []string) ([]Pulse, error) {
 }
 
 // EachHost visits the nodes with these UUIDs. A malformed row comes with its error and no host.
-func (c Cell) EachHost(ctx context.Context, uuids []string, ratios option.Ratios, visit func(uuid string, h *model.Host, err error)) error {
+func (c Cell) EachHost(ctx context.Context, uuids []string, options object.NodeOptions, visit func(uuid string, h *model.Host, err error)) error {
 	var (
 		uuid string
 		row  object.Node
 	)
 	return c.pool.eachIn(ctx, "SELECT n.uuid, "+object.NodeColumns+" FROM compute_nodes n WHERE n.deleted = 0 AND n.uuid IN (?)",
 		uuids, append([]any{&uuid}, row.Pointers()...), func() {
-			h, err := row.Host(ratios)
+			h, err := row.Host(options)
 			visit(uuid, h, err)
 		})
 }

@@ -14,6 +14,7 @@ import (
 // Draft is a boot that an operator has in mind.
 type Draft struct {
 	Flavor     model.Flavor
+	FlavorID   string
 	Count      int
 	Zone       string
 	ProjectID  string
@@ -41,7 +42,7 @@ type DraftImage struct {
 // Spec returns the RequestSpec that nova-api would send for the draft, but for what Omits names.
 func (d *Draft) Spec(release model.Release) (*Spec, error) {
 	s := &Spec{release: release, requestSpec: requestSpec{NumInstances: &d.Count, ProjectID: d.ProjectID, Zone: d.Zone, Hints: d.Hints}}
-	s.FromVolume = d.FromVolume
+	s.FromVolume, s.draft = d.FromVolume, d.forPython()
 	s.Flavor = in[flavor]{Name: "Flavor", Data: flavor(d.Flavor)}
 	s.Image.Data = imageMeta{ID: d.Image.ID, DiskFormat: d.Image.DiskFormat}
 	s.Image.Data.Properties.Data = d.Image.typedProperties(release)

@@ -18,7 +18,7 @@ import (
 const NodeColumns = "n.uuid, n.host, n.hypervisor_hostname, n.vcpus, n.vcpus_used, n.memory_mb, n.free_ram_mb, " +
 	"n.local_gb, n.local_gb_used, n.free_disk_gb, n.disk_available_least, " +
 	"n.cpu_allocation_ratio, n.ram_allocation_ratio, n.disk_allocation_ratio, n.host_ip, n.hypervisor_type, " +
-	"n.hypervisor_version, n.cpu_info, n.supported_instances, n.stats, n.metrics, n.numa_topology, n.pci_stats"
+	"n.hypervisor_version, n.cpu_info, n.supported_instances, n.stats, n.metrics, n.numa_topology, n.pci_stats, n.updated_at"
 
 // Node is a row of compute_nodes. Rows are comparable.
 type Node struct {
@@ -31,6 +31,7 @@ type Node struct {
 	IP, HypervisorType                            sql.NullString
 	HypervisorVersion                             sql.NullInt64
 	CPUInfo, Platforms, Stats, Metrics, NUMA, PCI sql.NullString
+	Updated                                       sql.NullTime
 }
 
 // Pointers returns where to scan NodeColumns.
@@ -39,12 +40,20 @@ func (n *Node) Pointers() []any {
 		&n.UUID, &n.ServiceHost, &n.Hostname, &n.VCPUs, &n.VCPUsUsed, &n.MemoryMB, &n.FreeRAMMB,
 		&n.LocalGB, &n.LocalGBUsed, &n.FreeDiskGB, &n.DiskAvailableLeast,
 		&n.CPURatio, &n.RAMRatio, &n.DiskRatio, &n.IP, &n.HypervisorType,
-		&n.HypervisorVersion, &n.CPUInfo, &n.Platforms, &n.Stats, &n.Metrics, &n.NUMA, &n.PCI,
+		&n.HypervisorVersion, &n.CPUInfo, &n.Platforms, &n.Stats, &n.Metrics, &n.NUMA, &n.PCI, &n.Updated,
 	}
 }
 
+// NodeOptions say how to read a row.
+type NodeOptions struct {
+	// Ratios are for a node that reports none.
+	Ratios option.Ratios
+	// KeepRow sets Facts.Row.
+	KeepRow bool
+}
+
 // Host returns the host with its Name, Node, UUID, Load and Facts.
-func (n *Node) Host(defaults option.Ratios) (*model.Host, error) {
+func (n *Node) Host(o NodeOptions) (*model.Host, error) {
 	if !n.FreeDiskGB.Valid || n.UUID.String == "" {
 		return nil, errors.New("the compute node has not reported its resources yet")
 	}
@@ -54,9 +63,9 @@ func (n *Node) Host(defaults option.Ratios) (*model.Host, error) {
 	}
 	facts := &model.Facts{
 		VCPUs: n.VCPUs.Int64, RAMMB: n.MemoryMB.Int64, DiskGB: n.LocalGB.Int64, DiskUsedGB: n.LocalGBUsed.Int64,
-		CPUAllocationRatio:  cmp.Or(n.CPURatio.Float64, defaults.CPU),
-		RAMAllocationRatio:  cmp.Or(n.RAMRatio.Float64, defaults.RAM),
-		DiskAllocationRatio: cmp.Or(n.DiskRatio.Float64, defaults.Disk),
+		CPUAllocationRatio:  cmp.Or(n.CPURatio.Float64, o.Ratios.CPU),
+		RAMAllocationRatio:  cmp.Or(n.RAMRatio.Float64, o.Ratios.RAM),
+		DiskAllocationRatio: cmp.Or(n.DiskRatio.Float64, o.Ratios.Disk),
 		HypervisorType:      intern(n.HypervisorType.String),
 		HypervisorVersion:   n.HypervisorVersion.Int64,
 		CPUInfo:             intern(n.CPUInfo.String),
@@ -64,6 +73,9 @@ func (n *Node) Host(defaults option.Ratios) (*model.Host, error) {
 	}
 	// Only SimpleCIDRAffinityFilter needs the address, and it rejects a host without one.
 	facts.IP, _ = netip.ParseAddr(n.IP.String)
+	if o.KeepRow {
+		facts.Row = n.forPython(facts)
+	}
 	h := &model.Host{
 		Name: n.ServiceHost.String, Node: n.Hostname.String, UUID: n.UUID.String, Facts: facts,
 		Load: model.Load{FreeRAMMB: n.FreeRAMMB.Int64, FreeDiskMB: freeGB * 1024, VCPUsUsed: n.VCPUsUsed.Int64},

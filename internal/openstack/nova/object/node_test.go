@@ -26,7 +26,7 @@ func hostOf(columns map[string]any) (*model.Host, error) {
 			return nil, err
 		}
 	}
-	return node.Host(option.DefaultRatios(model.Zed))
+	return node.Host(object.NodeOptions{Ratios: option.DefaultRatios(model.Zed)})
 }
 
 var topology = versioned("NUMATopology", `"cells": [`+versioned("NUMACell",

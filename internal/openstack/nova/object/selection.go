@@ -39,7 +39,7 @@ func Selection(choice model.Choice, zone string) any {
 		Limits: wrap("SchedulerLimits", "1.0", schedulerLimits{NUMA: numaLimitsOf(choice.Limits.NUMA)}),
 	}
 	if choice.Candidate != nil {
-		s.Allocation, s.AllocationVersion = allocationRequest(choice.Candidate), new("1.36")
+		s.Allocation, s.AllocationVersion = AllocationRequest(choice.Candidate), new("1.36")
 	}
 	return wrap("Selection", "1.1", s)
 }
@@ -67,8 +67,8 @@ func numaLimitsOf(l *model.NUMALimits) *out[numaLimits] {
 	return wrap("NUMATopologyLimits", "1.1", limits)
 }
 
-// allocationRequest is the text that conductor sends back to Placement to claim an alternate.
-func allocationRequest(c *model.Candidate) string {
+// AllocationRequest is the text that conductor sends back to Placement to claim an alternate.
+func AllocationRequest(c *model.Candidate) string {
 	type allocation struct {
 		Resources map[string]int64 `json:"resources"`
 	}

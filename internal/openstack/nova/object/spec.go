@@ -24,7 +24,9 @@ const (
 // Spec is a RequestSpec.
 type Spec struct {
 	requestSpec
-	raw     json.RawMessage
+	raw json.RawMessage
+	// draft is set in place of raw, for a dry run.
+	draft   json.RawMessage
 	release model.Release
 }
 
@@ -99,6 +101,7 @@ func checkHints(hints map[string][]string) error {
 func (s *Spec) Request(instanceUUIDs []string) (*model.Request, error) {
 	destination := &s.Destination.Data
 	req := &model.Request{
+		Origin:      model.Origin{Spec: s.raw, Draft: s.draft},
 		Instances:   instanceUUIDs,
 		ProjectID:   s.ProjectID,
 		UserID:      s.UserID,

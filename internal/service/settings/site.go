@@ -1,0 +1,84 @@
+package settings
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/google/shlex"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/openstack/nova/helper"
+	"nova-crossfill/internal/service/siterules"
+	"nova-crossfill/weigher"
+)
+
+// Site reads the options of a site's own rules.
+func Site(c *conf.Config) siterules.Options {
+	s := c.Section("crossfill")
+	o := siterules.Options{
+		File: s.String("rules_file", ""), Prometheus: s.String("prometheus_url", ""),
+		DefaultZone: c.Section("DEFAULT").String("default_availability_zone", "nova"), SignalPatience: 2 * time.Second,
+	}
+	if u, err := url.Parse(o.Prometheus); o.Prometheus != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		s.Reject("prometheus_url", "must be a URL such as http://prometheus.example:9090")
+	}
+	for _, class := range s.List("python_classes", nil) {
+		o.Named = append(o.Named, helper.ClassName(class))
+	}
+	named := func(path string) bool { return slices.Contains(o.Named, helper.ClassName(path)) }
+	python := &helper.Options{
+		Args: c.Args(), Timeout: time.Duration(s.Int("python_timeout", 30, 1)) * time.Second, Processes: 2,
+		OursFilter:  func(path string) bool { return isUpstream(path) && hasFilter(helper.ClassName(path)) && !named(path) },
+		OursWeigher: func(path string) bool { return hasWeigher(path) && !named(path) },
+	}
+	var err error
+	if python.Python, err = shlex.Split(s.String("python", "")); err != nil {
+		s.Reject("python", "is not a command: %v", err)
+	}
+	foreign := foreignClasses(c)
+	if o.Foreign = slices.Concat(o.Named, foreign.Filters, foreign.Weighers, sitesFunctions(c)); len(o.Foreign) > 0 {
+		o.Python = python
+	}
+	return o
+}
+
+func hasFilter(name string) bool {
+	_, err := filter.New(option.Filters{Enabled: []string{name}})
+	return err == nil
+}
+
+func hasWeigher(path string) bool {
+	_, err := weigher.New(option.Weighers{Classes: []string{path}})
+	return err == nil
+}
+
+func isUpstream(path string) bool {
+	return strings.HasPrefix(path, "nova.scheduler.filters.") || strings.HasPrefix(path, "blazarnova.")
+}
+
+// foreignClasses are those that nova.conf shows crossfill to lack. Only Python can tell all of them.
+func foreignClasses(c *conf.Config) *helper.Roster {
+	s := c.Section("filter_scheduler")
+	r := &helper.Roster{AllWeighers: s.List("weight_classes", []string{option.AllWeighers})}
+	r.Weighers = slices.DeleteFunc(slices.Clone(r.AllWeighers), hasWeigher)
+	for _, name := range s.List("enabled_filters", option.DefaultFilters(0).Enabled) {
+		// nova looks filters up by name, so a site's class can replace nova's own.
+		replaces := func(path string) bool { return helper.ClassName(path) == name && !isUpstream(path) }
+		if !hasFilter(name) || slices.ContainsFunc(s.Multi("available_filters"), replaces) {
+			r.Filters = append(r.Filters, name)
+		}
+	}
+	return r
+}
+
+// sitesFunctions are those in available_filters. Their classes could have any name.
+func sitesFunctions(c *conf.Config) []string {
+	return slices.DeleteFunc(c.Section("filter_scheduler").Multi("available_filters"), func(path string) bool {
+		return path == "" || isUpstream(path) || strings.IndexFunc(helper.ClassName(path), unicode.IsUpper) == 0
+	})
+}

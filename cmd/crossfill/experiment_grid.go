@@ -39,7 +39,7 @@ The load is generated, or read from a trace in Standard Workload Format, whose p
 		Args:    noArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&given.trace, "trace", "", fmt.Sprintf("replay this .swf or .swf.gz `file`, by default with --utilisation %v --runs %d --period %v", replay.Utilisations[0], replay.Runs, replay.Period))
+	flags.StringVar(&given.trace, "trace", "", fmt.Sprintf("replay this .swf, .swf.gz or .zip `file`, by default with --utilisation %v --runs %d --period %v", replay.Utilisations[0], replay.Runs, replay.Period))
 	flags.StringVar(&given.origins, "origins", "speed", "how generated jobs are shared out over the sites: by speed, or even")
 	flags.StringSliceVar(&given.policies, "policy", nil, "run only these `policies`")
 	flags.Float64SliceVar(&e.Utilisations, "utilisation", e.Utilisations, "work submitted, as `shares` of what the grid can do")

@@ -5,15 +5,14 @@ package swf
 import (
 	"bufio"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -52,38 +51,28 @@ type Trace struct {
 	Skipped int
 }
 
-// Load reads a file, which is unpacked if its name ends in .gz.
-func Load(path string) (*Trace, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var text io.Reader = file
-	if strings.HasSuffix(strings.ToLower(path), ".gz") {
-		if text, err = gzip.NewReader(file); err != nil {
-			return nil, fmt.Errorf("%s: %w; if it is already unpacked, drop .gz from its name", path, err)
-		}
-	}
-	trace, err := Read(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return trace, nil
-}
+var errTooLarge = fmt.Errorf("longer than %d MiB; cut the trace short", maxBytes>>20)
 
-// Read reads a trace. A semicolon starts a comment.
+// Read reads a trace. A semicolon starts a comment, and a line of column names may stand above the jobs.
 func Read(r io.Reader) (*Trace, error) {
 	limited := &io.LimitedReader{R: r, N: maxBytes + 1}
 	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	var trace Trace
-	number := 0
+	number, first := 0, true
 	for lines.Scan() {
 		number++
 		if limited.N == 0 {
-			return nil, fmt.Errorf("longer than %d MiB; cut the trace short", maxBytes>>20)
+			return nil, errTooLarge
 		}
-		if err := trace.add(lines.Text()); err != nil {
+		line, _, _ := strings.Cut(lines.Text(), ";")
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		names := first && isColumnNames(line)
+		if first = false; names {
+			continue
+		}
+		if err := trace.add(line); err != nil {
 			// A read that fails leaves a part of a line, which is not the cause.
 			return nil, fmt.Errorf("line %d: %w", number, cmp.Or(lines.Err(), err))
 		}
@@ -100,14 +89,17 @@ func Read(r io.Reader) (*Trace, error) {
 	return &trace, nil
 }
 
-func (t *Trace) add(line string) error {
-	line, _, _ = strings.Cut(line, ";")
+// isColumnNames wants more words than numbers, so that a job with a slip in it is not passed over.
+func isColumnNames(line string) bool {
 	fields := strings.Fields(line)
-	if len(fields) == 0 {
-		return nil
-	}
+	words := slices.DeleteFunc(fields, func(field string) bool { return strings.ContainsAny(field[:1], "-0123456789") })
+	return utf8.ValidString(line) && 2*len(words) > len(fields)
+}
+
+func (t *Trace) add(line string) error {
+	fields := strings.Fields(line)
 	if len(fields) < fieldCount {
-		return fmt.Errorf("%.40q is not a job of %d numbers with spaces between them; start a comment with a semicolon, and end a packed file's name in .gz", line, fieldCount)
+		return fmt.Errorf("%.40q is not a job of %d numbers with spaces between them; start a comment with a semicolon, and end a packed file's name in .gz or .zip", line, fieldCount)
 	}
 	var values [fieldCount]float64
 	for _, i := range []int{submitField, runField, processorsField, requestedField, userField, partitionField} {

@@ -29,13 +29,17 @@ func packed(text string) string {
 	return b.String()
 }
 
-func load(t *testing.T, name, text string) (*Trace, error) {
+func saved(t *testing.T, name, text string) string {
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Load(path)
+	return path
 }
+
+func load(t *testing.T, name, text string) (*Trace, error) { return Load(saved(t, name, text)) }
+
+const columnNames = "Job  Submit time (s)  Wait  Run  CPUs  field6 ...\n"
 
 func TestTracesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
@@ -43,6 +47,8 @@ func TestTracesAsPeopleSaveThem(t *testing.T) {
 		"windows.swf":   "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
 		"tabs.swf":      strings.ReplaceAll(sample, " ", "\t "),
 		"blanks.swf":    strings.ReplaceAll(sample, "\n", " ; note\n\n  "),
+		"names.swf":     columnNames + sample,
+		"names2.swf":    strings.Replace(sample, "\n", "\n\n# "+columnNames, 1),
 		"unended.swf":   strings.TrimSpace(sample),
 		"packed.swf.GZ": packed(sample),
 	} {
@@ -58,6 +64,8 @@ func TestBadTracesNameTheFileAndTheCause(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"empty.swf", "; nothing\n", "no job"},
 		{"short.swf", sample + "5 40 -1 10\n", "line 6"},
+		{"joined.swf", sample + columnNames + sample, "line 6"},
+		{"slip.swf", "one 10 -1 60\n" + sample, "line 1"},
 		{"word.swf", strings.Replace(sample, "60.5", "1h", 1), "line 2: field 4"},
 		{"nan.swf", strings.Replace(sample, "60.5", "NaN", 1), "line 2: field 4"},
 		{"long.swf", strings.Repeat("1 ", 40_000), "line 1: longer"},
@@ -74,17 +82,20 @@ func TestBadTracesNameTheFileAndTheCause(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(sample)
+	f.Add(columnNames + sample)
 	f.Fuzz(func(t *testing.T, text string) {
-		trace, err := Read(strings.NewReader(text))
-		if err != nil {
-			return
-		}
-		last := 0.0
-		for _, job := range trace.Jobs {
-			if ok := job.Submit >= last && job.Run >= 0 && job.Run <= maxValue && job.Processors >= 1; !ok {
-				t.Fatalf("after a job at %v: %+v", last, job)
-			}
-			last = job.Submit
+		if trace, err := Read(strings.NewReader(text)); err == nil {
+			checkJobs(t, trace)
 		}
 	})
+}
+
+func checkJobs(t *testing.T, trace *Trace) {
+	last := 0.0
+	for _, job := range trace.Jobs {
+		if ok := job.Submit >= last && job.Run >= 0 && job.Run <= maxValue && job.Processors >= 1; !ok {
+			t.Fatalf("after a job at %v: %+v", last, job)
+		}
+		last = job.Submit
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -11,7 +12,11 @@ import (
 	"github.com/google/renameio/v2/maybe"
 )
 
-const roundVersion = 1
+const (
+	roundVersion = 1
+	// maxRoundBytes has room for 100,000 hosts with names of 80 characters.
+	maxRoundBytes = 8 << 20
+)
 
 // RoundFile has the hosts that an unfinished round of maintenance has done.
 type RoundFile struct {
@@ -22,13 +27,23 @@ type RoundFile struct {
 
 // OpenRoundFile reads the file, if there is one.
 func OpenRoundFile(path string) (*RoundFile, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &RoundFile{Version: roundVersion, path: path}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readRoundFile(path, file)
+}
+
+func readRoundFile(path string, in io.Reader) (*RoundFile, error) {
 	f := &RoundFile{path: path}
-	data, err := os.ReadFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		f.Version = roundVersion
+	switch data, err := io.ReadAll(io.LimitReader(in, maxRoundBytes+1)); {
 	case err != nil:
 		return nil, err
+	case len(data) > maxRoundBytes:
+		return nil, fmt.Errorf("%s is larger than %d MB, which is the limit of a round file; move it away to start afresh", path, maxRoundBytes>>20)
 	case json.Unmarshal(data, f) != nil || f.Version < 1:
 		return nil, fmt.Errorf("%s is not a round file, or it is damaged; move it away to start afresh", path)
 	case f.Version > roundVersion:

@@ -21,6 +21,13 @@ import (
 	"nova-crossfill/internal/study/bench/cputime"
 )
 
+const (
+	// maxTextBytes is for the table of optima, and for each instance.
+	maxTextBytes    = 1 << 20
+	maxArchiveBytes = 64 << 20 // once unpacked
+	maxInstanceVMs  = 100_000
+)
+
 // known is what has been published of one instance.
 type known struct {
 	name               string
@@ -110,9 +117,16 @@ func verify(hosts []crossfill.Host, vms []crossfill.Vector, result crossfill.Res
 
 // readKnown returns the instances whose optimum is known.
 func readKnown(name string) ([]known, error) {
-	text, err := os.ReadFile(name)
+	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxTextBytes+1))
+	if err != nil {
+		return nil, err
+	} else if len(text) > maxTextBytes {
+		return nil, fmt.Errorf("%s: larger than %d MB, which is the limit", name, maxTextBytes>>20)
 	}
 	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comma = '\t'
@@ -148,14 +162,23 @@ func readArchive(name string) (map[string]string, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	files, archive := map[string]string{}, tar.NewReader(unzipped)
-	for {
+	for total := 0; ; {
 		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return files, nil
-		}
-		text, readErr := io.ReadAll(archive)
-		if err = errors.Join(err, readErr); err != nil {
+		case err != nil:
 			return nil, fmt.Errorf("%s: %w", name, err)
+		case header.Size > maxTextBytes:
+			return nil, fmt.Errorf("%s: %.80q is larger than %d MB, which is the limit", name, header.Name, maxTextBytes>>20)
+		}
+		text, err := io.ReadAll(archive)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		const block = 512 // what even an empty file takes in an archive
+		if total += block + len(header.Name) + len(text); total > maxArchiveBytes {
+			return nil, fmt.Errorf("%s: larger than %d MB once unpacked, which is the limit", name, maxArchiveBytes>>20)
 		}
 		files[path.Base(header.Name)] = string(text)
 	}
@@ -182,6 +205,9 @@ func parseVBP(text string) ([]crossfill.Host, []crossfill.Vector, error) {
 	}
 	var vms []crossfill.Vector
 	for line := range slices.Chunk(rest, dims+1) {
+		if len(vms)+int(line[dims]) > maxInstanceVMs {
+			return nil, nil, fmt.Errorf("it has more than %d VMs, which is the limit", maxInstanceVMs)
+		}
 		vms = append(vms, slices.Repeat([]crossfill.Vector{line[:dims]}, int(line[dims]))...)
 	}
 	return slices.Repeat([]crossfill.Host{{Limit: bin}}, len(vms)), vms, nil

@@ -146,7 +146,7 @@ func (f *compareFlags) scenarios() (scenarios []*sim.Scenario, source string, er
 	case f.hosts == "" || f.vms == "":
 		return nil, "", errors.New("give both --hosts and --vms, or --generate, or nothing for the built-in example")
 	}
-	s, err := sim.Load(f.hosts, f.vms)
+	s, err := sim.LoadFiles(f.paths())
 	return []*sim.Scenario{s}, "from " + filepath.Base(f.vms) + " and " + filepath.Base(f.hosts), err
 }
 

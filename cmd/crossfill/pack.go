@@ -8,6 +8,7 @@ import (
 
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/study/sheet"
 	"nova-crossfill/internal/study/sim"
 )
 
@@ -16,6 +17,12 @@ disk_gb, bandwidth_mbps and resource classes such as VGPU. Hosts may have
 cpu_allocation_ratio, ram_allocation_ratio, reserved_ram_mb, site, traits and
 aggregates. VMs may have arrive_s, leave_s, group, group_policy, zone, project,
 flavor, traits, extra_specs and host.
+
+The OpenStack client's lists can be used as they are:
+  --hosts    openstack --os-compute-api-version 2.87 hypervisor list --long -f csv
+  --vms      openstack server list --all-projects --long -f csv
+  --flavors  openstack flavor list --all --long -f csv
+A flavor list as --vms is one VM of each flavor.
 
 Policies:
   ram        nova's RAM weigher alone
@@ -27,15 +34,23 @@ Policies:
 
 // scenarioFlags are those that pack and compare share.
 type scenarioFlags struct {
-	hosts, vms string
-	q          float64
+	hosts, vms, flavors string
+	q                   float64
+}
+
+func (f *scenarioFlags) paths() sheet.Files {
+	return sheet.Files{Hosts: f.hosts, VMs: f.vms, Flavors: f.flavors}
 }
 
 func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.hosts, "hosts", "", "the hosts, as a CSV `file`")
 	cmd.Flags().StringVar(&f.vms, "vms", "", "the VMs, as a CSV `file`")
+	cmd.Flags().StringVar(&f.flavors, "flavors", "", "the sizes for --vms if that is from 'openstack server list', as a CSV `file` from 'openstack flavor list'")
 	cmd.Flags().Float64Var(&f.q, "q", 1, "the `share` of a host that crossfill and batch fill before they prefer others")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.flavors != "" && f.vms == "" {
+			return errors.New("--flavors gives the sizes of a server list: give that list as --vms")
+		}
 		if !option.ValidQ(f.q) {
 			return fmt.Errorf("--q is %v: use a share above 0 and at most 1, such as 0.9", f.q)
 		}
@@ -89,7 +104,7 @@ func newPack() *cobra.Command {
 				return err
 			}
 		}
-		scenario, err := sim.Load(files.hosts, files.vms)
+		scenario, err := sim.LoadFiles(files.paths())
 		if err != nil {
 			return err
 		}

@@ -74,7 +74,7 @@ func asPlanner(cmd *cobra.Command, work func(ctx context.Context, p *planning, a
 			return errors.New("give both --hosts and --vms, or neither for the cloud of nova.conf")
 		}
 		p.look = func(context.Context, []string) (c *moves.Cloud, err error) {
-			if c, p.notes, err = sim.LoadCloud(p.files.hosts, p.files.vms); err == nil {
+			if c, p.notes, err = sim.LoadCloud(p.files.paths()); err == nil {
 				c.Packing.Q = p.files.q
 			}
 			return c, err

@@ -44,10 +44,11 @@ func TestSnapshotsReadBackAsTheCloudWas(t *testing.T) {
 		}
 	}
 	for _, dir := range []string{named, anonymous, "testdata/version1", "testdata/version2"} {
-		hosts, vms, notes, err := sheet.ReadBoth(filepath.Join(dir, "hosts.csv"), filepath.Join(dir, "vms.csv"))
-		if err != nil || len(notes) > 0 {
-			t.Fatal(notes, err)
+		read, err := sheet.Files{Hosts: filepath.Join(dir, "hosts.csv"), VMs: filepath.Join(dir, "vms.csv")}.ForReplay()
+		if err != nil || len(read.Notes) > 0 {
+			t.Fatal(read, err)
 		}
+		hosts, vms := read.Hosts, read.VMs
 		got := []any{hosts[0].Capacity()[:3], hosts[1].Capacity()[:3], vms[0].Demand[:3], vms[0].Leave, vms[1].Arrive, vms[1].Leave}
 		want := []any{model.Resources{112, 97536, 990}, model.Resources{120, 98304, 1000}, model.Resources{1, 512, 10}, 1.0, 60.0, math.Inf(1)}
 		if diff := cmp.Diff(want, got); diff != "" {

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 const (
 	maxTitleRows = 20
 	maxClasses   = 32
+	maxColumns   = 16_384 // a spreadsheet's limit
 )
 
 var (
@@ -28,17 +30,25 @@ var (
 // header says where each column is.
 type header struct {
 	kind
-	index     map[string]int
+	// listing is nil for a file with our own columns.
+	listing *listing
+	index   map[string]int
+	// nameColumn has a text that no two rows share.
+	nameColumn string
+	// titles are the columns' names before a listing's are translated.
+	titles    []string
 	resources []resourceColumn
 	width     int
 	// decimalComma is set where commas do not separate cells, as in the locales that write 1,5.
 	decimalComma bool
 
-	repeats
+	*repeats
 	groups groupList
 	// ignored has the columns that mean nothing here, and faults the first fault of each rule that was passed over.
 	ignored []string
 	faults  map[string]error
+	// tally counts the rows of a listing that the user should hear of.
+	tally map[string]int
 }
 
 type resourceColumn struct {
@@ -46,43 +56,81 @@ type resourceColumn struct {
 	class model.Class
 }
 
-// findHeader returns a reader that stands below the header: of the first rows,
-// the one that has most of the required columns under some separator.
-func findHeader(data []byte, k kind) (*csv.Reader, *header, error) {
-	missing, line := required, 0
+// readHeader returns a reader that stands below the header.
+func readHeader(in io.Reader, k kind) (*records, *header, error) {
+	start, all, err := text(in)
+	if err != nil {
+		return nil, nil, err
+	}
+	separator, titles, err := findHeader(start)
+	if err != nil {
+		return nil, nil, err
+	}
+	records := newRecords(all, separator)
+	for range titles {
+		_, _ = records.next() // findHeader has seen these.
+	}
+	cells, err := records.next()
+	if err != nil {
+		return nil, nil, err
+	}
+	h, err := newHeader(columnNames(cells), k)
+	if err != nil {
+		return nil, nil, fmt.Errorf("line %d: %w", records.line, err)
+	}
+	h.decimalComma = separator != ','
+	return records, h, nil
+}
+
+// findHeader looks for the first row that is a header under some separator, and counts the rows above it.
+// If there is none, the error is about the row that comes closest.
+func findHeader(start []byte) (separator rune, titles int, err error) {
+	closest := len(required)
+	err = errors.New("line 1: no header: start the file with name,vcpus,ram_mb, separated by commas, semicolons or tabs")
+	if bytes.HasPrefix(start, []byte("+--")) {
+		err = errors.New("line 1: this is a table for the screen: add -f csv to the openstack command")
+	}
 	for _, separator := range ",;\t" {
-		records := newReader(data, separator)
-		for rows := 0; rows <= maxTitleRows; {
-			cells, err := records.Read()
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if err == nil && blank(cells) {
+		records := newRecords(bytes.NewReader(start), separator)
+		for titles := range maxTitleRows + 1 {
+			cells, fault := records.next()
+			switch _, malformed := errors.AsType[*csv.ParseError](fault); {
+			case malformed || errors.Is(fault, io.EOF): // a title need not be good CSV
 				continue
-			}
-			if rows++; err != nil { // a title need not be good CSV
-				continue
+			case fault != nil:
+				return 0, 0, fault
+			case len(cells) > maxColumns:
+				return 0, 0, fmt.Errorf("line %d: more than %d columns, which is the limit", records.line, maxColumns)
 			}
 			names := columnNames(cells)
-			lacks := slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(names, name) })
-			if len(lacks) < len(missing) {
-				missing = lacks
-				line, _ = records.FieldPos(0)
-			}
-			if len(missing) == 0 {
-				h, err := newHeader(names, k)
-				if err != nil {
-					return nil, nil, fmt.Errorf("line %d: %w", line, err)
-				}
-				h.decimalComma = separator != ','
-				return records, h, nil
+			if missing := lacking(names); len(missing) == 0 || listingOf(names) != nil {
+				return separator, titles, nil
+			} else if len(missing) < closest {
+				closest, err = len(missing), incomplete(records.line, names)
 			}
 		}
 	}
-	if line == 0 {
-		return nil, nil, errors.New("line 1: no header: start the file with name,vcpus,ram_mb, separated by commas, semicolons or tabs")
+	return 0, 0, err
+}
+
+func lacking(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(names, name) })
+}
+
+func incomplete(line int, names []string) error {
+	cure := ""
+	if hasAny(names, "ram") && !hasAny(names, "ram_mb") {
+		cure = "; if the column ram is in MB, call it ram_mb"
 	}
-	return nil, nil, fmt.Errorf("line %d: the header has no column %s", line, strings.Join(missing, " or "))
+	return fmt.Errorf("line %d: the header has no column %s%s", line, strings.Join(lacking(names), " or "), cure)
+}
+
+// title is what the file calls one of our columns.
+func (h *header) title(column string) string {
+	if i, has := h.index[column]; has && h.listing != nil {
+		return h.titles[i]
+	}
+	return column
 }
 
 // columnNames reads "RAM (MB)" as ram_mb.
@@ -101,13 +149,24 @@ func columnNames(cells []string) []string {
 func newHeader(names []string, k kind) (*header, error) {
 	h := &header{
 		kind: k, index: map[string]int{}, width: len(names), repeats: newRepeats(), groups: groupList{}, faults: map[string]error{},
+		listing: listingOf(names), titles: slices.Clone(names), nameColumn: "name", tally: map[string]int{},
 		resources: []resourceColumn{{"vcpus", model.VCPU}, {"ram_mb", model.MemoryMB}, {"disk_gb", model.DiskGB}, {"bandwidth_mbps", model.Bandwidth}},
 	}
 	known := slices.Concat(required, shared, k.optional)
+	var listed []string
+	if h.listing != nil {
+		if err := h.listing.translate(names, k); err != nil {
+			return nil, err
+		}
+		listed = h.listing.read
+	}
+	if h.listing == serverList && hasAny(names, "id") {
+		h.nameColumn = "id"
+	}
 	for i, name := range names {
 		class := strings.ToUpper(name)
 		switch {
-		case slices.Contains(known, name):
+		case slices.Contains(known, name) || slices.Contains(listed, name):
 		case slices.Contains(k.rules, name) && !slices.Contains(names[:i], name):
 		case !model.IsPlacementClass(class):
 			// An inventory may have columns of its own, but a slip must not silently drop one of ours.

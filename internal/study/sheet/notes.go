@@ -33,13 +33,38 @@ func (h *header) tolerated(column string, fault error) error {
 }
 
 func (h *header) notes(file string) (notes []string) {
-	if len(h.ignored) > 0 {
+	if h.listing == hypervisorList {
+		notes = append(notes, h.hypervisorNotes(file)...)
+	}
+	for _, count := range h.tallied() {
+		notes = append(notes, file+": "+count)
+	}
+	if len(h.ignored) > 0 && h.lenient {
 		notes = append(notes, fmt.Sprintf("The replay cannot model these columns of %s, and leaves them out: %s.", file, Listed(h.ignored)))
 	}
 	for _, column := range slices.Sorted(maps.Keys(h.faults)) {
 		notes = append(notes, fmt.Sprintf("%s: %v. That cell is left out, and so is any other like it.", file, h.faults[column]))
 	}
 	return notes
+}
+
+// hypervisorNotes names what matters to a placement and is not in the list, unless the user has added it.
+func (h *header) hypervisorNotes(file string) []string {
+	absent := slices.DeleteFunc([]string{"cpu_allocation_ratio", "ram_allocation_ratio", "reserved_ram_mb", "site", "traits"}, func(column string) bool {
+		_, has := h.index[column]
+		return has
+	})
+	if len(absent) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s has no %s. A missing ratio counts as 1. Add those columns, or use `crossfill snapshot`.", file, strings.Join(absent, ", "))}
+}
+
+func (h *header) tallied() (counts []string) {
+	for _, what := range slices.Sorted(maps.Keys(h.tally)) {
+		counts = append(counts, fmt.Sprintf("%s: %d.", what, h.tally[what]))
+	}
+	return counts
 }
 
 // Listed quotes names from a file, up to a number that a person would read.

@@ -24,7 +24,7 @@ type row struct {
 
 func (r *row) fail(column, problem string) {
 	if r.err == nil {
-		r.err = fmt.Errorf("line %d: %s %.40q %s", r.line, column, r.text(column), problem)
+		r.err = fmt.Errorf("line %d: %s %.40q %s", r.line, r.title(column), r.text(column), problem)
 	}
 }
 
@@ -41,18 +41,18 @@ func (r *row) name() string {
 	if len(r.cells) > r.width && !blank(r.cells[r.width:]) {
 		r.err = fmt.Errorf("line %d: %d cells under a header of %d: quote a cell that holds the separator", r.line, len(r.cells), r.width)
 	}
-	for _, column := range required {
-		if r.text(column) == "" {
-			r.fail(column, "must not be empty")
-		}
-	}
-	if totals.MatchString(r.text("name")) {
-		r.fail("name", "looks like a row of totals: delete the row, or rename it")
-	}
-	if utf8.RuneCountInString(r.text("name")) > maxName {
+	name := r.text(r.nameColumn)
+	switch {
+	case name == "" && totals.MatchString(strings.TrimSpace(r.cells[0])):
+		r.fail(r.nameColumn, "is empty in what looks like a row of totals: delete the row")
+	case name == "":
+		r.fail(r.nameColumn, "must not be empty")
+	case totals.MatchString(name):
+		r.fail(r.nameColumn, "looks like a row of totals: delete the row, or rename it")
+	case utf8.RuneCountInString(r.text("name")) > maxName:
 		r.fail("name", fmt.Sprintf("is longer than %d characters", maxName))
 	}
-	return r.text("name")
+	return name
 }
 
 // grouped matches 2,048 and 2.048, which mean either 2048 or about 2.
@@ -101,6 +101,16 @@ func (r *row) whole(column string, fallback int64) int64 {
 		r.fail(column, "is not a whole number")
 	}
 	return int64(x)
+}
+
+// sizes is resources for a row that must have its own.
+func (r *row) sizes() model.Resources {
+	for _, column := range []string{"vcpus", "ram_mb"} {
+		if r.text(column) == "" {
+			r.fail(column, "must not be empty")
+		}
+	}
+	return r.resources()
 }
 
 func (r *row) resources() model.Resources {

@@ -46,14 +46,32 @@ func (r *row) traits() (set model.Set) {
 	return set
 }
 
+// maxEntries bounds what repeats keeps, which takes far more memory than its text.
+const maxEntries = 2_000_000
+
 // repeats reads the cells that many rows repeat, once each.
 type repeats struct {
-	specs       func(string) *map[string]string
-	memberships func(string) *model.Membership
+	specs, properties func(string) *map[string]string
+	memberships       func(string) *model.Membership
+	entries           int
 }
 
-func newRepeats() repeats {
-	return repeats{model.Memo(parseSpecs), model.Memo(parseAggregates)}
+func newRepeats() *repeats {
+	r := &repeats{}
+	counted := func(specs *map[string]string) *map[string]string {
+		r.entries += len(Needs{specs: specs}.ExtraSpecs())
+		return specs
+	}
+	r.specs = model.Memo(func(cell string) *map[string]string { return counted(parseSpecs(cell)) })
+	r.properties = model.Memo(func(cell string) *map[string]string { return counted(parseProperties(cell)) })
+	r.memberships = model.Memo(func(cell string) *model.Membership {
+		m := parseAggregates(cell)
+		for _, a := range m.All() {
+			r.entries += 1 + len(a.Metadata)
+		}
+		return m
+	})
+	return r
 }
 
 func parseSpecs(cell string) *map[string]string {
@@ -102,13 +120,14 @@ func (r *row) aggregates() (m *model.Membership) {
 
 func (r *row) pinned() (no bool) {
 	r.rule("movable", func() {
-		switch strings.ToLower(r.text("movable")) {
-		case "no", "n", "false", "0":
-			no = true
-		case "yes", "y", "true", "1":
-		default:
+		cell := r.text("movable")
+		if no = saysNo(cell); !no && !slices.Contains([]string{"yes", "y", "true", "1"}, strings.ToLower(cell)) {
 			r.fail("movable", "is not yes or no")
 		}
 	})
 	return no
+}
+
+func saysNo(word string) bool {
+	return slices.Contains([]string{"no", "n", "false", "off", "0"}, strings.ToLower(word))
 }

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -15,17 +14,13 @@ import (
 
 // LoadCloud reads a cloud as it stands from a hosts file, and a VMs file that gives each VM's host.
 // The notes say what the files leave unknown.
-func LoadCloud(hostsPath, vmsPath string) (c *moves.Cloud, notes []string, err error) {
-	hosts, err := sheet.ReadHosts(hostsPath)
+func LoadCloud(files sheet.Files) (*moves.Cloud, []string, error) {
+	read, err := files.ForPlan()
 	if err != nil {
-		return nil, nil, fmt.Errorf("hosts: %w", err)
+		return nil, nil, err
 	}
-	vms, err := sheet.ReadRunning(vmsPath, hosts)
-	if err != nil {
-		return nil, nil, fmt.Errorf("VMs: %w", err)
-	}
-	c, notes = NewCloud(hosts, vms)
-	return c, notes, nil
+	c, notes := NewCloud(read.Hosts, read.VMs)
+	return c, append(read.Notes, notes...), nil
 }
 
 // NewCloud puts each VM on its host, which must be one of the hosts. A VM is bound to its host's site.

@@ -97,12 +97,17 @@ func (s *Scenario) setSizes() {
 
 // Load reads a scenario from a hosts file and a VMs file.
 func Load(hostsPath, vmsPath string) (*Scenario, error) {
-	hosts, vms, notes, err := sheet.ReadBoth(hostsPath, vmsPath)
+	return LoadFiles(sheet.Files{Hosts: hostsPath, VMs: vmsPath})
+}
+
+// LoadFiles is Load for files that may include flavors.
+func LoadFiles(files sheet.Files) (*Scenario, error) {
+	read, err := files.ForReplay()
 	if err != nil {
 		return nil, err
 	}
-	s := New(hosts, vms)
-	s.hostsPath, s.vmsPath, s.notes = hostsPath, vmsPath, append(notes, s.notes...)
+	s := New(read.Hosts, read.VMs)
+	s.hostsPath, s.vmsPath, s.notes = files.Hosts, files.VMs, append(read.Notes, s.notes...)
 	return s, nil
 }
 

@@ -1,0 +1,119 @@
+package sheet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// listing is a CSV that the OpenStack client prints. A user may add any of our own columns to it.
+type listing struct {
+	what, flag, command string
+	// marks are columns of which any one tells this listing from other files.
+	marks []string
+	// ours has our name for each column that goes by another.
+	ours map[string]string
+	// required replaces our own required columns. Each entry has its alternatives.
+	required [][]string
+	// read are columns that only this listing has, and unused those that say nothing of where a server fits.
+	read, unused []string
+}
+
+var (
+	hypervisorList = &listing{
+		what: "a hypervisor list", flag: "--hosts",
+		// From microversion 2.88 on, nova gives no sizes.
+		command:  "openstack --os-compute-api-version 2.87 hypervisor list --long -f csv",
+		marks:    []string{"hypervisor_hostname"},
+		ours:     map[string]string{"hypervisor_hostname": "name", "memory_mb": "ram_mb"},
+		required: [][]string{{"vcpus"}, {"ram_mb"}},
+		read:     []string{"hypervisor_type", "state"},
+		unused:   []string{"id", "host_ip", "vcpus_used", "memory_mb_used"},
+	}
+	flavorList = &listing{
+		what: "a flavor list", flag: "--flavors or --vms",
+		command: "openstack flavor list --all --long -f csv",
+		// RAM is no mark: in a file of someone's own, it may be in GB.
+		marks:    []string{"ephemeral", "is_public", "rxtx_factor"},
+		ours:     map[string]string{"ram": "ram_mb", "disk": "disk_gb"},
+		required: [][]string{{"name"}, {"vcpus"}, {"ram_mb"}},
+		read:     []string{"id", "ephemeral", "swap", "properties"},
+		unused:   []string{"is_public", "rxtx_factor"},
+	}
+	serverList = &listing{
+		what: "a server list", flag: "--vms",
+		command:  "openstack server list --all-projects --long -f csv",
+		marks:    []string{"flavor", "flavor_name", "flavor_id", "networks", "power_state"},
+		ours:     map[string]string{"flavor_name": "flavor", "image_name": "image", "project_id": "project"},
+		required: [][]string{{"name", "id"}, {"flavor", "flavor_id"}},
+		read:     []string{"id", "status", "image", "flavor_id", "pinned_availability_zone", "properties"},
+		unused:   []string{"task_state", "power_state", "networks", "image_id", "availability_zone", "host_status", "user_id", "created_at", "security_groups"},
+	}
+)
+
+// listingOf returns nil for a header of our own, or for a row that is no header.
+func listingOf(names []string) *listing {
+	switch {
+	case len(lacking(names)) == 0:
+		return nil
+	case hasAny(names, hypervisorList.marks...):
+		return hypervisorList
+	case hasAny(names, flavorList.marks...) && hasAny(names, "name", "ram"):
+		return flavorList
+	case hasAny(names, serverList.marks...) && hasAny(names, "name", "id") && !hasAny(names, "vcpus", "ram_mb"):
+		return serverList
+	}
+	return nil
+}
+
+func hasAny(names []string, wanted ...string) bool {
+	return slices.ContainsFunc(wanted, func(name string) bool { return slices.Contains(names, name) })
+}
+
+// translate gives the columns our names, and takes the names off those that are of no use.
+func (l *listing) translate(names []string, k kind) error {
+	if !slices.Contains(k.listings, l) {
+		return fmt.Errorf("this is %s, which has no %s: give it as %s", l.what, k.what, l.flag)
+	}
+	for i, name := range names {
+		if ours, differs := l.ours[name]; differs {
+			names[i] = ours
+		} else if slices.Contains(l.unused, name) {
+			names[i] = ""
+		}
+	}
+	for _, alternatives := range l.required {
+		if !hasAny(names, alternatives...) {
+			return l.lacks("no column " + l.theirs(alternatives[0]))
+		}
+	}
+	return nil
+}
+
+func (l *listing) theirs(column string) string {
+	for theirs, ours := range l.ours {
+		if ours == column {
+			return theirs
+		}
+	}
+	return column
+}
+
+func (l *listing) lacks(what string) error {
+	return fmt.Errorf("this is %s with %s: use `%s`", l.what, what, l.command)
+}
+
+// hypervisor returns nil for a node that takes no VMs.
+func hypervisor(r *row) func(name string) Host {
+	if strings.EqualFold(r.text("hypervisor_type"), "ironic") {
+		r.tally["Bare-metal nodes, which are left out"]++
+		return nil
+	}
+	if strings.EqualFold(r.text("state"), "down") {
+		r.tally["Hosts that are down, and count as up unless you delete their rows"]++
+	}
+	if r.text("vcpus")+r.text("ram_mb") == "" && r.err == nil {
+		r.err = fmt.Errorf("line %d: %w", r.line, hypervisorList.lacks("no sizes"))
+	}
+	return ownHost(r)
+}

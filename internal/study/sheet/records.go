@@ -1,0 +1,113 @@
+package sheet
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxBytes    = 256 << 20
+	maxRowBytes = 1 << 20
+)
+
+var (
+	errLargeFile = fmt.Errorf("the file is larger than %d MB, which is the limit", maxBytes>>20)
+	errLongRow   = fmt.Errorf("the row is longer than %d MB, which is the limit: check that this is a CSV file, and that each quote is closed", maxRowBytes>>20)
+	errNotText   = errors.New(`not UTF-8 text: save it as "CSV UTF-8"`)
+)
+
+// text returns the file as UTF-8, and a copy of its start. A byte-order mark may say that it is UTF-16.
+func text(in io.Reader) (start []byte, all io.Reader, err error) {
+	decoded := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	if start, err = io.ReadAll(io.LimitReader(decoded, maxRowBytes+1)); err != nil {
+		return nil, nil, err
+	}
+	all = io.MultiReader(bytes.NewReader(start), decoded)
+	if bytes.IndexByte(start, '\n') < 0 {
+		return bytes.ReplaceAll(start, []byte("\r"), []byte("\n")), macLines{all}, nil
+	}
+	return start, all, nil
+}
+
+// macLines is for "CSV (Macintosh)": encoding/csv knows CRLF, but not a lone CR.
+type macLines struct{ io.Reader }
+
+func (m macLines) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
+}
+
+// records reads rows of a bounded size. A bound on lines would not do, since a quoted cell carries a row on to the next line.
+type records struct {
+	csv *csv.Reader
+	in  *rationed
+	// line is where the last row began.
+	line int
+}
+
+func newRecords(in io.Reader, separator rune) *records {
+	r := &records{in: &rationed{Reader: in}}
+	r.csv = csv.NewReader(r.in)
+	r.csv.Comma = separator
+	r.csv.FieldsPerRecord = -1
+	r.csv.TrimLeadingSpace = separator != '\t' // it would swallow empty cells
+	r.csv.ReuseRecord = true
+	return r
+}
+
+// next returns the next row that is not blank, or io.EOF.
+func (r *records) next() ([]string, error) {
+	for {
+		r.in.stop = r.csv.InputOffset() + maxRowBytes
+		cells, err := r.csv.Read()
+		if len(cells) > 0 {
+			r.line, _ = r.csv.FieldPos(0)
+		}
+		switch {
+		case errors.Is(err, errLargeFile):
+			return nil, err
+		case errors.Is(err, errLongRow) && len(cells) == 0: // encoding/csv has no position until a cell has ended
+			return nil, fmt.Errorf("below line %d: %w", r.line, err)
+		case errors.Is(err, errLongRow):
+			return nil, fmt.Errorf("line %d: %w", r.line, err)
+		case slices.ContainsFunc(cells, notText):
+			return nil, fmt.Errorf("line %d: %w", r.line, errNotText)
+		case err != nil || !blank(cells):
+			return cells, err
+		}
+	}
+}
+
+func notText(cell string) bool { return !utf8.ValidString(cell) || strings.Contains(cell, "\x00") }
+
+func blank(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
+
+// rationed fails once it has read past the offset stop, or past the limit of a file.
+type rationed struct {
+	io.Reader
+	offset, stop int64
+}
+
+func (r *rationed) Read(p []byte) (int, error) {
+	switch {
+	case r.offset > maxBytes:
+		return 0, errLargeFile
+	case r.offset > r.stop:
+		return 0, errLongRow
+	}
+	n, err := r.Reader.Read(p[:min(int64(len(p)), r.stop+1-r.offset)])
+	r.offset += int64(n)
+	return n, err
+}

@@ -28,6 +28,7 @@ type consumer struct {
 func (c *consumer) run(ctx context.Context) error {
 	c.report(false)
 	defer c.bus.subscriptions.remove(c)
+	pauses := outagePauses()
 	for failures, first := 0, true; ; failures++ {
 		conn, err := c.bus.listening.get(ctx)
 		if err != nil {
@@ -39,6 +40,7 @@ func (c *consumer) run(ctx context.Context) error {
 		}
 		if err == nil {
 			failures, first = 0, false
+			pauses.Reset()
 			c.report(true)
 			c.subscribed()
 			err = c.drain(ctx, conn, deliveries)
@@ -48,7 +50,7 @@ func (c *consumer) run(ctx context.Context) error {
 		if ctx.Err() == nil && !conn.IsClosed() && worthLogging(failures) {
 			c.bus.log.Warnf("Not consuming from queue %s; trying again: %v", c.queue.name, err)
 		}
-		if !sleep(ctx, retryDelay(failures)) {
+		if !sleep(ctx, pauses.NextBackOff()) {
 			return context.Cause(ctx)
 		}
 	}

@@ -11,11 +11,6 @@ import (
 	rabbit "github.com/rabbitmq/amqp091-go"
 )
 
-const (
-	firstRetry   = 100 * time.Millisecond
-	slowestRetry = 5 * time.Second
-)
-
 // A link keeps one connection up, from its first use until the bus closes.
 type link struct {
 	bus       *Bus
@@ -88,7 +83,7 @@ func (l *link) set(conn *connection, err error) {
 func (l *link) run() {
 	defer close(l.done)
 	ctx, log, brokers := l.bus.life, l.bus.log, l.bus.config.Brokers
-	failures, troubled := 0, false
+	failures, troubled, pauses := 0, false, outagePauses()
 	for i := rand.IntN(len(brokers)); ; i++ {
 		broker := brokers[i%len(brokers)]
 		conn, err := l.bus.dial(ctx, broker, l.purpose, l.heartbeat)
@@ -96,6 +91,7 @@ func (l *link) run() {
 			if troubled {
 				log.Infof("Connected again for %s, to the broker at %s", l.purpose, broker.Address)
 			}
+			pauses.Reset()
 			failures, err = 0, l.hold(conn)
 		}
 		if ctx.Err() != nil {
@@ -103,12 +99,11 @@ func (l *link) run() {
 		}
 		troubled = true
 		l.set(nil, fmt.Errorf("%s: %w", broker.Address, err))
-		round := failures / len(brokers)
-		if worthLogging(round) {
+		if worthLogging(failures / len(brokers)) {
 			log.Errorf("No connection for %s to the broker at %s; trying again: %v", l.purpose, broker.Address, err)
 		}
 		if failures++; failures%len(brokers) == 0 {
-			sleep(ctx, retryDelay(round))
+			sleep(ctx, pauses.NextBackOff())
 		}
 	}
 }
@@ -130,11 +125,6 @@ func (l *link) hold(conn *connection) error {
 		conn.close()
 		return errClosed
 	}
-}
-
-func retryDelay(failures int) time.Duration {
-	delay := min(firstRetry<<min(failures, 10), slowestRetry)
-	return delay/2 + rand.N(delay/2)
 }
 
 // worthLogging keeps a long outage to about a line a minute.

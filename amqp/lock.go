@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -130,17 +130,20 @@ func (b *Bus) takeQueue(ctx context.Context, s *lockState) error {
 	if s.held != nil && s.held.ch.IsClosed() {
 		b.dropQueue(s)
 	}
-	for swept := time.Now(); s.held == nil; {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
+	if s.held != nil {
+		return nil
+	} else if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	swept := time.Now()
+	return retry(ctx, pausesUpTo(lockPoll, lockPoll), func() error {
 		conn, err := b.locking.get(ctx)
 		if err != nil {
-			return err
+			return backoff.Permanent(err)
 		}
 		switch s.held, err = b.config.takeLockQueue(conn, s.queue); {
 		case err == nil || isFinal(err):
-			return err
+			return backoff.Permanent(err)
 		case time.Since(swept) > lockSweep:
 			if sweep(conn, s.queue) {
 				sleep(ctx, lockSettle)
@@ -149,9 +152,8 @@ func (b *Bus) takeQueue(ctx context.Context, s *lockState) error {
 		case errors.Is(err, errTaken):
 			b.knock(ctx, s.queue)
 		}
-		sleep(ctx, lockPoll/2+rand.N(lockPoll/2))
-	}
-	return nil
+		return err
+	})
 }
 
 // sweep reports whether the name is free. The broker refuses it while a holder is alive.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cenkalti/backoff/v5"
 	rabbit "github.com/rabbitmq/amqp091-go"
 )
 
@@ -43,14 +44,15 @@ func newPublisher(l *link) *publisher {
 	return &publisher{l, make(chan struct{}, maxSenders), make(chan *sender, maxSenders)}
 }
 
-// send tries until the broker takes the message or refuses it for good.
-func (p *publisher) send(ctx context.Context, m parcel) error {
-	for failures := 0; ; failures++ {
-		err := p.try(ctx, m)
-		if err == nil || errors.Is(err, errNoQueue) || isFinal(err) || !sleep(ctx, retryDelay(failures)) {
-			return err
+// send tries until the broker takes the message or refuses it for good. The error is the last try's, even if ctx has ended.
+func (p *publisher) send(ctx context.Context, m parcel) (err error) {
+	_ = retry(ctx, outagePauses(), func() error {
+		if err = p.try(ctx, m); errors.Is(err, errNoQueue) || isFinal(err) {
+			return backoff.Permanent(err)
 		}
-	}
+		return err
+	})
+	return err
 }
 
 // isFinal reports a failure that waiting does not cure. A stream has no replica for a moment after a node's death.

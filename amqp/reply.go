@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/sirupsen/logrus"
 )
 
@@ -126,23 +127,28 @@ func (c *caller) deliver(body []byte) error {
 		ctx, cancel = context.WithDeadlineCause(ctx, c.givesUpAt(), errGone)
 		defer cancel()
 	}
-	for unsure := false; ; {
-		err := c.bus.publisher.try(ctx, c.parcel(body))
-		if err == nil {
-			c.bus.missing.found(c.queue)
-			return nil
+	var err error
+	unsure := false
+	_ = retry(ctx, backoff.NewConstantBackOff(replyRetryDelay), func() error {
+		if err != nil && endsSoon(ctx) {
+			return backoff.Permanent(err)
 		}
+		err = c.bus.publisher.try(ctx, c.parcel(body))
 		unsure = unsure || errors.Is(err, errUnconfirmed)
-		hopeless := isFinal(err) || errors.Is(err, errNoQueue) && c.bus.missing.since(c.queue, patience) >= patience
-		if !hopeless && sleep(ctx, replyRetryDelay) && !endsSoon(ctx) {
-			continue
+		if isFinal(err) || errors.Is(err, errNoQueue) && c.bus.missing.since(c.queue, patience) >= patience {
+			return backoff.Permanent(err)
 		}
-		if unsure && !errors.Is(err, errUnconfirmed) {
-			err = fmt.Errorf("%w, and then: %w", errUnconfirmed, err)
-		}
-		c.log().Errorf("Gave up on the reply to call %.40s, for queue %s: %v", c.id, c.queue, err)
 		return err
+	})
+	if err == nil {
+		c.bus.missing.found(c.queue)
+		return nil
 	}
+	if unsure && !errors.Is(err, errUnconfirmed) {
+		err = fmt.Errorf("%w, and then: %w", errUnconfirmed, err)
+	}
+	c.log().Errorf("Gave up on the reply to call %.40s, for queue %s: %v", c.id, c.queue, err)
+	return err
 }
 
 // endsSoon keeps a retry from being cut short, which would turn a reply that is

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"nova-crossfill/internal/core/model"
 )
 
@@ -64,27 +66,47 @@ func (c *Client) Allocate(ctx context.Context, consumers []model.Consumer) error
 		}
 		body[each.UUID] = consumer{taken, each.Mappings, each.ProjectID, each.UserID, each.Generation}
 	}
-	for try := 1; ; try++ {
-		err := c.do(ctx, call{method: http.MethodPost, path: "allocations", body: body, extraTime: time.Duration(len(body)-1) * timePerConsumer})
-		refusal, refused := errors.AsType[*Error](err)
-		switch {
-		case errors.Is(err, ErrUnavailable) && mayHaveArrived(err):
-			return fmt.Errorf("%w; %w", err, model.ErrInDoubt)
-		case !refused:
-			return err
-		case refusal.Code != "placement.concurrent_update":
-			// A provider that has been deleted gives a 400, and one that is full a 409.
-			if refusal.Status == http.StatusConflict || strings.Contains(refusal.Detail, "resource provider") {
-				return noRoom(refusal)
-			}
-			return err
-		case strings.Contains(refusal.Detail, "consumer generation conflict"):
-			return model.ErrConsumerChanged
-		case try == conflictTries:
-			return noRoom(refusal)
+	// Only a call may end the tries, so that the error always tells what became of the claim.
+	_, err := backoff.Retry(context.WithoutCancel(ctx), func() (struct{}, error) {
+		conflict, err := outcome(c.do(ctx, call{method: http.MethodPost, path: "allocations", body: body, extraTime: time.Duration(len(body)-1) * timePerConsumer}))
+		if conflict {
+			return struct{}{}, err
 		}
-		time.Sleep(rand.N(time.Duration(try) * 50 * time.Millisecond))
+		return struct{}{}, backoff.Permanent(err)
+	}, backoff.WithBackOff(&conflictPauses{}), backoff.WithMaxElapsedTime(0))
+	return err
+}
+
+// outcome puts the answer to a claim in the model's terms, and reports whether it lost a race that it may yet win.
+func outcome(answer error) (conflict bool, err error) {
+	switch refusal, refused := errors.AsType[*Error](answer); {
+	case errors.Is(answer, ErrUnavailable) && mayHaveArrived(answer):
+		return false, fmt.Errorf("%w; %w", answer, model.ErrInDoubt)
+	case !refused:
+		return false, answer
+	case refusal.Code != "placement.concurrent_update":
+		// A provider that has been deleted gives a 400, and one that is full a 409.
+		if refusal.Status == http.StatusConflict || strings.Contains(refusal.Detail, "resource provider") {
+			return false, noRoom(refusal)
+		}
+		return false, answer
+	case strings.Contains(refusal.Detail, "consumer generation conflict"):
+		return false, model.ErrConsumerChanged
+	default:
+		return true, noRoom(refusal)
 	}
+}
+
+// conflictPauses is a backoff.BackOff whose pauses are drawn from 0 up to 50 ms for each try so far.
+type conflictPauses struct{ tries int }
+
+func (p *conflictPauses) Reset() { p.tries = 0 }
+
+func (p *conflictPauses) NextBackOff() time.Duration {
+	if p.tries++; p.tries == conflictTries {
+		return backoff.Stop
+	}
+	return rand.N(time.Duration(p.tries) * 50 * time.Millisecond)
 }
 
 var culprit = regexp.MustCompile(`for '([^']+)' on resource provider '([^']+)'`)

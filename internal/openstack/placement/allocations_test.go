@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,6 +78,14 @@ func TestOnlyAProviderConflictIsRepeated(t *testing.T) {
 	}
 	if err := client.Allocate(t.Context(), oneClaim); !errors.Is(err, model.ErrConsumerChanged) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAConflictThatLastsMeansNoRoom(t *testing.T) {
+	lost := exchange{post, 409, conflict("placement.concurrent_update", "Inventory and/or allocations changed")}
+	err := scripted(t, slices.Repeat([]exchange{lost}, 6)...).Allocate(t.Context(), oneClaim)
+	if _, ok := errors.AsType[*model.NoRoomError](err); !ok {
+		t.Errorf("got %#v", err)
 	}
 }
 

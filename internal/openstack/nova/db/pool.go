@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/go-sql-driver/mysql"
 )
 
@@ -92,18 +93,15 @@ func (p *pool) each(ctx context.Context, query string, args, into []any, visit f
 
 // read asks again if the connection breaks before the first row. When a Galera node dies, the proxy
 // before it breaks every connection, new ones too, for the seconds that it takes to choose another.
-func (p *pool) read(ctx context.Context, query string, args []any) (*sql.Rows, error) {
-	for {
-		rows, err := p.QueryContext(ctx, query, args...)
-		if !errors.Is(err, mysql.ErrInvalidConn) {
-			return rows, err
-		}
-		select {
-		case <-time.After(failoverPause):
-		case <-ctx.Done():
+func (p *pool) read(ctx context.Context, query string, args []any) (rows *sql.Rows, err error) {
+	// The last query's error says more than that ctx has ended.
+	rows, _ = backoff.Retry(ctx, func() (*sql.Rows, error) {
+		if rows, err = p.QueryContext(ctx, query, args...); errors.Is(err, mysql.ErrInvalidConn) {
 			return nil, err
 		}
-	}
+		return rows, backoff.Permanent(err)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(failoverPause)), backoff.WithMaxElapsedTime(0))
+	return rows, err
 }
 
 // eachIn is each for a query whose one "IN (?)" stands for the whole list.

@@ -13,6 +13,7 @@ TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 GOLANGCI_LINT := $(TOOLS)-go/$(GOLANGCI_LINT_VERSION)/golangci-lint
 PROMTOOL := $(or $(shell command -v promtool),$(TOOLS)-debian/usr/bin/promtool)
+PROMETHEUS := $(or $(shell command -v prometheus),$(TOOLS)-debian/usr/bin/prometheus)
 NFPM := $(TOOLS)-go/$(NFPM_VERSION)/nfpm
 
 SOURCES = $(shell find . -type f -not -path './.git/*' -not -path './bin/*' -not -path './dist/*' -not -path './.*_cache/*')
@@ -33,7 +34,7 @@ build: ## Build bin/crossfill
 demo: basics ## Boot the same servers under the stock scheduler and under crossfill, in a lab
 	@$(THEN_LAB_DOWN) $(MAKE) -j2 lab bin/demo; bin/demo
 
-test: basics ## Run every check, and install what they need
+test: basics prometheus ## Run every check, and install what they need
 	@$(THEN_LAB_DOWN) $(MAKE) -j2 in-a-new-lab without-a-lab
 
 # The end-to-end tests take turns with one lab, which leaves a core for the rest.
@@ -74,7 +75,7 @@ unit: basics ## Run the tests that need no cloud
 lab: basics ## Start the lab and leave it running; `e2e/lab down` stops it
 	e2e/lab up
 
-e2e: ## Run the end-to-end tests in the running lab
+e2e: prometheus ## Run the end-to-end tests in the running lab
 	GORACE=atexit_sleep_ms=0 go test -race -tags lab -p 1 -count 1 -timeout 90m -v ./e2e/...
 
 .PHONY: bench-packing
@@ -93,7 +94,7 @@ real: basics ## Test on libvirt, DevStack, systemd, clusters and newer nova; tak
 package: $(NFPM) ## Build static binaries, .deb and .rpm packages and checksums in dist/
 	packaging/build $(NFPM)
 
-bench: lab-if-down ## Measure speed, load and memory beside the stock scheduler, in the lab; takes ONLY=Kinds and BEFORE=commit
+bench: lab-if-down prometheus ## Measure speed, load and memory beside the stock scheduler, in the lab; takes ONLY=Kinds and BEFORE=commit
 	go test -tags lab -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 90m ./e2e/bench -before '$(or $(BEFORE),$(LAST_RELEASE))'
 
 tempest: lab-if-down ## Run Tempest's compute tests under each scheduler, in the lab
@@ -116,11 +117,15 @@ bin/demo:
 $(GOLANGCI_LINT): | basics
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
+.PHONY: prometheus
+prometheus: $(PROMETHEUS)
+
 # Unpacked and not installed, which would set up a Prometheus server. Debian 13 has promtool apart.
-$(TOOLS)-debian/usr/bin/promtool:
+$(TOOLS)-debian/usr/bin/promtool $(TOOLS)-debian/usr/bin/prometheus &: | basics
 	.ci/apt-install >/dev/null
 	mkdir -p $(TOOLS)-debian
-	cd $(TOOLS)-debian && apt-get download -qq $$(apt-cache pkgnames promtool | grep -x promtool || echo prometheus) && dpkg -x ./*.deb . && rm ./*.deb
+	cd $(TOOLS)-debian && apt-get download -qq prometheus $$(apt-cache pkgnames promtool | grep -x promtool) && \
+	  for deb in ./*.deb; do dpkg -x "$$deb" .; done && rm ./*.deb
 
 script-linters:
 	@if command -v micromamba >/dev/null; then \

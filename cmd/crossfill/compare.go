@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -95,6 +96,9 @@ func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
 	if err == nil {
 		err = f.configure(scenarios)
 	}
+	if err == nil {
+		err = f.applyRules(scenarios...)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +130,7 @@ func (f *compareFlags) configure(scenarios []*sim.Scenario) error {
 	if err != nil {
 		return err
 	}
+	f.rules = cmp.Or(f.rules, settings.Site(config).File)
 	rules, leftOut, err := settings.ForReplay(config)
 	for _, s := range scenarios {
 		s.Configure(rules, leftOut)

@@ -8,6 +8,7 @@ import (
 
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/service/siterules"
 	"nova-crossfill/internal/study/sheet"
 	"nova-crossfill/internal/study/sim"
 )
@@ -34,8 +35,8 @@ Policies:
 
 // scenarioFlags are those that pack and compare share.
 type scenarioFlags struct {
-	hosts, vms, flavors string
-	q                   float64
+	hosts, vms, flavors, rules string
+	q                          float64
 }
 
 func (f *scenarioFlags) paths() sheet.Files {
@@ -46,6 +47,7 @@ func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.hosts, "hosts", "", "the hosts, as a CSV `file`")
 	cmd.Flags().StringVar(&f.vms, "vms", "", "the VMs, as a CSV `file`")
 	cmd.Flags().StringVar(&f.flavors, "flavors", "", "the sizes for --vms if that is from 'openstack server list', as a CSV `file` from 'openstack flavor list'")
+	cmd.Flags().StringVar(&f.rules, "rules", "", "a `file` of the site's own rules, as in [crossfill] rules_file")
 	cmd.Flags().Float64Var(&f.q, "q", 1, "the `share` of a host that crossfill and batch fill before they prefer others")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if f.flavors != "" && f.vms == "" {
@@ -56,6 +58,21 @@ func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 		}
 		return nil
 	}
+}
+
+// applyRules has the scenarios obey --rules.
+func (f *scenarioFlags) applyRules(scenarios ...*sim.Scenario) error {
+	if f.rules == "" {
+		return nil
+	}
+	file, err := siterules.ReadFile(f.rules)
+	if err != nil {
+		return err
+	}
+	for _, s := range scenarios {
+		s.UseRules(file)
+	}
+	return nil
 }
 
 // budgetFlags let a replay consolidate.
@@ -109,7 +126,7 @@ func newPack() *cobra.Command {
 			return err
 		}
 		scenario.Q = files.q
-		if err := budget.giveTo(scenario); err != nil {
+		if err := errors.Join(budget.giveTo(scenario), files.applyRules(scenario)); err != nil {
 			return err
 		}
 		progress := report.NewProgress(cmd.ErrOrStderr(), "placing", len(scenario.VMs))

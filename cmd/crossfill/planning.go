@@ -17,10 +17,10 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
-	"nova-crossfill/internal/openstack/oslolog"
+	"nova-crossfill/internal/core/site"
 	"nova-crossfill/internal/operator/mover"
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/service/scheduler"
+	"nova-crossfill/internal/service/siterules"
 	"nova-crossfill/internal/study/sim"
 	"nova-crossfill/internal/tenant/cloud"
 )
@@ -43,6 +43,8 @@ type planning struct {
 	// look reads the cloud. With --apply, it waits for what nova is doing on the hosts.
 	look  func(ctx context.Context, hosts []string) (*moves.Cloud, error)
 	notes []string
+	// site is that of the last look.
+	site *site.Latch
 	// reasons has the reason of each host that is disabled.
 	reasons map[string]string
 	// mover is nil without --apply.
@@ -64,8 +66,8 @@ func asPlanner(cmd *cobra.Command, work func(ctx context.Context, p *planning, a
 		switch l := p.limits; {
 		case l.Parallel < 1 || l.PerHost < 1 || l.Timeout <= 0 || l.HostTimeout <= 0:
 			return errors.New("--parallel, --per-host and the timeouts must be above 0")
-		case p.files.hosts == "" && p.files.vms == "" && cmd.Flags().Changed("q"):
-			return errors.New("--q is for files; a cloud's q is in nova.conf")
+		case p.files.hosts == "" && p.files.vms == "" && (cmd.Flags().Changed("q") || p.files.rules != ""):
+			return errors.New("--q and --rules are for files; a cloud's q and rules_file are in nova.conf")
 		case p.files.hosts == "" && p.files.vms == "":
 			return onCloud(cmd, args)
 		case p.apply:
@@ -73,15 +75,26 @@ func asPlanner(cmd *cobra.Command, work func(ctx context.Context, p *planning, a
 		case p.files.hosts == "" || p.files.vms == "":
 			return errors.New("give both --hosts and --vms, or neither for the cloud of nova.conf")
 		}
-		p.look = func(context.Context, []string) (c *moves.Cloud, err error) {
-			if c, p.notes, err = sim.LoadCloud(p.files.paths()); err == nil {
-				c.Packing.Q = p.files.q
-			}
-			return c, err
-		}
+		p.look = p.readFiles
 		return work(cmd.Context(), p, args)
 	}
 	return p
+}
+
+func (p *planning) readFiles(context.Context, []string) (c *moves.Cloud, err error) {
+	if c, p.notes, err = sim.LoadCloud(p.files.paths()); err != nil {
+		return nil, err
+	}
+	if c.Packing.Q = p.files.q; p.files.rules == "" {
+		return c, nil
+	}
+	file, err := siterules.ReadFile(p.files.rules)
+	if err != nil {
+		return nil, err
+	}
+	p.site, p.notes = site.NewLatch([]site.Rules{sim.OnFiles(file, c.DefaultZone)}), append(p.notes, sim.RulesNote)
+	c.Site = p.site
+	return c, nil
 }
 
 // applies gives the command --apply.
@@ -110,11 +123,17 @@ func (p *planning) waitsForHosts(cmd *cobra.Command) {
 const lockPatience = 3 * time.Second
 
 func (p *planning) onCloud(ctx context.Context, o *operator, work func(context.Context) error) (err error) {
-	service := scheduler.New(o.Cloud, o.options, oslolog.Silent())
+	service, err := o.newService(ctx)
+	if err != nil {
+		return err
+	}
 	read := func(ctx context.Context) (*moves.Cloud, error) {
+		if err := p.site.Failure(); err != nil {
+			return nil, err
+		}
 		c, err := service.ReadForMoves(ctx)
 		if err == nil {
-			c.Cold, c.AnyCPU = p.cold, p.anyCPU
+			c.Cold, c.AnyCPU, p.site = p.cold, p.anyCPU, c.Site
 		}
 		return c, err
 	}
@@ -150,7 +169,7 @@ func (p *planning) onCloud(ctx context.Context, o *operator, work func(context.C
 	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted; nova will finish the moves that have begun. Run the same command again to go on")
 	}
-	return err
+	return cmp.Or(p.site.Failure(), err)
 }
 
 func (p *planning) nova(ctx context.Context, o *operator) (mover.Nova, error) {
@@ -170,6 +189,9 @@ func (p *planning) nova(ctx context.Context, o *operator) (mover.Nova, error) {
 
 // print shows a plan. page may be nil.
 func (p *planning) print(table report.Table, document any, page func(report.Table) *report.Page) error {
+	if err := p.site.Failure(); err != nil {
+		return err
+	}
 	if err := p.format.Print(p.stdout, table, document); err != nil || p.html == "" {
 		return err
 	}

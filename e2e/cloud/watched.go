@@ -10,12 +10,18 @@ import (
 // StartWatched is StartCrossfill with the metrics on a free port.
 func (c *Cloud) StartWatched(conf string) *Scheduler {
 	c.t.Helper()
+	address := c.freeAddress()
+	s := c.StartCrossfill(conf + "\n[crossfill]\nmetrics_address = " + address)
+	s.address = address
+	return s
+}
+
+func (c *Cloud) freeAddress() string {
+	c.t.Helper()
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	c.must(err)
 	c.must(free.Close())
-	s := c.StartCrossfill(conf + "\n[crossfill]\nmetrics_address = " + free.Addr().String())
-	s.address = free.Addr().String()
-	return s
+	return free.Addr().String()
 }
 
 // Get returns the text at /readyz, /healthz or /metrics.

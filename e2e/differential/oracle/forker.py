@@ -10,7 +10,6 @@ import json
 import os
 import signal
 import sys
-import traceback
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -37,13 +36,7 @@ def become_helper(caller: int) -> None:
     for fd, mode in enumerate([os.O_RDONLY, os.O_WRONLY, os.O_WRONLY]):
         os.dup2(os.open(f"/proc/{caller}/fd/{fd}", mode), fd)
     sys.stdin = open(0)
-    try:
-        exec(Path(f"/proc/{caller}/cmdline").read_text().split("\0")[-2], {})
-    except BaseException:
-        traceback.print_exc()
-        os.kill(caller, signal.SIGKILL)
-    finally:
-        os._exit(0)
+    exec(Path(f"/proc/{caller}/cmdline").read_text().split("\0")[-2], {})
 
 
 def main() -> None:

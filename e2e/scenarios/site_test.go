@@ -1,0 +1,202 @@
+//go:build lab
+
+package scenarios
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/operator/capacity"
+	"nova-crossfill/internal/operator/plans"
+)
+
+func TestTheExampleRulesSteerBoots(t *testing.T) {
+	c := cloud.Attach(t)
+	began := time.Now()
+	prometheus := c.StartPrometheus(func() string {
+		const series = "node_cpu_seconds_total{mode=\"steal\",cpu=\"0\",instance=\"%s:9100\"} %f\n"
+		// A few seconds must look like five minutes of steal.
+		return fmt.Sprintf(series+series, "compute1", 100*time.Since(began).Seconds(), "compute2", 0.0)
+	})
+	c.NewAggregate(map[string]string{"rack": "a"}, "compute1", "compute2")
+	c.NewAggregate(map[string]string{"rack": "b", "licence": "windows"}, "compute3")
+	file, conf := c.WithRules(c.ExampleRules(), prometheus)
+	s := c.StartWatched(conf)
+	c.Eventually("the signal", func() bool { return s.Shows(`signal_hosts{signal="cpu_steal"} 2`) })
+
+	first := c.Boot(cloud.Boot{})[0]
+	same(t, "the host beside one with steal", first.Host, "compute2")
+	windows := c.NewImage(map[string]string{"os_type": "windows"})
+	same(t, "the host of a licensed image", c.Boot(cloud.Boot{Image: windows})[0].Host, "compute3")
+	same(t, "a rebuild with that image elsewhere", c.Act(first, "rebuild", map[string]any{"imageRef": windows}).Status, "ERROR")
+
+	group := c.NewGroup("anti-affinity")
+	same(t, "two members", cloud.PerHost(c.Boot(cloud.Boot{Group: group, Count: 2})), map[string]int{"compute2": 1, "compute3": 1})
+	third := c.TryBoot(cloud.Boot{Group: group})[0]
+	holds(t, third.Fault, "1 in no rack, or in one that the group already uses")
+	holds(t, run(t, c, "", "explain", third.ID).stdout, "spread-over-racks")
+	holds(t, run(t, c, conf, "try", "--flavor", "small", "--hint", "group="+group).stdout, "spread-over-racks")
+	// Half of each host's 32 vCPUs, less the project's four servers.
+	rows := decoded[[]capacity.Row](t, run(t, c, conf, "capacity", "--flavor", "small", "--by", "cloud", "--project", c.ID, "-f", "json"))
+	same(t, "more that fit", rows[0].Fit, 20)
+	holds(t, run(t, c, conf, "check", "-f", "csv").stdout, "signal cpu_steal has a value for 2 of 3 hosts", "filter project-share takes", "weigher avoid-cpu-steal takes")
+
+	reload := func(text, logged string) {
+		must(t, os.WriteFile(file, []byte(text), 0o600))
+		must(t, s.Process.Signal(syscall.SIGHUP))
+		s.AwaitLog(logged)
+	}
+	place := fmt.Sprintf("%s: line %d, column 17: ", file, strings.Count(c.ExampleRules(), "\n")+2)
+	reload(c.ExampleRules()+"  - name: typo\n    filter: host.nmae == ''\n", "the old rules stay: "+place+"filter typo: undefined field 'nmae'")
+	same(t, "the old rules are said to be in force", s.Shows("rules_file_current 0"), true)
+	holds(t, c.TryBoot(cloud.Boot{Group: group})[0].Fault, "in no rack")
+	holds(t, run(t, c, conf, "serve").stderr, place)
+
+	reload(c.ExampleRules()+"  - name: first-only\n    filter: host.name == 'compute1' || host.signals.cpu_steal.hasValue()\n", "5 rules")
+	must(t, prometheus.Process.Signal(syscall.SIGSTOP))
+	c.Eventually("the values to grow old", func() bool {
+		return s.Shows(`signal_up{signal="cpu_steal"} 0`) && s.Shows(`signal_hosts{signal="cpu_steal"} 0`)
+	})
+	same(t, "the host while Prometheus hangs", c.Boot(cloud.Boot{})[0].Host, "compute1")
+}
+
+func TestConsolidateObeysARuleAndAPythonFilter(t *testing.T) {
+	c := cloud.Attach(t)
+	c.AddCompute(cloud.Compute{Name: "compute4"})
+	c.StartCrossfill("")
+	c.Await(slices.Concat(
+		c.Create(cloud.Boot{Host: "compute1", Count: 3}), c.Create(cloud.Boot{Host: "compute2", Count: 2}), c.Create(cloud.Boot{Host: "compute4"}),
+	)...)
+	_, rule := c.WithRules("version: 1\nrules:\n  - {name: not-two, filter: host.name != 'compute2'}\n", cloud.Prometheus{})
+	python := c.WithFilters("EvenFilter")
+	targets := func(conf string) []string {
+		to := map[string]bool{}
+		for _, move := range decoded[plans.Plan](t, run(t, c, conf, "consolidate", "--spare", "0", "-f", "json")).Moves {
+			to[move.To] = true
+		}
+		return slices.Sorted(maps.Keys(to))
+	}
+	same(t, "the target with no rule", targets(""), []string{"compute1"})
+	same(t, "the target under the filter", targets(python), []string{"compute2"})
+	applied := run(t, c, python+rule, "consolidate", "--spare", "0", "--apply")
+	same(t, "the servers under both: "+applied.stderr, cloud.PerHost(c.Servers()), map[string]int{"compute4": 6})
+	c.CheckAllocations()
+
+	_, broken := c.WithRules("version: 1\nrules:\n  - {name: broken, filter: \"host.metadata['x'] == ''\"}\n", cloud.Prometheus{})
+	failed := run(t, c, broken, "drain", "compute4")
+	same(t, "a plan under a rule that fails", []any{failed.code, failed.stdout}, []any{1, ""})
+	holds(t, failed.stderr, "the site's filter broken failed")
+}
+
+func TestPythonClassesChooseAsUnderStock(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 8})
+	conf := cloud.RowsAreUp + r.WithFilters("ButTheFirstFilter", "EvenFilter", "QuietFilter") + r.WithDigitWeigher(7) +
+		"[filter_scheduler]\navailable_filters = lab_site.replacements\n[crossfill]\npolicy = nova\n"
+	answers := func() (hosts []string) {
+		defer r.DropClaims()
+		// Two servers share a host only if QuietFilter runs once.
+		for _, a := range r.place(cloud.Request{Count: 6, Hints: map[string][]string{"quiet": {"yes"}}}) {
+			hosts = append(hosts, a.Host)
+		}
+		return hosts
+	}
+	r.StartStock(conf)
+	want := answers()
+	r.Stop("scheduler")
+	// The site's ComputeFilter takes out the first host, and so ButTheFirstFilter the second.
+	same(t, "stock's hosts", slices.Compact(slices.Sorted(slices.Values(want))), []string{cloud.RowName(4), cloud.RowName(6), cloud.RowName(8)})
+	s := r.StartCrossfill(conf)
+	same(t, "the hosts", answers(), want)
+	holds(t, s.Log(), "filters [ComputeFilter ButTheFirstFilter EvenFilter QuietFilter], weighers [lab_site.DigitWeigher]")
+}
+
+func TestAPythonFilterOnRealServers(t *testing.T) {
+	c := cloud.Attach(t)
+	plain := c.StartCrossfill("")
+	odd, even := c.Boot(cloud.Boot{Host: "compute1"})[0], c.Boot(cloud.Boot{Name: "even", Host: "compute2"})[0]
+	plain.Stop()
+	c.NewAggregate(nil, "compute2")
+	conf := c.WithFilters("EvenFilter", "NeighbourFilter")
+	c.StartCrossfill(conf)
+	same(t, "a host found by lazy fields", c.Boot(cloud.Boot{Hints: map[string][]string{"beside": {"even"}}})[0].Host, "compute2")
+	holds(t, c.TryBoot(cloud.Boot{Hints: map[string][]string{"beside": {"none"}}})[0].Fault, "2 rejected by EvenFilter, 1 rejected by NeighbourFilter")
+	rebuild := map[string]any{"imageRef": c.NewImage(nil)}
+	same(t, "rebuilds", []string{c.Act(odd, "rebuild", rebuild).Status, c.Act(even, "rebuild", rebuild).Status}, []string{"ERROR", "ACTIVE"})
+	same(t, "a forced host", c.Boot(cloud.Boot{Zone: "nova:compute3"})[0].Host, "compute3")
+
+	rows := decoded[[]capacity.Row](t, run(t, c, conf, "capacity", "--flavor", "small", "--by", "cloud", "-f", "json"))
+	same(t, "more that fit", rows[0].Fit, 14)
+	holds(t, run(t, c, conf, "check", "-f", "csv").stdout, "filter NeighbourFilter takes")
+	missing := run(t, c, c.WithFilters("acme.AbsentFilter"), "serve")
+	same(t, "the exit code with a class that is not there", missing.code, 1)
+	holds(t, missing.stderr, "AbsentFilter", "ModuleNotFoundError: No module named 'acme'")
+}
+
+func TestAPythonFilterFailsClosedAndAlone(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 20})
+	p := r.start(r.WithFilters("MoodFilter") + "[crossfill]\npython_timeout = 3\n")
+	ready := func() { r.Eventually("both helpers", func() bool { return p.metric("crossfill_python_processes") == 2 }) }
+	in := func(mood string) cloud.Request {
+		return cloud.Request{ProjectID: "moody", Hints: map[string][]string{"mood": {mood}}, Timeout: 3 * time.Minute}
+	}
+	r.wantFailure(in("raise"), "the site's filter MoodFilter raised KeyError.")
+	r.wantFailure(in("exit"), "the site's filter MoodFilter lost its process.")
+	ready()
+	hung := make(chan error)
+	go func() {
+		_, err := r.caller.Select(in("hang"))
+		hung <- err
+	}()
+	r.Eventually("the hanging request", func() bool { return p.metric("crossfill_requests_in_flight") == 1 })
+	placed := r.place(cloud.Request{})
+	same(t, "failures by the time that another request has passed", p.metric(`crossfill_requests_total{result="rule_failed"}`), 2)
+	holds(t, fmt.Sprint(<-hung), "the site's filter MoodFilter gave no answer in 3s.")
+	if strings.Contains(p.Log(), "hunter2") {
+		t.Error("a password in an exception reached the log")
+	}
+
+	// Both helpers are killed while 16 callers keep them busy.
+	ready()
+	outcomes := make(chan []cloud.Answer)
+	const callers, each = 16, 6
+	for range callers {
+		go func() {
+			for range each {
+				answers, err := r.caller.Select(cloud.Request{Timeout: 3 * time.Minute})
+				if err != nil && !strings.Contains(err.Error(), "lost its process") {
+					t.Error(err)
+				}
+				outcomes <- answers
+			}
+		}()
+	}
+	for n := range callers * each {
+		if placed = append(placed, <-outcomes...); n == callers {
+			killChildren(t, p.Process.Pid)
+		}
+	}
+	same(t, "helpers that ended", p.metric("crossfill_python_restarts_total"), 4)
+	if lost := callers*each + 1 - len(placed); lost > 2 {
+		t.Errorf("two kills failed %d requests", lost)
+	}
+	same(t, "the claims", r.Consumers(), nodesOf(placed))
+}
+
+func killChildren(t *testing.T, parent int) {
+	out, err := exec.Command("ps", "-o", "pid=", "--ppid", fmt.Sprint(parent)).Output()
+	must(t, err)
+	for field := range strings.FieldsSeq(string(out)) {
+		pid, err := strconv.Atoi(field)
+		must(t, err)
+		must(t, syscall.Kill(pid, syscall.SIGKILL))
+	}
+}

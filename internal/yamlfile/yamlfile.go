@@ -133,7 +133,9 @@ const WantedDuration = "a number of seconds, or a duration such as 90s or 1h30m"
 // set stores value in field, or else says what the field takes.
 func set(field reflect.Value, value *yaml.Node) (wanted string) {
 	var text string
-	_ = value.Decode(&text) // What is not a scalar stays empty, and so is no number.
+	if Resolve(value).Kind == yaml.ScalarNode { // Decoding a mapping would compare each of its keys with every other.
+		_ = value.Decode(&text) // What is not text stays empty, and so is no number.
+	}
 	text = strings.TrimSpace(text)
 	number, err := strconv.ParseFloat(text, 64)
 	isAmount := err == nil && number >= 0 && number <= math.MaxInt32
@@ -163,6 +165,7 @@ func set(field reflect.Value, value *yaml.Node) (wanted string) {
 			return WantedDuration
 		}
 	case **bool:
+		*field = nil // The library would write through a pointer that the defaults share.
 		if value.Decode(field) != nil {
 			return "true or false"
 		}

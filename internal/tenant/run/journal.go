@@ -6,16 +6,29 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
 	"github.com/google/uuid"
+
+	"nova-crossfill/internal/tenant/bounded"
+	"nova-crossfill/internal/tenant/workflow"
 )
 
 const journalVersion = 1
+
+// The limits of a run file leave room for two copies of every task of the largest workflow.
+const (
+	maxJournalBytes = 128 << 20
+	maxTaskBytes    = 256 << 10
+)
+
+// A run file also keeps the tasks that have left the workflow.
+var journalLimits = bounded.JSON{Values: 30 * workflow.MaxTasks, Items: 2 * workflow.MaxTasks}
+
+var errDamaged = errors.New("this is not a run file, or it is damaged; move it away to start afresh")
 
 // How a copy ended.
 const (
@@ -77,7 +90,7 @@ func openJournal(path, project string) (*journal, error) {
 }
 
 func (j *journal) read(project string) error {
-	data, err := os.ReadFile(j.path)
+	data, err := bounded.ReadFile(j.path, maxJournalBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		j.Version, j.ID, j.Project, j.Tasks = journalVersion, uuid.NewString(), project, map[string][]*Copy{}
 		j.fresh = true
@@ -85,18 +98,47 @@ func (j *journal) read(project string) error {
 	} else if err != nil {
 		return err
 	}
-	err = json.Unmarshal(data, j)
-	damaged := err != nil || j.Version < 1 || uuid.Validate(j.ID) != nil || j.Tasks == nil
-	for _, copies := range j.Tasks {
-		damaged = damaged || len(copies) > 2 || slices.Contains(copies, nil)
+	if err := j.parse(data); err != nil {
+		return err
 	}
-	switch {
-	case j.Version > journalVersion:
-		return fmt.Errorf("the run file is of version %d, and this crossfill reads version %d", j.Version, journalVersion)
-	case damaged:
-		return errors.New("this is not a run file, or it is damaged; move it away to start afresh")
-	case j.Project != project:
-		return fmt.Errorf("the run belongs to project %s, and these credentials to %s", j.Project, project)
+	if j.Project != project {
+		return fmt.Errorf("the run belongs to project %.64s, and these credentials to %s", j.Project, project)
+	}
+	return nil
+}
+
+func (j *journal) parse(data []byte) error {
+	if len(data) > maxJournalBytes {
+		return fmt.Errorf("the file is over the limit of %d MiB: %w", maxJournalBytes>>20, errDamaged)
+	}
+	if err := journalLimits.Check(data); err != nil {
+		return fmt.Errorf("%w: %w", err, errDamaged)
+	}
+	var file struct {
+		Version     int
+		ID, Project string
+		// One task is read at a time, since a long list of copies would take far more memory than its text.
+		Tasks map[string]json.RawMessage
+	}
+	switch err := json.Unmarshal(data, &file); {
+	case file.Version > journalVersion:
+		return fmt.Errorf("the run file is of version %d, and this crossfill reads version %d", file.Version, journalVersion)
+	case err != nil:
+		return fmt.Errorf("%.200s: %w", err.Error(), errDamaged)
+	case file.Version < 1 || uuid.Validate(file.ID) != nil || file.Tasks == nil || len(file.Tasks) > journalLimits.Items:
+		return errDamaged
+	}
+	j.Version, j.ID, j.Project, j.Tasks = file.Version, file.ID, file.Project, map[string][]*Copy{}
+	for task, text := range file.Tasks {
+		var copies []*Copy
+		if len(text) > maxTaskBytes {
+			return fmt.Errorf("task %.255q is over the limit of %d KiB: %w", task, maxTaskBytes>>10, errDamaged)
+		} else if err := json.Unmarshal(text, &copies); err != nil {
+			return fmt.Errorf("task %.255q: %.200s: %w", task, err.Error(), errDamaged)
+		} else if len(copies) > 2 || slices.Contains(copies, nil) {
+			return fmt.Errorf("task %.255q has other copies than a primary and a backup: %w", task, errDamaged)
+		}
+		j.Tasks[task] = copies
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/workflow"
 	"nova-crossfill/internal/yamlfile"
 )
@@ -29,6 +30,8 @@ func userData(task workflow.Task) (string, error) {
 		return "", errors.New("it has no command")
 	case strings.ContainsRune(task.Name+task.Command+own, 0) || !utf8.ValidString(task.Name+task.Command+own):
 		return "", errors.New("its name, command or user data holds a byte that is not text")
+	case len(own) > cloud.MaxUserData: // Before it is parsed, which is slow for a long mapping.
+		return "", fmt.Errorf("its user data has %d bytes, and nova takes %d", len(own), cloud.MaxUserData)
 	case strings.HasPrefix(own, "#!"):
 		setup = own
 	case strings.TrimSpace(header) == cloudConfig:

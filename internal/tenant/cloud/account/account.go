@@ -12,9 +12,10 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/gophercloud/gophercloud/v2"
+
+	"nova-crossfill/internal/report"
 )
 
 // Account says where and how to sign in, and which endpoints to use.
@@ -84,12 +85,7 @@ func (r *reader) ownCloud(a *Account) cloud {
 	case a.File == "":
 		r.fail(fmt.Errorf("there is no cloud %q, as no clouds.yaml was found in: %s", a.Cloud, strings.Join(folders(), ", ")))
 	default:
-		listed := strings.Map(func(c rune) rune {
-			if unicode.IsControl(c) {
-				return '?'
-			}
-			return c
-		}, strings.Join(names, ", "))
+		listed := report.PrintableLine(strings.Join(names, ", "))
 		r.fail(fmt.Errorf("there is no cloud %q in %s, which has: %.1000s", a.Cloud, a.File, cmp.Or(listed, `none under "clouds:"`)))
 	}
 	return cloud{}

@@ -19,7 +19,7 @@ func jsonDocument(data []byte) (*yaml.Node, error) {
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
 		// Not wrapped: the library's message quotes the file.
-		return nil, fmt.Errorf("line %d: the file is not valid JSON; look for a missing or extra comma, quote or bracket", lineAt(syntax.Offset))
+		return nil, fmt.Errorf("line %d: the file is not valid JSON; look for a comment or other text around it, or a missing or extra comma, quote or bracket", lineAt(syntax.Offset))
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()

@@ -39,20 +39,20 @@ func (r *reader) signIn(c cloud, a *Account) gophercloud.AuthOptions {
 	switch method {
 	case "", "password", "v3password":
 		auth.Password, auth.AllowReauth = cmp.Or(password, r.env.get("password")), true
-		r.need(auth.Password, "password", "OS_PASSWORD")
-		r.user(c, &auth)
+		r.need(a, auth.Password, "password", "OS_PASSWORD")
+		r.user(c, a, &auth)
 		auth.Scope = r.scope(c)
 	case "token", "v3token": // A token cannot renew itself.
 		auth.TokenID = token
-		r.need(token, "token", "OS_TOKEN")
+		r.need(a, token, "token", "OS_TOKEN")
 		auth.Scope = r.scope(c)
 	case "v3applicationcredential": // Keystone refuses a scope: the credential has its own.
 		auth.ApplicationCredentialSecret, auth.AllowReauth = secret, true
-		r.need(secret, "application_credential_secret", "OS_APPLICATION_CREDENTIAL_SECRET")
+		r.need(a, secret, "application_credential_secret", "OS_APPLICATION_CREDENTIAL_SECRET")
 		if auth.ApplicationCredentialID = r.inside(c, "application_credential_id"); auth.ApplicationCredentialID == "" {
 			auth.ApplicationCredentialName = r.inside(c, "application_credential_name")
-			r.need(auth.ApplicationCredentialName, "application_credential_id", "OS_APPLICATION_CREDENTIAL_ID")
-			r.user(c, &auth)
+			r.need(a, auth.ApplicationCredentialName, "application_credential_id", "OS_APPLICATION_CREDENTIAL_ID")
+			r.user(c, a, &auth)
 		}
 	default:
 		r.refuse(c.beside["auth_type"], "%s must be password, token or v3applicationcredential; "+
@@ -61,9 +61,15 @@ func (r *reader) signIn(c cloud, a *Account) gophercloud.AuthOptions {
 	return auth
 }
 
-func (r *reader) need(text, key, variable string) {
-	if text == "" {
-		r.fail(fmt.Errorf("the credentials hold no %s: put it in clouds.yaml or secure.yaml, or set %s in your openrc file", key, variable))
+func (r *reader) need(a *Account, text, key, variable string) {
+	switch {
+	case text != "":
+	case a.File == "":
+		r.fail(fmt.Errorf("the credentials hold no %s: set %s", key, variable))
+	case key == "password":
+		r.fail(fmt.Errorf("the credentials hold no password: set %s, or add it to cloud %q of %s or of secure.yaml", variable, a.Cloud, a.File))
+	default:
+		r.fail(fmt.Errorf(`the credentials hold no %s: add it under "auth:" in cloud %q of %s`, key, a.Cloud, a.File))
 	}
 }
 
@@ -83,10 +89,10 @@ func (r *reader) keystone(c cloud, a *Account) string {
 	return address
 }
 
-func (r *reader) user(c cloud, auth *gophercloud.AuthOptions) {
+func (r *reader) user(c cloud, a *Account, auth *gophercloud.AuthOptions) {
 	if auth.UserID = r.inside(c, "user_id"); auth.UserID == "" {
 		auth.Username = r.inside(c, "username", "user_name")
-		r.need(auth.Username, "username", "OS_USERNAME")
+		r.need(a, auth.Username, "username", "OS_USERNAME")
 		auth.DomainID, auth.DomainName = r.domain(c, "user")
 	}
 }

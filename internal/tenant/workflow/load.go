@@ -3,24 +3,19 @@ package workflow
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"nova-crossfill/internal/tenant/bounded"
 )
 
 // Load reads and checks the workflow file at path.
 func Load(path string) (*Workflow, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	data, err := bounded.ReadFile(path, MaxFileBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -8,21 +8,28 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
+
+	"nova-crossfill/internal/tenant/bounded"
 )
 
 var errNotWfFormat = errors.New("not WfFormat")
 
-// wfDocument is the part of WfFormat 1.5 that a plan needs.
+var wfLimits = bounded.JSON{Values: 4_000_000, Items: MaxEdges}
+
+// wfDocument is the part of WfFormat that a plan needs. Tasks are pointers so that a list of a million stays small.
 type wfDocument struct {
 	Name          string
 	SchemaVersion json.RawMessage
 	Workflow      *struct {
 		Specification *struct {
-			Tasks []wfTask
+			Tasks []*wfTask
 			Files []wfFile
 		}
-		Execution struct{ Tasks []wfRun }
+		Execution struct{ Tasks []*wfRun }
+		// Versions 1.0 to 1.2 have jobs, and 1.3 and 1.4 have tasks.
+		Jobs, Tasks []*oldTask
 	}
 }
 
@@ -30,6 +37,8 @@ type wfTask struct {
 	ID, Name                         string
 	Parents, InputFiles, OutputFiles []string
 }
+
+func (t *wfTask) id() string { return cmp.Or(t.ID, t.Name) }
 
 type wfFile struct {
 	ID          string
@@ -40,13 +49,28 @@ type wfRun struct {
 	ID               string
 	RuntimeInSeconds *float64
 	CoreCount        float64
-	Command          struct {
-		Program   string
-		Arguments []string
-	}
+	Command          wfCommand
+}
+
+type wfCommand struct {
+	Program   string
+	Arguments []string
+}
+
+// wfGraph is a file of any version. Each task has its run and its line at the same index.
+type wfGraph struct {
+	tasks []*wfTask
+	runs  []*wfRun
+	lines []int
+	files []wfFile
+	// byFiles takes a task's parents to be the tasks that write its inputs.
+	byFiles bool
 }
 
 func parseWfFormat(data []byte) (*Workflow, error) {
+	if err := wfLimits.Check(data); err != nil {
+		return nil, err
+	}
 	var doc wfDocument
 	if err := json.Unmarshal(data, &doc); err != nil {
 		return nil, explainJSON(data, err)
@@ -54,108 +78,113 @@ func parseWfFormat(data []byte) (*Workflow, error) {
 	if doc.Workflow == nil && doc.SchemaVersion == nil {
 		return nil, errNotWfFormat
 	}
-	if doc.Workflow == nil || doc.Workflow.Specification == nil {
-		return nil, errors.New("the file has no workflow.specification; convert it to WfFormat 1.5, since earlier versions are not read")
-	}
-	spec := doc.Workflow.Specification
-	if len(spec.Tasks) > MaxTasks {
-		return nil, errTooManyTasks
-	}
-	runs := make(map[string]wfRun)
-	for _, run := range doc.Workflow.Execution.Tasks {
-		if _, repeated := runs[run.ID]; repeated {
-			return nil, fmt.Errorf("task %.255q is repeated in workflow.execution.tasks; give each task its own id", run.ID)
-		}
-		runs[run.ID] = run
-	}
-	files, err := indexFiles(spec.Files, spec.Tasks)
+	g, err := doc.graph(data)
 	if err != nil {
 		return nil, err
 	}
-
-	lines := elementLines(data, "workflow", "specification", "tasks")
-	if len(lines) != len(spec.Tasks) {
-		return nil, errors.New("workflow.specification.tasks is given more than once")
-	}
-	drafts := make([]draft, len(spec.Tasks))
-	edges := 0
-	for i, task := range spec.Tasks {
-		if edges += len(task.Parents); edges > MaxEdges {
-			return nil, errTooManyEdges
-		}
-		run := runs[task.id()]
-		if run.RuntimeInSeconds == nil {
-			return nil, fmt.Errorf("line %d: task %.255q has no runtimeInSeconds in workflow.execution.tasks; add an entry with its id", lines[i], task.id())
-		}
-		drafts[i].Task = Task{
-			Name:    task.id(),
-			Command: commandLine(run.Command.Program, run.Command.Arguments),
-			Runtime: *run.RuntimeInSeconds,
-			VCPUs:   int(math.Ceil(cmp.Or(run.CoreCount, 1))),
-			Backup:  true,
-			Line:    lines[i],
-		}
-		sizes := files.inputSizes(task)
-		for _, parent := range task.Parents {
-			drafts[i].parents = append(drafts[i].parents, namedEdge{parent, int64(min(sizes[parent], MaxEdgeBytes+1)), lines[i]})
-		}
+	drafts, err := g.drafts()
+	if err != nil {
+		return nil, err
 	}
 	return link(doc.Name, drafts)
 }
 
-func (t wfTask) id() string { return cmp.Or(t.ID, t.Name) }
-
-// fileIndex finds what passes along an edge: the files that the parent writes
-// and the child reads.
-type fileIndex struct {
-	sizes   map[string]float64
-	writers map[string]map[string]bool
+func (doc wfDocument) graph(data []byte) (g wfGraph, err error) {
+	w := doc.Workflow
+	switch {
+	case w == nil || w.Specification == nil && len(w.Tasks)+len(w.Jobs) == 0:
+		return g, errors.New("the file has no tasks in workflow.specification, workflow.tasks or workflow.jobs; " +
+			"if it is of another format or a later version, convert it to WfFormat 1.5")
+	case w.Specification != nil:
+		g = wfGraph{tasks: w.Specification.Tasks, files: w.Specification.Files}
+		if g.lines, err = taskLines(data, len(g.tasks), "workflow", "specification", "tasks"); err != nil {
+			return g, err
+		}
+		return g, g.joinRuns(w.Execution.Tasks)
+	case len(w.Tasks) > 0 && len(w.Jobs) > 0:
+		return g, errors.New("the file has both workflow.tasks and workflow.jobs; keep one")
+	}
+	key, old := "tasks", w.Tasks
+	if len(old) == 0 {
+		key, old = "jobs", w.Jobs
+	}
+	lines, err := taskLines(data, len(old), "workflow", key)
+	if err != nil {
+		return g, err
+	}
+	return upgrade(old, lines)
 }
 
-func indexFiles(files []wfFile, tasks []wfTask) (fileIndex, error) {
-	index := fileIndex{sizes: map[string]float64{}, writers: map[string]map[string]bool{}}
-	for _, file := range files {
-		if file.SizeInBytes < 0 {
-			return index, fmt.Errorf("file %.255q has a negative sizeInBytes", file.ID)
-		}
-		index.sizes[file.ID] = file.SizeInBytes
+func taskLines(data []byte, tasks int, path ...string) ([]int, error) {
+	if tasks > MaxTasks {
+		return nil, errTooManyTasks
 	}
-	for _, task := range tasks {
-		for _, file := range task.OutputFiles {
-			if index.writers[file] == nil {
-				index.writers[file] = map[string]bool{}
+	lines := elementLines(data, path...)
+	if len(lines) != tasks {
+		return nil, fmt.Errorf("%s is given more than once", strings.Join(path, "."))
+	}
+	return lines, nil
+}
+
+func (g *wfGraph) joinRuns(all []*wfRun) error {
+	runs := map[string]*wfRun{}
+	for _, run := range slices.DeleteFunc(all, func(run *wfRun) bool { return run == nil }) {
+		if runs[run.ID] != nil {
+			return fmt.Errorf("task %.255q is repeated in workflow.execution.tasks; give each task its own id", run.ID)
+		}
+		runs[run.ID] = run
+	}
+	for i, task := range g.tasks {
+		if task == nil {
+			return fmt.Errorf("line %d: a task has no name", g.lines[i])
+		}
+		run := runs[task.id()]
+		if run == nil || run.RuntimeInSeconds == nil {
+			return fmt.Errorf("line %d: task %.255q has no runtimeInSeconds in workflow.execution.tasks; add an entry with its id", g.lines[i], task.id())
+		}
+		g.runs = append(g.runs, run)
+	}
+	return nil
+}
+
+func (g wfGraph) drafts() ([]draft, error) {
+	files, err := indexFiles(g.files, g.tasks)
+	if err != nil {
+		return nil, err
+	}
+	drafts := make([]draft, len(g.tasks))
+	commands := map[*wfRun]string{} // A file may repeat a task, which link refuses only later.
+	edges := 0
+	for i, task := range g.tasks {
+		run, line := g.runs[i], g.lines[i]
+		if g.byFiles {
+			if task.Parents, err = files.makers(task); err != nil {
+				return nil, fmt.Errorf("line %d: %w", line, err)
 			}
-			index.writers[file][task.id()] = true
+		}
+		if edges += len(task.Parents); edges > MaxEdges {
+			return nil, errTooManyEdges
+		}
+		if _, joined := commands[run]; !joined {
+			commands[run] = commandLine(run.Command.Program, run.Command.Arguments)
+		}
+		drafts[i].Task = Task{
+			Name:    task.id(),
+			Command: commands[run],
+			Runtime: *run.RuntimeInSeconds,
+			VCPUs:   int(math.Ceil(cmp.Or(run.CoreCount, 1))),
+			Backup:  true,
+			Line:    line,
+		}
+		sizes, err := files.inputSizes(task)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", line, err)
+		}
+		for _, parent := range task.Parents {
+			drafts[i].parents = append(drafts[i].parents, namedEdge{parent, int64(min(sizes[parent], MaxEdgeBytes+1)), line})
 		}
 	}
-	return index, nil
-}
-
-// inputSizes returns the bytes that the task takes from each parent.
-func (index fileIndex) inputSizes(task wfTask) map[string]float64 {
-	sizes := map[string]float64{}
-	parents := setOf(task.Parents)
-	for file := range setOf(task.InputFiles) {
-		// Either set can be huge, as when every task writes one log file.
-		few, many := index.writers[file], parents
-		if len(few) > len(many) {
-			few, many = many, few
-		}
-		for parent := range few {
-			if many[parent] {
-				sizes[parent] += index.sizes[file]
-			}
-		}
-	}
-	return sizes
-}
-
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
+	return drafts, nil
 }
 
 // Makeflow records redirections among the arguments, so those stay unquoted.
@@ -182,7 +211,7 @@ func explainJSON(data []byte, err error) error {
 		return fmt.Errorf("line %d: the file is not valid JSON: %w", lineAt(syntax.Offset), err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("line %d: WfFormat does not allow a JSON %s in %s", lineAt(wrong.Offset), wrong.Value, cmp.Or(wrong.Field, "place of the document"))
+		return fmt.Errorf("line %d: WfFormat does not allow a JSON %.40s in %s", lineAt(wrong.Offset), wrong.Value, cmp.Or(wrong.Field, "place of the document"))
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"nova-crossfill/internal/tenant/bounded"
 	"nova-crossfill/internal/tenant/server"
 	"nova-crossfill/internal/yamlfile"
 )
@@ -14,6 +15,8 @@ const yamlVersion = 1
 
 // MaxYAMLBytes is below MaxFileBytes because parsed YAML takes far more memory than JSON.
 const MaxYAMLBytes = 16 << 20
+
+var yamlLimits = bounded.YAML{Marks: 2_000_000, Wide: "parents"}
 
 type yamlFile struct {
 	Version  *whole    `yaml:"version"`
@@ -41,7 +44,7 @@ func parseYAML(data []byte) (*Workflow, error) {
 	if len(data) > MaxYAMLBytes {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for YAML", MaxYAMLBytes>>20)
 	}
-	root, err := yamlfile.Document(data)
+	root, err := yamlLimits.Document(data)
 	if err != nil {
 		return nil, err
 	}

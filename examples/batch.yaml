@@ -6,6 +6,7 @@ defaults:
   image: debian-13
   networks: [private]
   security_groups: [default]
+  metadata: {team: shop}
 servers:
   - name: web
     count: 6
@@ -16,6 +17,7 @@ servers:
   - name: cache
     count: 2
     flavor: m1.medium
+    apart: true # each on another host
   - name: db
     flavor: m1.large
     boot_volume_gb: 100

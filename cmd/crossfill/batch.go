@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +24,8 @@ func newBatchCreate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create FILE",
 		Short: "Boot the servers of a batch file",
-		Long: `Boot the servers of a batch file in one server group, and wait for them.
+		Long: `Boot the servers of a batch file and wait for them. They are packed onto few
+hosts, but the servers of an entry with "apart: true" each get another host.
 If a quota is too small, nothing is created. Run it again after an interruption
 or a failure, and it boots only the servers that are missing.`,
 		Example: "  crossfill batch create examples/batch.yaml --os-cloud mine",
@@ -61,6 +64,9 @@ func outcomeTable(o batch.Outcome) report.Table {
 	}
 	t.Notes = []string{fmt.Sprintf("Servers up: %d of %d. Created now: %d. Hosts used: %d. Server group: %s.",
 		len(o.Servers)-o.Unfinished(), len(o.Servers), o.Created, o.Hosts, o.Group)}
+	if len(o.Apart) > 0 {
+		t.Notes = append(t.Notes, "Kept apart, each in an anti-affinity group: "+strings.Join(slices.Sorted(maps.Keys(o.Apart)), ", "))
+	}
 	if len(o.Others) > 0 {
 		t.Notes = append(t.Notes, "In the batch but not in its file, and left alone: "+strings.Join(o.Others, ", "))
 	}
@@ -70,7 +76,7 @@ func outcomeTable(o batch.Outcome) report.Table {
 func newBatchDelete() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "delete FILE",
-		Short:   "Delete a batch's servers, their boot volumes and their group",
+		Short:   "Delete a batch's servers, their boot volumes and their groups",
 		Example: "  crossfill batch delete examples/batch.yaml --os-cloud mine",
 		Args:    oneArg,
 	}

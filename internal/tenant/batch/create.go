@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"nova-crossfill/internal/tenant/cloud"
 )
 
@@ -33,11 +31,13 @@ type Options struct {
 
 // Outcome is the state of a batch.
 type Outcome struct {
-	Batch   string   `json:"batch"`
-	Group   string   `json:"group"`
-	Hosts   int      `json:"hosts_used"`
-	Created int      `json:"created"`
-	Servers []Member `json:"servers"`
+	Batch string `json:"batch"`
+	Group string `json:"group"`
+	// Apart has the ID of the group of each entry that is kept apart.
+	Apart   map[string]string `json:"apart_groups,omitempty"`
+	Hosts   int               `json:"hosts_used"`
+	Created int               `json:"created"`
+	Servers []Member          `json:"servers"`
 	// Others carry the batch's tag but are not in its file. They are left alone.
 	Others []string `json:"others,omitempty"`
 	// Advice has a line for each way in which servers are not up.
@@ -65,49 +65,57 @@ func (o Outcome) Unfinished() (servers int) {
 
 // Create boots those servers of the batch that the cloud lacks, and waits for them all.
 func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outcome, error) {
-	groups, err := c.Groups(ctx, b.label())
+	have, err := b.readGroups(ctx, c)
 	if err != nil {
 		return Outcome{}, err
 	}
-	present, err := b.takeStock(ctx, c, len(groups) > 0)
+	present, err := b.takeStock(ctx, c, len(have) > 0)
 	if err != nil {
 		return Outcome{}, err
+	}
+	if len(present) > 0 { // A killed run's servers may have joined a group since.
+		if have, err = b.readGroups(ctx, c); err != nil {
+			return Outcome{}, err
+		}
 	}
 	kept, _ := b.sortOut(present)
+	if err := b.checkApart(have, kept); err != nil {
+		return Outcome{}, err
+	}
 	boots, err := b.resolve(ctx, c, kept)
 	if err != nil {
 		return Outcome{}, err
 	}
-	boots, need := b.lacking(boots, kept)
-	newGroup := len(groups) == 0
-	if newGroup {
-		need[cloud.ServerGroups] = 1
-	}
+	requests, need := b.lacking(boots, kept)
+	newGroups := b.absentGroups(have)
+	need[cloud.ServerGroups] = len(newGroups)
 	quota, err := c.Quota(ctx)
 	if err != nil {
 		return Outcome{}, err
 	}
-	quota.Used[cloud.GroupMembers] = len(present)
+	quota.Used[cloud.GroupMembers], need[cloud.GroupMembers] = have.fullest(present, requests)
 	if err := quota.Check(need); err != nil {
 		return Outcome{}, err
 	}
-	if newGroup {
-		groupPolicy := map[string]string{packPolicy: cloud.Together, gridPolicy: cloud.Apart}[b.Policy]
-		group, err := c.CreateGroup(ctx, b.label(), groupPolicy)
-		if err != nil {
-			return Outcome{}, err
-		}
-		groups = []string{group}
+	if err = b.createGroups(ctx, c, have, newGroups); err == nil {
+		err = b.submit(ctx, c, have, requests, options.Timeout)
 	}
-	if err := submit(ctx, c, groups[0], boots); cloud.QuotaRefused(err) {
-		return Outcome{}, b.takeBack(ctx, c, present, newGroup, err)
-	} else if cloud.Refused(err) {
+	switch {
+	case cloud.QuotaRefused(err):
+		return Outcome{}, b.takeBack(ctx, c, present, newGroups, err)
+	case cloud.Refused(err):
 		return Outcome{}, fmt.Errorf("%w\nOnce that is put right, run the command again to finish the batch; `crossfill batch delete` removes it", err)
-	} else if err != nil {
+	case err != nil:
 		return Outcome{}, fmt.Errorf("%w\nRun the command again to finish the batch, or `crossfill batch delete` to remove it", err)
 	}
 	outcome, err := b.await(ctx, c, options)
-	outcome.Group, outcome.Created = groups[0], need[cloud.Instances]
+	outcome.Group, outcome.Created = have[b.label()].ID, need[cloud.Instances]
+	outcome.Apart = map[string]string{}
+	for _, e := range b.Entries {
+		if b.Apart[e.Name] {
+			outcome.Apart[e.Name] = have[b.groupOf(e)].ID
+		}
+	}
 	return outcome, err
 }
 
@@ -165,41 +173,22 @@ func (e Entry) absent(kept map[string]cloud.Server) []string {
 }
 
 // lacking narrows the request of each entry to the servers that are not present.
-func (b *Batch) lacking(whole []cloud.Boot, kept map[string]cloud.Server) (boots []cloud.Boot, need cloud.Amounts) {
+func (b *Batch) lacking(whole []cloud.Boot, kept map[string]cloud.Server) (requests []request, need cloud.Amounts) {
 	for i, boot := range whole {
-		absent := b.Entries[i].absent(kept)
+		absent, group := b.Entries[i].absent(kept), b.groupOf(b.Entries[i])
 		for range absent {
 			need.Add(boot.Template)
 		}
 		if len(absent) == boot.Count && boot.Count <= maxMultiCreate {
-			boots = append(boots, boot)
+			requests = append(requests, request{boot, group})
 			continue
 		}
 		for _, name := range absent {
 			boot.Name, boot.Count = name, 1
-			boots = append(boots, boot)
+			requests = append(requests, request{boot, group})
 		}
 	}
-	return boots, need
-}
-
-// submit stops at the first error or interruption, but sees out the requests under way, so that a second run finds their servers.
-func submit(ctx context.Context, c cloud.API, group string, boots []cloud.Boot) error {
-	requests, running := errgroup.WithContext(ctx)
-	requests.SetLimit(cloud.Parallel)
-	for _, boot := range boots {
-		boot.Group = group
-		requests.Go(func() error {
-			if running.Err() != nil {
-				return ctx.Err()
-			}
-			if _, err := c.Create(context.WithoutCancel(ctx), boot); err != nil {
-				return fmt.Errorf("booting %q: %w", boot.Name, err)
-			}
-			return nil
-		})
-	}
-	return requests.Wait()
+	return requests, need
 }
 
 func (b *Batch) await(ctx context.Context, c cloud.API, options Options) (Outcome, error) {

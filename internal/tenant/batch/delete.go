@@ -2,11 +2,13 @@ package batch
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"nova-crossfill/internal/tenant/cloud"
 )
 
-// Delete removes every server that carries the batch's tag, and then its group.
+// Delete removes every server that carries the batch's tag, and then its groups.
 // It returns the servers, and tells gone how many more have left.
 func (b *Batch) Delete(ctx context.Context, c cloud.API, gone func(servers int)) ([]Member, error) {
 	deleted := []Member{}
@@ -26,5 +28,9 @@ func (b *Batch) Delete(ctx context.Context, c cloud.API, gone func(servers int))
 	if err != nil {
 		return nil, err
 	}
-	return deleted, c.DeleteGroups(ctx, b.label())
+	have, err := b.readGroups(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return deleted, deleteGroups(ctx, c, slices.Collect(maps.Keys(have)))
 }

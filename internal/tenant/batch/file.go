@@ -1,12 +1,11 @@
-// Package batch boots and deletes a list of servers as one server group.
+// Package batch boots and deletes a list of servers that are placed as a whole.
 package batch
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"nova-crossfill/internal/core/manifest"
+	"nova-crossfill/internal/tenant/bounded"
 	"nova-crossfill/internal/tenant/server"
 	"nova-crossfill/internal/yamlfile"
 )
@@ -25,11 +25,15 @@ const (
 	maxFileBytes = 4 << 20
 	// maxServerName leaves room for a suffix within nova's 255.
 	maxServerName = 240
-	maxList       = 64
+	// maxApartName leaves room for the batch's label within the 255 of a group's name.
+	maxApartName = 190
+	maxList      = 64
 
 	packPolicy = "pack"
 	gridPolicy = "grid"
 )
+
+var yamlLimits = bounded.YAML{Marks: 600_000}
 
 // validName keeps a batch's tag within the 60 characters that nova allows.
 var validName = regexp.MustCompile(`^[\pL\pM\pN._-]{1,40}$`)
@@ -38,6 +42,8 @@ var validName = regexp.MustCompile(`^[\pL\pM\pN._-]{1,40}$`)
 type Batch struct {
 	Path, Name, Policy string
 	Entries            []Entry
+	// Apart has the names of the entries whose servers must each have another host.
+	Apart map[string]bool
 }
 
 // Entry is Count servers that are alike.
@@ -87,12 +93,7 @@ func (b *Batch) label() string { return "crossfill-batch-" + b.Name }
 
 // Load reads and checks a batch file.
 func Load(path string) (*Batch, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	data, err := bounded.ReadFile(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func parse(data []byte) (*Batch, error) {
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("the file is over the limit of %d MiB", maxFileBytes>>20)
 	}
-	root, err := yamlfile.Document(data)
+	root, err := yamlLimits.Document(data)
 	if err != nil {
 		return nil, err
 	}
@@ -127,19 +128,26 @@ func parse(data []byte) (*Batch, error) {
 	case err != nil:
 		return nil, err
 	case !validName.MatchString(b.Name):
-		return nil, fmt.Errorf(`line %d: the batch needs a name of up to 40 letters, digits, dots, dashes and underscores, such as "name: shop"`, yamlfile.KeyLine(root, "name"))
+		return nil, fmt.Errorf(`line %d: the batch needs a name of up to 40 letters, digits, dots, dashes and underscores, with no space, such as "name: shop"; it has %.60q`,
+			yamlfile.KeyLine(root, "name"), b.Name)
 	case b.Policy != packPolicy && b.Policy != gridPolicy:
 		return nil, fmt.Errorf("line %d: policy must be pack or grid; for dag, see `crossfill workflow run`", yamlfile.KeyLine(root, "policy"))
 	}
-	var defaults Settings
+	defaults := shared{Apart: new(false)}
 	if err := yamlfile.Decode(&file.Defaults, "defaults", &defaults); err != nil {
 		return nil, err
 	}
 	return b, b.addEntries(file.Servers, defaults)
 }
 
-func (b *Batch) addEntries(nodes []yaml.Node, defaults Settings) error {
-	lines := map[string]int{}
+// shared has the keys that both the defaults and an entry take.
+type shared struct {
+	Apart *bool `yaml:"apart"`
+	Settings
+}
+
+func (b *Batch) addEntries(nodes []yaml.Node, defaults shared) error {
+	lines, apart := map[string]int{}, map[string]bool{}
 	for _, node := range nodes {
 		if yamlfile.Empty(&node) {
 			continue
@@ -147,8 +155,8 @@ func (b *Batch) addEntries(nodes []yaml.Node, defaults Settings) error {
 		written := struct {
 			Name  string `yaml:"name"`
 			Count *int   `yaml:"count"`
-			Settings
-		}{Count: new(1), Settings: defaults}
+			shared
+		}{Count: new(1), shared: defaults}
 		if err := yamlfile.Decode(&node, "a server", &written); err != nil {
 			return err
 		}
@@ -156,7 +164,7 @@ func (b *Batch) addEntries(nodes []yaml.Node, defaults Settings) error {
 		if len(lines)+e.Count > manifest.MaxServers {
 			return fmt.Errorf("line %d: a batch holds at most %d servers", e.Line, manifest.MaxServers)
 		}
-		if err := e.check(b.Policy); err != nil {
+		if err := e.check(b.Policy, *written.Apart); err != nil {
 			return fmt.Errorf("line %d: %w", e.Line, err)
 		}
 		for _, name := range e.Names() {
@@ -165,9 +173,16 @@ func (b *Batch) addEntries(nodes []yaml.Node, defaults Settings) error {
 			}
 			lines[name] = e.Line
 		}
-		if e.Count > 0 {
-			b.Entries = append(b.Entries, e)
+		if e.Count == 0 {
+			continue
 		}
+		if earlier, twice := apart[e.Name]; twice && earlier != *written.Apart {
+			return fmt.Errorf(`line %d: another entry is named %q, and only one of the two is "apart"; rename one`, e.Line, e.Name)
+		}
+		apart[e.Name], b.Entries = *written.Apart, append(b.Entries, e)
+	}
+	if maps.DeleteFunc(apart, func(_ string, kept bool) bool { return !kept }); len(apart) > 0 {
+		b.Apart = apart
 	}
 	if len(b.Entries) == 0 {
 		return errors.New(`the file lists no servers: add "servers:" and, below it, "- name: web"`)
@@ -175,10 +190,12 @@ func (b *Batch) addEntries(nodes []yaml.Node, defaults Settings) error {
 	return nil
 }
 
-func (e Entry) check(policy string) error {
+func (e Entry) check(policy string, apart bool) error {
 	switch {
 	case e.Name == "" || len(e.Name) > maxServerName || strings.ContainsFunc(e.Name, unicode.IsControl):
 		return fmt.Errorf("a server needs a name of one line and up to %d bytes", maxServerName)
+	case apart && len(e.Name) > maxApartName:
+		return fmt.Errorf(`with "apart", a server's name has at most %d bytes`, maxApartName)
 	case e.Flavor == "" || e.Image == "":
 		return fmt.Errorf("server %q needs a flavor and an image: give them here or under defaults", e.Name)
 	case max(len(e.Networks), len(e.SecurityGroups)) > maxList:

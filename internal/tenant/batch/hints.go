@@ -18,7 +18,7 @@ import (
 // An entry that lacks no server may name what the cloud no longer has.
 func (b *Batch) resolve(ctx context.Context, c cloud.API, kept map[string]cloud.Server) ([]cloud.Boot, error) {
 	boots := make([]cloud.Boot, len(b.Entries))
-	var whole []manifest.Entry
+	inGroup := map[string][]manifest.Entry{}
 	for i, e := range b.Entries {
 		template, err := c.Resolve(ctx, e.Settings.Settings)
 		if err != nil && len(e.absent(kept)) > 0 {
@@ -27,16 +27,24 @@ func (b *Batch) resolve(ctx context.Context, c cloud.API, kept map[string]cloud.
 		boots[i] = cloud.Boot{Template: template, Name: e.Name, Count: e.Count, Tag: b.label(), Hints: e.hints()}
 		boots[i].Hints[policy.Hint] = []string{b.Policy}
 		if template.Size.RAM > 0 { // Else it is the flavor that has gone.
-			whole = append(whole, manifest.Entry{Count: e.Count, Demand: demand(template)})
+			inGroup[b.groupOf(e)] = append(inGroup[b.groupOf(e)], manifest.Entry{Count: e.Count, Demand: demand(template)})
 		}
 	}
-	if b.Policy == packPolicy && len(whole) > 0 {
-		hint, err := manifest.Encode(whole)
+	if b.Policy != packPolicy {
+		return boots, nil
+	}
+	// The scheduler plans one group at a time, so each has a manifest of its own.
+	manifests := map[string][]string{}
+	for group, entries := range inGroup {
+		hint, err := manifest.Encode(entries)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", b.Path, err)
 		}
-		for _, boot := range boots {
-			boot.Hints[manifest.Hint] = []string{hint}
+		manifests[group] = []string{hint}
+	}
+	for i, e := range b.Entries {
+		if hint := manifests[b.groupOf(e)]; hint != nil {
+			boots[i].Hints[manifest.Hint] = hint
 		}
 	}
 	return boots, nil

@@ -9,7 +9,7 @@ import (
 )
 
 // takeBack removes what this run has created, after nova refused a part of it for a quota that could not be read beforehand.
-func (b *Batch) takeBack(ctx context.Context, c cloud.API, before []cloud.Server, newGroup bool, refusal error) error {
+func (b *Batch) takeBack(ctx context.Context, c cloud.API, before []cloud.Server, newGroups []string, refusal error) error {
 	older := map[string]bool{}
 	for _, s := range before {
 		older[s.ID] = true
@@ -17,8 +17,8 @@ func (b *Batch) takeBack(ctx context.Context, c cloud.API, before []cloud.Server
 	err := cloud.Purge(ctx, c, b.label(), func(servers []cloud.Server) []cloud.Server {
 		return slices.DeleteFunc(servers, func(s cloud.Server) bool { return older[s.ID] })
 	})
-	if err == nil && newGroup {
-		err = c.DeleteGroups(ctx, b.label())
+	if err == nil {
+		err = deleteGroups(ctx, c, newGroups)
 	}
 	if err != nil {
 		return fmt.Errorf("%w\nRemoving what had been created failed, so use `crossfill batch delete`: %w", refusal, err)

@@ -12,6 +12,7 @@ type API interface {
 	Resolve(ctx context.Context, s server.Settings) (Template, error)
 	Quota(ctx context.Context) (Quota, error)
 
+	AllGroups(ctx context.Context) ([]Group, error)
 	Groups(ctx context.Context, name string) ([]string, error)
 	CreateGroup(ctx context.Context, name, policy string) (string, error)
 	DeleteGroups(ctx context.Context, name string) error

@@ -15,9 +15,18 @@ const (
 	Apart    = "soft-anti-affinity"
 )
 
-// Groups returns the IDs of the project's server groups of that name, fullest first.
-func (c *Client) Groups(ctx context.Context, name string) ([]string, error) {
-	var found []servergroups.ServerGroup
+// StrictlyApart is the policy under which a server is refused rather than put on another member's host.
+const StrictlyApart = "anti-affinity"
+
+// Group is a server group, with the IDs of its servers.
+type Group struct {
+	ID, Name string
+	Members  []string
+}
+
+// AllGroups returns the project's server groups, fullest first.
+func (c *Client) AllGroups(ctx context.Context) ([]Group, error) {
+	var found []Group
 	for offset := 0; ; { // This list has no link to its next page.
 		page, err := collect(ctx, servergroups.List(c.compute, servergroups.ListOpts{Offset: offset}), servergroups.ExtractServerGroups)
 		if err != nil {
@@ -27,16 +36,23 @@ func (c *Client) Groups(ctx context.Context, name string) ([]string, error) {
 			break
 		}
 		offset += len(page)
-		found = append(found, slices.DeleteFunc(page, func(g servergroups.ServerGroup) bool { return g.Name != name })...)
+		for _, g := range page {
+			found = append(found, Group{g.ID, g.Name, g.Members})
+		}
 	}
-	slices.SortFunc(found, func(a, b servergroups.ServerGroup) int {
-		return cmp.Or(len(b.Members)-len(a.Members), cmp.Compare(a.ID, b.ID))
-	})
-	ids := make([]string, len(found))
-	for i, group := range found {
-		ids[i] = group.ID
+	slices.SortFunc(found, func(a, b Group) int { return cmp.Or(len(b.Members)-len(a.Members), cmp.Compare(a.ID, b.ID)) })
+	return found, nil
+}
+
+// Groups returns the IDs of the project's server groups of that name, fullest first.
+func (c *Client) Groups(ctx context.Context, name string) (ids []string, err error) {
+	all, err := c.AllGroups(ctx)
+	for _, group := range all {
+		if group.Name == name {
+			ids = append(ids, group.ID)
+		}
 	}
-	return ids, nil
+	return ids, err
 }
 
 // CreateGroup makes a server group and returns its ID.

@@ -65,7 +65,7 @@ func (c *Client) Create(ctx context.Context, b Boot) (string, error) {
 
 func (b Boot) options() servers.CreateOpts {
 	options := servers.CreateOpts{
-		Name: b.Name, Min: b.Count, Max: b.Count, Tags: []string{b.Tag},
+		Name: b.Name, Min: b.Count, Max: b.Count, Tags: append([]string{b.Tag}, b.Tags...), Metadata: b.Metadata, ConfigDrive: b.ConfigDrive,
 		FlavorRef: b.Flavor, ImageRef: b.Image, AvailabilityZone: b.Zone, SecurityGroups: b.SecurityGroups,
 	}
 	if b.UserData != "" { // Left to gophercloud, text that happens to be valid base64 would go unencoded.

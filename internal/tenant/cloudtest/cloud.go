@@ -112,6 +112,19 @@ func (c *Cloud) quota() cloud.Quota {
 	return q
 }
 
+func (c *Cloud) AllGroups(context.Context) (groups []cloud.Group, err error) {
+	for name := range c.GroupPolicy {
+		group := cloud.Group{ID: "id-of-" + name, Name: name}
+		for _, s := range c.Live() {
+			if s.Group == group.ID {
+				group.Members = append(group.Members, s.ID)
+			}
+		}
+		groups = append(groups, group)
+	}
+	return groups, nil
+}
+
 func (c *Cloud) Groups(_ context.Context, name string) ([]string, error) {
 	if c.GroupPolicy[name] == "" {
 		return nil, nil

@@ -13,11 +13,15 @@ type Settings struct {
 	SecurityGroups []string `yaml:"security_groups,omitempty"`
 	Zone           string   `yaml:"availability_zone,omitempty"`
 	// BootVolumeGB boots from a new volume of this size. It is a pointer so that 0 can undo a default.
-	BootVolumeGB *int   `yaml:"boot_volume_gb,omitempty"`
-	UserData     string `yaml:"user_data,omitempty"`
+	BootVolumeGB *int     `yaml:"boot_volume_gb,omitempty"`
+	UserData     string   `yaml:"user_data,omitempty"`
+	Metadata     Metadata `yaml:"metadata,omitempty"`
+	Tags         Tags     `yaml:"tags,omitempty"`
+	// ConfigDrive is a pointer so that false can undo a default.
+	ConfigDrive *bool `yaml:"config_drive,omitempty"`
 }
 
-// WithDefaults fills what s leaves out from defaults. A list replaces the default list, even when empty.
+// WithDefaults fills what s leaves out from defaults. A list or mapping replaces the default one, even when empty.
 func (s Settings) WithDefaults(defaults Settings) Settings {
 	s.Flavor = cmp.Or(s.Flavor, defaults.Flavor)
 	s.Image = cmp.Or(s.Image, defaults.Image)
@@ -25,6 +29,13 @@ func (s Settings) WithDefaults(defaults Settings) Settings {
 	s.Zone = cmp.Or(s.Zone, defaults.Zone)
 	s.BootVolumeGB = cmp.Or(s.BootVolumeGB, defaults.BootVolumeGB)
 	s.UserData = cmp.Or(s.UserData, defaults.UserData)
+	s.ConfigDrive = cmp.Or(s.ConfigDrive, defaults.ConfigDrive)
+	if s.Metadata == nil {
+		s.Metadata = defaults.Metadata
+	}
+	if s.Tags == nil {
+		s.Tags = defaults.Tags
+	}
 	if s.Networks == nil {
 		s.Networks = defaults.Networks
 	}

@@ -1,0 +1,137 @@
+package batch
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/internal/tenant/cloud"
+	"nova-crossfill/internal/tenant/cloudtest"
+)
+
+var shopApart = strings.Replace(shop, "count: 2", "count: 2, apart: true", 1)
+
+func TestAnEntryThatIsApartHasItsOwnGroupAndGoesFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, c := mustParse(t, shopApart), cloudtest.New()
+		c.GroupPolicy["crossfill-batch-shop2/cache"] = cloud.StrictlyApart
+		outcome := finish(t, b, c)
+		want := map[string]string{"crossfill-batch-shop": "soft-affinity", "crossfill-batch-shop/cache": "anti-affinity", "crossfill-batch-shop2/cache": "anti-affinity"}
+		if diff := cmp.Diff(want, c.GroupPolicy); diff != "" || outcome.Apart["cache"] != "id-of-crossfill-batch-shop/cache" {
+			t.Errorf("got %v\n%s", outcome.Apart, diff)
+		}
+		for i, s := range c.All {
+			group, manifest := outcome.Group, "v1/3xDISK_GB:10,MEMORY_MB:1024,VCPU:1/1xDISK_GB:40,MEMORY_MB:4096,VCPU:8"
+			if i < 2 {
+				group, manifest = outcome.Apart["cache"], "v1/2xDISK_GB:10,MEMORY_MB:1024,VCPU:1"
+			} else if s.Created.Sub(c.All[0].Created) < cloudtest.BootTime {
+				t.Errorf("%s was asked for before the replicas had hosts", s.Name)
+			}
+			if s.Group != group || s.Hints["crossfill:manifest"][0] != manifest {
+				t.Errorf("%s is in %s, with %v", s.Name, s.Group, s.Hints)
+			}
+		}
+
+		// The entry has left the file, and its group still goes with the batch.
+		if _, err := mustParse(t, shop).Delete(t.Context(), c, func(int) {}); err != nil || len(c.Live()) > 0 || len(c.GroupPolicy) != 1 {
+			t.Errorf("left the groups %v: %v", c.GroupPolicy, err)
+		}
+	})
+}
+
+func TestServersThatWerePackedAreNotCalledApart(t *testing.T) {
+	onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
+		finish(t, b, c)
+		_, err := mustParse(t, shopApart).Create(t.Context(), c, options)
+		if !strings.Contains(fmt.Sprint(err), `line 6: server "cache-1" was booted without "apart"`) || len(c.GroupPolicy) != 1 {
+			t.Errorf("got %v, and the groups %v", err, c.GroupPolicy)
+		}
+	})
+}
+
+func TestQuotasCountEachGroup(t *testing.T) {
+	for limit, want := range map[cloud.Amounts]string{
+		{-1, -1, -1, 1, -1, -1}: "--server-groups 2 ",
+		{-1, -1, -1, 2, 3, -1}:  "--server-group-members 4 ",
+	} {
+		c := cloudtest.New()
+		c.Limit = limit
+		if _, err := mustParse(t, shopApart).Create(t.Context(), c, options); !strings.Contains(fmt.Sprint(err), want) || len(c.GroupPolicy) > 0 {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestARefusalForQuotaTakesBackEveryNewGroup(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := cloudtest.New()
+		c.Before = func(boot cloud.Boot) error {
+			if boot.Name == "db" {
+				return &cloud.Error{Status: http.StatusForbidden, Message: "Quota exceeded"}
+			}
+			return nil
+		}
+		if _, err := mustParse(t, shopApart).Create(t.Context(), c, options); err == nil || len(c.Live())+len(c.GroupPolicy) > 0 {
+			t.Errorf("left %d servers and %v after %v", len(c.Live()), c.GroupPolicy, err)
+		}
+	})
+}
+
+const labelled = `name: shop
+defaults: {flavor: small, image: debian, apart: yes, config_drive: true, tags: prod, metadata: {team: shop}}
+servers:
+- {name: own, apart: false, config_drive: false, tags: [], metadata: {Release: 1.10, note: }}
+- {name: plain}
+`
+
+func TestAnEntrysOwnValuesLeaveTheDefaultsAlone(t *testing.T) {
+	b := mustParse(t, labelled)
+	var got string
+	for _, e := range b.Entries {
+		got += fmt.Sprintln(b.Apart[e.Name], *e.ConfigDrive, e.Tags, e.Metadata)
+	}
+	if want := "false false [] map[Release:1.10 note:]\ntrue true [prod] map[team:shop]\n"; got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestWhatNovaWouldRefuseIsRefusedWithItsLine(t *testing.T) {
+	for entry, want := range map[string]string{
+		"{name: a, apart: maybe}":                                    "apart must be true or false",
+		"{name: a, config_drive: 2}":                                 "config_drive must be true or false",
+		"{name: a, tags: 'x,y'}":                                     "tags must be a list",
+		"{name: a, tags: [crossfill-batch-other]}":                   "tags must be a list",
+		"{name: a, tags: [" + strings.Repeat("x,", 50) + "]}":        "tags must be a list",
+		"{name: a, metadata: [role=web]}":                            "metadata must be a mapping",
+		"{name: a, metadata: {a/b: c}}":                              "metadata must be a mapping",
+		"{name: a, metadata: {a: [b]}}":                              "metadata must be a mapping",
+		"{name: a, metadata: {a: " + strings.Repeat("x", 256) + "}}": "metadata must be a mapping",
+		"{apart: true, name: " + strings.Repeat("x", 191) + "}":      `with "apart", a server's name has at most 190`,
+		"{name: a}, {name: a, count: 2, apart: true}":                `another entry is named "a"`,
+		strings.Repeat("a,", yamlLimits.Marks):                       "the file has too many values",
+	} {
+		if _, err := parse([]byte(head + "servers: [" + entry + "]")); !strings.Contains(fmt.Sprint(err), "line 3: "+want) {
+			t.Errorf("%.60s: got %v, want %s", entry, err, want)
+		}
+	}
+}
+
+func FuzzLabelsAndGroups(f *testing.F) {
+	f.Add([]byte(labelled))
+	f.Add([]byte(head + "servers: [&a {name: a, count: 2, apart: true, metadata: &m {k: v}}, {<<: *a, name: b, metadata: {<<: *m}, tags: [x, y]}]"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		b, err := parse(data)
+		if err != nil {
+			return
+		}
+		for _, e := range b.Entries {
+			if len([]rune(b.groupOf(e))) > 255 || len(e.Tags) >= 50 || len(e.Metadata) > 128 || strings.ContainsAny(strings.Join(e.Tags, ""), ",/") {
+				t.Errorf("accepted %+v", e)
+			}
+		}
+	})
+}

@@ -1,0 +1,72 @@
+package batch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"nova-crossfill/internal/tenant/cloud"
+)
+
+// request is a boot and the name of its group, which may not exist yet.
+type request struct {
+	cloud.Boot
+	group string
+}
+
+// submit boots the servers that are kept apart first. They decide which hosts must be in use,
+// and the rest is then packed around them. The other way round, the rest would fill hosts that they need.
+func (b *Batch) submit(ctx context.Context, c cloud.API, have groups, requests []request, patience time.Duration) error {
+	var apart, rest []cloud.Boot
+	for _, r := range requests {
+		if r.Group = have[r.group].ID; r.group == b.label() {
+			rest = append(rest, r.Boot)
+		} else {
+			apart = append(apart, r.Boot)
+		}
+	}
+	if err := send(ctx, c, apart); err != nil {
+		return err
+	}
+	if len(apart) > 0 && len(rest) > 0 {
+		if err := b.awaitHosts(ctx, c, patience); err != nil {
+			return err
+		}
+	}
+	return send(ctx, c, rest)
+}
+
+// awaitHosts waits until every server has a host or has failed. Giving up costs only a looser packing.
+func (b *Batch) awaitHosts(ctx context.Context, c cloud.API, patience time.Duration) error {
+	for start := time.Now(); time.Since(start) < patience; {
+		servers, err := c.Servers(ctx, b.label())
+		if err != nil || !slices.ContainsFunc(servers, func(s cloud.Server) bool { return s.Status == cloud.Building && s.HostID == "" }) {
+			return err
+		}
+		if err := cloud.Pause(ctx, cloud.Poll); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// send stops at the first error or interruption, but sees out the requests under way, so that a second run finds their servers.
+func send(ctx context.Context, c cloud.API, boots []cloud.Boot) error {
+	requests, running := errgroup.WithContext(ctx)
+	requests.SetLimit(cloud.Parallel)
+	for _, boot := range boots {
+		requests.Go(func() error {
+			if running.Err() != nil {
+				return ctx.Err()
+			}
+			if _, err := c.Create(context.WithoutCancel(ctx), boot); err != nil {
+				return fmt.Errorf("booting %q: %w", boot.Name, err)
+			}
+			return nil
+		})
+	}
+	return requests.Wait()
+}

@@ -144,7 +144,9 @@ func TestAPythonFilterOnRealServers(t *testing.T) {
 func TestAPythonFilterFailsClosedAndAlone(t *testing.T) {
 	r := newRig(t, cloud.Rows{Count: 20})
 	p := r.start(r.WithFilters("MoodFilter") + "[crossfill]\npython_timeout = 3\n")
-	ready := func() { r.Eventually("both helpers", func() bool { return p.metric("crossfill_python_processes") == 2 }) }
+	ready := func() {
+		r.Eventually("both helpers", func() bool { return p.metric("crossfill_python_processes") == 2 })
+	}
 	in := func(mood string) cloud.Request {
 		return cloud.Request{ProjectID: "moody", Hints: map[string][]string{"mood": {mood}}, Timeout: 3 * time.Minute}
 	}

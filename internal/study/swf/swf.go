@@ -101,6 +101,9 @@ func (t *Trace) add(line string) error {
 	if len(fields) < fieldCount {
 		return fmt.Errorf("%.40q is not a job of %d numbers with spaces between them; start a comment with a semicolon, and end a packed file's name in .gz or .zip", line, fieldCount)
 	}
+	if strings.Contains(strings.TrimSpace(line), "\r") {
+		return errors.New("a lone CR is no end of a line; save the trace with LF or CRLF")
+	}
 	var values [fieldCount]float64
 	for _, i := range []int{submitField, runField, processorsField, requestedField, userField, partitionField} {
 		value, err := strconv.ParseFloat(fields[i], 64)

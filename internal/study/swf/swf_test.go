@@ -66,6 +66,7 @@ func TestBadTracesNameTheFileAndTheCause(t *testing.T) {
 		{"short.swf", sample + "5 40 -1 10\n", "line 6"},
 		{"joined.swf", sample + columnNames + sample, "line 6"},
 		{"slip.swf", "one 10 -1 60\n" + sample, "line 1"},
+		{"mac.swf", strings.ReplaceAll(strings.TrimPrefix(sample, "; Version: 2.2\n"), "\n", "\r"), "line 1: a lone CR"},
 		{"word.swf", strings.Replace(sample, "60.5", "1h", 1), "line 2: field 4"},
 		{"nan.swf", strings.Replace(sample, "60.5", "NaN", 1), "line 2: field 4"},
 		{"long.swf", strings.Repeat("1 ", 40_000), "line 1: longer"},

@@ -88,7 +88,7 @@ bench-policies: ## Measure the grid and DAG policies against their targets; need
 	go run ./internal/study/bench/policies -data "$(DATA)"
 
 .PHONY: real package bench tempest
-real: basics ## Test on libvirt, DevStack, systemd, clusters and newer nova; takes DEVSTACK_DIR, NOVA_DIRS and SKIP
+real: basics ## Test on libvirt, DevStack, systemd, clusters and newer nova; docs/real-parts.md has its settings
 	@e2e/real/run
 
 package: $(NFPM) ## Build static binaries, .deb and .rpm packages and checksums in dist/

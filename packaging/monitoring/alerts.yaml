@@ -54,3 +54,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: If one of {{ $value }} hosts were lost, not all of its servers would find room. `crossfill redundancy` names them.
+      - alert: CrossfillRuleFails
+        expr: sum(increase(crossfill_requests_total{result="rule_failed"}[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: One of the site's own filters or weighers is failing requests. The log names it.
+      - alert: CrossfillOldRules
+        expr: min(crossfill_rules_file_current) == 0
+        labels: {severity: warning}
+        annotations:
+          summary: The file of rules has a mistake. Older rules are in force, and the next start will fail.
+      - alert: CrossfillSignalDown
+        expr: min by (signal) (crossfill_signal_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The query of signal {{ $labels.signal }} fails, so the rules get no new values."

@@ -9,7 +9,28 @@ tests:
       - {series: 'crossfill_requests_total{result="placement_unavailable"}', values: 0x10 1x20}
       - {series: crossfill_redundancy_unsafe_hosts, values: 0x10 2x20}
       - {series: crossfill_redundancy_stuck_servers, values: 5x30}
+      - {series: 'crossfill_requests_total{result="rule_failed"}', values: 0x10 1x20}
+      - {series: crossfill_rules_file_current, values: 1x10 0x20}
+      - {series: 'crossfill_signal_up{signal="heat"}', values: 1x10 0x20}
     alert_rule_test:
+      - {eval_time: 5m, alertname: CrossfillRuleFails}
+      - {eval_time: 5m, alertname: CrossfillOldRules}
+      - {eval_time: 15m, alertname: CrossfillSignalDown}
+      - eval_time: 15m
+        alertname: CrossfillRuleFails
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "One of the site's own filters or weighers is failing requests. The log names it."}
+      - eval_time: 15m
+        alertname: CrossfillOldRules
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "The file of rules has a mistake. Older rules are in force, and the next start will fail."}
+      - eval_time: 20m
+        alertname: CrossfillSignalDown
+        exp_alerts:
+          - exp_labels: {severity: warning, signal: heat}
+            exp_annotations: {summary: "The query of signal heat fails, so the rules get no new values."}
       - {eval_time: 20m, alertname: CrossfillNoRoomToEvacuate}
       - eval_time: 30m
         alertname: CrossfillNoRoomToEvacuate

@@ -19,8 +19,9 @@ del sys.path[0]  # this folder's modules are not top-level ones
 import nova.cmd.scheduler  # noqa: E402, F401
 from nova import objects  # noqa: E402
 from nova.scheduler import filters, weights  # noqa: E402
-from oracle.chance import NOW  # noqa: E402
 from oslo_utils import timeutils  # noqa: E402
+
+from oracle.chance import NOW  # noqa: E402
 
 FOLDER = Path(sys.argv[1])
 

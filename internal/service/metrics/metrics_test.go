@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"nova-crossfill/internal/service/siterules"
 )
 
 func get(m *Metrics, path string) (int, string) {
@@ -19,7 +21,8 @@ func get(m *Metrics, path string) (int, string) {
 
 func TestTheDashboardAndAlertsUseRealMetrics(t *testing.T) {
 	cell := Cell{Name: "one", Up: true, ReadAt: time.Now()}
-	m := New(func() State { return State{Cells: []Cell{cell, cell}, Redundancy: &Redundancy{}} })
+	site := siterules.Health{HasFile: true, Signals: []siterules.SignalHealth{{Name: "heat"}}}
+	m := New(func() State { return State{Cells: []Cell{cell, cell}, Redundancy: &Redundancy{}, Site: site} })
 	m.Shadow.WithLabelValues("same")
 	for i := range 2 * mostCauses {
 		m.Refusal(fmt.Sprint("cause ", i))

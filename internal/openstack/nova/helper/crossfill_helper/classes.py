@@ -26,7 +26,8 @@ class Classes:
         if unknown := [name for name in options.enabled_filters if name not in available]:
             raise exception.SchedulerHostFilterNotFound(filter_name=", ".join(unknown))
         self.filter_classes = [available[name] for name in options.enabled_filters]
-        self.handler, self.weigher_classes = weights.HostWeightHandler(), []
+        self.handler = weights.HostWeightHandler()
+        self.weigher_classes: list[type] = []
         for entry in options.weight_classes:
             found = self.handler.get_matching_classes([entry])
             # nova's order is that of a directory listing.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import functools
 import itertools
+import time
 import weakref
 from typing import Any
 
@@ -18,7 +19,9 @@ objects.register_all()
 
 # One query for each server would be too slow for a weigher.
 READ_TOGETHER = 200
+KEPT_SECONDS = 30
 
+_read: collections.deque[tuple[float, Any, str]] = collections.deque()
 _instances: dict[str, weakref.WeakValueDictionary[int, Instance]] = collections.defaultdict(weakref.WeakValueDictionary)
 
 
@@ -32,7 +35,20 @@ def in_cell(cell: str) -> Any:
 def _complete(partial: Any, stored: Any) -> None:
     for field in stored.fields:
         if field in stored and field not in partial:
-            setattr(partial, field, getattr(stored, field))
+            _keep(partial, field, getattr(stored, field))
+
+
+def _keep(partial: Any, field: str, value: Any) -> None:
+    setattr(partial, field, value)
+    _read.append((time.monotonic(), partial, field))
+
+
+def forget_old() -> None:
+    """Nothing tells crossfill when these fields change."""
+    while _read and _read[0][0] < time.monotonic() - KEPT_SECONDS:
+        _, partial, field = _read.popleft()
+        if field in partial:
+            delattr(partial, field)
 
 
 class Instance(instance.Instance):
@@ -56,9 +72,9 @@ class Instance(instance.Instance):
             if server.uuid in stored:
                 _complete(server, stored[server.uuid])
         if self.uuid not in stored:
-            setattr(self, name, self._blank(name))
+            _keep(self, name, self._blank(name))
         elif name not in self:
-            super().obj_load_attr(name)
+            _keep(self, name, getattr(stored[self.uuid], name))
 
     def _blank(self, name: str) -> Any:
         """The server has no row yet, or no longer."""
@@ -74,6 +90,8 @@ class Aggregate(objects.Aggregate):
 
 
 class Service(host_manager.ReadOnlyDict):
+    data: dict[str, Any]
+
     def __init__(self, known: dict[str, Any], cell: str) -> None:
         super().__init__(known)
         self.cell = cell

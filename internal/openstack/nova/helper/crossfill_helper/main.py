@@ -13,7 +13,7 @@ import nova.conf
 from nova import config
 from oslo_utils import strutils
 
-from . import wire
+from . import lazy, wire
 from .classes import Classes
 from .hosts import Fleet
 from .request import Request
@@ -59,6 +59,7 @@ class Court:
     def answer(self, call: Json) -> Json:
         self.fleet.update(call)
         if "request" in call:
+            lazy.forget_old()
             self.request = Request(call["request"])
         if "turn" in call:
             self.request.begin(call["turn"])

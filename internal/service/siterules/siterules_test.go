@@ -1,0 +1,68 @@
+package siterules
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/oslolog"
+)
+
+func TestASignalSaysWhyItHasNoValues(t *testing.T) {
+	series := func(labels ...string) string {
+		return `{"status":"success","data":{"resultType":"vector","result":[{"value":[1,"7"],"metric":` +
+			strings.Join(labels, `},{"value":[1,"7"],"metric":`) + `}]}}`
+	}
+	answers := map[string][2]string{
+		"good":     {series(`{"instance":"one:9100"}`, `{"instance":"two"}`), "1 <nil>"},
+		"twice":    {series(`{"instance":"one","cpu":"0"}`, `{"instance":"one","cpu":"1"}`), "more than one series"},
+		"nameless": {series(`{"node":"one"}`), `has no label "instance"`},
+		"scalar":   {`{"status":"success","data":{"resultType":"scalar","result":[1,"7"]}}`, "gives a scalar"},
+		"wrong":    {`{"status":"error","errorType":"bad_data","error":"parse error"}`, "parse error"},
+		"dropped":  {"", "EOF"},
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch _, password, _ := r.BasicAuth(); {
+		case password != "hunter2":
+			w.WriteHeader(http.StatusUnauthorized)
+		case r.FormValue("query") == "dropped":
+			panic(http.ErrAbortHandler)
+		case r.FormValue("query") == "wrong":
+			w.WriteHeader(http.StatusBadRequest)
+		}
+		fmt.Fprint(w, answers[r.FormValue("query")][0])
+	}))
+	defer server.Close()
+	text := "version: 1\nsignals:\n"
+	for name := range answers {
+		text += fmt.Sprintf("  - {name: %s, query: %[1]s}\n", name)
+	}
+	file := filepath.Join(t.TempDir(), "rules.yaml")
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := New(Options{File: file}, oslolog.Silent()).Load(t.Context()); !strings.Contains(fmt.Sprint(err), "needs [crossfill] prometheus_url") {
+		t.Errorf("with no Prometheus: %v", err)
+	}
+
+	s := New(Options{File: file, Prometheus: strings.Replace(server.URL, "//", "//user:hunter2@", 1), SignalPatience: time.Minute}, oslolog.Silent())
+	defer s.Close()
+	if err := s.Load(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	signals := s.Health([]*model.Host{{Name: "one", Facts: &model.Facts{}}}).Signals
+	for _, signal := range signals {
+		if got := fmt.Sprint(signal.Hosts, " ", signal.Err); !strings.Contains(got, answers[signal.Name][1]) || strings.Contains(got, "hunter2") {
+			t.Errorf("%s: got %s", signal.Name, got)
+		}
+	}
+	if len(signals) != len(answers) {
+		t.Errorf("got %d signals", len(signals))
+	}
+}

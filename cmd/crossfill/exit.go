@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"nova-crossfill/internal/report"
 )
 
 // exit ends the program with a code of its own. With no cause, the command's output has said it all.
@@ -23,7 +25,7 @@ func finish(stderr io.Writer, err error) int {
 		code = 1
 	}
 	if err != nil {
-		fmt.Fprintln(stderr, "crossfill:", err)
+		fmt.Fprintln(stderr, "crossfill:", report.Printable(err.Error()))
 	}
 	return code
 }

@@ -65,7 +65,7 @@ func (r *run) timeToActive(start starter) time.Duration {
 
 func detailTable(fleets []fleet, results map[fleet]result) report.Table {
 	table := report.Table{Header: []string{
-		"Hosts", "Bare claim\nms", "Stock\nmedian ms", "Stock\nworst ms", "crossfill\nmedian ms", "crossfill\np99 ms", "Stock\nstart s", "crossfill\nstart s", "Stock\nMB", "crossfill\nMB",
+		"Hosts", "Placement\nalone ms", "Stock\nmedian ms", "Stock\nworst ms", "crossfill\nmedian ms", "crossfill\np99 ms", "Stock\nstart s", "crossfill\nstart s", "Stock\nMB", "crossfill\nMB",
 	}}
 	for _, f := range fleets {
 		x := results[f]
@@ -74,9 +74,9 @@ func detailTable(fleets []fleet, results map[fleet]result) report.Table {
 			one(x.stock.firstAnswer.Seconds()), one(x.ours.firstAnswer.Seconds()), int(x.stock.residentMB), int(x.ours.residentMB))
 		if f.central() {
 			table.Notes = append(table.Notes,
-				fmt.Sprintf("%s: requests a second: stock %.2f, crossfill %.1f, bare claims %.1f. crossfill used %d hosts; a serial run uses %d.",
+				fmt.Sprintf("%s: requests a second: stock %.2f, crossfill %.1f, Placement alone %.1f. crossfill used %d hosts; a serial run uses %d.",
 					f, x.stock.perSecond, x.ours.perSecond, x.barePerSecond, x.ours.hostsUsed, x.ours.hostsIdeal),
-				fmt.Sprintf("%s: %d servers in one call: stock %.2f s, crossfill %.2f s, a bare POST %.2f s.",
+				fmt.Sprintf("%s: %d servers in one call: stock %.2f s, crossfill %.2f s, Placement alone %.2f s.",
 					f, batchSize, x.stock.batch.Seconds(), x.ours.batch.Seconds(), x.ours.bareBatch.Seconds()))
 		}
 	}
@@ -104,14 +104,14 @@ func (r *run) targetTable(results map[fleet]result) report.Table {
 	inClaims := func(x, _ result) float64 { return ratio(x.ours.one.median(), x.ours.bareClaim) }
 
 	t.atLeast("Median latency, times lower than stock", 20, both(1000, func(x, _ result) float64 { return ratio(x.stock.one.median(), x.ours.one.median()) })...)
-	t.atMost("Median latency, in bare claims", 3, both(1000, inClaims)...)
+	t.atMost("Median latency, over Placement alone", 3, both(1000, inClaims)...)
 	t.atLeast("Requests a second, times stock", 15, both(1000, func(x, _ result) float64 { return x.ours.perSecond / x.stock.perSecond })...)
 	t.atMost("Hosts used by 16 callers, over a serial run's", 1, both(1000, func(x, _ result) float64 { return float64(x.ours.hostsUsed) / float64(x.ours.hostsIdeal) })...)
 	faster := slices.Min(both(1000, func(x, _ result) float64 { return ratio(x.stock.batch, x.ours.batch) }))
 	posts := slices.Max(both(1000, func(x, _ result) float64 { return ratio(x.ours.batch, x.ours.bareBatch) }))
 	t.add("100 servers, times faster than stock", faster, "at least 5, or:", faster >= 5 || posts <= 1.25)
-	t.add("100 servers, in bare POSTs", posts, "at most 1.25", faster >= 5 || posts <= 1.25)
-	t.atMost("Latency at 10,000 hosts over 100, in bare claims", 1.5, both(10000, func(x, small result) float64 { return inClaims(x, x) / inClaims(small, small) })...)
+	t.add("100 servers, over Placement alone", posts, "at most 1.25", faster >= 5 || posts <= 1.25)
+	t.atMost("Latency at 10,000 hosts over 100, each over Placement alone", 1.5, both(10000, func(x, small result) float64 { return inClaims(x, x) / inClaims(small, small) })...)
 	t.atMost("Filter and weigh 10,000 hosts, ms", 1, r.decisionTimes()...)
 	t.atMost("Resident memory at 10,000 hosts, MB", 100, both(10000, func(x, _ result) float64 { return x.ours.residentMB })...)
 	central := results[fleet{1000, true}]

@@ -92,7 +92,7 @@ func kindTable(stock, ours, large storage) report.Table {
 		add(kind.Name, func(k kindFigures) float64 { return ms(k.medians[i]) })
 	}
 	add("A refusal by a filter", func(k kindFigures) float64 { return ms(k.refusal) })
-	add("A bare claim beside them", func(k kindFigures) float64 { return ms(k.bare) })
+	add("Placement alone, beside them", func(k kindFigures) float64 { return ms(k.bare) })
 	table.Add("The mix, requests a second", stock[0].mixPerSecond, stock[1].mixPerSecond, ours[0].mixPerSecond, ours[1].mixPerSecond, "", "")
 	return table
 }

@@ -91,7 +91,7 @@ func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
 type targets struct{ report.Table }
 
 func newTargets() *targets {
-	return &targets{report.Table{Header: []string{"Target", "Measured", "Must", "Verdict"}}}
+	return &targets{report.Table{Header: []string{"Target", "Measured", "Wanted", "Verdict"}}}
 }
 
 func (t *targets) add(name string, measured float64, must string, met bool) {

@@ -86,7 +86,7 @@ func (p *Pipeline) Decide(in Input) (model.Decision, error) {
 			return model.Decision{}, err
 		} else if len(ranked) == 0 {
 			if why = (model.Explanation{}); in.Explain {
-				why.Misses = r.nearestMisses()
+				why.Misses, why.Closest = r.explainRefusal()
 			}
 			return model.Decision{Picks: r.picks, Refused: true, Rejected: r.rejected.counts(), Explanation: why}, nil
 		}

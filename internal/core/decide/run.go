@@ -43,8 +43,7 @@ type drop struct {
 	host   *model.Host
 	reason model.Reason
 	// by names the filter, if it is the site's.
-	by       string
-	distance float64
+	by string
 }
 
 // memory is what a run needs that is as long as the fleet, and is kept between runs.

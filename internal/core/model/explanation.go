@@ -8,6 +8,8 @@ type Explanation struct {
 	DecidedBy string `json:"decided_by,omitempty"`
 	// Misses has the hosts that came nearest to taking a refused server, and at least one for each reason.
 	Misses []Miss `json:"nearest_misses,omitempty"`
+	// Closest counts the hosts that came closest to taking a refused server, by the gravest objection to each.
+	Closest map[Reason]int `json:"-"`
 }
 
 // Ranked is a host's weight, and each weigher's share of it.
@@ -26,6 +28,48 @@ type Miss struct {
 	Short map[string]int64 `json:"short,omitempty"`
 	// Detail names the filter, or the aggregates, behind the reason.
 	Detail string `json:"detail,omitempty"`
+	// Against has every objection that is known, the gravest first. Reason is only the one that was met first.
+	Against []Objection `json:"against,omitempty"`
 	// Unsure is set if reading the host's provider afresh would give a better reason.
 	Unsure bool `json:"-"`
+}
+
+// Objection is one reason against a host.
+type Objection struct {
+	Reason Reason   `json:"cause"`
+	Kind   Obstacle `json:"kind"`
+	// By is "Placement", "the request", "crossfill", or the name of a filter.
+	By string `json:"by"`
+	// Short is how much more the host would need, of the resource class that Reason names.
+	Short int64 `json:"short_by,omitempty"`
+	// Detail names the aggregates behind the reason.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Obstacle is a kind of objection.
+type Obstacle string
+
+// The obstacles, from the slightest to the gravest.
+const (
+	// Full ends when other servers leave.
+	Full Obstacle = "full"
+	// OutOfService ends when the host is enabled or repaired.
+	OutOfService Obstacle = "out_of_service"
+	// Unsuitable would hold even if the host were empty and in service.
+	Unsuitable Obstacle = "unsuitable"
+	// Excluded is for a host that the request itself leaves out.
+	Excluded Obstacle = "excluded"
+)
+
+// Gravity orders the obstacles. Any number of one kind on a host weigh less than one of a graver kind.
+func (o Obstacle) Gravity() int64 {
+	switch o {
+	case Full:
+		return 1
+	case OutOfService:
+		return 1 << 16
+	case Unsuitable:
+		return 1 << 32
+	}
+	return 1 << 48
 }

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -23,7 +24,7 @@ func Print(w io.Writer, format report.Format, records []Record, document any) er
 			fmt.Fprintln(w)
 		}
 		fmt.Fprintln(w, r.heading())
-		for _, table := range []report.Table{r.topTable(), r.causeTable(), r.missTable()} {
+		for _, table := range []report.Table{r.topTable(), r.closestTable(), r.missTable(), r.causeTable()} {
 			if len(table.Rows) == 0 {
 				continue
 			}
@@ -103,8 +104,18 @@ func (r *Record) topTable() report.Table {
 // shown adds 0, which turns -0 into 0.
 func shown(weight float64) report.Cell { return report.Fixed(math.Round(weight*1e4)/1e4+0, 4) }
 
+func (r *Record) closestTable() report.Table {
+	table := report.Table{Header: []string{"Closest hosts", "What stopped them"}}
+	if !slices.Equal(r.Closest, r.Causes) {
+		for _, c := range r.Closest {
+			table.Add(c.Hosts, c.Cause)
+		}
+	}
+	return table
+}
+
 func (r *Record) causeTable() report.Table {
-	table := report.Table{Header: []string{"Hosts out", "Cause"}}
+	table := report.Table{Header: []string{"Hosts out", "First cause met"}}
 	if len(r.Servers) > 1 && r.Fit > 0 {
 		table.Notes = []string{"These count the hosts that the request's own servers filled."}
 	}
@@ -115,9 +126,15 @@ func (r *Record) causeTable() report.Table {
 }
 
 func (r *Record) missTable() report.Table {
-	table := report.Table{Header: []string{"Nearest misses", "Cause", "Short by", "Detail"}}
+	table := report.Table{Header: []string{"Nearest misses", "Causes", "Short by", "Detail"}}
 	for _, miss := range r.Misses {
-		table.Add(miss.Host, miss.Reason, Amounts(miss.Short), miss.Detail)
+		var causes, details []string
+		for _, o := range miss.Against {
+			causes, details = append(causes, string(o.Reason)), append(details, o.Detail)
+		}
+		details = slices.DeleteFunc(append(details, miss.Detail), func(detail string) bool { return detail == "" })
+		// An older scheduler's record has only the first cause.
+		table.Add(miss.Host, cmp.Or(strings.Join(causes, "\n"), string(miss.Reason)), Amounts(miss.Short), strings.Join(slices.Compact(details), "\n"))
 	}
 	return table
 }
@@ -148,6 +165,9 @@ func flat(records []Record) report.Table {
 		}
 		if len(r.Top) > 0 {
 			add("decided_by", r.Top[0].Host, r.DecidedBy, "")
+		}
+		for _, c := range r.Closest {
+			add("closest", "", c.Cause, c.Hosts)
 		}
 		for _, c := range r.Causes {
 			add("cause", "", c.Cause, c.Hosts)

@@ -34,6 +34,8 @@ type Record struct {
 	// Fit is how many of the servers there was room for.
 	Fit    int     `json:"fit"`
 	Causes []Cause `json:"causes"`
+	// Closest has the causes of the hosts that came closest, for a refusal.
+	Closest []Cause `json:"closest,omitempty"`
 	model.Explanation
 	// Group says where a hard group's members were.
 	Group string `json:"group,omitempty"`

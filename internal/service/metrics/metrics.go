@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -66,11 +67,9 @@ type Metrics struct {
 	registry *prometheus.Registry
 	state    func() State
 	requests *prometheus.CounterVec
-	refusals *prometheus.CounterVec
+	refusals *byCause
+	closest  *byCause
 	duration prometheus.Histogram
-
-	mu     sync.Mutex
-	causes map[string]bool
 }
 
 // New returns metrics that ask state for their gauges at each scrape.
@@ -90,11 +89,11 @@ func New(state func() State) *Metrics {
 		registry: registry,
 		state:    state,
 		requests: counters("requests_total", "Scheduling requests, by how they ended.", "result"),
-		refusals: counters("refusals_total", "Refusals, by the cause that ruled out the most hosts.", "cause"),
+		refusals: &byCause{counts: counters("refusals_total", "Refusals, by the cause that ruled out the most hosts.", "cause")},
+		closest:  &byCause{counts: counters("refusals_closest_total", "Refusals, by what stopped the hosts that came closest.", "cause")},
 		duration: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "request_duration_seconds", Help: "Time taken over a scheduling request.", Buckets: prometheus.ExponentialBuckets(0.005, 2, 14),
 		}),
-		causes: map[string]bool{},
 	}
 	// A series that starts at 1 shows no increase, so the first failure would raise no alert.
 	for _, result := range []Result{Selected, Refused, Invalid, Stale, Contended, RuleFailed, PlacementUnavailable, DatabaseUnavailable, BrokerUnavailable, NeutronUnavailable} {
@@ -110,16 +109,30 @@ func (m *Metrics) Request(result Result, took time.Duration) {
 	m.duration.Observe(took.Seconds())
 }
 
+// Refusal counts a refusal by its commonest cause, and by that of the hosts that came closest.
+func (m *Metrics) Refusal(commonest, closest string) {
+	m.refusals.count(commonest)
+	m.closest.count(closest)
+}
+
 // mostCauses bounds the label, since a cause can name a trait from a tenant's image.
 const mostCauses = 50
 
-// Refusal counts the main cause of a refusal.
-func (m *Metrics) Refusal(cause string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if !m.causes[cause] && len(m.causes) >= mostCauses {
+type byCause struct {
+	counts *prometheus.CounterVec
+	mu     sync.Mutex
+	seen   []string
+}
+
+func (b *byCause) count(cause string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case slices.Contains(b.seen, cause):
+	case len(b.seen) < mostCauses:
+		b.seen = append(b.seen, cause)
+	default:
 		cause = "other"
 	}
-	m.causes[cause] = true
-	m.refusals.WithLabelValues(cause).Inc()
+	b.counts.WithLabelValues(cause).Inc()
 }

@@ -25,11 +25,13 @@ func TestTheDashboardAndAlertsUseRealMetrics(t *testing.T) {
 	m := New(func() State { return State{Cells: []Cell{cell, cell}, Redundancy: &Redundancy{}, Site: site} })
 	m.Shadow.WithLabelValues("same")
 	for i := range 2 * mostCauses {
-		m.Refusal(fmt.Sprint("cause ", i))
+		m.Refusal(fmt.Sprint("cause ", i), fmt.Sprint("closest ", i))
 	}
 	_, scrape := get(m, "/metrics")
-	if n := strings.Count(scrape, "crossfill_refusals_total{"); n != mostCauses+1 {
-		t.Errorf("refusals have %d series", n)
+	for name, first := range map[string]string{"crossfill_refusals_total": "cause 0", "crossfill_refusals_closest_total": "closest 0"} {
+		if n := strings.Count(scrape, name+"{"); n != mostCauses+1 || !strings.Contains(scrape, fmt.Sprintf("%s{cause=%q} 1", name, first)) {
+			t.Errorf("%s has %d series, or not %q", name, n, first)
+		}
 	}
 	for _, file := range []string{"dashboard.json", "alerts.yaml"} {
 		text, err := os.ReadFile("../../../packaging/monitoring/" + file)

@@ -2,8 +2,6 @@ package scheduler
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/site"
@@ -12,37 +10,11 @@ import (
 	"nova-crossfill/internal/openstack/nova/prefilter"
 	"nova-crossfill/internal/openstack/placement"
 	"nova-crossfill/internal/openstack/ratelimit"
-	"nova-crossfill/internal/service/explain"
 	"nova-crossfill/internal/service/metrics"
 	"nova-crossfill/internal/service/placer"
 )
 
 var errBroker = errors.New("the message broker is unavailable")
-
-// describe starts with stock's words. It names no host, since the tenant sees it.
-func describe(r *placer.Refusal) string {
-	text := "There are not enough hosts available."
-	if r.Servers > 1 {
-		text += fmt.Sprintf(" %d of %d servers fit.", len(r.Picks), r.Servers)
-	}
-	if r.Cause != "" {
-		text += " " + r.Cause
-	}
-	if len(r.CellsDown) > 0 {
-		text += " Cells not answering: " + strings.Join(r.CellsDown, ", ") + "."
-	}
-	var counted []string
-	for _, c := range explain.Causes(r.Rejected) {
-		counted = append(counted, fmt.Sprintf("%d %s", c.Hosts, c.Cause))
-	}
-	switch {
-	case len(counted) == 0 && r.Cause != "":
-		return text
-	case len(counted) == 0:
-		return text + " No compute host is known."
-	}
-	return text + " Hosts: " + strings.Join(counted, ", ") + "."
-}
 
 var outages = []struct {
 	err    error
@@ -55,7 +27,7 @@ var outages = []struct {
 }
 
 // classify returns how a request ended, and the reason that its tenant may see: an outage's addresses stay in the log.
-func classify(err error) (metrics.Result, string) {
+func classify(err error, hideCounts bool) (metrics.Result, string) {
 	for _, outage := range outages {
 		switch {
 		case !errors.Is(err, outage.err):
@@ -75,6 +47,8 @@ func classify(err error) (metrics.Result, string) {
 		return metrics.Selected, ""
 	case ruleFailed:
 		return metrics.RuleFailed, "Scheduling failed: " + failure.Summary() + "."
+	case refused && hideCounts:
+		return metrics.Refused, describeWithoutCounts(refusal)
 	case refused:
 		return metrics.Refused, describe(refusal)
 	case rejected:

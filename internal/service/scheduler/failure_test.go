@@ -36,8 +36,35 @@ func TestATenantIsToldTheCauseAndNoAddress(t *testing.T) {
 			"There are not enough hosts available. 7 of 10 servers fit. Cells not answering: cell2. Hosts: 3 short of VCPU, 1 disabled.",
 		},
 	} {
-		if result, reason := classify(c.err); result != c.result || reason != c.reason {
+		if result, reason := classify(c.err, false); result != c.result || reason != c.reason {
 			t.Errorf("%v gives %s and %q, want %s and %q", c.err, result, reason, c.result, c.reason)
+		}
+	}
+}
+
+func TestAFaultLeadsWithTheClosestHostsAndCanHideTheCounts(t *testing.T) {
+	mixed := model.Decision{Picks: make([]model.Pick, 7), Rejected: map[model.Reason]int{"short of VGPU": 16, "short of MEMORY_MB": 4, "disabled": 1}}
+	mixed.Explanation.Closest = map[model.Reason]int{"short of MEMORY_MB": 4, "disabled": 1}
+	alike := model.Decision{Rejected: map[model.Reason]int{"short of VCPU": 3}}
+	alike.Explanation.Closest = alike.Rejected
+	for _, c := range []struct {
+		refusal       placer.Refusal
+		shown, hidden string
+	}{
+		{
+			placer.Refusal{Decision: mixed, Servers: 10, CellsDown: []string{"cell2"}},
+			" 7 of 10 servers fit. Cells not answering: cell2. Closest hosts: 4 short of MEMORY_MB, 1 disabled." +
+				" All hosts: 16 short of VGPU, 4 short of MEMORY_MB, 1 disabled.",
+			" A part of the cloud is not answering. Closest hosts: short of MEMORY_MB, disabled.",
+		},
+		{placer.Refusal{Decision: alike, Servers: 1}, " Hosts: 3 short of VCPU.", " Closest hosts: short of VCPU."},
+		{placer.Refusal{Servers: 1}, " No compute host is known.", ""},
+		{placer.Refusal{Servers: 1, Cause: "Its host is overfull."}, " Its host is overfull.", " Its host is overfull."},
+	} {
+		for hide, want := range map[bool]string{false: c.shown, true: c.hidden} {
+			if _, reason := classify(&c.refusal, hide); reason != "There are not enough hosts available."+want {
+				t.Errorf("with hide_host_counts = %v, got %q, want it to end in %q", hide, reason, want)
+			}
 		}
 	}
 }

@@ -19,6 +19,8 @@ type Options struct {
 	// Alternates is max_attempts less the first.
 	Alternates int
 	AnswerPing bool
+	// HideHostCounts keeps the size of the cloud out of a tenant's fault.
+	HideHostCounts bool
 	// MetricsAddress is empty if no port is to be opened.
 	MetricsAddress string
 	// Notifications is nil if none are to be sent to a broker.

@@ -36,6 +36,7 @@ func (t *task) record(err error) *explain.Record {
 	}
 	if refusal, refused := errors.AsType[*placer.Refusal](err); refused {
 		r.Outcome, r.Reason = explain.Refused, describe(refusal)
+		r.Closest = explain.Causes(refusal.Explanation.Closest)
 	} else if err != nil {
 		r.Outcome, r.Reason, r.Explanation = explain.Failed, err.Error(), model.Explanation{}
 	}
@@ -44,7 +45,7 @@ func (t *task) record(err error) *explain.Record {
 
 // conclude logs, counts and keeps the outcome. It returns any failure in the form that conductor takes for an ordinary refusal.
 func (t *task) conclude(err error, took time.Duration) error {
-	result, reason := classify(err)
+	result, reason := classify(err, t.options.HideHostCounts)
 	record := t.record(err)
 	t.journal.Add(record)
 	t.metrics.Request(result, took)
@@ -55,10 +56,10 @@ func (t *task) conclude(err error, took time.Duration) error {
 	case result != metrics.Refused && reason != err.Error():
 		t.log.Errorf("No valid host: %v", err)
 	default:
-		t.log.Info(strings.TrimSpace("No valid host: " + reason + " " + record.Group))
+		t.log.Info(strings.TrimSpace("No valid host: " + record.Reason + " " + record.Group))
 	}
-	if result == metrics.Refused && len(record.Causes) > 0 {
-		t.metrics.Refusal(string(record.Causes[0].Cause))
+	if result == metrics.Refused && len(record.Closest) > 0 {
+		t.metrics.Refusal(string(record.Causes[0].Cause), string(record.Closest[0].Cause))
 	}
 	return &amqp.Failure{
 		Module: "nova.exception", Class: "NoValidHost", Message: "No valid host was found. " + reason,

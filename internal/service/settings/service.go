@@ -29,6 +29,7 @@ func Service(c *conf.Config) scheduler.Options {
 		ServiceDownTime:      Filters(c, model.Newest).ServiceDownTime,
 		Alternates:           own.Int("max_attempts", 3, 1) - 1,
 		DiscoverInterval:     time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
+		HideHostCounts:       c.Section("crossfill").Bool("hide_host_counts", false),
 		MetricsAddress:       metricsAddress(c),
 		RedundancyInterval:   time.Duration(c.Section("crossfill").Int("redundancy_interval", 300, 0)) * time.Second,
 		AnyHypervisorVersion: c.Section("workarounds").Bool("skip_hypervisor_version_check_on_lm", false),

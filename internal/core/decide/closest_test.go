@@ -1,0 +1,173 @@
+package decide
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/candidates"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/site"
+)
+
+// addGPU gives the host a child provider with 4 VGPU.
+func addGPU(h *model.Host) {
+	h.SetProviders([]model.Provider{
+		{UUID: h.UUID, Root: h.UUID, Inventory: h.Inventory, Traits: h.Traits, MemberOf: h.MemberOf},
+		{UUID: h.UUID + "-gpu", Parent: h.UUID, Root: h.UUID, Inventory: model.Inventory{Capacity: model.Resources{}.With(vgpu, 4)}},
+	})
+}
+
+func gpuRequest() *model.Request {
+	req := request(1, 2)
+	req.Demand = req.Demand.With(vgpu, 1)
+	req.Query.Groups[0].Resources = req.Demand
+	return req
+}
+
+// mixedFleet has 16 plain hosts, and then 4 with a GPU and no RAM left.
+func mixedFleet() []*model.Host {
+	fleet := hosts(make([]int64, 20)...)
+	for _, h := range fleet[16:] {
+		h.Used = model.Resources{8, 130048}
+		addGPU(h)
+	}
+	return fleet
+}
+
+func disable(h *model.Host) {
+	h.Service.Disabled, h.Traits = true, model.SetOf(model.DisabledTrait)
+}
+
+func TestARefusalLeadsWithTheHostsThatCameClosest(t *testing.T) {
+	type counts = map[model.Reason]int
+	outOfRAM := counts{"short of MEMORY_MB": 4}
+	for name, test := range map[string]struct {
+		change  func(*Pipeline, *model.Request, []*model.Host)
+		closest counts
+		nearest string
+	}{
+		"a full host is closer than one without the class": {func(*Pipeline, *model.Request, []*model.Host) {}, outOfRAM, "h17"},
+		"even if that one lacks the same RAM, and less of it": {func(_ *Pipeline, _ *model.Request, h []*model.Host) {
+			h[0].Used = model.Resources{8, 125000}
+		}, outOfRAM, "h17"},
+		"a disabled host that has everything is close": {func(_ *Pipeline, _ *model.Request, h []*model.Host) {
+			disable(h[3])
+			addGPU(h[3])
+		}, counts{"short of MEMORY_MB": 4, "disabled": 1}, "h4"},
+		"a disabled host without the class is not": {func(_ *Pipeline, _ *model.Request, h []*model.Host) { disable(h[3]) }, outOfRAM, "h17"},
+		"nor one that is down and full": {func(_ *Pipeline, _ *model.Request, h []*model.Host) {
+			h[16].Service.ForcedDown = true
+		}, counts{"short of MEMORY_MB": 3}, "h18"},
+		"nor one in another zone": {func(_ *Pipeline, r *model.Request, h []*model.Host) {
+			r.Query.Groups[0].MemberOf, h[19].Tree[0].MemberOf = [][]string{{"east"}}, model.SetOf("east")
+		}, counts{"short of MEMORY_MB": 1}, "h20"},
+		"nor one that lacks a trait": {func(_ *Pipeline, r *model.Request, h []*model.Host) {
+			r.Query.Groups[0].Required, h[18].Tree[1].Traits = []string{"CUSTOM_A100"}, model.SetOf("CUSTOM_A100")
+		}, counts{"short of MEMORY_MB": 1}, "h19"},
+		"nor one that is too small": {func(_ *Pipeline, _ *model.Request, h []*model.Host) {
+			h[0].Capacity = model.Resources{32, 8000, 2000}
+			addGPU(h[0])
+		}, outOfRAM, "h17"},
+		"nor one that a filter would reject": {func(_ *Pipeline, r *model.Request, h []*model.Host) {
+			r.Flavor.ExtraSpecs, h[17].Facts = map[string]string{"capabilities:vcpus_total": "== 64"}, &model.Facts{VCPUs: 64}
+		}, counts{"short of MEMORY_MB": 1}, "h18"},
+		"nor one that the site would reject": {func(p *Pipeline, _ *model.Request, _ []*model.Host) {
+			p.Site = []site.Rules{passing(func(h *model.Host) bool { return h.Name != "h17" }, new(0))}
+		}, counts{"short of MEMORY_MB": 3}, "h18"},
+		"nor the one that a move leaves": {func(_ *Pipeline, r *model.Request, h []*model.Host) {
+			addGPU(h[0])
+			r.IgnoreHosts = []string{"h1"}
+		}, outOfRAM, "h17"},
+		"nor one that has not been read": {func(_ *Pipeline, _ *model.Request, h []*model.Host) { h[0].Inventory = model.Inventory{} }, outOfRAM, "h17"},
+		"unless all that have been are unsuitable": {func(_ *Pipeline, _ *model.Request, h []*model.Host) {
+			for _, full := range h[16:] {
+				full.Inventory, full.Tree = model.Inventory{}, nil
+			}
+		}, counts{candidates.Unknown: 4}, "h17"},
+		"groups that ask for more than a host has in all": {func(_ *Pipeline, r *model.Request, h []*model.Host) {
+			h[19].Tree[1].Capacity = model.Resources{}.With(vgpu, 5)
+			r.Query.Groups = append(r.Query.Groups, model.ResourceGroup{Suffix: "1", Resources: model.Resources{}.With(vgpu, 4)})
+		}, counts{"short of MEMORY_MB": 1}, "h20"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, req, fleet := packing(t), gpuRequest(), mixedFleet()
+			test.change(p, req, fleet)
+			d, err := p.Decide(Input{Request: req, State: model.State{Hosts: fleet}, Explain: true, Now: now})
+			if err != nil || !d.Refused {
+				t.Fatal(summary(d), err)
+			}
+			if diff := cmp.Diff(test.closest, d.Explanation.Closest); diff != "" || d.Explanation.Misses[0].Host != test.nearest {
+				t.Errorf("the nearest miss is %+v, want %s; the closest hosts (-want +got):\n%s", d.Explanation.Misses[0], test.nearest, diff)
+			}
+		})
+	}
+}
+
+func TestTheCountsOfARefusalStillGoByTheFirstCause(t *testing.T) {
+	d, _ := packing(t).Decide(Input{Request: gpuRequest(), State: model.State{Hosts: mixedFleet()}, Explain: true, Now: now})
+	last := d.Explanation.Misses[missesShown-1]
+	if got := fmt.Sprint(summary(d), "; ", last.Reason, "; ", listed(last.Against)); got !=
+		"refused after 0: map[short of MEMORY_MB:4 short of VGPU:16]; short of VGPU; without VGPU (unsuitable, Placement, 1)" {
+		t.Error(got)
+	}
+}
+
+func listed(all []model.Objection) string {
+	var parts []string
+	for _, o := range all {
+		parts = append(parts, fmt.Sprintf("%s (%s, %s, %d)", o.Reason, o.Kind, o.By, o.Short))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// The table of obstacles repeats the filters' words, and must follow them.
+func TestEachPassingObstacleIsAFiltersReason(t *testing.T) {
+	options := option.DefaultFilters(model.Epoxy)
+	options.Enabled = []string{"ComputeFilter", "IoOpsFilter", "NumInstancesFilter", "NUMATopologyFilter", "ServerGroupAntiAffinityFilter", "DifferentHostFilter"}
+	chain, err := filter.New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	req, fleet := request(1, 2), hosts(0, 0, 0)
+	req.NUMA, req.Group = []model.GuestCell{{SharedCPUs: 2, MemoryMB: 8192}}, &model.Group{Policy: model.AntiAffinity, Occupied: map[string]int{"h1": 1}}
+	req.Hints, req.Located = map[string][]string{"different_host": {"other"}}, map[string][]string{"other": {"h1"}}
+	fleet[0].Load, fleet[0].Facts.NUMA = model.Load{IOOps: 99, Instances: 99}, []model.NUMACell{{}}
+	fleet[0].Service.Disabled, fleet[1].Service.ForcedDown, fleet[2].Service = true, true, model.Service{}
+	checks, _ := chain.Prepare(req, now)
+	given := map[model.Reason]bool{}
+	for _, check := range checks {
+		for _, h := range fleet {
+			given[check.Test(h, nil)] = true
+		}
+	}
+	for reason := range filterObstacles {
+		if !given[reason] {
+			t.Errorf("no filter said %q", reason)
+		}
+	}
+}
+
+// BenchmarkRefusal explains a refusal by 10,000 hosts, of which every fifth has a GPU and none has RAM.
+func BenchmarkRefusal(b *testing.B) {
+	fleet := hosts(make([]int64, 10000)...)
+	for i, h := range fleet {
+		if h.Used = (model.Resources{8, 131072 - int64(i*7919%8000)}); i%5 == 0 {
+			addGPU(h)
+		}
+	}
+	for name, req := range map[string]*model.Request{"plain": request(1, 2), "VGPU": gpuRequest()} {
+		b.Run(name, func(b *testing.B) {
+			p, in := packing(b), Input{Request: req, State: model.State{Hosts: fleet}, Explain: true, Now: now}
+			for b.Loop() {
+				if d, err := p.Decide(in); err != nil || !d.Refused {
+					b.Fatal(summary(d), err)
+				}
+			}
+		})
+	}
+}

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
 
+	"nova-crossfill/internal/core/shadow"
 	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/service/scheduler"
@@ -18,12 +20,12 @@ func keepOutOfStocksLog(c *conf.Config) {
 	}
 }
 
-var verdictMeanings = map[scheduler.Verdict]string{
-	scheduler.Same:     "both chose the same host",
-	scheduler.Tie:      "stock chose a host that weighs the same",
-	scheduler.Differs:  "stock chose a valid host that crossfill ranks lower",
-	scheduler.Rejected: "stock chose a host that crossfill rejects",
-	scheduler.Unknown:  "the choices could not be compared; the log says why",
+var verdictMeanings = map[shadow.Verdict]string{
+	shadow.Same:     "both chose the same host",
+	shadow.Tie:      "stock chose a host that weighs the same",
+	shadow.Differs:  "stock chose a valid host that crossfill ranks lower",
+	shadow.Rejected: "stock chose a host that crossfill rejects",
+	shadow.Unknown:  "the choices could not be compared; the log says why",
 }
 
 // shadowRun prints the totals when it is stopped, also by Ctrl-C.
@@ -31,16 +33,35 @@ func shadowRun(out io.Writer, format report.Format) runner {
 	return func(service *scheduler.Service, ctx context.Context, ready func()) error {
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 		defer stop()
-		counts, err := service.Shadow(ctx, ready)
+		totals, err := service.Shadow(ctx, ready)
 		if err != nil {
 			return err
 		}
-		table := report.Table{Header: []string{"Verdict", "Requests", "Meaning"}}
-		totals := map[scheduler.Verdict]int{}
-		for _, verdict := range scheduler.Verdicts {
-			totals[verdict] = counts[verdict]
-			table.Add(verdict, counts[verdict], verdictMeanings[verdict])
-		}
-		return format.Print(out, table, totals)
+		return printShadowTotals(out, format, totals)
 	}
+}
+
+func printShadowTotals(out io.Writer, format report.Format, totals scheduler.ShadowTotals) error {
+	table, document := report.Table{Header: []string{"Verdict", "Requests", "Meaning"}}, map[string]int{}
+	for _, verdict := range shadow.Verdicts {
+		document[string(verdict)] = totals.Verdicts[verdict]
+		table.Add(verdict, totals.Verdicts[verdict], verdictMeanings[verdict])
+	}
+	for _, total := range []struct {
+		name    string
+		count   int
+		meaning string
+	}{
+		{"hosts_in_use", totals.Hosts, "Hosts in use now"},
+		{"hosts_with_crossfill", totals.HostsWithCrossfill, "Hosts that crossfill would have used"},
+		{"servers_placed", totals.Placed, "Live servers that count on the host that crossfill chose"},
+		{"servers_refused", totals.Refused, "Servers for which crossfill found no host"},
+	} {
+		document[total.name] = total.count
+		table.Notes = append(table.Notes, fmt.Sprintf("%s: %d", total.meaning, total.count))
+		if format == report.AsCSV { // It has no notes.
+			table.Add(total.name, total.count, total.meaning)
+		}
+	}
+	return format.Print(out, table, document)
 }

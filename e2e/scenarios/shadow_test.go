@@ -51,19 +51,20 @@ func TestShadowModeOnlyWatches(t *testing.T) {
 	c.TryBoot(cloud.Boot{Flavor: tooLarge})
 	verdicts(9)
 
-	// No boot waits for the shadow: this one ends while it is frozen.
+	// No boot waits for the shadow: this one ends while it is frozen, and is judged afterwards.
 	must(t, shadow.Process.Signal(syscall.SIGSTOP))
 	unwatched := c.TryBoot(cloud.Boot{})[0]
 	before := c.Allocations()
 	must(t, shadow.Process.Signal(syscall.SIGCONT))
 	same(t, "a boot beside a frozen shadow", unwatched.Status, "ACTIVE")
 	verdicts(10)
-	holds(t, shadow.Log(), "verdict unknown: stock claimed before")
+	holds(t, shadow.Log(), "verdict rejected: stock chose "+unwatched.Host)
 	c.WantAllocations(before)
 
 	c.CheckAllocations()
+	c.Delete(picky)
 	shadow.Stop()
-	holds(t, shadow.Log(), "rejected,1,", "unknown,3,", "differs,0,")
+	holds(t, shadow.Log(), "rejected,2,", "unknown,2,", "differs,0,", "hosts_in_use,3,", "hosts_with_crossfill,3,", "servers_placed,5,", "servers_refused,2,")
 	same(t, "its service records", c.Column("select host from nova_cell1.services where host = 'shadow'"), nil)
 	if _, err := os.Stat(stocksLog); err == nil {
 		t.Error("it wrote to stock's log file")

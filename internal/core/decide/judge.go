@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/internal/core/site"
 )
 
 // Judgement is what the pipeline makes of a host that another scheduler chose.
@@ -51,4 +53,21 @@ func (p *Pipeline) Judge(in Input, chosen []string) ([]Judgement, error) {
 		r.consume(pick)
 	}
 	return judgements, nil
+}
+
+// Reach is what may decide whether a host passes, besides that host itself.
+type Reach struct {
+	// Group is set if members on other hosts may speak for it, and Fleet if any other host may matter.
+	Group, Fleet bool
+}
+
+// Reach looks at the input's request, and at no host.
+func (p *Pipeline) Reach(in Input) Reach {
+	req, rules := in.Request, p.newHearing(in)
+	planned := req.Hint(policy.Hint) != "" || len(req.Instances) > 1 && p.MultiCreate != nil
+	return Reach{
+		// Another process does not say what it reads.
+		Group: p.Waits || rules.any(func(v site.Review) bool { return v.BindsGroup }),
+		Fleet: planned || p.Spare != nil || rules.any(func(v site.Review) bool { return v.AllAtOnce }),
+	}
 }

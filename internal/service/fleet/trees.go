@@ -67,6 +67,11 @@ func (f *Fleet) readTree(ctx context.Context, root string) error {
 	})
 }
 
+// RefreshUsage is Refresh for one host's allocations alone.
+func (f *Fleet) RefreshUsage(ctx context.Context, host string) error {
+	return f.readTreeUsage(ctx, host)
+}
+
 // readTreeUsage reads the allocations of a host's providers.
 func (f *Fleet) readTreeUsage(ctx context.Context, root string) error {
 	h := f.Host(root)

@@ -7,101 +7,203 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/shadow"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/fleet"
 )
 
-// stockPatience is conductor's own, for a scheduler that sends no heartbeat.
-const stockPatience = time.Minute
+const (
+	// stockPatience is conductor's own, for a scheduler that sends no heartbeat.
+	stockPatience = time.Minute
+	buildPause    = 250 * time.Millisecond
+)
 
-var errStockRefused = errors.New("stock claimed no host")
+var errNoClaim = errors.New("stock claimed no host")
 
-// stockClaim is a server that the stock scheduler has put on the host with that UUID.
-type stockClaim struct {
-	host   string
-	server *model.Server
+// overheard is a request to the stock scheduler, and what has been seen of it.
+type overheard struct {
+	*task
+	args           selectArgs
+	heard, claimed time.Time
+	in             decide.Input
+	// claims is empty unless every server has one.
+	claims []shadow.Claim
 }
 
-func hostsOf(claims []stockClaim) (hosts []string) {
-	for _, c := range claims {
-		hosts = append(hosts, c.host)
+// began is the earliest time at which conductor or stock may have looked at the cloud.
+// A message has no send time, so it is that of the API request.
+func (r *overheard) began() time.Time {
+	if sent := r.call.Context.Timestamp; !sent.IsZero() {
+		return r.heard.Add(-min(max(0, r.heard.Sub(sent)), stockPatience))
 	}
-	return hosts
+	return r.heard
 }
 
-// observe returns the state in which a request arrived, and the hosts that stock then claims.
-// An error says why the two cannot be compared, and may come with hosts.
-func (t *task) observe(ctx context.Context, args selectArgs) (in decide.Input, chosen []stockClaim, err error) {
-	// Stock reads the rows now, and mostly takes far longer than this to claim.
-	if err := errors.Join(t.decode(args), t.fleet.Reload(ctx)); err != nil {
-		return in, nil, err
+// isBoot is false for every kind of move, for which conductor names the cell or the host to leave.
+func (r *overheard) isBoot() bool { return r.req.Destination.Cell == "" && len(r.req.IgnoreHosts) == 0 }
+
+// observe reads the state in which a request arrives, and the hosts that stock then claims.
+// An error says why the two cannot be compared.
+func (w *watcher) observe(ctx context.Context, r *overheard) (err error) {
+	defer w.recent.Follow(r.instances, true)
+	// Stock reads the rows now too.
+	if err := w.fleet.Reload(ctx); err != nil {
+		return err
 	}
-	if t.req.Rebuild {
-		return in, nil, errors.New("a rebuild leaves no allocation to compare")
+	if r.in, err = w.placer.Input(ctx, &r.job, false); err != nil {
+		return err
 	}
-	if in, err = t.placer.Input(ctx, &t.job, false); err != nil {
-		return in, nil, err
-	}
-	first := t.instances[0]
-	before, recordErr := t.fleet.Records(ctx, []string{first})
-	early, err := t.stocksClaim(ctx, first)
-	if err = errors.Join(recordErr, err); err == nil {
-		chosen, err = t.awaitStock(ctx)
-	}
+	stays, late, err := r.lookFirst(ctx)
 	if err != nil {
-		return in, nil, err
+		return err
 	}
-	switch host, source := t.fleet.Host(chosen[0].host), before[first].Hosts; {
-	case early.host != "":
-		// A host that already counted the server might seem to have had no room for it.
-		err = errors.New("stock claimed before crossfill had read the hosts")
-	case host != nil && len(source) > 0 && source[0] == host.Name:
+	var claims []shadow.Claim
+	for _, server := range r.instances {
+		claim, err := r.awaitClaim(ctx, server)
+		if err != nil {
+			return err
+		}
+		claims = append(claims, claim)
+	}
+	r.claims, r.claimed = claims, time.Now()
+	// Whatever the verdict, the next request must see these claims.
+	if err := errors.Join(fleet.InParallel(r.chosen(), func(host string) error { return w.fleet.RefreshUsage(ctx, host) }), w.readChosen(ctx, r)); err != nil {
+		return err
+	}
+	switch w.recent.Claimed(r.instances, r.claimed); {
+	case late:
+		return errors.New("stock claimed before crossfill had read the hosts, perhaps long before")
+	case claims[0].Host.Name == stays:
 		// After a refusal, nova gives the server its old allocation back.
-		err = errors.New("the server stays on its host, by stock's choice or its refusal")
+		return errors.New("the server stays on its host, by stock's choice or its refusal")
 	}
-	return in, chosen, err
+	return nil
 }
 
-// awaitStock returns what stock claims for each server.
-func (t *task) awaitStock(ctx context.Context) ([]stockClaim, error) {
-	var chosen []stockClaim
-	for wait, deadline := 50*time.Millisecond, time.Now().Add(stockPatience); len(chosen) < len(t.instances); {
-		next := t.instances[len(chosen)]
-		// The record is read first: once it shows the wait to be over, any claim is there to see.
-		records, err := t.fleet.Records(ctx, []string{next})
+// lookFirst returns the host that a moving server is on, and whether the request is old and stock has answered it already.
+func (r *overheard) lookFirst(ctx context.Context) (source string, late bool, err error) {
+	first := r.instances[0]
+	if !r.isBoot() {
+		records, err := r.fleet.Records(ctx, []string{first})
 		if err != nil {
-			return nil, err
+			return "", false, err
 		}
+		if hosts := records[first].Hosts; len(hosts) > 0 {
+			source = hosts[0]
+		}
+	}
+	if r.heard.Sub(r.began()) < stockPatience {
+		return source, false, nil
+	}
+	claim, err := r.claimOf(ctx, first, r.req.IgnoreHosts)
+	return source, claim.Host != nil, err
+}
+
+func (r *overheard) awaitClaim(ctx context.Context, server string) (shadow.Claim, error) {
+	return backoff.Retry(ctx, func() (claim shadow.Claim, err error) {
+		// The record is read first: once it shows the wait to be over, any claim is there to see.
+		records, err := r.fleet.Records(ctx, []string{server})
+		record, known := records[server]
 		// A boot's claim cannot be final while conductor waits, and asking Placement would slow stock's own calls.
-		r, known := records[next]
-		var claim stockClaim
-		if !r.Waiting {
-			claim, err = t.stocksClaim(ctx, next)
+		if err == nil && !record.Waiting {
+			claim, err = r.claimOf(ctx, server, r.req.IgnoreHosts)
 		}
 		switch {
-		case err != nil:
-			return nil, err
-		case claim.host != "":
-			chosen, deadline = append(chosen, claim), time.Now().Add(stockPatience)
-		case known && !r.Awaited() && !r.CellDown || time.Now().After(deadline):
-			return nil, errStockRefused
-		case !sleep(ctx, wait):
-			return nil, ctx.Err()
-		default:
-			wait = min(wait*5/4, time.Second)
+		case err != nil || claim.Host != nil:
+			return claim, backoff.Permanent(err)
+		case known && !record.Awaited() && !record.CellDown:
+			return claim, backoff.Permanent(errNoClaim)
 		}
-	}
-	return chosen, nil
+		return claim, errNoClaim
+	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 1.25, MaxInterval: time.Second}),
+		backoff.WithMaxElapsedTime(stockPatience))
 }
 
-// stocksClaim skips the source of an evacuation, which the server also holds.
-func (t *task) stocksClaim(ctx context.Context, server string) (stockClaim, error) {
-	consumer, err := t.Placement.Consumer(ctx, server)
+// claimOf skips the ignored hosts, since a server also holds the source of its evacuation. The claim may have no host.
+func (s *Service) claimOf(ctx context.Context, server string, ignored []string) (shadow.Claim, error) {
+	consumer, err := s.Placement.Consumer(ctx, server)
+	claim := shadow.Claim{Server: server, Allocations: model.AllocationsOf(consumer.Allocations)}
 	for provider := range consumer.Allocations {
-		host := t.fleet.Host(provider)
-		if host != nil && !slices.ContainsFunc(t.req.IgnoreHosts, func(name string) bool { return strings.EqualFold(name, host.Name) }) {
-			return stockClaim{provider, &model.Server{UUID: server, Flavor: &t.req.Flavor, Allocations: model.AllocationsOf(consumer.Allocations)}}, nil
+		host := s.fleet.Host(provider)
+		if host != nil && !slices.ContainsFunc(ignored, func(name string) bool { return strings.EqualFold(name, host.Name) }) {
+			claim.Host = host
 		}
 	}
-	return stockClaim{}, err
+	return claim, err
+}
+
+// chosen has the UUID of each of stock's hosts once.
+func (r *overheard) chosen() []string {
+	return slices.Compact(slices.Sorted(slices.Values(shadow.HostsOf(r.claims))))
+}
+
+// readChosen learns who holds what on stock's hosts.
+func (w *watcher) readChosen(ctx context.Context, r *overheard) error {
+	return fleet.InParallel(r.chosen(), func(uuid string) error {
+		began, host := time.Now(), w.fleet.Host(uuid)
+		if host == nil {
+			return errors.New("stock's host has gone")
+		}
+		reading, err := w.readHoldings(ctx, host)
+		if err == nil {
+			w.recent.Read(uuid, reading, began)
+		}
+		return err
+	})
+}
+
+func (s *Service) readHoldings(ctx context.Context, h *model.Host) (reading shadow.Reading, err error) {
+	for _, p := range h.Providers() {
+		consumers, err := s.Placement.Consumers(ctx, p.UUID)
+		if err != nil && !placement.IsNotFound(err) {
+			return nil, err
+		}
+		for consumer, amounts := range consumers {
+			reading = append(reading, shadow.Holding{Consumer: consumer, Allocation: model.Allocation{Provider: p.UUID, Resources: amounts}})
+		}
+	}
+	return reading, nil
+}
+
+// lookAgain returns the request in the state of now, with stock's hosts read whole.
+func (w *watcher) lookAgain(ctx context.Context, r *overheard) (*overheard, error) {
+	// Reading a request completes it, which must not be done twice.
+	again := *r
+	again.task = w.newTask(r.call)
+	err := errors.Join(again.decode(r.args), w.fleet.Reload(ctx), w.fleet.Refresh(ctx, r.chosen()))
+	if err == nil {
+		again.in, err = w.placer.Input(ctx, &again.job, false)
+	}
+	if err == nil {
+		// A reading must not be older than the rows, or a server in them would seem to be leaving.
+		err = w.readChosen(ctx, r)
+	}
+	return &again, err
+}
+
+// followBuilds learns when stock's filters begin to see a server.
+func (w *watcher) followBuilds(ctx context.Context) {
+	w.recent.Forget(time.Now())
+	servers := w.recent.Followed()
+	if len(servers) == 0 {
+		return
+	}
+	records, err := w.fleet.Records(ctx, servers)
+	if err != nil {
+		return // They stay in doubt.
+	}
+	var built, strangers []string
+	for _, server := range servers {
+		if r, known := records[server]; !known {
+			strangers = append(strangers, server)
+		} else if !r.Awaited() && !r.CellDown && (!r.Building || r.Deleted) {
+			built = append(built, server)
+		}
+	}
+	w.recent.Built(built, time.Now())
+	w.recent.Follow(strangers, false)
 }

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"nova-crossfill/internal/core/shadow"
+	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/service/scheduler"
+)
+
+func TestShadowTotalsInEachFormat(t *testing.T) {
+	totals := scheduler.ShadowTotals{Verdicts: map[shadow.Verdict]int{shadow.Differs: 9}, Use: shadow.Use{Hosts: 5, HostsWithCrossfill: 3, Placed: 8, Refused: 1}}
+	for format, parts := range map[report.Format][]string{
+		report.AsTable: {"differs", "Hosts in use now: 5\nHosts that crossfill would have used: 3\n"},
+		report.AsCSV:   {"Verdict,Requests,Meaning\nunknown,0,", "\ndiffers,9,", "\nhosts_in_use,5,", "\nhosts_with_crossfill,3,", "\nservers_placed,8,", "\nservers_refused,1,"},
+		report.AsJSON:  {`"same": 0`, `"differs": 9`, `"hosts_in_use": 5`, `"hosts_with_crossfill": 3`, `"servers_placed": 8`, `"servers_refused": 1`},
+	} {
+		var out strings.Builder
+		if err := printShadowTotals(&out, format, totals); err != nil {
+			t.Fatal(err)
+		}
+		for _, part := range parts {
+			if !strings.Contains(out.String(), part) {
+				t.Errorf("want %q in:\n%s", part, &out)
+			}
+		}
+	}
+}

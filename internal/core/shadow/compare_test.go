@@ -1,0 +1,260 @@
+package shadow
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+)
+
+// history is a request that begins at second 10 and has its host at 20, and the servers around it.
+type history struct {
+	own boot
+	// The old were built before it began and the unbuilt only claimed. The later were heard after its end, and the strays never.
+	old, unbuilt, overlapping, later, strays []boot
+}
+
+func (h history) overlap() Overlap {
+	recent := NewRecent()
+	for _, b := range slices.Concat(h.old, h.unbuilt) {
+		recent.Hear(b.request(), at(1))
+		recent.Claimed([]string{b.uuid}, at(2))
+		recent.Follow([]string{b.uuid}, true)
+	}
+	for _, b := range h.old {
+		recent.Built([]string{b.uuid}, at(3))
+	}
+	for _, b := range append(h.overlapping, h.own) {
+		recent.Hear(b.request(), at(11))
+	}
+	for _, b := range h.later {
+		recent.Hear(b.request(), at(21))
+	}
+	all := slices.Concat(h.old, h.unbuilt, h.overlapping, h.later, h.strays, []boot{h.own})
+	for _, host := range hostNames {
+		recent.Read(host, readingOf(host, all), at(22))
+	}
+	return recent.During(at(10), at(20))
+}
+
+// lateInput is what a slow shadow finds: every server that was asked for is built, the request's own too.
+func (h history) lateInput(policy model.GroupPolicy) decide.Input {
+	return inputFor(h.own, policy, slices.Concat(h.old, h.unbuilt, h.overlapping, h.later, []boot{h.own}), h.strays)
+}
+
+func (h history) compare(p *decide.Pipeline, in decide.Input) Finding {
+	return Compare(p, in, []Claim{h.own.claim()}, h.overlap())
+}
+
+func many(n int, like boot) (boots []boot) {
+	for i := range n {
+		b := like
+		b.uuid = fmt.Sprint(like.uuid, i)
+		boots = append(boots, b)
+	}
+	return boots
+}
+
+func TestCompare(t *testing.T) {
+	own := boot{"own", "h1", 2, true}
+	beside, apart, large := []boot{{"a", "h1", 2, true}}, []boot{{"b", "h2", 2, true}}, []boot{{"c", "h1", 7, false}}
+	const alone, inUse = `host.servers.size() == 0`, `host.used["VCPU"] > 0`
+	for name, test := range map[string]struct {
+		history
+		policy model.GroupPolicy
+		most   int64
+		rule   string
+		want   Verdict
+	}{
+		"its own claim fills the host":                {history: history{old: []boot{{"a", "h1", 6, false}}}, want: Same},
+		"a fuller host was free":                      {history: history{old: apart}, want: Differs},
+		"the fuller host may have been empty":         {history: history{overlapping: apart}, want: Same},
+		"the host was full":                           {history: history{old: large}, want: Rejected},
+		"the host was full of a server being built":   {history: history{unbuilt: large}, want: Rejected},
+		"the host may have filled afterwards":         {history: history{overlapping: large}, want: Same},
+		"a claim of unknown age fills the host":       {history: history{strays: large}, want: Same},
+		"the host had its count":                      {history: history{old: beside}, most: 1, want: Rejected},
+		"stock does not count a server being built":   {history: history{unbuilt: beside}, most: 1, want: Same},
+		"a member was there":                          {history: history{old: beside}, policy: model.AntiAffinity, want: Rejected},
+		"two members raced to one host":               {history: history{overlapping: beside}, policy: model.AntiAffinity, want: Same},
+		"the group was elsewhere":                     {history: history{old: apart}, policy: model.Affinity, want: Rejected},
+		"two members raced apart":                     {history: history{unbuilt: apart}, policy: model.Affinity, want: Same},
+		"stock followed a member that had raced away": {history: history{old: apart, overlapping: beside}, policy: model.Affinity, want: Same},
+		"a rule wants an empty host, and it was not":  {history: history{old: beside}, rule: alone, want: Rejected},
+		"a rule wants an empty host, and it may be":   {history: history{overlapping: beside}, rule: alone, want: Same},
+		"a rule wants company, which may have come":   {history: history{overlapping: beside}, rule: inUse, want: Same},
+		"a rule wants company, which came too late":   {history: history{later: beside}, rule: inUse, want: Rejected},
+		"a rule fails":                                {rule: `host.metadata["rack"] == "r1"`, want: Rejected},
+		"there are too many states to be sure": {
+			history: history{overlapping: slices.Concat(many(10, boot{"a", "h1", 1, false}), many(10, boot{"b", "h1", 2, false}), many(10, boot{"c", "h1", 3, false}))},
+			rule:    `host.name != "h1"`, want: Unknown,
+		},
+	} {
+		if test.own = own; test.most == 0 {
+			test.most = 99
+		}
+		if got := test.compare(packing(t, test.most, test.rule), test.lateInput(test.policy)); got.Verdict != test.want {
+			t.Errorf("%s: got %s (%s), want %s", name, got.Verdict, got.Why, test.want)
+		}
+	}
+}
+
+func TestAWrongHostIsRejectedInACrowd(t *testing.T) {
+	h := history{
+		own: boot{"own", "h1", 2, true}, unbuilt: many(40, boot{"u", "h1", 1, false}),
+		overlapping: slices.Concat(many(30, boot{"a", "h1", 1, false}), many(30, boot{"b", "h2", 1, true})),
+	}
+	if got := h.compare(packing(t, 99, `host.name != "h1"`), inputFor(h.own, model.SoftAffinity, h.overlapping, h.unbuilt)); got.Verdict != Rejected {
+		t.Errorf("got %s (%s)", got.Verdict, got.Why)
+	}
+}
+
+// The oracle builds each state from nothing, while Compare takes one apart that counts any of the claims.
+func TestRejectedMeansInEveryState(t *testing.T) {
+	rules := []string{
+		"", `host.used["VCPU"] % 3 == 1`, `host.servers.size() == 2`, `host.servers.exists(s, s.vcpus == 3) && !host.servers.exists(s, s.vcpus == 1)`,
+		`group.hosts.exists(h, h.name == "h2") && !group.hosts.exists(h, h.name == "h3")`,
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		draw := func(prefix string, most int) (boots []boot) {
+			for i := range rapid.IntRange(0, most).Draw(t, prefix) {
+				host := rapid.SampledFrom([]string{"h1", "h1", "h2", "h3"}).Draw(t, "host")
+				boots = append(boots, boot{fmt.Sprint(prefix, i), host, rapid.Int64Range(1, 3).Draw(t, "vcpus"), rapid.Bool().Draw(t, "member")})
+			}
+			return boots
+		}
+		h := history{own: boot{"own", "h1", 2, true}, old: draw("old", 3), overlapping: draw("overlapping", 6), later: draw("later", 2)}
+		policy := rapid.SampledFrom([]model.GroupPolicy{"", model.Affinity, model.AntiAffinity, model.SoftAffinity}).Draw(t, "policy")
+		p := packing(t, rapid.Int64Range(1, 5).Draw(t, "most"), rapid.SampledFrom(rules).Draw(t, "rule"))
+
+		allowed := false
+		for subset := range 1 << len(h.overlapping) {
+			saw := slices.Clone(h.old)
+			for i, b := range h.overlapping {
+				if subset>>i&1 == 1 {
+					saw = append(saw, b)
+				}
+			}
+			passing, err := p.Passing(inputFor(h.own, policy, saw, nil))
+			if err != nil {
+				t.Fatal(err)
+			}
+			allowed = allowed || slices.ContainsFunc(passing, func(w model.Weighed) bool { return w.Host.Name == "h1" })
+		}
+
+		built, claimed := slices.Clone(h.old), []boot(nil)
+		for _, b := range slices.Concat(h.overlapping, h.later, []boot{h.own}) {
+			switch rapid.SampledFrom([]string{"unseen", "claimed", "built"}).Draw(t, "in memory") {
+			case "claimed":
+				claimed = append(claimed, b)
+			case "built":
+				built = append(built, b)
+			}
+		}
+		in := inputFor(h.own, policy, built, claimed)
+		for _, b := range slices.Concat(h.overlapping, h.later) {
+			// The database lists a member before it has a host.
+			if group := in.Request.Group; group != nil && b.member && !slices.Contains(built, b) && !slices.Contains(claimed, b) {
+				group.Members = append(group.Members, model.Member{UUID: b.uuid})
+			}
+		}
+		if got := h.compare(p, in); got.Verdict == Unknown || allowed == (got.Verdict == Rejected) {
+			t.Fatalf("got %s (%s), and some state allows the host: %v", got.Verdict, got.Why, allowed)
+		}
+	})
+}
+
+func TestEachServerOfABatchMayNeedAnotherState(t *testing.T) {
+	first, second := boot{"first", "h1", 1, false}, boot{"second", "h2", 1, false}
+	p := packing(t, 99, `host.servers.exists(s, s.vcpus == 3) && !host.servers.exists(s, s.vcpus == 2)`)
+	for want, last := range map[bool]int64{false: 3, true: 2} {
+		h := history{own: first, overlapping: []boot{{"a", "h1", 2, false}, {"b", "h2", 2, false}, {"c", "h1", 3, false}, {"d", "h2", last, false}, second}}
+		in := h.lateInput("")
+		in.Request.Instances = []string{first.uuid, second.uuid}
+		if got := Compare(p, in, []Claim{first.claim(), second.claim()}, h.overlap()); (got.Verdict == Rejected) != want {
+			t.Errorf("with %d vCPUs on h2: got %s (%s)", last, got.Verdict, got.Why)
+		}
+	}
+}
+
+func TestAHintedServerMayHaveBeenUnseen(t *testing.T) {
+	other := []boot{{"other", "h1", 2, false}}
+	for want, h := range map[Verdict]history{Rejected: {old: other}, Same: {overlapping: other}} {
+		h.own = boot{"own", "h1", 2, false}
+		in := h.lateInput("")
+		in.Request.Hints, in.Request.Located = map[string][]string{"different_host": {"other"}}, map[string][]string{"other": {"h1"}}
+		if got := h.compare(packing(t, 99, ""), in); got.Verdict != want {
+			t.Errorf("got %s (%s), want %s", got.Verdict, got.Why, want)
+		}
+	}
+}
+
+func TestAServerThatIsBeingDeletedMayHaveLeft(t *testing.T) {
+	h := history{own: boot{"own", "h1", 2, false}}
+	in := inputFor(h.own, "", []boot{{"deleted", "h1", 6, false}}, nil)
+	for _, rule := range []string{`host.used["VCPU"] == 0`, `host.used["VCPU"] == 6`} {
+		if got := h.compare(packing(t, 99, rule), in); got.Verdict != Same {
+			t.Errorf("%s: got %s (%s)", rule, got.Verdict, got.Why)
+		}
+	}
+}
+
+func TestAPoolHadRoomForWhatItGave(t *testing.T) {
+	pool := &model.Provider{UUID: "pool", Inventory: model.Inventory{Capacity: model.Resources{model.DiskGB: 100}, Used: model.Resources{model.DiskGB: 100}}}
+	claim := Claim{Allocations: []model.Allocation{{Provider: "pool", Resources: model.Resources{model.DiskGB: 30}}}}
+	if free := withRoomFor(model.Pools{pool}, []Claim{claim, claim})[0].Free(model.DiskGB); free != 60 || pool.Free(model.DiskGB) != 0 {
+		t.Errorf("it has %d GB free, and the original %d", free, pool.Free(model.DiskGB))
+	}
+}
+
+func TestADeviceThatTheRowCountsAlreadyIsNoObjection(t *testing.T) {
+	own := boot{"own", "h1", 2, false}
+	for want, built := range map[Verdict][]boot{Unknown: {own}, Rejected: nil} {
+		in, recent := inputFor(own, "", built, nil), NewRecent()
+		in.Request.PCI = []model.PCIRequest{{Count: 1}}
+		recent.Hear(in.Request, at(10))
+		recent.Read("h1", readingOf("h1", []boot{own}), at(20))
+		if got := Compare(packing(t, 99, ""), in, []Claim{own.claim()}, recent.During(at(10), at(20))); got.Verdict != want {
+			t.Errorf("got %s (%s), want %s", got.Verdict, got.Why, want)
+		}
+	}
+}
+
+func TestASecondLook(t *testing.T) {
+	full, disabled := Finding{Verdict: Rejected, Objection: "full"}, Finding{Verdict: Rejected, Objection: "disabled"}
+	for _, test := range []struct {
+		first, second Finding
+		want          Verdict
+	}{
+		{full, Finding{Verdict: Tie}, Tie},
+		{full, full, Rejected},
+		{full, full.inDoubt(""), Rejected},
+		{full, disabled.inDoubt(""), Unknown},
+		{full.inDoubt(""), disabled, Unknown},
+	} {
+		if got := test.first.Reconsidered(test.second).Verdict; got != test.want {
+			t.Errorf("%+v: got %s", test, got)
+		}
+	}
+}
+
+func TestWhatIsRememberedIsBounded(t *testing.T) {
+	own, recent := boot{"own", "h1", 2, false}, NewRecent()
+	verdictAt := func(second int) Verdict {
+		recent.Read("h1", readingOf("h1", []boot{own}), at(second))
+		return Compare(packing(t, 99, "false"), inputFor(own, "", nil, nil), []Claim{own.claim()}, recent.During(at(second), at(second))).Verdict
+	}
+	for _, b := range many(mostRemembered+5, own) {
+		recent.Hear(b.request(), at(0))
+	}
+	if got := verdictAt(1); len(recent.servers) != mostRemembered || got != Unknown {
+		t.Errorf("with %d servers: got %s", len(recent.servers), got)
+	}
+	if recent.Forget(at(600)); len(recent.servers)+len(recent.readings) > 0 || verdictAt(600) != Rejected {
+		t.Errorf("it still has %d servers, and gives %s", len(recent.servers), verdictAt(600))
+	}
+}

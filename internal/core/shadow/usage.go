@@ -1,0 +1,127 @@
+package shadow
+
+import (
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+)
+
+// Claim is what stock has claimed for one server.
+type Claim struct {
+	Server      string
+	Host        *model.Host
+	Allocations []model.Allocation
+}
+
+// HostsOf returns the UUID of each claim's host.
+func HostsOf(claims []Claim) (hosts []string) {
+	for _, c := range claims {
+		hosts = append(hosts, c.Host.UUID)
+	}
+	return hosts
+}
+
+// Holding is what one consumer has on one provider.
+type Holding struct {
+	Consumer string
+	model.Allocation
+}
+
+// Reading is all that Placement has on a host's providers. Unlike the host's own sums, it shows which claims are counted.
+type Reading []Holding
+
+func (r Reading) without(drop func(consumer string) bool) Reading {
+	return slices.DeleteFunc(slices.Clone(r), func(h Holding) bool { return drop(h.Consumer) })
+}
+
+// of returns the sum of a consumer's holdings.
+func (r Reading) of(consumer string) (sum model.Resources) {
+	for _, h := range r {
+		if h.Consumer == consumer {
+			sum = sum.Plus(h.Resources)
+		}
+	}
+	return sum
+}
+
+func (r Reading) on(provider string) (sum model.Resources) {
+	for _, h := range r {
+		if h.Provider == provider {
+			sum = sum.Plus(h.Resources)
+		}
+	}
+	return sum
+}
+
+func lists(h *model.Host, server string) bool {
+	return slices.ContainsFunc(h.Servers, func(s *model.Server) bool { return s.UUID == server })
+}
+
+// recount returns the host with the reading's usage, without the servers that are gone, and with some that are being built.
+func recount(h *model.Host, held Reading, gone func(server string) bool, building []*model.Server) *model.Host {
+	after, providers := *h, slices.Clone(h.Providers())
+	for i := range providers {
+		providers[i].Used = held.on(providers[i].UUID)
+	}
+	after.SetProviders(providers)
+
+	after.Servers = slices.DeleteFunc(slices.Clone(h.Servers), func(s *model.Server) bool { return gone(s.UUID) })
+	left, come := int64(len(h.Servers)-len(after.Servers)), int64(len(building))
+	after.Servers = append(after.Servers, building...)
+	if link := h.Capacity.Of(model.Bandwidth); link > 0 {
+		var used int64
+		for _, s := range after.Servers {
+			used += s.BandwidthMbps
+		}
+		after.Capacity, after.Used = after.Capacity.With(model.Bandwidth, link), after.Used.With(model.Bandwidth, used)
+	}
+
+	load, freed := &after.Load, h.Used.Minus(after.Used)
+	load.VCPUsUsed -= freed.Of(model.VCPU)
+	load.FreeRAMMB += freed.Of(model.MemoryMB)
+	load.FreeDiskMB += freed.Of(model.DiskGB) * 1024
+	// nova does not say which servers its count of I/O operations has, so the least is assumed.
+	load.Instances, load.IOOps = max(0, load.Instances-left)+come, max(0, load.IOOps-left)+come
+	load.InUseSince = model.OldestOf(after.Servers)
+	return &after
+}
+
+// withRoomFor gives the pools the room that Placement has found in them. They have too many consumers to read.
+func withRoomFor(pools model.Pools, claims []Claim) model.Pools {
+	var taken Reading
+	for _, c := range claims {
+		for _, a := range c.Allocations {
+			taken = append(taken, Holding{c.Server, a})
+		}
+	}
+	pools = slices.Clone(pools)
+	for i, pool := range pools {
+		pools[i] = new(*pool)
+		for class, amount := range taken.on(pool.UUID).All() {
+			pools[i].Used = pools[i].Used.With(class, max(0, min(pool.Used.Of(class), pool.Capacity.Of(class)-amount)))
+		}
+	}
+	return pools
+}
+
+// relocated returns the request with the members of its group, and the servers that its hints name, on other hosts.
+func relocated(req *model.Request, hostsOf func(server string, hosts []string) []string) *model.Request {
+	after := *req
+	if req.Group != nil {
+		group := *req.Group
+		group.Members = slices.Clone(group.Members)
+		for i, m := range group.Members {
+			group.Members[i].Hosts = hostsOf(m.UUID, m.Hosts)
+		}
+		group.Occupied, after.Group = model.Occupancy(group.Members), &group
+	}
+	after.Located = map[string][]string{}
+	for _, server := range hinted(req) {
+		after.Located[server] = hostsOf(server, req.Located[server])
+	}
+	return &after
+}
+
+func hinted(req *model.Request) []string {
+	return slices.Concat(req.Hints["same_host"], req.Hints["different_host"])
+}

@@ -24,6 +24,7 @@ func TestYAML(t *testing.T) {
 		"a: " + long:                           "",
 		"\na: x" + long:                        "line 2: a value is over the limit of 1 MiB",
 		"\n[" + strings.Repeat("a,", 2000):     "line 2: the file has too many values",
+		strings.Repeat("#\n", 2001):            "line 667: the file has too many values",
 		"a: {" + keys + "}":                    "line 1: a mapping is over the limit of 200 keys",
 		"a: {<<: {" + keys + "}}":              "limit of 200 keys",
 		"wide: [{" + keys + "}]":               "",

@@ -19,8 +19,10 @@ const (
 	maxDepth = 50
 	// maxExpandedBytes allows for an alias of the largest user data in each server of the largest batch.
 	maxExpandedBytes = 1 << 30
-	// marks are the characters without which YAML has no further value.
-	marks = ",:-?[{"
+	// marks are the characters without which YAML has no further value or comment. The library keeps both.
+	marks = ",:-?[{#"
+	// commentMarks is what a # counts for, since a comment takes more memory than a value.
+	commentMarks = 3
 )
 
 // YAML is the limits of a format.
@@ -38,8 +40,12 @@ func (limits YAML) Document(data []byte) (*yaml.Node, error) {
 		if c == '\n' {
 			line++
 		} else if strings.IndexByte(marks, c) >= 0 {
+			if c == '#' {
+				count += commentMarks - 1
+			}
 			if count++; count > limits.Marks {
-				return nil, fmt.Errorf("line %d: the file has too many values: it is over the limit of %d of the characters %s", line, limits.Marks, marks)
+				return nil, fmt.Errorf("line %d: the file has too many values: it is over the limit of %d of the characters %s, where # counts %d times",
+					line, limits.Marks, marks, commentMarks)
 			}
 		}
 	}

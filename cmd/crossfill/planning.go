@@ -20,6 +20,7 @@ import (
 	"nova-crossfill/internal/core/site"
 	"nova-crossfill/internal/operator/mover"
 	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/service/scheduler"
 	"nova-crossfill/internal/service/siterules"
 	"nova-crossfill/internal/study/sim"
 	"nova-crossfill/internal/tenant/cloud"
@@ -43,6 +44,9 @@ type planning struct {
 	// look reads the cloud. With --apply, it waits for what nova is doing on the hosts.
 	look  func(ctx context.Context, hosts []string) (*moves.Cloud, error)
 	notes []string
+	// operator and service are nil for files.
+	operator *operator
+	service  *scheduler.Service
 	// site is that of the last look.
 	site *site.Latch
 	// reasons has the reason of each host that is disabled.
@@ -127,6 +131,7 @@ func (p *planning) onCloud(ctx context.Context, o *operator, work func(context.C
 	if err != nil {
 		return err
 	}
+	p.operator, p.service = o, service
 	read := func(ctx context.Context) (*moves.Cloud, error) {
 		if err := p.site.Failure(); err != nil {
 			return nil, err

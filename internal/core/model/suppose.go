@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -33,4 +34,25 @@ func (h *Host) Enabled(now time.Time) *Host {
 		after.Tree[0].Traits = after.Traits
 	}
 	return &after
+}
+
+// Emptied returns the pools with nothing taken from them.
+func (p Pools) Emptied() Pools {
+	after := make(Pools, len(p))
+	for i, pool := range p {
+		after[i] = new(*pool)
+		after[i].Used = nil
+	}
+	return after
+}
+
+// Idle returns the entries that do not count servers or builds, as a node with no server reports them.
+func (s Stats) Idle() map[string]string {
+	idle := map[string]string{}
+	for pair := range slices.Chunk(strings.Split(string(s), "\x00"), 2) {
+		if key := pair[0]; len(pair) == 2 && !strings.HasPrefix(key, "num_") && key != "io_workload" && key != "failed_builds" {
+			idle[key] = pair[1]
+		}
+	}
+	return idle
 }

@@ -2,25 +2,34 @@
 package capacity
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/service/explain"
+	"nova-crossfill/internal/core/whatif"
+	"nova-crossfill/internal/operator/plans"
 )
 
-// Row is the room for one flavor in one part of the cloud.
+// Row is the room for one flavor, or one mix, in one part of the cloud.
 type Row struct {
 	Flavor string `json:"flavor"`
 	Scope  string `json:"scope"`
 	Hosts  int    `json:"hosts"`
-	Fit    int    `json:"fit"`
-	// RunsOut is what stops the most hosts, among those that can be used at all.
+	// Suitable counts the hosts that take the flavor, or could if they were emptier.
+	Suitable int `json:"suitable_hosts"`
+	// Fit counts servers, or whole sets of a mix. AtLeast is set if the count stopped at its limit.
+	Fit     int  `json:"fit"`
+	AtLeast bool `json:"at_least,omitempty"`
+	// RefusedFlavor is the one of a mix that found no host first. Suitable, RunsOut and Stranded are then about it.
+	RefusedFlavor string `json:"refused_flavor,omitempty"`
+	// RunsOut is what stops the most hosts, among those that came closest.
 	RunsOut model.Reason `json:"runs_out"`
-	// Stranded is what those hosts would still have free, by resource class.
+	// Stranded is what the suitable hosts would still have free, by resource class.
 	Stranded map[string]int64 `json:"stranded"`
+	Supposed *plans.Supposed  `json:"supposed,omitempty"`
 }
 
 // Scopes names the parts of the cloud that a host is in.
@@ -46,40 +55,66 @@ func ByAggregate(h *model.Host) []string {
 	return names
 }
 
-// Count returns a row for each scope, by name. It fills each by itself, since scopes can share a storage pool.
-func Count(flavor string, hosts []*model.Host, scopes Scopes, fill func([]*model.Host) ([]decide.Filled, error)) ([]Row, error) {
+// Count returns a row for each scope of the cloud, by name.
+func Count(c *whatif.Cloud, flavor whatif.Flavor, scopes Scopes) ([]Row, error) {
+	return eachScope(c, scopes, func(hosts []*model.Host) (Row, error) {
+		filled, err := c.Fill(flavor, hosts)
+		row := sum(filled)
+		row.Flavor = flavor.Request.Flavor.Name
+		return row, err
+	})
+}
+
+// mostServers bounds the count of a mix, in which each server costs a decision.
+const mostServers = 100_000
+
+// CountSets is Count for the cloud's mix, whose flavors these are.
+func CountSets(c *whatif.Cloud, flavors []whatif.Flavor, scopes Scopes) ([]Row, error) {
+	var parts []string
+	for i, f := range flavors {
+		parts = append(parts, fmt.Sprint(f.Request.Flavor.Name, "=", c.Question.Mix[i].Count))
+	}
+	return eachScope(c, scopes, func(hosts []*model.Host) (Row, error) {
+		sets, refusal, err := c.Sets(flavors, hosts, mostServers)
+		row := Row{AtLeast: true, Stranded: map[string]int64{}}
+		if refusal != nil {
+			row = sum(refusal.Hosts)
+			row.RefusedFlavor = refusal.Flavor
+		}
+		row.Flavor, row.Fit = strings.Join(parts, ","), sets
+		return row, err
+	})
+}
+
+// eachScope counts each by itself, since scopes can share hosts or a storage pool.
+func eachScope(c *whatif.Cloud, scopes Scopes, count func([]*model.Host) (Row, error)) ([]Row, error) {
 	byScope := map[string][]*model.Host{}
-	for _, h := range hosts {
+	for _, h := range c.Hosts {
 		for _, scope := range scopes(h) {
 			byScope[scope] = append(byScope[scope], h)
 		}
 	}
 	var rows []Row
+	supposed := plans.NewSupposed(c)
 	for _, scope := range slices.Sorted(maps.Keys(byScope)) {
-		filled, err := fill(byScope[scope])
+		row, err := count(byScope[scope])
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, sum(Row{Flavor: flavor, Scope: scope, Hosts: len(filled)}, filled))
+		row.Scope, row.Hosts, row.Supposed = scope, len(byScope[scope]), supposed
+		rows = append(rows, row)
 	}
 	return rows, nil
 }
 
-func sum(row Row, hosts []decide.Filled) Row {
+func sum(hosts []decide.Filled) (row Row) {
 	var stranded model.Resources
-	usable, all := map[model.Reason]int{}, map[model.Reason]int{}
 	for _, f := range hosts {
-		row.Fit += f.Servers
-		all[f.Reason]++
 		// What a disabled or unsuitable host has free is not stranded by this flavor's shape.
-		if f.Servers > 0 || strings.HasPrefix(string(f.Reason), "short of ") {
-			usable[f.Reason]++
-			stranded = stranded.Plus(f.Free)
+		if f.Prospect == decide.Suitable {
+			row.Fit, row.Suitable, stranded = row.Fit+f.Servers, row.Suitable+1, stranded.Plus(f.Free)
 		}
 	}
-	if len(usable) == 0 {
-		usable = all
-	}
-	row.RunsOut, row.Stranded = explain.Causes(usable)[0].Cause, stranded.Named()
+	row.RunsOut, row.Stranded = decide.RunsOut(hosts), stranded.Named()
 	return row
 }

@@ -1,32 +1,83 @@
 package capacity
 
 import (
+	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"nova-crossfill/filter"
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/whatif"
+	"nova-crossfill/weigher"
 )
+
+var (
+	now  = time.Unix(1e9, 0)
+	vgpu = model.ClassNamed("VGPU")
+	card = map[string]string{"vendor_id": "10de"}
+)
+
+// hosts have 32 vCPUs and 1,000 MB, before the changes.
+func hosts(count int, changes ...func(*model.Host)) (all []*model.Host) {
+	for i := range count {
+		h := &model.Host{
+			UUID: fmt.Sprint(i), Inventory: model.Inventory{Capacity: model.Resources{32, 1000}}, Service: model.Service{LastSeen: now}, Facts: &model.Facts{},
+		}
+		for _, change := range changes {
+			change(h)
+		}
+		all = append(all, h)
+	}
+	return all
+}
+
+func using(vcpus, ram int64) func(*model.Host) {
+	return func(h *model.Host) { h.Used = model.Resources{vcpus, ram} }
+}
+
+func withDevices(free int64) func(*model.Host) {
+	return func(h *model.Host) { h.Facts.PCI = []model.PCIPool{{Count: free, Tags: card}} }
+}
+
+func withGPU(h *model.Host)  { h.Capacity = h.Capacity.With(vgpu, 4) }
+func disabled(h *model.Host) { h.Service.Disabled = true }
+
+func count(t *testing.T, fleet []*model.Host, scopes Scopes, demand model.Resources, devices ...model.PCIRequest) []Row {
+	filtering := option.DefaultFilters(model.Epoxy)
+	filtering.Enabled = []string{"ComputeFilter", "PciPassthroughFilter"}
+	filters, err := filter.New(filtering)
+	if err != nil {
+		t.Fatal(err)
+	}
+	weighers, err := weigher.New(option.DefaultWeighers(model.Epoxy))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, err := Count(&whatif.Cloud{Cloud: moves.Cloud{State: model.State{Hosts: fleet}, Now: now}}, whatif.Flavor{
+		Pipeline: &decide.Pipeline{Filters: filters, Weighers: weighers},
+		Request: &model.Request{
+			Guest: model.Guest{Flavor: model.Flavor{Name: "f"}, PCI: devices}, Instances: []string{""}, Demand: demand,
+			Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand}}},
+		},
+	}, scopes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rows
+}
 
 func TestCount(t *testing.T) {
 	east := &model.Membership{Aggregates: []model.Aggregate{{Name: "rack1", Metadata: map[string]string{"availability_zone": "east"}}, {Name: "ssd"}}}
-	hosts := []*model.Host{{Aggregates: east}, {Aggregates: east}, {Aggregates: east}, {}}
-	outcomes := []decide.Filled{
-		{Servers: 3, Reason: "short of VCPU", Free: model.Resources{2, 600}},
-		{Reason: "short of VCPU", Free: model.Resources{0, 100}},
-		{Reason: "disabled", Free: model.Resources{32, 1000}},
-		{Reason: "disabled", Free: model.Resources{32, 1000}},
-	}
-	fill := func(some []*model.Host) (filled []decide.Filled, _ error) {
-		for _, h := range some {
-			filled = append(filled, outcomes[slices.Index(hosts, h)])
-		}
-		return filled, nil
-	}
+	there := func(h *model.Host) { h.Aggregates = east }
+	fleet := slices.Concat(hosts(1, there, using(0, 100)), hosts(1, there, using(32, 900)), hosts(1, there, disabled), hosts(1, disabled))
 	inEast := func(scope string) Row {
-		return Row{Flavor: "f", Scope: scope, Hosts: 3, Fit: 3, RunsOut: "short of VCPU", Stranded: map[string]int64{"VCPU": 2, "MEMORY_MB": 700}}
+		return Row{Flavor: "f", Scope: scope, Hosts: 3, Suitable: 2, Fit: 3, RunsOut: "short of VCPU", Stranded: map[string]int64{"VCPU": 2, "MEMORY_MB": 700}}
 	}
 	elsewhere := func(scope string) Row {
 		return Row{Flavor: "f", Scope: scope, Hosts: 1, RunsOut: "disabled", Stranded: map[string]int64{}}
@@ -41,9 +92,37 @@ func TestCount(t *testing.T) {
 		"zone":      {ByZone("nova"), []Row{inEast("east"), elsewhere("nova")}},
 		"aggregate": {ByAggregate, []Row{elsewhere("(none)"), inEast("rack1"), inEast("ssd")}},
 	} {
-		got, err := Count("f", hosts, c.scopes, fill)
-		if diff := cmp.Diff(c.want, got); diff != "" || err != nil {
-			t.Errorf("by %s: %v (-want +got):\n%s", name, err, diff)
+		if diff := cmp.Diff(c.want, count(t, fleet, c.scopes, model.Resources{10, 100})); diff != "" {
+			t.Errorf("by %s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestTheClosestHostsSayWhatRunsOut(t *testing.T) {
+	small := func(h *model.Host) { h.Capacity[model.MemoryMB] = 300 }
+	gpu, passed := model.Resources{2, 400}.With(vgpu, 1), []model.PCIRequest{{Count: 1, Specs: []map[string]string{card}}}
+	for name, c := range map[string]struct {
+		beside  []*model.Host
+		demand  model.Resources
+		devices []model.PCIRequest
+		want    string
+	}{
+		"they run out of RAM": {hosts(4, withGPU), gpu, nil, "8 on 4, short of MEMORY_MB, map[MEMORY_MB:800 VCPU:112 VGPU:8]"},
+		"they have run out":   {hosts(4, withGPU, using(2, 900)), gpu, nil, "0 on 4, short of MEMORY_MB, map[MEMORY_MB:400 VCPU:120 VGPU:16]"},
+		"they are disabled":   {hosts(4, withGPU, disabled, using(32, 0)), gpu, nil, "0 on 0, disabled, map[]"},
+		"they are too small":  {hosts(4, withGPU, small, using(32, 0)), gpu, nil, "0 on 0, short of MEMORY_MB, map[]"},
+		"there are none":      {nil, gpu, nil, "0 on 0, short of VGPU, map[]"},
+		"their devices are free": {
+			hosts(4, withDevices(2), using(32, 1000)), model.Resources{0, 400}, passed, "0 on 4, short of MEMORY_MB, map[]",
+		},
+		"most of their devices are taken": {
+			slices.Concat(hosts(3, withDevices(0), using(32, 500)), hosts(1, withDevices(2), using(32, 1000))), model.Resources{0, 400}, passed,
+			"0 on 4, short of PCI devices, map[MEMORY_MB:1500]",
+		},
+	} {
+		row := count(t, slices.Concat(hosts(8), hosts(8, using(32, 0)), c.beside), Whole, c.demand, c.devices...)[0]
+		if got := fmt.Sprintf("%d on %d, %s, %v", row.Fit, row.Suitable, row.RunsOut, row.Stranded); got != c.want {
+			t.Errorf("16 plain hosts, and GPU hosts where %s: got %q, want %q", name, got, c.want)
 		}
 	}
 }

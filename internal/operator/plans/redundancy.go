@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/core/whatif"
 	"nova-crossfill/internal/report"
 )
 
@@ -25,6 +26,8 @@ type Redundancy struct {
 	Hosts    []Loss   `json:"hosts"`
 	Zones    []Loss   `json:"zones"`
 	Warnings []string `json:"warnings"`
+	// Supposed is nil for the cloud as it is.
+	Supposed *Supposed `json:"supposed,omitempty"`
 
 	listed bool
 }
@@ -65,6 +68,15 @@ func NewRedundancy(c *moves.Cloud, named, notes []string) *Redundancy {
 	return r
 }
 
+// NewRedundancyIf is NewRedundancy for a supposed cloud, which is not safe if a server has found no place in it.
+func NewRedundancyIf(actual *moves.Cloud, supposed *whatif.Cloud, named, notes []string) *Redundancy {
+	r := NewRedundancy(&supposed.Cloud, named, nil)
+	r.Warnings, r.Supposed = warnings(actual, notes), NewSupposed(supposed)
+	r.HasRoom = r.HasRoom && len(supposed.Unplaced)+len(supposed.Refused) == 0
+	r.Safe = r.Safe && r.HasRoom && len(supposed.Stuck) == 0
+	return r
+}
+
 func lossOf(loss moves.Loss) Loss {
 	l := Loss{
 		Servers: loss.Servers, Verdict: safe, Unplaced: []string{}, Stuck: stuckOf(loss.Stuck),
@@ -90,8 +102,12 @@ func lossOf(loss moves.Loss) Loss {
 // Table has a row for each host and zone, or for each server of the hosts that were named.
 func (r *Redundancy) Table() report.Table {
 	if r.listed {
-		return r.evacuations()
+		return r.Supposed.Frame(r.evacuations())
 	}
+	return r.Supposed.Frame(r.losses())
+}
+
+func (r *Redundancy) losses() report.Table {
 	t := report.Table{Header: []string{"If this is lost", "Servers", "Verdict", "No room for", "Stuck"}, Notes: listed(r.Warnings)}
 	short := 0
 	for _, l := range slices.Concat(r.Hosts, r.Zones) {
@@ -131,6 +147,8 @@ func (r *Redundancy) evacuations() report.Table {
 		}
 		t.Notes = append(t.Notes, fmt.Sprintf("The loss of %s: %s.", l.Host, l.Verdict))
 	}
-	t.Notes = append(t.Notes, "Evacuate in this order, each with: openstack server evacuate --host TO SERVER")
+	if r.Supposed == nil {
+		t.Notes = append(t.Notes, "Evacuate in this order, each with: openstack server evacuate --host TO SERVER")
+	}
 	return t
 }

@@ -1,0 +1,137 @@
+package whatif
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
+)
+
+// Flavor is the boot of one server, ready to be decided.
+type Flavor struct {
+	Request  *model.Request
+	Pipeline *decide.Pipeline
+	// Offered is as in decide.Input.
+	Offered map[string]bool
+	// KeepsZone binds a server to the zone in which it is placed.
+	KeepsZone bool
+}
+
+// Refusal is some servers of a mix that found no host.
+type Refusal struct {
+	Flavor  string
+	Servers int
+	// Hosts says what stopped each host.
+	Hosts []decide.Filled
+}
+
+// Fill says how many more servers of the flavor each of the hosts could take.
+func (c *Cloud) Fill(f Flavor, hosts []*model.Host) ([]decide.Filled, error) {
+	in := c.input(f)
+	in.State = model.State{Hosts: hosts, Pools: c.Pools, Outlook: c.Outlook}
+	return f.Pipeline.Fill(in)
+}
+
+func (c *Cloud) input(f Flavor) decide.Input {
+	// The seed is fixed, so that one cloud gives one answer.
+	return decide.Input{Request: f.Request, Offered: c.offered(f.Offered), Now: c.Now, Rand: rand.New(rand.NewPCG(1, 1))}
+}
+
+// Sets boots the mix on the hosts again and again, and counts the whole sets before the first refusal.
+// The refusal is nil if it stopped for having placed the most servers. flavors are in the order of the mix.
+func (c *Cloud) Sets(flavors []Flavor, hosts []*model.Host, most int) (sets int, _ *Refusal, _ error) {
+	b := c.newBooter(hosts)
+	inputs := make([]decide.Input, len(flavors))
+	for i, f := range flavors {
+		inputs[i] = c.input(f)
+	}
+	for ; b.booted < most; sets++ {
+		for i, f := range flavors {
+			if _, refusal, err := b.boot(f.Pipeline, inputs[i], c.Question.Mix[i].Count); refusal != nil || err != nil {
+				return sets, refusal, err
+			}
+		}
+	}
+	return sets, nil, nil
+}
+
+// Boot adds the servers of the mix to the cloud, once. flavors are in the order of the mix.
+func (c *Cloud) Boot(flavors []Flavor) error {
+	b := c.newBooter(c.Hosts)
+	c.Guests = maps.Clone(c.Guests)
+	for i, f := range flavors {
+		picks, refusal, err := b.boot(f.Pipeline, c.input(f), c.Question.Mix[i].Count)
+		if err != nil {
+			return err
+		}
+		requestIn := model.Memo(func(zone string) *model.Request {
+			req := *f.Request
+			if f.KeepsZone {
+				req.Zone = zone
+			}
+			return &req
+		})
+		for n, pick := range picks {
+			c.Guests[pick.Server.UUID] = &moves.Guest{Name: fmt.Sprint(f.Request.Flavor.Name, "-new", n+1), Request: requestIn(c.Zone(pick.Host))}
+		}
+		if refusal != nil {
+			c.Refused = append(c.Refused, *refusal)
+		}
+	}
+	c.Hosts, c.Pools = b.Hosts, b.Pools
+	return nil
+}
+
+// booter places servers one by one, as the scheduler would.
+type booter struct {
+	model.State
+	census model.Census
+	booted int
+}
+
+func (c *Cloud) newBooter(hosts []*model.Host) *booter {
+	b := &booter{State: model.State{Hosts: make([]*model.Host, len(hosts)), Pools: c.Pools}}
+	for i, h := range hosts {
+		// IoOpsFilter limits how fast a host fills, not how far.
+		b.Hosts[i] = new(*h)
+		b.Hosts[i].Load.IOOps = 0
+	}
+	for _, h := range c.Hosts {
+		b.census.Replace(nil, h)
+	}
+	var scarce []string
+	for _, asset := range c.Outlook.Scarce {
+		if asset.Trait != "" {
+			scarce = append(scarce, asset.Trait)
+		}
+	}
+	b.census.SetTraits(nil, scarce)
+	return b
+}
+
+// boot stops at the first server that finds no host.
+func (b *booter) boot(p *decide.Pipeline, in decide.Input, count int) (picks []model.Pick, _ *Refusal, _ error) {
+	for len(picks) < count {
+		b.Outlook = b.census.Outlook()
+		in.State = b.State
+		decision, err := p.Decide(in)
+		if err != nil {
+			return nil, nil, err
+		}
+		if decision.Refused {
+			filled, err := p.Fill(in)
+			return picks, &Refusal{in.Request.Flavor.Name, count - len(picks), filled}, err
+		}
+		b.booted++
+		host, s := decision.Picks[0].Host, decision.Picks[0].Server
+		s.UUID, s.Building = madeUp(fmt.Sprint("server ", b.booted)), false
+		after := host.With(s)
+		b.census.Replace(host, after)
+		b.Hosts[slices.Index(b.Hosts, host)], b.Pools, picks = after, b.Pools.With(s), append(picks, decision.Picks[0])
+	}
+	return picks, nil, nil
+}

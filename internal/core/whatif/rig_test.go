@@ -1,0 +1,120 @@
+package whatif
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/weigher"
+)
+
+const noLimit = 1 << 30
+
+var vgpu = model.ClassNamed("VGPU")
+
+// rig is a cloud whose ratios are all 1.
+type rig struct {
+	testing.TB
+	moves.Cloud
+	pipeline   *decide.Pipeline
+	unreserved Unreserved
+}
+
+func newRig(t testing.TB) *rig {
+	filters, err := filter.New(option.DefaultFilters(model.Epoxy))
+	must(t, err)
+	weighing := option.DefaultWeighers(model.Epoxy)
+	weighing.CrossFill = option.DefaultCrossFill()
+	weighers, err := weigher.New(weighing)
+	must(t, err)
+	return &rig{t, moves.Cloud{
+		Guests: map[string]*moves.Guest{}, Filters: filters, Packing: weighing.CrossFill, DownAfter: time.Minute, Now: time.Unix(1e9, 0),
+	}, &decide.Pipeline{Filters: filters, Weighers: weighers}, Unreserved{}}
+}
+
+// host has a child provider for each number of VGPU.
+func (r *rig) host(name string, vcpus, ram int64, vgpus ...int64) *model.Host {
+	h := &model.Host{
+		Name: name, Node: name, UUID: name + "-root", Service: model.Service{LastSeen: r.Now},
+		Facts: &model.Facts{VCPUs: vcpus, RAMMB: ram, CPUAllocationRatio: 1, RAMAllocationRatio: 1},
+	}
+	tree := []model.Provider{{UUID: h.UUID, Root: h.UUID, Inventory: model.Inventory{Capacity: model.Resources{vcpus, ram}}}}
+	for i, n := range vgpus {
+		tree = append(tree, model.Provider{
+			UUID: fmt.Sprint(name, "-gpu", i), Parent: h.UUID, Root: h.UUID, Inventory: model.Inventory{Capacity: model.Resources{}.With(vgpu, n)},
+		})
+	}
+	for _, p := range tree {
+		r.unreserved[p.UUID] = p.Capacity
+	}
+	h.SetProviders(tree)
+	r.Hosts = append(r.Hosts, h)
+	return h
+}
+
+func (r *rig) flavor(name string, vcpus, ram, vgpus int64) Flavor {
+	demand := model.Resources{vcpus, ram}.With(vgpu, vgpus)
+	return Flavor{Pipeline: r.pipeline, Request: &model.Request{
+		Guest: model.Guest{Flavor: model.Flavor{Name: name, VCPUs: vcpus, MemoryMB: ram}}, Instances: []string{""}, Demand: demand,
+		Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand}}, RootForbidden: []string{model.DisabledTrait}},
+	}}
+}
+
+// run puts a server on the host, if it fits.
+func (r *rig) run(h *model.Host, f Flavor) {
+	decision, err := r.pipeline.Decide(decide.Input{Request: f.Request, State: model.State{Hosts: []*model.Host{h}, Pools: r.Pools}, Now: r.Now})
+	if must(r.TB, err); !decision.Refused {
+		s := decision.Picks[0].Server
+		s.UUID, s.Building = fmt.Sprint("vm", len(r.Guests)+1), false
+		*h, r.Guests[s.UUID] = *h.With(s), &moves.Guest{Name: s.UUID, Request: f.Request}
+	}
+}
+
+// ask reads flags such as "--add a=2 --without b".
+func ask(flags string) (Question, error) {
+	values, words := map[string][]string{}, strings.Fields(flags)
+	for i := 0; i < len(words); i += 2 {
+		values[words[i]] = append(values[words[i]], strings.Split(words[i+1], ",")...)
+	}
+	return Parse(values["--without"], values["--add"], values["--ratio"], values["--mix"])
+}
+
+func (r *rig) suppose(flags string) *Cloud {
+	r.Helper()
+	q, err := ask(flags)
+	must(r.TB, err)
+	c, err := Suppose(&r.Cloud, q, r.unreserved)
+	must(r.TB, err)
+	return c
+}
+
+func (r *rig) fit(c *Cloud, f Flavor) (servers int) {
+	filled, err := c.Fill(f, c.Hosts)
+	must(r.TB, err)
+	for _, host := range filled {
+		servers += host.Servers
+	}
+	return servers
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func same[V any](t testing.TB, what string, got, want V) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}

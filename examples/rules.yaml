@@ -34,4 +34,4 @@ rules:
   # A host above 5% goes behind every host below it. With no value, or an old one, a host counts as healthy.
   - name: avoid-cpu-steal
     weigher: |
-      host.signals.cpu_steal.orValue(0.0) > 0.05 ? -2.0 : 0.0
+      host.signals.cpu_steal.orValue(0.0) > 0.05 ? -6000.0 : 0.0

@@ -64,7 +64,8 @@ class MoodFilter(filters.BaseHostFilter):
         if mood == "exit":
             os._exit(3)
         time.sleep(0.002)
-        return True
+        # No request may see what another has changed.
+        return host.stats.pop("num_instances", None) is not None
 
 
 class ComputeFilter(filters.BaseHostFilter):

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,7 +144,10 @@ func TestAPythonFilterOnRealServers(t *testing.T) {
 
 func TestAPythonFilterFailsClosedAndAlone(t *testing.T) {
 	r := newRig(t, cloud.Rows{Count: 20})
-	p := r.start(r.WithFilters("MoodFilter") + "[crossfill]\npython_timeout = 3\n")
+	edited := filepath.Join(t.TempDir(), "edited.conf")
+	must(t, os.WriteFile(edited, []byte(r.WithFilters("MoodFilter")), 0o600))
+	address := freeAddress(t)
+	p := process{r.StartCrossfill(cloud.RowsAreUp+"[crossfill]\npython_timeout = 3\nmetrics_address = "+address, "--config-file", edited), t, address}
 	ready := func() {
 		r.Eventually("both helpers", func() bool { return p.metric("crossfill_python_processes") == 2 })
 	}
@@ -151,7 +155,13 @@ func TestAPythonFilterFailsClosedAndAlone(t *testing.T) {
 		return cloud.Request{ProjectID: "moody", Hints: map[string][]string{"mood": {mood}}, Timeout: 3 * time.Minute}
 	}
 	r.wantFailure(in("raise"), "the site's filter MoodFilter raised KeyError.")
-	r.wantFailure(in("exit"), "the site's filter MoodFilter lost its process.")
+	// A new helper has the classes of the old one, whatever the file says by then.
+	ready()
+	must(t, os.WriteFile(edited, nil, 0o600))
+	for range 2 {
+		r.wantFailure(in("exit"), "the site's filter MoodFilter lost its process.")
+		same(t, "helpers left for other projects", p.metric("crossfill_python_processes"), 1)
+	}
 	ready()
 	hung := make(chan error)
 	go func() {
@@ -160,7 +170,7 @@ func TestAPythonFilterFailsClosedAndAlone(t *testing.T) {
 	}()
 	r.Eventually("the hanging request", func() bool { return p.metric("crossfill_requests_in_flight") == 1 })
 	placed := r.place(cloud.Request{})
-	same(t, "failures by the time that another request has passed", p.metric(`crossfill_requests_total{result="rule_failed"}`), 2)
+	same(t, "failures by the time that another request has passed", p.metric(`crossfill_requests_total{result="rule_failed"}`), 3)
 	holds(t, fmt.Sprint(<-hung), "the site's filter MoodFilter gave no answer in 3s.")
 	if strings.Contains(p.Log(), "hunter2") {
 		t.Error("a password in an exception reached the log")
@@ -186,7 +196,7 @@ func TestAPythonFilterFailsClosedAndAlone(t *testing.T) {
 			killChildren(t, p.Process.Pid)
 		}
 	}
-	same(t, "helpers that ended", p.metric("crossfill_python_restarts_total"), 4)
+	same(t, "helpers that ended", p.metric("crossfill_python_restarts_total"), 5)
 	if lost := callers*each + 1 - len(placed); lost > 2 {
 		t.Errorf("two kills failed %d requests", lost)
 	}

@@ -56,7 +56,9 @@ type Fleet struct {
 	// due has the hosts whose providers are to be read again.
 	due      map[*entry]struct{}
 	inFlight map[*claim]struct{}
-	peers    peers
+	// holds counts those that this process has taken.
+	holds uint64
+	peers peers
 
 	reads      coalesce.Reads[read, struct{}]
 	setReads   coalesce.Reads[read, model.Set]
@@ -74,7 +76,7 @@ type moment uint64
 // New returns an empty fleet, for Load to fill.
 func New(nova Nova, placement Placement, options Options, log logrus.FieldLogger) *Fleet {
 	return &Fleet{
-		nova: nova, placement: placement, options: options, log: log, queue: make(queue, 1),
+		nova: nova, placement: placement, options: options, log: log,
 		entries: map[string]*entry{}, cells: map[string]*cell{}, providers: map[string]*provider{}, trees: map[string][]*provider{},
 		listedAggregates: map[string]bool{}, due: map[*entry]struct{}{}, inFlight: map[*claim]struct{}{}, peers: newPeers(),
 		recruits: recruits{byServer: map[string]db.Recruit{}},

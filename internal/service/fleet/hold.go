@@ -10,13 +10,8 @@ import (
 // LargeClaim is the most servers that are claimed without taking Placement long.
 const LargeClaim = 16
 
-const (
-	// snapshotTries is how often a decision may be overtaken before it is made with the fleet locked.
-	snapshotTries = 2
-	// A decision that waits for another process must not lock the fleet. After waitingTries it is held
-	// though its hosts have changed, and the claim and crossfill's own filters have the last word.
-	waitingTries = 5
-)
+// snapshotTries is how often a decision may be overtaken before it is made with the fleet locked.
+const snapshotTries = 2
 
 // Hold is a decision whose servers count on their hosts while they are claimed.
 type Hold struct {
@@ -37,22 +32,30 @@ type Hold struct {
 // So concurrent requests pack as tightly as serial ones, and a slow decision delays no other.
 // A refusal holds nothing, and neither does a dry run. The caller ends any other hold with Commit or Release.
 func (f *Fleet) Reserve(pipeline *decide.Pipeline, in decide.Input, dryRun bool) (*Hold, error) {
+	overtaken := func() {}
 	if pipeline.Waits {
-		defer f.queue.enter()()
+		var leave func()
+		overtaken, leave = f.queue.enter(in.Request.ProjectID)
+		defer leave()
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for try := 0; ; try++ {
 		in.State, in.Busy = f.snapshot(), f.busy()
+		holds := f.holds
 		decision, err := f.decide(pipeline, in, try < snapshotTries || pipeline.Waits)
 		h := &Hold{Decision: decision, fleet: f, pipeline: pipeline, request: in.Request, pools: in.Pools}
 		if h.noteRows(); err != nil || decision.Refused || dryRun {
 			return h, err
 		}
-		if f.unchanged(in.State, decision.Picks) || try >= waitingTries && f.hasAll(decision.Picks) {
+		// A decision that waits for another process must not lock the fleet, and may outlast any heartbeat.
+		// It is as good as a locked one if no other was held meanwhile.
+		if f.unchanged(in.State, decision.Picks) || try >= snapshotTries && f.holds == holds && f.hasAll(decision.Picks) {
+			f.holds++
 			f.apply(h.take)
 			return h, nil
 		}
+		overtaken()
 	}
 }
 

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -57,9 +58,13 @@ func hasWeigher(path string) bool {
 	return err == nil
 }
 
-func isUpstream(path string) bool {
-	return strings.HasPrefix(path, "nova.scheduler.filters.") || strings.HasPrefix(path, "blazarnova.")
-}
+// upstream matches the paths in nova's and Blazar's own modules. Sites also put theirs in nova's folder.
+var upstream = regexp.MustCompile(`^(blazarnova\.scheduler\.filters\.blazar_filter\.\w+|nova\.scheduler\.filters\.(all_filters|` +
+	`(aggregate_(image_properties_isolation|instance_extra_specs|multitenancy_isolation)|` +
+	`(affinity|all_hosts|availability_zone|compute|compute_capabilities|image_props|io_ops|isolated_hosts|json|metrics|` +
+	`num_instances|numa_topology|pci_passthrough|type)_filter)\.\w+))$`)
+
+func isUpstream(path string) bool { return upstream.MatchString(path) }
 
 // foreignClasses are those that nova.conf shows crossfill to lack. Only Python can tell all of them.
 func foreignClasses(c *conf.Config) *helper.Roster {

@@ -15,6 +15,8 @@ func TestOnlyAClassThatCrossfillLacksCallsForPython(t *testing.T) {
 		"available_filters = blazarnova.scheduler.filters.blazar_filter.BlazarFilter\nenabled_filters = BlazarFilter": "",
 		"enabled_filters = ComputeFilter, AcmeFilter":                                                                 "AcmeFilter",
 		"available_filters = acme.filters.ComputeFilter":                                                              "ComputeFilter",
+		"available_filters = nova.scheduler.filters.acme.ComputeFilter":                                               "ComputeFilter",
+		"available_filters = nova.scheduler.filters.compute_filter.ComputeFilter":                                     "",
 		"available_filters = acme.all_filters":                                                                        "acme.all_filters",
 		"weight_classes = acme.Weigher":                                                                               "acme.Weigher",
 		"[crossfill]\npython_classes = nova.scheduler.weights.ram.RAMWeigher":                                         "RAMWeigher",

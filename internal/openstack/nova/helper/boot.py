@@ -18,7 +18,7 @@ def run() -> None:
         module.__package__ = package.__name__
         setattr(package, name, module)
         exec(compile(source, f"<crossfill_helper.{name}>", "exec"), vars(module))
-    package.main.serve(start["args"], start["timeout"])
+    package.main.serve(start["args"], start["lists"] or {}, start["timeout"])
 
 
 # An orderly exit would wait for a class's threads, and print eventlet's errors after the one that matters.

@@ -32,6 +32,8 @@ type Options struct {
 // Helper is safe for concurrent use.
 type Helper struct {
 	Roster
+	// found is nil until the first process has said what nova.conf names.
+	found   *catalogue
 	options Options
 	log     logrus.FieldLogger
 	stop    context.CancelFunc
@@ -42,6 +44,9 @@ type Helper struct {
 	idle []*process
 	// asking has the projects with a call under way. Each gets one process, so no tenant can hang them all at once.
 	asking map[string]bool
+	// suspects are the projects whose call lost its process. They wait for the new one, and leave the others the rest.
+	suspects map[string]bool
+	live     []*process
 	// changed is closed when a waiting call should look again.
 	changed chan struct{}
 	// broken is why the last start failed.
@@ -58,8 +63,9 @@ type Health struct {
 
 // Start imports the classes that nova.conf names. The Helper is nil if crossfill itself has them all.
 func Start(ctx context.Context, options Options, log logrus.FieldLogger) (*Helper, *Roster, error) {
-	h := &Helper{options: options, log: log, asking: map[string]bool{}, changed: make(chan struct{}), health: Health{Spent: map[string]time.Duration{}}}
-	first, err := h.launch(ctx, func(c catalogue) { h.Roster = c.roster(options) })
+	h := &Helper{options: options, log: log, asking: map[string]bool{}, suspects: map[string]bool{},
+		changed: make(chan struct{}), health: Health{Spent: map[string]time.Duration{}}}
+	first, err := h.launch(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -82,9 +88,16 @@ func (h *Helper) Close() {
 }
 
 // Health returns a copy.
-func (h *Helper) Health() (health Health) {
-	h.update(func() { health, health.Spent = h.health, maps.Clone(h.health.Spent) })
-	return health
+func (h *Helper) Health() Health {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return Health{Running: h.running(), Restarts: h.health.Restarts, Spent: maps.Clone(h.health.Spent)}
+}
+
+// running needs mu held.
+func (h *Helper) running() int {
+	h.live = slices.DeleteFunc(h.live, (*process).ended)
+	return len(h.live)
 }
 
 func (h *Helper) update(change func()) {
@@ -98,7 +111,12 @@ func (h *Helper) update(change func()) {
 // keep offers a process, and a new one each time that it ends.
 func (h *Helper) keep(ctx context.Context, p *process) {
 	for ; p != nil; p = h.relaunch(ctx) {
-		h.update(func() { h.idle, h.broken, h.health.Running = slices.Insert(h.idle, 0, p), nil, h.health.Running+1 })
+		h.update(func() {
+			h.idle, h.live, h.broken = slices.Insert(h.idle, 0, p), append(h.live, p), nil
+			if h.running() == h.options.Processes {
+				clear(h.suspects)
+			}
+		})
 		select {
 		case <-ctx.Done():
 			p.kill()
@@ -108,7 +126,6 @@ func (h *Helper) keep(ctx context.Context, p *process) {
 		h.log.Warnf("The Python helper has ended (%v); starting another", p.exit)
 		h.update(func() {
 			h.idle = slices.DeleteFunc(h.idle, func(other *process) bool { return other == p })
-			h.health.Running--
 			h.health.Restarts++
 		})
 	}
@@ -116,7 +133,7 @@ func (h *Helper) keep(ctx context.Context, p *process) {
 
 // relaunch returns nil only once the context has ended.
 func (h *Helper) relaunch(ctx context.Context) *process {
-	p, _ := backoff.Retry(ctx, func() (*process, error) { return h.launch(ctx, func(catalogue) {}) },
+	p, _ := backoff.Retry(ctx, func() (*process, error) { return h.launch(ctx) },
 		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: 30 * time.Second}),
 		backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {
@@ -132,8 +149,8 @@ func (h *Helper) take(project string) (*process, error) {
 	for timeUp := time.After(patience); ; {
 		h.mu.Lock()
 		h.idle = slices.DeleteFunc(h.idle, (*process).ended)
-		changed, broken := h.changed, h.broken != nil && h.health.Running == 0
-		if n := len(h.idle); n > 0 && !h.asking[project] {
+		changed, broken := h.changed, h.broken != nil && h.running() == 0
+		if n := len(h.idle); n > 0 && !h.asking[project] && (!h.suspects[project] || h.broken != nil) {
 			defer h.mu.Unlock()
 			p := h.idle[n-1]
 			h.idle, h.asking[project] = h.idle[:n-1], true
@@ -154,7 +171,9 @@ func (h *Helper) take(project string) (*process, error) {
 func (h *Helper) giveBack(p *process, project string) {
 	h.update(func() {
 		delete(h.asking, project)
-		h.idle = append(h.idle, p)
+		if h.idle = append(h.idle, p); p.ended() && h.running() < h.options.Processes {
+			h.suspects[project] = true
+		}
 		for class, spent := range p.spent {
 			h.health.Spent[class] += spent
 		}

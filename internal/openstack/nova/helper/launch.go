@@ -34,10 +34,12 @@ type greeting struct {
 	Modules [][2]string `json:"modules"`
 	Args    []string    `json:"args"`
 	Timeout float64     `json:"timeout"`
+	// Lists stand in for nova.conf's, which may have been edited since the first process read it.
+	Lists map[string][]string `json:"lists"`
 }
 
-// launch starts a process, shows what it has found, and has it make the classes of the Roster.
-func (h *Helper) launch(ctx context.Context, found func(catalogue)) (*process, error) {
+// launch starts a process, and has it make the classes of the Roster. The first process decides which those are.
+func (h *Helper) launch(ctx context.Context) (*process, error) {
 	python := h.options.Python
 	if len(python) == 0 {
 		python = novasPython()
@@ -52,9 +54,17 @@ func (h *Helper) launch(ctx context.Context, found func(catalogue)) (*process, e
 		source, _ := sources.ReadFile("crossfill_helper/" + name + ".py")
 		hello.Modules = append(hello.Modules, [2]string{name, string(source)})
 	}
+	if h.found != nil {
+		hello.Lists = h.found.Lists
+	}
 	var c catalogue
 	if err = p.ask(hello, &c, startPatience); err == nil {
-		found(c)
+		if h.found == nil {
+			h.found, h.Roster = &c, c.roster(h.options)
+		} else if !slices.Equal(c.Filters, h.found.Filters) || !slices.Equal(c.Weighers, h.found.Weighers) {
+			p.kill()
+			return nil, errors.New("the site's Python classes are no longer those that crossfill started with; restart it")
+		}
 		err = p.ask(h.Roster, &struct{}{}, startPatience)
 	}
 	if err == nil {

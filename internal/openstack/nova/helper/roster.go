@@ -15,6 +15,8 @@ type Roster struct {
 
 // catalogue has the classes that nova-scheduler would load.
 type catalogue struct {
+	// Lists are the options that name them.
+	Lists             map[string][]string
 	Filters, Weighers []struct {
 		Path    string `json:"path"`
 		SeesAll bool   `json:"sees_all"`

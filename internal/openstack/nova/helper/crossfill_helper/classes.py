@@ -19,8 +19,11 @@ def path_of(cls: type) -> str:
 
 
 class Classes:
-    def __init__(self) -> None:
+    def __init__(self, lists: dict[str, list[str]]) -> None:
+        for name, value in lists.items():
+            nova.conf.CONF.set_override(name, value, "filter_scheduler")
         options = nova.conf.CONF.filter_scheduler
+        self.lists = {name: options[name] for name in ("available_filters", "enabled_filters", "weight_classes")}
         # Of two classes with one name, the later counts.
         available = {c.__name__: c for c in filters.HostFilterHandler().get_matching_classes(options.available_filters)}
         if unknown := [name for name in options.enabled_filters if name not in available]:
@@ -38,6 +41,7 @@ class Classes:
             return cls.filter_all is not filters.BaseHostFilter.filter_all
 
         return {
+            "lists": self.lists,
             "filters": [{"path": path_of(cls), "sees_all": sees_all(cls)} for cls in self.filter_classes],
             "weighers": [{"path": path_of(cls)} for cls in self.weigher_classes],
         }

@@ -80,9 +80,9 @@ class Court:
         }
 
 
-def serve(args: list[str], timeout: float) -> None:
+def serve(args: list[str], lists: dict[str, list[str]], timeout: float) -> None:
     configure(args)
-    classes = Classes()
+    classes = Classes(lists)
     wire.send(answer=classes.describe())
     if (chosen := wire.receive()) is None:
         return

@@ -8,6 +8,7 @@ from typing import Any
 
 from nova import context, exception, objects
 from nova.pci import request as pci_request
+from nova.scheduler import host_manager
 from nova.virt import hardware
 
 from . import lazy
@@ -40,6 +41,21 @@ def numa_limits(spec: Any, given: Json) -> Any:
     if given["networks"]:
         limits.network_metadata = spec.network_metadata
     return limits
+
+
+class HostState(host_manager.HostState):
+    """One request's own, as under nova-scheduler. The large parts are copied when a class first reads them."""
+
+    LARGE = ("numa_topology", "pci_stats", "metrics", "stats", "supported_instances")
+
+    def __init__(self, reported: Any) -> None:
+        vars(self).update({name: value for name, value in vars(reported).items() if name not in self.LARGE})
+        self._reported = reported
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.LARGE:
+            raise AttributeError(f"'HostState' object has no attribute '{name}'")
+        return vars(self).setdefault(name, copy.deepcopy(getattr(self._reported, name)))
 
 
 @dataclasses.dataclass
@@ -78,12 +94,14 @@ class Request:
     def state_of(self, host: Host, case: Json) -> Any:
         own, picks = self.copies.get(case["uuid"]), case.get("picks", [])
         if own is None or own.of is not host or own.picks > len(picks):
-            own = self.copies[case["uuid"]] = Copy(copy.copy(host.reported), host)
+            own = self.copies[case["uuid"]] = Copy(HostState(host.reported), host)
         state = own.state
         for pick in picks[own.picks :]:
             self._consume(state, pick)
         own.picks = len(picks)
-        vars(state).update(host.attributes, instances=dict(host.instances))
+        vars(state).update(
+            host.attributes, instances=dict(host.instances), aggregates=list(host.attributes["aggregates"])
+        )
         state.limits = self._limits(case)
         state.allocation_candidates = list(case["candidates"] or ())
         for member in self.members.get(state.host, ()):
@@ -99,5 +117,5 @@ class Request:
         spec = self.spec.obj_clone()
         for group in spec.requested_resources or ():
             group.provider_uuids = pick["mappings"].get(group.requester_id, [])
-        state.limits, state.pci_stats = self._limits(pick), copy.deepcopy(state.pci_stats)
+        state.limits = self._limits(pick)
         state.consume_from_request(spec)

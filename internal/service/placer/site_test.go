@@ -1,0 +1,75 @@
+package placer_test
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/site"
+)
+
+// oneToAHost is a site's filter in another process, which takes so long for each project.
+func oneToAHost(r *rig, takes func(project string) time.Duration) {
+	r.pipeline.Waits = true
+	r.pipeline.Site = []site.Rules{func(req *model.Request, _ time.Time) site.Review {
+		return site.Review{AllAtOnce: true, Hear: func(_ *site.Turn, cases []site.Case) error {
+			time.Sleep(takes(req.ProjectID))
+			for i := range cases {
+				if len(cases[i].Host.Servers) > 0 {
+					cases[i].Reason = "taken"
+				}
+			}
+			return nil
+		}}
+	}}
+}
+
+func TestASlowFilterHoldsUnderParallelRequests(t *testing.T) {
+	const requests = 16
+	for _, takes := range []time.Duration{0, 50 * time.Millisecond, 400 * time.Millisecond, 5 * time.Second} {
+		for _, projects := range []int{1, 2, requests} {
+			inBubble(t, 40, func(t *testing.T, r *rig) {
+				oneToAHost(r, func(string) time.Duration { return takes })
+				p := r.start()
+				p.script(slowClaims)
+				hosts := make(chan string)
+				for i := range requests {
+					req := r.request(1, size(1), nil)
+					req.ProjectID = fmt.Sprint(i % projects)
+					go func() { hosts <- p.place(req) }()
+				}
+				used := map[string]int{}
+				for range requests {
+					used[<-hosts]++
+				}
+				if len(used) != requests {
+					t.Errorf("%v a call, %d projects: got %v", takes, projects, used)
+				}
+			})
+		}
+	}
+}
+
+func TestAFilterThatHangsHoldsUpOnlyItsOwnProject(t *testing.T) {
+	inBubble(t, 40, func(t *testing.T, r *rig) {
+		oneToAHost(r, func(project string) time.Duration {
+			return map[string]time.Duration{"stuck": 10 * time.Second}[project]
+		})
+		p := r.start()
+		var stuck sync.WaitGroup
+		for range 4 {
+			req := r.request(1, size(1), nil)
+			req.ProjectID = "stuck"
+			stuck.Go(func() { p.place(req) })
+		}
+		time.Sleep(time.Second)
+		began := time.Now()
+		// The bubble's clock moves only for sleeps.
+		if p.place(r.request(1, size(1), nil)); time.Since(began) > time.Second {
+			t.Errorf("another project waited %v", time.Since(began))
+		}
+		stuck.Wait()
+	})
+}

@@ -25,7 +25,7 @@ func TestCapacityAndTryAreRight(t *testing.T) {
 
 	rows := decoded[[]capacity.Row](t, run(t, c, "", "capacity", "--flavor", "large", "-f", "json"))
 	same(t, "the zone east", rows[0], capacity.Row{
-		Flavor: "large", Scope: "east", Hosts: 1, Fit: 1, RunsOut: "short of VCPU", Stranded: map[string]int64{"VCPU": 8, "MEMORY_MB": 114688, "DISK_GB": 1980},
+		Flavor: "large", Scope: "east", Hosts: 1, Suitable: 1, Fit: 1, RunsOut: "short of VCPU", Stranded: map[string]int64{"VCPU": 8, "MEMORY_MB": 114688, "DISK_GB": 1980},
 	})
 	room := rows[0].Fit + rows[1].Fit
 	same(t, "the room", room, 7)

@@ -75,6 +75,8 @@ func TestWithoutAHostIsLikeDrainingIt(t *testing.T) {
 	// compute3 is alone in its cell.
 	alone := run(t, c, "", "capacity", "--flavor", "large", "--without", "compute3")
 	holds(t, alone.stdout, "Supposed: without compute3.", "find no place on the other hosts: 1 of 1", "2 in another cell")
+	replaced := run(t, c, "", "redundancy", "--without", "compute3", "--add", "compute3")
+	holds(t, replaced.stdout, "compute3-new1", "find a place on the other hosts: all 1.")
 	hasRoom := func(flags ...string) bool {
 		return decoded[plans.Redundancy](t, run(t, c, "", append([]string{"redundancy", "-f", "json", "--mix", "large=6"}, flags...)...)).HasRoom
 	}

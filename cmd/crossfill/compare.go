@@ -166,9 +166,12 @@ func (f *compareFlags) generated(seeds int) ([]*sim.Scenario, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--mix: %w", err)
 	}
-	var hosts []sheet.Host
+	var (
+		hosts []sheet.Host
+		notes []string
+	)
 	if f.hosts != "" {
-		hosts, err = sheet.ReadHosts(f.hosts)
+		hosts, notes, err = sheet.ReadHosts(f.hosts)
 	} else {
 		hosts, err = sim.Fleet(f.fleet)
 	}
@@ -181,7 +184,7 @@ func (f *compareFlags) generated(seeds int) ([]*sim.Scenario, error) {
 		if err != nil {
 			return nil, err
 		}
-		scenarios = append(scenarios, sim.New(hosts, vms))
+		scenarios = append(scenarios, sim.New(hosts, vms, notes...))
 	}
 	return scenarios, nil
 }

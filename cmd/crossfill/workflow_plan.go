@@ -90,7 +90,7 @@ func (f *workflowPlanFlags) problem(path string) (*workflow.Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	hosts, err := sheet.ReadHosts(f.hosts)
+	hosts, _, err := sheet.ReadHosts(f.hosts)
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func TestASnapshotSaysWhereEachServerRuns(t *testing.T) {
 	}
 	asNamed := "unread (unread.example) acme replicas"
 	for dir, names := range map[string]string{named: asNamed, "testdata/version2": asNamed, anonymous: "host-2 project-1 group-1"} {
-		hosts, err := sheet.ReadHosts(filepath.Join(dir, "hosts.csv"))
+		hosts, _, err := sheet.ReadHosts(filepath.Join(dir, "hosts.csv"))
 		if err != nil {
 			t.Fatal(err)
 		}

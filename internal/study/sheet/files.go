@@ -20,10 +20,9 @@ type Contents struct {
 	Notes []string
 }
 
-// ReadHosts reads a hosts file. A row with a count gives that many hosts.
-func ReadHosts(path string) ([]Host, error) {
-	hosts, _, err := read(path, hostColumns, host)
-	return hosts, err
+// ReadHosts reads a hosts file. A row with a count gives that many hosts. The notes say what was left out.
+func ReadHosts(path string) (hosts []Host, notes []string, err error) {
+	return read(path, hostColumns, host)
 }
 
 // ForReplay reads the files leniently: a cell that gives a rule and cannot be read is no error.

@@ -56,8 +56,8 @@ type instant struct {
 }
 
 // New prepares a scenario. Neither list may be empty.
-func New(hosts []sheet.Host, vms []sheet.VM) *Scenario {
-	s := &Scenario{Hosts: hosts, VMs: vms, rules: defaultRules(), instants: instants(vms)}
+func New(hosts []sheet.Host, vms []sheet.VM, notes ...string) *Scenario {
+	s := &Scenario{Hosts: hosts, VMs: vms, notes: slices.Clone(notes), rules: defaultRules(), instants: instants(vms)}
 	s.end = s.endOfHistory()
 	s.setSizes()
 	return s
@@ -106,8 +106,8 @@ func LoadFiles(files sheet.Files) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := New(read.Hosts, read.VMs)
-	s.hostsPath, s.vmsPath, s.notes = files.Hosts, files.VMs, append(read.Notes, s.notes...)
+	s := New(read.Hosts, read.VMs, read.Notes...)
+	s.hostsPath, s.vmsPath = files.Hosts, files.VMs
 	return s, nil
 }
 

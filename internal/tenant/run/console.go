@@ -29,7 +29,7 @@ func readConsole(log string) console {
 		} else if exit := exitLine.FindStringSubmatch(message); exit != nil {
 			c.ended = true
 			c.status, _ = strconv.Atoi(exit[1])
-			c.output = strings.TrimRight(printable(output.String()), "\n")
+			c.output = strings.TrimRight(report.Printable(output.String()), "\n")
 			output.Reset()
 		} else if strings.HasPrefix(message, "started.") {
 			c.started = true
@@ -37,6 +37,3 @@ func readConsole(log string) console {
 	}
 	return c
 }
-
-// printable keeps a guest's text from steering the terminal.
-var printable = report.Printable

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/workflow"
 )
@@ -263,5 +264,5 @@ func (r *runner) idle() bool {
 }
 
 func (r *runner) say(format string, values ...any) {
-	r.Say(printable(fmt.Sprintf("[%d/%d] ", r.finished, len(r.workflow.Tasks)) + fmt.Sprintf(format, values...)))
+	r.Say(report.Printable(fmt.Sprintf("[%d/%d] ", r.finished, len(r.workflow.Tasks)) + fmt.Sprintf(format, values...)))
 }

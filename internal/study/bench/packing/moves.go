@@ -34,7 +34,7 @@ var states = []state{
 var unlimited = moves.Limits{Moves: math.MaxInt}
 
 func (b *bench) readState(name string) (hosts []sheet.Host, vms []sheet.VM, err error) {
-	if hosts, err = sheet.ReadHosts(filepath.Join(b.data, "azure", "hosts-"+strings.Split(name, "-")[1]+".csv")); err == nil {
+	if hosts, _, err = sheet.ReadHosts(filepath.Join(b.data, "azure", "hosts-"+strings.Split(name, "-")[1]+".csv")); err == nil {
 		vms, err = sheet.ReadRunning(filepath.Join(b.data, "clouds", name+".csv"), hosts)
 	}
 	return hosts, vms, err

@@ -21,11 +21,13 @@ func newExplain() *cobra.Command {
 		Use:   "explain SERVER|REQUEST-ID",
 		Short: "Say why a server got its host, or got none",
 		Long: "Ask the running schedulers, over the broker, what they decided for a server or a request, and why.\n" +
-			"SERVER is a name or a UUID. Each scheduler remembers its last few thousand decisions, until it stops.",
-		Example: "  crossfill explain web-1\n  crossfill explain req-5d8f0c9e-3c55-4a0e-9a53-6a1f0e7b2c11 -f json",
+			"SERVER is a name or a UUID. The schedulers keep their last few thousand decisions, also over a restart.\n" +
+			"--host adds what each decision recorded of that host, and how the host would fare if the last request were made now.",
+		Example: "  crossfill explain web-1\n  crossfill explain web-1 --host compute7\n  crossfill explain req-5d8f0c9e-3c55-4a0e-9a53-6a1f0e7b2c11 -f json",
 		Args:    oneArg,
 	}
 	format := formatFlag(cmd)
+	host := hostFlag(cmd)
 	wait := cmd.Flags().Duration("wait", time.Second, "how long the schedulers have to answer")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *wait <= 0 {
@@ -55,6 +57,14 @@ func newExplain() *cobra.Command {
 			return cmp.Or(o.whyNeverDecided(ctx, id), fmt.Errorf("the decision has aged out, or another scheduler made it (schedulers that answered: %d);"+
 				" search the scheduler's log for %s", findings.Schedulers, id))
 		}
+		if *host != "" {
+			if err := o.askAboutHost(ctx, *host, findings.Decisions); err != nil {
+				return err
+			}
+		}
+		for i := range findings.Decisions {
+			findings.Decisions[i].Request, findings.Decisions[i].Move = nil, false
+		}
 		if err := explain.Print(cmd.OutOrStdout(), *format, findings.Decisions, findings); err != nil {
 			return err
 		}
@@ -64,6 +74,32 @@ func newExplain() *cobra.Command {
 		return nil
 	})
 	return cmd
+}
+
+func hostFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("host", "", "give every reason against the host with this `name`, or its rank and what it lost on")
+}
+
+// askAboutHost adds what each decision knows of the host, and to the last one how the host fares now.
+func (o *operator) askAboutHost(ctx context.Context, name string, decisions []explain.Record) error {
+	service, err := o.load(ctx)
+	if err != nil {
+		return err
+	}
+	host, err := service.FindHost(name)
+	if err != nil {
+		return err
+	}
+	for i := range decisions {
+		decisions[i].Host = decisions[i].Recall(host.Label())
+	}
+	last := &decisions[len(decisions)-1]
+	if now, err := service.StandingNow(ctx, last, host); err != nil {
+		fmt.Fprintf(o.stderr, "Cannot say how the host would fare now: %s\n", report.PrintableLine(err.Error()))
+	} else {
+		last.HostNow = now
+	}
+	return nil
 }
 
 func isRequestID(text string) bool {

@@ -10,6 +10,7 @@ import (
 
 	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/service/explain"
+	"nova-crossfill/internal/service/scheduler"
 	"nova-crossfill/internal/tenant/cloud"
 )
 
@@ -19,7 +20,7 @@ func newTry() *cobra.Command {
 		Short: "Say where a boot would go now, and why, without claiming anything",
 		Long: "Run the scheduler's own decision on the live cloud, and claim nothing. No scheduler needs to be running.\n" +
 			"--image is looked up in Glance with --os-cloud or the OS_* variables. The exit code is 1 if the boot would be refused.",
-		Example: "  crossfill try --flavor m1.large --count 20 --zone az1\n  crossfill try --flavor m1.small --image debian-13 --hint group=$GROUP_UUID",
+		Example: "  crossfill try --flavor m1.large --count 20 --zone az1\n  crossfill try --flavor m1.large --host compute7\n  crossfill try --flavor m1.small --image debian-13 --hint group=$GROUP_UUID",
 		Args:    noArgs,
 	}
 	var draft object.Draft
@@ -27,7 +28,7 @@ func newTry() *cobra.Command {
 	flavor := flags.String("flavor", "", "the flavor's `name` or ID")
 	image := flags.String("image", "", "the image's `name` or ID, for its properties")
 	hints := flags.StringArray("hint", nil, "a scheduler hint as `KEY=VALUE`; may be repeated")
-	osCloud := osCloudFlag(cmd)
+	osCloud, host := osCloudFlag(cmd), hostFlag(cmd)
 	flags.IntVar(&draft.Count, "count", 1, "how many servers")
 	flags.StringVar(&draft.Zone, "zone", "", "the availability `zone`")
 	flags.StringVar(&draft.ProjectID, "project", "", "the project's `ID`, where aggregates are kept for some projects")
@@ -54,7 +55,7 @@ func newTry() *cobra.Command {
 			return err
 		}
 		o.warnOfOmissions(&draft)
-		record, err := service.Try(ctx, &draft)
+		record, err := tryWithHost(ctx, service, &draft, *host)
 		if err != nil {
 			return err
 		}
@@ -64,6 +65,27 @@ func newTry() *cobra.Command {
 		return &exit{code: 1}
 	})
 	return cmd
+}
+
+// tryWithHost also says how the named host fares, if there is a name.
+func tryWithHost(ctx context.Context, service *scheduler.Service, draft *object.Draft, name string) (*explain.Record, error) {
+	if name == "" {
+		return service.Try(ctx, draft)
+	}
+	host, err := service.FindHost(name)
+	if err != nil {
+		return nil, err
+	}
+	// This goes first, so that the decision too sees the host as it has just been read.
+	standing, err := service.StandingFor(ctx, draft, host)
+	if err != nil {
+		return nil, err
+	}
+	record, err := service.Try(ctx, draft)
+	if err == nil {
+		record.Host, standing.Servers = standing, record.ServersOn(standing.Host)
+	}
+	return record, err
 }
 
 func (o *operator) addHints(ctx context.Context, draft *object.Draft, hints []string) (err error) {

@@ -1,8 +1,6 @@
 package decide
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,7 +8,10 @@ import (
 	"nova-crossfill/internal/core/policy"
 )
 
-const hostsShown = 5
+const (
+	hostsShown = 5
+	batchPlan  = "the plan for the whole batch"
+)
 
 // explainChoice says how the first server's host was chosen. It must follow that server's weighing.
 func (r *run) explainChoice(ranked []model.Weighed, won model.Weighed) (top []model.Ranked, decidedBy string) {
@@ -18,24 +19,32 @@ func (r *run) explainChoice(ranked []model.Weighed, won model.Weighed) (top []mo
 	outweighed := notAbove(ranked, won.Weight) < len(ranked)
 	best = slices.Insert(slices.DeleteFunc(best, func(w model.Weighed) bool { return w.Host == won.Host }), 0, won)
 	for _, entry := range best[:min(len(best), hostsShown)] {
-		top = append(top, model.Ranked{Host: entry.Host.Label(), Weight: entry.Weight, Shares: r.scale.Shares(entry.Host)})
+		top = append(top, r.withShares(entry))
 	}
 
-	switch named := r.Request.Hint(policy.Hint); {
+	switch {
 	case len(r.pool) == 1:
 		return top, "being the only host left"
-	case r.steer != nil && named != "" && !r.Request.Move:
-		return top, "the batch policy " + strings.ToLower(strings.TrimSpace(named))
+	case r.namedPolicy() != "":
+		return top, r.namedPolicy()
 	case r.steer != nil && (outweighed || len(top) == 1):
-		return top, "the plan for the whole batch"
+		return top, batchPlan
 	case r.stoodBack:
 		return top, "being the best host where no other claim was under way"
 	case outweighed:
 		return top, "a draw among the best (host_subset_size)"
-	case won.Weight == top[1].Weight:
-		return top, "a tie"
 	}
-	lead := func(weigher string) float64 { return top[0].Shares[weigher] - top[1].Shares[weigher] }
-	names := slices.Sorted(maps.Keys(top[0].Shares))
-	return top, "the " + slices.MaxFunc(names, func(a, b string) int { return cmp.Compare(lead(a), lead(b)) }) + " weigher"
+	return top, top[0].LeadOver(top[1])
+}
+
+func (r *run) withShares(entry model.Weighed) model.Ranked {
+	return model.Ranked{Host: entry.Host.Label(), Weight: entry.Weight, Shares: r.scale.Shares(entry.Host)}
+}
+
+// namedPolicy is empty unless a policy that the tenant asked for orders the hosts.
+func (r *run) namedPolicy() string {
+	if named := r.Request.Hint(policy.Hint); r.steer != nil && named != "" && !r.Request.Move {
+		return "the batch policy " + strings.ToLower(strings.TrimSpace(named))
+	}
+	return ""
 }

@@ -101,7 +101,7 @@ func gravestFirst(all []model.Objection) []model.Objection {
 func (r *run) detailed(h *model.Host, all []model.Objection) []model.Objection {
 	all = slices.Clone(all)
 	for i := range all {
-		all[i].Detail = r.aggregatesBehind(h, all[i].Reason)
+		all[i].Detail = cmp.Or(all[i].Detail, r.aggregatesBehind(h, all[i].Reason))
 	}
 	return all
 }

@@ -16,7 +16,7 @@ type Explanation struct {
 type Ranked struct {
 	Host   string             `json:"host"`
 	Weight float64            `json:"weight"`
-	Shares map[string]float64 `json:"shares"`
+	Shares map[string]float64 `json:"shares,omitzero"`
 }
 
 // Miss is a host that fell out.
@@ -42,7 +42,7 @@ type Objection struct {
 	By string `json:"by"`
 	// Short is how much more the host would need, of the resource class that Reason names.
 	Short int64 `json:"short_by,omitempty"`
-	// Detail names the aggregates behind the reason.
+	// Detail names the aggregates behind the reason, or says how a rule failed.
 	Detail string `json:"detail,omitempty"`
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -76,6 +77,9 @@ func (r *review) filter(filters []*Rule, turn *site.Turn, cases []site.Case) err
 	}
 	for i := range cases {
 		for _, rule := range filters {
+			if slices.Contains(turn.Waived, rule.Name) {
+				continue
+			}
 			passes, err := r.answer(rule, turn, cases[i].Host)
 			if err != nil {
 				return err

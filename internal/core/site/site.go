@@ -39,6 +39,8 @@ type Turn struct {
 	Earlier []model.Pick
 	// Unfiltered is set for a forced host, which is only weighed.
 	Unfiltered bool
+	// Waived names filters that are to be passed over, so that an operator hears what the next ones say.
+	Waived []string
 	// HostNamed returns nil for a host that is not known.
 	HostNamed func(string) *model.Host
 }

@@ -23,14 +23,41 @@ func Print(w io.Writer, format report.Format, records []Record, document any) er
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		fmt.Fprintln(w, r.heading())
-		for _, table := range []report.Table{r.topTable(), r.closestTable(), r.missTable(), r.causeTable()} {
-			if len(table.Rows) == 0 {
-				continue
-			}
-			if err := format.Print(w, table, nil); err != nil {
-				return err
-			}
+		if err := r.print(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Record) print(w io.Writer) error {
+	err := printSection(w, r.heading(), r.topTable(), r.closestTable(), r.missTable(), r.causeTable())
+	about := func(s *model.Standing, when string) {
+		if s != nil && err == nil {
+			err = printSection(w, report.Printable(fmt.Sprintf("\n%s%s: %s", s.Host, when, verdictOn(s, len(r.Servers)))), standingTable(s))
+		}
+	}
+	// A dry run has no request id, and no past.
+	if r.RequestID == "" {
+		about(r.Host, "")
+	} else {
+		about(r.Host, ", at the time")
+	}
+	about(r.HostNow, ", if the same request were made now")
+	if r.HostNow != nil && r.Outcome == Selected {
+		fmt.Fprintln(w, "The cloud has changed since. The request's own servers count on their hosts now, if they still exist.")
+	}
+	return err
+}
+
+func printSection(w io.Writer, heading string, tables ...report.Table) error {
+	fmt.Fprintln(w, heading)
+	for _, table := range tables {
+		if len(table.Rows) == 0 {
+			continue
+		}
+		if err := report.AsTable.Print(w, table, nil); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -175,6 +202,8 @@ func flat(records []Record) report.Table {
 		for _, miss := range r.Misses {
 			add("miss", miss.Host, miss.Reason, strings.TrimSpace(Amounts(miss.Short)+" "+miss.Detail))
 		}
+		standingRows(r.Host, "host", add)
+		standingRows(r.HostNow, "host_now", add)
 	}
 	return table
 }

@@ -3,6 +3,7 @@ package explain
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -39,6 +40,12 @@ type Record struct {
 	model.Explanation
 	// Group says where a hard group's members were.
 	Group string `json:"group,omitempty"`
+	// Request is what it takes to ask again, without secrets, and Move is set if a batch policy took it for a move. Neither is shown.
+	Request json.RawMessage `json:"request,omitempty"`
+	Move    bool            `json:"move,omitempty"`
+	// Host is set by a command that was asked about one host. HostNow is how that host would fare if the request were made again.
+	Host    *model.Standing `json:"host,omitempty"`
+	HostNow *model.Standing `json:"host_now,omitempty"`
 }
 
 // Server is a server of the request. It has a host only if the request succeeded.

@@ -47,6 +47,9 @@ func (t *task) record(err error) *explain.Record {
 func (t *task) conclude(err error, took time.Duration) error {
 	result, reason := classify(err, t.options.HideHostCounts)
 	record := t.record(err)
+	if t.spec != nil {
+		record.Request, record.Move = t.spec.Kept(), t.req.Move
+	}
 	t.journal.Add(record)
 	t.metrics.Request(result, took)
 	switch {

@@ -36,6 +36,7 @@ type call struct {
 	Turn       *turn     `json:"turn,omitempty"`
 	Cases      []hearing `json:"cases"`
 	Unfiltered bool      `json:"unfiltered,omitempty"`
+	Waived     []string  `json:"waived,omitempty"`
 }
 
 // hearing is a site.Case on the wire.
@@ -100,7 +101,7 @@ func (r *review) hear(t *site.Turn, cases []site.Case) error {
 	if t.Index == 0 {
 		r.narrowed = map[string]narrowing{}
 	}
-	c, picks := call{Unfiltered: t.Unfiltered, Cases: []hearing{}}, r.picksByHost(t)
+	c, picks := call{Unfiltered: t.Unfiltered, Waived: t.Waived, Cases: []hearing{}}, r.picksByHost(t)
 	noted := map[*model.Membership]bool{}
 	for i := range cases {
 		if m := cases[i].Host.Aggregates; !noted[m] {

@@ -4,9 +4,9 @@ package object
 
 // in is a versioned object that is read. A null or unset one has zero Data.
 type in[T any] struct {
-	Name    string `json:"nova_object.name"`
-	Version string `json:"nova_object.version"`
-	Data    T      `json:"nova_object.data"`
+	Name    string `json:"nova_object.name,omitzero"`
+	Version string `json:"nova_object.version,omitzero"`
+	Data    T      `json:"nova_object.data,omitzero"`
 }
 
 func (o *in[T]) isSet() bool { return o.Name != "" }

@@ -23,6 +23,7 @@ class Classes:
         for name, value in lists.items():
             nova.conf.CONF.set_override(name, value, "filter_scheduler")
         options = nova.conf.CONF.filter_scheduler
+        self.waived: list[str] = []
         self.lists = {name: options[name] for name in ("available_filters", "enabled_filters", "weight_classes")}
         # Of two classes with one name, the later counts.
         available = {c.__name__: c for c in filters.HostFilterHandler().get_matching_classes(options.available_filters)}
@@ -56,7 +57,7 @@ class Classes:
         for each in self.filters:
             name = type(each).__name__
             wire.send(running=f"filter {name}")
-            if states and each.run_filter_for_index(index):
+            if states and name not in self.waived and each.run_filter_for_index(index):
                 offered = {state.uuid: bool(state.allocation_candidates) for state in states}
                 # nova would claim nothing on a host whose last candidate has been taken away.
                 passed = each.filter_all(states, spec) or ()

@@ -63,6 +63,7 @@ class Court:
             self.request = Request(call["request"])
         if "turn" in call:
             self.request.begin(call["turn"])
+        self.classes.waived = call.get("waived", [])
         return self.hear(call["cases"], call.get("unfiltered", False)) if "cases" in call else {}
 
     def hear(self, cases: list[Json], unfiltered: bool) -> Json:

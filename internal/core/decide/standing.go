@@ -1,0 +1,101 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/site"
+)
+
+const noRoomForAll model.Reason = "without room for all servers of the affinity group"
+
+// Standing says how the host with that UUID fares for the request's first server. It also returns the first host, or nil.
+func (p *Pipeline) Standing(in Input, uuid string) (model.Standing, *model.Host, error) {
+	at := slices.IndexFunc(in.Hosts, func(h *model.Host) bool { return h.UUID == uuid })
+	if at < 0 {
+		return model.Standing{}, nil, fmt.Errorf("there is no compute node %s", uuid)
+	}
+	host := in.Hosts[at]
+	in.Request, in.Explain, in.AskAll = withOwnOccupancy(in.Request), true, true
+	r, err := p.start(in)
+	if err != nil {
+		return model.Standing{}, nil, err
+	}
+	defer r.close()
+	ranked, err := r.inOrder()
+	if err != nil {
+		return model.Standing{}, nil, err
+	}
+	var first *model.Host
+	if len(ranked) > 0 {
+		first = ranked[0].Host
+	}
+
+	s := model.Standing{Rank: 1 + slices.IndexFunc(ranked, func(w model.Weighed) bool { return w.Host == host }), Passing: len(ranked)}
+	switch s.Rank {
+	case 0:
+		s.Host, s.Verdict, s.Against = host.Label(), model.Out, r.allAgainst(host)
+	case 1:
+		s.Ranked, s.Verdict = r.withShares(ranked[0]), model.First
+	default:
+		s.Ranked, s.Verdict, s.Winner = r.withShares(ranked[s.Rank-1]), model.Behind, new(r.withShares(ranked[0]))
+		s.LostOn = cmp.Or(r.namedPolicy(), s.Winner.LeadOver(s.Ranked))
+		if r.namedPolicy() == "" && s.Weight > s.Winner.Weight {
+			s.LostOn = batchPlan
+		}
+	}
+	return s, first, nil
+}
+
+// inOrder is rank, sorted. The hosts that a batch policy leaves out come after its own.
+func (r *run) inOrder() ([]model.Weighed, error) {
+	ranked, err := r.rank()
+	if err != nil || len(ranked) == 0 {
+		return nil, err
+	}
+	if r.steer == nil {
+		slices.SortStableFunc(ranked, func(a, b model.Weighed) int { return cmp.Compare(b.Weight, a.Weight) })
+		return ranked, nil
+	}
+	steered := make(map[*model.Host]bool, len(ranked))
+	for _, entry := range ranked {
+		steered[entry.Host] = true
+	}
+	return slices.Concat(ranked, slices.DeleteFunc(slices.Clone(r.pool), func(w model.Weighed) bool { return steered[w.Host] })), nil
+}
+
+func (r *run) allAgainst(h *model.Host) []model.Objection {
+	d := &drop{host: h, reason: noRoomForAll}
+	if i := slices.IndexFunc(r.drops, func(d drop) bool { return d.host == h }); i >= 0 {
+		d = &r.drops[i]
+	}
+	q := r.newInquiry()
+	if r.site != nil && h.Aside == "" {
+		for _, review := range r.site.reviews {
+			q.bySite[h] = append(q.bySite[h], r.hearOut(review, h)...)
+		}
+	}
+	return r.detailed(h, q.against(d))
+}
+
+// hearOut asks again and again, each time without the filters that have objected, since a review stops at the first.
+func (r *run) hearOut(review site.Review, h *model.Host) (all []model.Objection) {
+	turn := r.site.turn
+	for turn.Waived = nil; review.Hear != nil; {
+		cases := []site.Case{{Host: h}}
+		if review.WantsCandidates {
+			cases[0].Candidates, cases[0].Limits = r.candidatesOn(h), r.Filters.Limits(r.Request, h)
+		}
+		if err := review.Hear(turn, cases); err != nil {
+			return append(all, model.Objection{Reason: "not judged, since a rule failed", Kind: model.Unsuitable, By: "crossfill", Detail: err.Error()})
+		}
+		c := cases[0]
+		if c.Reason == "" || slices.Contains(turn.Waived, c.By) {
+			break
+		}
+		all, turn.Waived = append(all, model.Objection{Reason: c.Reason, Kind: model.Unsuitable, By: c.By}), append(turn.Waived, c.By)
+	}
+	return all
+}

@@ -1,0 +1,68 @@
+package object_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/nova/object"
+)
+
+var move = specOf(`"resources1:VGPU": "1", "hw:cpu_policy": "dedicated"`,
+	`"traits_required": ["B"], "hw_mem_encryption": false, "hw_numa_nodes": 1, "hw_architecture": "x86_64", "os_distro": null, "os_command_line": "key=hunter2"`,
+	strings.Join([]string{
+		port, `"num_instances": 1, "project_id": "p", "availability_zone": "east", "ignore_hosts": ["old"], "scheduler_hints": {"same_host": ["a"]}`,
+		`"numa_topology": ` + versioned("InstanceNUMATopology", `"cells": [`+versioned("InstanceNUMACell", `"pcpuset": [0, 1, 2, 3], "memory": 2048, "cpu_policy": "dedicated"`)+`]`),
+		`"instance_group": ` + versioned("InstanceGroup", `"uuid": "g", "policy": "anti-affinity", "_rules": {"max_server_per_host": "2"}, "members": ["m"]`),
+		`"requested_destination": ` + versioned("Destination", `"cell": `+versioned("CellMapping", `"uuid": "c", "transport_url": "rabbit://nova:hunter2@broker"`)),
+	}, ", "))
+
+func TestAKeptRequestAsksTheSameAndHasNoSecret(t *testing.T) {
+	spec, err := object.DecodeSpec(move, model.Epoxy)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, err := spec.Request(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	kept := spec.Kept()
+	if strings.Contains(string(kept), "hunter2") {
+		t.Errorf("a secret is in %s", kept)
+	}
+	again, err := object.DecodeKept(kept, model.Epoxy, func(name string) string { return "id-of-" + name })
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := again.Request(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, part := range []string{`"flavorid":"id-of-small"`, `"trait:B":"required"`, `"availability_zone":"east"`} {
+		if !strings.Contains(string(got.Origin.Draft), part) {
+			t.Errorf("Python is not given %s in %s", part, got.Origin.Draft)
+		}
+	}
+	delete(want.Image.Properties, "os_command_line")
+	want.Origin, want.Group.Members = got.Origin, nil
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-first +again):\n%s", diff)
+	}
+}
+
+func TestLargeHintsAreNotKept(t *testing.T) {
+	spec, err := object.DecodeSpec(specOf("", "", fmt.Sprintf(`"scheduler_hints": {"x": [%q]}`, strings.Repeat("x", 20000))), model.Epoxy)
+	if err != nil || spec.Kept() != nil {
+		t.Errorf("kept %d bytes, with the error %v", len(spec.Kept()), err)
+	}
+}
+
+func BenchmarkKept(b *testing.B) {
+	spec, _ := object.DecodeSpec(move, model.Epoxy)
+	for b.Loop() {
+		b.SetBytes(int64(len(spec.Kept())))
+	}
+}

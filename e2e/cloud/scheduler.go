@@ -70,6 +70,7 @@ func (c *Cloud) StartCommand(cmd *exec.Cmd) *Scheduler {
 	c.must(err)
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Env = append(cmd.Environ(), "OS_DEFAULT__STATE_PATH="+c.StatePath())
 	dieWithParent(cmd)
 	c.must(cmd.Start())
 	s := &Scheduler{Process: cmd.Process, c: c, logFile: log.Name(), exited: make(chan struct{})}
@@ -87,6 +88,14 @@ func (c *Cloud) StartCommand(cmd *exec.Cmd) *Scheduler {
 	})
 	s.AwaitLog("Starting scheduler node")
 	return s
+}
+
+var statePaths sync.Map
+
+// StatePath is the state_path of this test's crossfill processes. That in nova.conf is a path in the chroot.
+func (c *Cloud) StatePath() string {
+	path, _ := statePaths.LoadOrStore(c.t, c.t.TempDir())
+	return path.(string)
 }
 
 // Log returns what the scheduler has written so far.

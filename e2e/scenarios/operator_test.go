@@ -4,6 +4,8 @@ package scenarios
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -31,7 +33,7 @@ func TestExplainSaysWhyEachHostFellOut(t *testing.T) {
 	c.StartCrossfill("")
 	picky := c.NewFlavor(withSpecsNamed("picky", map[string]string{"trait:HW_CPU_X86_AVX2": "required"}))
 	refused := c.TryBoot(cloud.Boot{Name: "refused", Flavor: picky})[0]
-	holds(t, refused.Fault, "1 short of MEMORY_MB", "1 without the trait HW_CPU_X86_AVX2", "1 disabled")
+	holds(t, refused.Fault, "Closest hosts: 1 without the trait HW_CPU_X86_AVX2.", "1 short of MEMORY_MB", "1 without the trait HW_CPU_X86_AVX2", "1 disabled")
 	if strings.Contains(refused.Fault, "compute") {
 		t.Errorf("the tenant is shown a host's name: %s", refused.Fault)
 	}
@@ -97,7 +99,8 @@ func TestCommandsSayWhatIsWrong(t *testing.T) {
 	c.Exec("delete from nova_cell2.instances where uuid = ?", server.ID)
 	c.Act(server, "shelve", nil)
 	first.Stop()
-	c.StartCrossfill("")
+	must(t, os.WriteFile(filepath.Join(c.StatePath(), explain.FileName), []byte("damaged\n"), 0o600))
+	c.StartCrossfill("").AwaitLog("is set aside")
 	fails(1, "aged out", "", "explain", server.ID)
 	fails(1, `no server named "nobody"`, "", "explain", "nobody")
 	fails(1, "there is no server", "", "explain", uuid.NewString())
@@ -132,14 +135,17 @@ func TestNoSecretLeaks(t *testing.T) {
 	_, metrics := p.get("/metrics")
 	seen := p.Log() + metrics + refused.Fault
 	for _, args := range [][]string{
-		{"explain", server.ID, "-f", "json"}, {"explain", refused.ID, "-f", "csv"}, {"try", "--flavor", "small", "--image", "blank"}, {"capacity"}, {"check"}, {"snapshot", folder},
+		{"explain", server.ID, "--host", "compute3", "-f", "json"}, {"explain", refused.ID, "-f", "csv"}, {"try", "--flavor", "small", "--image", "blank"}, {"capacity"}, {"check"}, {"snapshot", folder},
 	} {
 		r := run(t, c, conf, args...)
 		if seen += r.stdout + r.stderr; r.stdout == "" {
 			t.Errorf("%v printed nothing: %s", args, r.stderr)
 		}
 	}
-	seen += readAll(t, folder)
+	p.Stop()
+	saved := readAll(t, c.StatePath())
+	holds(t, saved, server.ID, `"requested_destination":{"nova_object.name"`)
+	seen += readAll(t, folder) + saved
 	// Every Fernet token starts with gAAAAA.
 	for _, secret := range []string{password, "lab:lab", "guest:guest", "gAAAAA", `"password"`} {
 		if i := strings.Index(seen, secret); i >= 0 {

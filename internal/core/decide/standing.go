@@ -82,11 +82,16 @@ func (r *run) allAgainst(h *model.Host) []model.Objection {
 
 // hearOut asks again and again, each time without the filters that have objected, since a review stops at the first.
 func (r *run) hearOut(review site.Review, h *model.Host) (all []model.Objection) {
-	turn := r.site.turn
+	turn, hosts := r.site.turn, []*model.Host{h}
+	if review.AllAtOnce {
+		hosts = append(hosts, r.heardBeside(h)...)
+	}
 	for turn.Waived = nil; review.Hear != nil; {
-		cases := []site.Case{{Host: h}}
-		if review.WantsCandidates {
-			cases[0].Candidates, cases[0].Limits = r.candidatesOn(h), r.Filters.Limits(r.Request, h)
+		cases := make([]site.Case, len(hosts))
+		for i, host := range hosts {
+			if cases[i].Host = host; review.WantsCandidates {
+				cases[i].Candidates, cases[i].Limits = r.candidatesOn(host), r.Filters.Limits(r.Request, host)
+			}
 		}
 		if err := review.Hear(turn, cases); err != nil {
 			return append(all, model.Objection{Reason: "not judged, since a rule failed", Kind: model.Unsuitable, By: "crossfill", Detail: err.Error()})
@@ -98,4 +103,17 @@ func (r *run) hearOut(review site.Review, h *model.Host) (all []model.Objection)
 		all, turn.Waived = append(all, model.Objection{Reason: c.Reason, Kind: model.Unsuitable, By: c.By}), append(turn.Waived, c.By)
 	}
 	return all
+}
+
+// heardBeside returns the other hosts that came before the site's filters, for one that compares hosts.
+func (r *run) heardBeside(h *model.Host) (others []*model.Host) {
+	for _, entry := range r.pool {
+		others = append(others, entry.Host)
+	}
+	for _, d := range r.drops {
+		if d.by != "" {
+			others = append(others, d.host)
+		}
+	}
+	return slices.DeleteFunc(others, func(other *model.Host) bool { return other == h })
 }

@@ -7,6 +7,7 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/policy"
+	"nova-crossfill/internal/core/site"
 )
 
 const threeRules = `version: 1
@@ -73,5 +74,21 @@ func TestAHostThatPassesHearsItsRankAndWhatItLostOn(t *testing.T) {
 		if err != nil || got != test.want {
 			t.Errorf("%s: got %q and %v, want %q", test.host, got, err, test.want)
 		}
+	}
+}
+
+func TestAFilterThatComparesHostsIsNotShownOneAlone(t *testing.T) {
+	p := packing(t)
+	p.Site = []site.Rules{func(*model.Request, time.Time) site.Review {
+		return site.Review{AllAtOnce: true, Hear: func(_ *site.Turn, cases []site.Case) error {
+			if len(cases) == 1 {
+				cases[0].Reason, cases[0].By = "the last one left", "KeepOne"
+			}
+			return nil
+		}}
+	}}
+	s, _, err := p.Standing(Input{Request: request(1, 2), State: model.State{Hosts: hosts(31, 0, 0)}, Now: now}, "h1-uuid")
+	if err != nil || len(s.Against) != 2 {
+		t.Errorf("want only its lack of room, got %s and %v", listed(s.Against), err)
 	}
 }

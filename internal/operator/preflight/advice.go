@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/service/settings"
 )
@@ -93,13 +92,8 @@ func (r *Report) checkAggregates(hosts []*model.Host) {
 
 func (r *Report) checkMetadata(a model.Aggregate) {
 	for _, key := range slices.Sorted(maps.Keys(a.Metadata)) {
-		number, err := strconv.ParseFloat(strings.TrimSpace(a.Metadata[key]), 64)
-		isQ := key == "crossfill:q" || strings.HasPrefix(key, "crossfill:q_")
+		number, _ := strconv.ParseFloat(strings.TrimSpace(a.Metadata[key]), 64)
 		switch {
-		case isQ && (err != nil || !option.ValidQ(number)):
-			r.add("packing", Warning, "aggregate %s: %s is ignored, since it is not above 0 and at most 1", a.Name, key)
-		case key == "crossfill:bandwidth_mbps" && (err != nil || number < 1):
-			r.add("packing", Warning, "aggregate %s: %s is ignored, since it is not a number of at least 1", a.Name, key)
 		case slices.Contains(replaced, key):
 			r.add("packing", Warning, "aggregate %s: %s has no effect; set crossfill_weight_multiplier there instead (-1 spreads)", a.Name, key)
 		case number < 0 && (key == "io_ops_weight_multiplier" || key == "num_instances_weight_multiplier"):

@@ -90,6 +90,7 @@ func Run(ctx context.Context, load func() (*conf.Config, error), offline bool) R
 			r.checkBroker(ctx, "notification broker", n.Broker)
 		}
 		release, hosts = r.checkCloud(ctx, all, site.Roster())
+		r.checkDecisions(all.Service.DecisionsDir)
 	}
 	if release == 0 {
 		release = model.Newest

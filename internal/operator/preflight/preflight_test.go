@@ -93,10 +93,10 @@ func TestHostsThatPackingWouldSurprise(t *testing.T) {
 	var report Report
 	report.checkPacking(c, model.Epoxy, []*model.Host{{
 		Inventory: model.Inventory{Capacity: model.Resources{128, 1024}}, Facts: &model.Facts{VCPUs: 32, RAMMB: 1024},
-		Aggregates: &model.Membership{Aggregates: []model.Aggregate{{Name: "fast", Metadata: map[string]string{"crossfill:q": "90", "ram_weight_multiplier": "2"}}}},
+		Aggregates: &model.Membership{Aggregates: []model.Aggregate{{Name: "fast", Metadata: map[string]string{"ram_weight_multiplier": "2"}}}},
 	}})
 	printed := fmt.Sprint(report)
-	for _, want := range []string{"2.00 times their VCPU", "fast: crossfill:q is ignored", "fast: ram_weight_multiplier has no effect"} {
+	for _, want := range []string{"2.00 times their VCPU", "fast: ram_weight_multiplier has no effect"} {
 		if !strings.Contains(printed, want) || strings.Contains(printed, "MEMORY_MB") {
 			t.Errorf("want %q, and nothing on memory, in %s", want, printed)
 		}

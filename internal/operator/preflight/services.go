@@ -54,6 +54,11 @@ func (r *Report) checkCloud(ctx context.Context, all *settings.All, python *help
 	if r.fail("config", err) {
 		return release, nil
 	}
+	warnings, err := rules.Keys().Warnings(ctx, database)
+	r.fail("keys", err)
+	for _, warning := range warnings {
+		r.add("keys", Warning, "%s", warning)
+	}
 	hosts := fleet.New(fleet.Databases{DB: database}, client, rules.Fleet, oslolog.Silent())
 	r.fail("hosts", hosts.Load(ctx))
 	for _, h := range hosts.State().Hosts {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"nova-crossfill/amqp"
@@ -15,7 +16,7 @@ import (
 const (
 	// topic gives the fanout exchange crossfill_fanout, which nova knows nothing of.
 	topic = "crossfill"
-	// journalBytes holds about 5,000 decisions for one server each.
+	// journalBytes holds about 2,000 decisions for one server each.
 	journalBytes = 4 << 20
 	// mostRecords is the most that one scheduler returns, newest last.
 	mostRecords = 20
@@ -23,10 +24,17 @@ const (
 
 // Journal keeps the latest records in bounded memory. It is safe for concurrent use.
 type Journal struct {
+	// Folder is where Save keeps them over a restart. It is empty if they are not to be kept.
+	Folder string
+
 	mu sync.Mutex
 	// Records are kept as JSON, whose size is known and which the collector need not scan.
 	records [][]byte
 	size    int
+	// added counts all records ever, and saved those that Save has dealt with.
+	added, saved int
+	// suspect is set while the files are to be checked for damage.
+	suspect atomic.Bool
 }
 
 // Add keeps a record, and lets the oldest go.
@@ -38,25 +46,53 @@ func (j *Journal) Add(r *Record) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.records, j.size = append(j.records, text), j.size+len(text)
+	j.added++
 	for j.size > journalBytes && len(j.records) > 1 {
 		j.size -= len(j.records[0])
 		j.records[0], j.records = nil, j.records[1:]
 	}
 }
 
-// Find returns the latest records of a server or a request, oldest first.
+// Find returns the latest records of a server or a request, oldest first. They may be another process's, from the Folder.
 func (j *Journal) Find(id string) []Record {
+	if id == "" {
+		return nil
+	}
 	j.mu.Lock()
 	records := slices.Clone(j.records)
 	j.mu.Unlock()
 	var found []Record
 	for _, text := range records {
 		var r Record
-		if id != "" && bytes.Contains(text, []byte(id)) && json.Unmarshal(text, &r) == nil && r.concerns(id) {
+		if bytes.Contains(text, []byte(id)) && json.Unmarshal(text, &r) == nil && r.concerns(id) {
 			found = append(found, r)
 		}
 	}
+	if j.Folder != "" {
+		saved, err := archive{j.Folder}.find(id)
+		if found = append(saved, found...); errors.Is(err, errDamaged) {
+			j.suspect.Store(true)
+		}
+	}
+	found = inOrder(found)
 	return found[max(0, len(found)-mostRecords):]
+}
+
+// inOrder leaves each decision once, oldest first.
+func inOrder(records []Record) []Record {
+	type identity struct {
+		time               int64
+		scheduler, request string
+	}
+	seen := map[identity]bool{}
+	records = slices.DeleteFunc(records, func(r Record) bool {
+		id := identity{r.Time.UnixNano(), r.Scheduler, r.RequestID}
+		again := seen[id]
+		seen[id] = true
+		return again
+	})
+	slices.SortStableFunc(records, func(a, b Record) int { return a.Time.Compare(b.Time) })
+	return records
 }
 
 type question struct {
@@ -94,6 +130,6 @@ func Ask(ctx context.Context, bus *amqp.Bus, id string, wait time.Duration) (Fin
 		err = errors.Join(err, json.Unmarshal(result, &a))
 		findings.Decisions = append(findings.Decisions, a.Records...)
 	}
-	slices.SortStableFunc(findings.Decisions, func(a, b Record) int { return a.Time.Compare(b.Time) })
+	findings.Decisions = inOrder(findings.Decisions)
 	return findings, err
 }

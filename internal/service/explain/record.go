@@ -21,7 +21,7 @@ const (
 	Failed   Outcome = "failed"
 )
 
-// Record is one decision. It holds nothing from the request's context but its ids.
+// Record is one decision. It is written to a file, and holds nothing from the request's context but its ids.
 type Record struct {
 	Time            time.Time `json:"time"`
 	Scheduler       string    `json:"scheduler"`

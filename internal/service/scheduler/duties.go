@@ -48,6 +48,19 @@ func (s *Service) discoverIfFirst(ctx context.Context) error {
 	return err
 }
 
+// lastSave is how long a disk that hangs may hold up the exit.
+const lastSave = 3 * time.Second
+
+// saveDecisions runs until the context ends. The function that it returns then waits for the last write.
+func (s *Service) saveDecisions(ctx context.Context) func() {
+	saving, saved := context.WithCancel(context.Background())
+	go func() {
+		defer saved()
+		s.journal.Save(ctx, s.log)
+	}()
+	return func() { sleep(saving, lastSave) }
+}
+
 // sleep reports false if the context ended first.
 func sleep(ctx context.Context, wait time.Duration) bool {
 	select {

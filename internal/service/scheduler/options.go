@@ -21,6 +21,8 @@ type Options struct {
 	AnswerPing bool
 	// HideHostCounts keeps the size of the cloud out of a tenant's fault.
 	HideHostCounts bool
+	// DecisionsDir is empty if decisions are not to outlive a restart.
+	DecisionsDir string
 	// MetricsAddress is empty if no port is to be opened.
 	MetricsAddress string
 	// Notifications is nil if none are to be sent to a broker.

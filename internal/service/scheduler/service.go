@@ -52,12 +52,14 @@ type Service struct {
 	metrics *metrics.Metrics
 	serving atomic.Bool
 	// events is nil unless notifications are being sent.
-	events chan event
+	events      chan event
+	keysChanged chan struct{}
 }
 
 // New returns a service that Load or AwaitLoad has yet to fill.
 func New(cloud Cloud, options Options, log *logrus.Logger) *Service {
 	s := &Service{Cloud: cloud, options: options, log: log, residents: residents.Reader{DB: cloud.DB}}
+	s.journal.Folder, s.keysChanged = options.DecisionsDir, make(chan struct{}, 1)
 	s.metrics = metrics.New(s.state)
 	return s
 }
@@ -114,6 +116,8 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 	rollbacks.Go(func() { s.placer.Run(duties) })
 	go s.shareClaims(duties)
 	go s.watchRedundancy(duties)
+	go s.watchKeys(duties)
+	awaitSaved := s.saveDecisions(duties)
 	go every(duties, s.options.ReportInterval, s.report)
 	go every(duties, s.options.DiscoverInterval, s.discoverHosts)
 	go func() {
@@ -136,6 +140,7 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 	})
 	stop()
 	rollbacks.Wait()
+	awaitSaved()
 	return err
 }
 

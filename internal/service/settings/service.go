@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"net"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,7 @@ func Service(c *conf.Config) scheduler.Options {
 		Alternates:           own.Int("max_attempts", 3, 1) - 1,
 		DiscoverInterval:     time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
 		HideHostCounts:       c.Section("crossfill").Bool("hide_host_counts", false),
+		DecisionsDir:         decisionsDir(c),
 		MetricsAddress:       metricsAddress(c),
 		RedundancyInterval:   time.Duration(c.Section("crossfill").Int("redundancy_interval", 300, 0)) * time.Second,
 		AnyHypervisorVersion: c.Section("workarounds").Bool("skip_hypervisor_version_check_on_lm", false),
@@ -47,6 +49,19 @@ func Service(c *conf.Config) scheduler.Options {
 		general.Reject("servicegroup_driver", "crossfill reads heartbeats from the database alone, so %q would show every host as down; set it to db on all nova services", driver)
 	}
 	return o
+}
+
+// decisionsDir defaults to state_path. nova's own default for that is Python's folder, which every package changes.
+func decisionsDir(c *conf.Config) string {
+	s := c.Section("crossfill")
+	if !s.IsSet("decisions_dir") {
+		return c.Section("DEFAULT").String("state_path", "/var/lib/nova")
+	}
+	folder := s.String("decisions_dir", "")
+	if folder != "" && !filepath.IsAbs(folder) {
+		s.Reject("decisions_dir", "is %q: give a folder's full path, such as /var/lib/nova, or nothing to keep no file", folder)
+	}
+	return folder
 }
 
 // metricsAddress takes a bare port, or an address with no host, for loopback.

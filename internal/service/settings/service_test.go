@@ -1,0 +1,30 @@
+package settings
+
+import (
+	"testing"
+
+	"nova-crossfill/internal/openstack/nova/conf"
+)
+
+func TestWhereDecisionsAreKept(t *testing.T) {
+	const devstack = "[DEFAULT]\nstate_path = /opt/stack/data/nova\n[crossfill]\n"
+	for text, want := range map[string]string{
+		"":                           "/var/lib/nova",
+		devstack:                     "/opt/stack/data/nova",
+		devstack + "decisions_dir =": "",
+		devstack + "decisions_dir = $state_path/why": "/opt/stack/data/nova/why",
+		devstack + "decisions_dir = off":             "refused",
+	} {
+		c, err := conf.Parse("nova.conf", text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := Service(c).DecisionsDir
+		if c.Err() != nil {
+			got = "refused"
+		}
+		if got != want || Strays(c) != nil {
+			t.Errorf("%q gives %q and %v, want %q", text, got, Strays(c), want)
+		}
+	}
+}

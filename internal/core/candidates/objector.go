@@ -105,8 +105,7 @@ func (o *Objector) leastAgainst(all []model.Objection, q *query, s *slot) []mode
 	all = o.misplacement(all, s, 0)
 	for _, a := range s.amounts {
 		if capacity, _ := o.total(a.class); capacity == 0 {
-			all = append(all, objection(model.Unsuitable, o.lacks(a.class).none))
-			all[len(all)-1].Short = q.wanted.Of(a.class)
+			all = append(all, o.without(a.class, q.wanted.Of(a.class)))
 		}
 	}
 	return all
@@ -149,7 +148,7 @@ func (o *Objector) lack(p *model.Provider, a amount, wanted int64) (lack model.O
 	empty.Used = nil
 	switch words := o.lacks(a.class); {
 	case capacity == 0:
-		lack = objection(model.Unsuitable, words.none)
+		return o.without(a.class, wanted), true
 	case capacity < wanted || !empty.Gives(a.class, a.n):
 		lack = objection(model.Unsuitable, words.tooLittle)
 	default:
@@ -160,6 +159,12 @@ func (o *Objector) lack(p *model.Provider, a amount, wanted int64) (lack model.O
 		lack.Short = max(lack.Short, a.n-unit)
 	}
 	return lack, true
+}
+
+func (o *Objector) without(class model.Class, wanted int64) model.Objection {
+	none := objection(model.Unsuitable, o.lacks(class).none)
+	none.Short, none.Unequipped = wanted, true
+	return none
 }
 
 func (o *Objector) total(class model.Class) (capacity, free int64) {

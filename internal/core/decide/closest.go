@@ -43,7 +43,9 @@ func remoteness(against []model.Objection) int {
 		case model.OutOfService:
 			outOfService = 1
 		case model.Unsuitable:
-			lasting += stepsIfUnsuitable
+			if lasting += stepsIfUnsuitable; o.Unequipped {
+				lasting += stepsIfUnsuitable
+			}
 		case model.Excluded:
 			return stepsIfExcluded
 		}

@@ -73,7 +73,12 @@ func TestARefusalLeadsWithTheHostsThatCameClosest(t *testing.T) {
 			h[0].Capacity = model.Resources{32, 8000, 2000}
 			addGPU(h[0])
 		}, outOfRAM, "h17"},
-		"nor one that a filter would reject": {func(_ *Pipeline, r *model.Request, h []*model.Host) {
+		"but one that is too small is closer than one without the class": {func(_ *Pipeline, _ *model.Request, h []*model.Host) {
+			for _, small := range h[16:] {
+				small.Tree[0].Inventory = model.Inventory{Capacity: model.Resources{32, 8000, 2000}}
+			}
+		}, counts{"with too little MEMORY_MB even when empty": 4}, "h17"},
+		"a host that a filter would reject is not close": {func(_ *Pipeline, r *model.Request, h []*model.Host) {
 			r.Flavor.ExtraSpecs, h[17].Facts = map[string]string{"capabilities:vcpus_total": "== 64"}, &model.Facts{VCPUs: 64}
 		}, counts{"short of MEMORY_MB": 1}, "h18"},
 		"nor one that the site would reject": {func(p *Pipeline, _ *model.Request, _ []*model.Host) {

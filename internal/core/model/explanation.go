@@ -42,6 +42,8 @@ type Objection struct {
 	By string `json:"by"`
 	// Short is how much more the host would need, of the resource class that Reason names.
 	Short int64 `json:"short_by,omitempty"`
+	// Unequipped is set if the host has none at all of that class.
+	Unequipped bool `json:"-"`
 	// Detail names the aggregates behind the reason, or says how a rule failed.
 	Detail string `json:"detail,omitempty"`
 }

@@ -19,10 +19,10 @@ func TestCommandsOnFilesObeyRules(t *testing.T) {
 	}
 	// The example's limit on a project's share keeps the two apart.
 	for command, figure := range map[string]string{"pack": "hosts_used", "pack --policy crossfill": "hosts_used", "consolidate --spare 0": "hosts_after"} {
-		for flags, want := range map[string]int{"": 1, " --rules ../../examples/rules.yaml": 2} {
-			out, err := simulate(scenarioArgs(t, hosts, vms, strings.Fields(command+" -f json"+flags)...)...)
+		for flags, want := range map[string]int{"": 1, "--rules ../../examples/rules.yaml": 2} {
+			out, err := simulate(scenarioArgs(t, hosts, vms, strings.Fields(command+" -f json "+flags)...)...)
 			if err != nil || !strings.Contains(out, fmt.Sprintf("%q: %d", figure, want)) {
-				t.Errorf("%s%s: %v; want %d hosts in\n%s", command, flags, err, want, out)
+				t.Errorf("%s %s: %v; want %d hosts in\n%s", command, flags, err, want, out)
 			}
 		}
 	}

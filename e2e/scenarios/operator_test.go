@@ -142,6 +142,7 @@ func TestNoSecretLeaks(t *testing.T) {
 			t.Errorf("%v printed nothing: %s", args, r.stderr)
 		}
 	}
+	holds(t, seen, `"host_now"`)
 	p.Stop()
 	saved := readAll(t, c.StatePath())
 	holds(t, saved, server.ID, `"requested_destination":{"nova_object.name"`)

@@ -26,7 +26,7 @@ type miss struct {
 
 // The steps of remoteness. To be full and to be out of service are one step each, however many the reasons.
 const (
-	// A host that has not been read is full, and may be unsuitable too.
+	// A host that has not been read, or cannot be, may be unsuitable too.
 	stepsIfUnread     = 2
 	stepsIfUnsuitable = 4
 	stepsIfExcluded   = 1 << 20
@@ -88,6 +88,9 @@ func (q *inquiry) measure(i int) *miss {
 	m := &miss{drop: d, order: i, remoteness: remoteness(against), gravest: d.reason}
 	if len(against) > 0 {
 		m.gravest = against[0].Reason
+	}
+	if d.host.Aside != "" {
+		m.remoteness = max(m.remoteness, stepsIfUnread)
 	}
 	for class, short := range q.Finder.Shortfall(d.host, q.Pools).All() {
 		m.lack += float64(short) / float64(max(1, q.Request.Demand.Of(class)))

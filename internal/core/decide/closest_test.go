@@ -89,6 +89,7 @@ func TestARefusalLeadsWithTheHostsThatCameClosest(t *testing.T) {
 			r.IgnoreHosts = []string{"h1"}
 		}, outOfRAM, "h17"},
 		"nor one that has not been read": {func(_ *Pipeline, _ *model.Request, h []*model.Host) { h[0].Inventory = model.Inventory{} }, outOfRAM, "h17"},
+		"nor one that cannot be":         {func(_ *Pipeline, _ *model.Request, h []*model.Host) { h[0].Aside = model.InUnreachableCell + "two" }, outOfRAM, "h17"},
 		"unless all that have been are unsuitable": {func(_ *Pipeline, _ *model.Request, h []*model.Host) {
 			for _, full := range h[16:] {
 				full.Inventory, full.Tree = model.Inventory{}, nil

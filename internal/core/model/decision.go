@@ -4,6 +4,9 @@ package model
 // "3 disabled", "2 short of VCPU". It names no host. Empty means that the host passes.
 type Reason string
 
+// InUnreachableCell starts the one Reason that ends in a cell's name.
+const InUnreachableCell = "in the unreachable cell "
+
 // Weighed is a host that passed the filters, and its weight.
 type Weighed struct {
 	Host   *Host

@@ -47,6 +47,8 @@ func TestAFaultLeadsWithTheClosestHostsAndCanHideTheCounts(t *testing.T) {
 	mixed.Explanation.Closest = map[model.Reason]int{"short of MEMORY_MB": 4, "disabled": 1}
 	alike := model.Decision{Rejected: map[model.Reason]int{"short of VCPU": 3}}
 	alike.Explanation.Closest = alike.Rejected
+	cutOff := model.Decision{Rejected: map[model.Reason]int{model.InUnreachableCell + "cell2": 3}}
+	cutOff.Explanation.Closest = cutOff.Rejected
 	for _, c := range []struct {
 		refusal       placer.Refusal
 		shown, hidden string
@@ -56,6 +58,10 @@ func TestAFaultLeadsWithTheClosestHostsAndCanHideTheCounts(t *testing.T) {
 			" 7 of 10 servers fit. Cells not answering: cell2. Closest hosts: 4 short of MEMORY_MB, 1 disabled." +
 				" All hosts: 16 short of VGPU, 4 short of MEMORY_MB, 1 disabled.",
 			" A part of the cloud is not answering. Closest hosts: short of MEMORY_MB, disabled.",
+		},
+		{
+			placer.Refusal{Decision: cutOff, Servers: 1, CellsDown: []string{"cell2"}},
+			" Cells not answering: cell2. Hosts: 3 in the unreachable cell cell2.", " A part of the cloud is not answering.",
 		},
 		{placer.Refusal{Decision: alike, Servers: 1}, " Hosts: 3 short of VCPU.", " Closest hosts: short of VCPU."},
 		{placer.Refusal{Servers: 1}, " No compute host is known.", ""},

@@ -56,7 +56,9 @@ func describeWithoutCounts(r *placer.Refusal) string {
 	}
 	var causes []string
 	for _, c := range explain.Causes(r.Explanation.Closest) {
-		causes = append(causes, string(c.Cause))
+		if !strings.HasPrefix(string(c.Cause), model.InUnreachableCell) {
+			causes = append(causes, string(c.Cause))
+		}
 	}
 	if len(causes) > 0 {
 		text += " Closest hosts: " + strings.Join(causes, ", ") + "."

@@ -4,9 +4,11 @@ package scenarios
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/uuid"
@@ -93,7 +95,13 @@ func TestShadowOnABusyCloud(t *testing.T) {
 	r.NewAggregate(map[string]string{"licence": "yes"}, cloud.RowName(1), cloud.RowName(2))
 	// No build changes these rows, so all hosts weigh the same to stock. Shuffling makes it spread.
 	r.StartStock(cloud.RowsAreUp + "[filter_scheduler]\nshuffle_best_same_weighed_hosts = true\n")
-	shadow := startShadow(t, r.Cloud, cloud.RowsAreUp)
+	var reads atomic.Int64
+	shadow := startShadow(t, r.Cloud, cloud.RowsAreUp+inFrontOfPlacement(t, func(w http.ResponseWriter, call *http.Request, placement http.Handler) {
+		if reads.Add(1); call.Method != http.MethodGet {
+			t.Errorf("the shadow sent %s %s", call.Method, call.URL)
+		}
+		placement.ServeHTTP(w, call)
+	}))
 	fresh := func() cloud.Request { return cloud.Request{Instances: []string{uuid.NewString()}} }
 
 	// These fill half of the fleet, but the group needs one host more.
@@ -120,12 +128,11 @@ func TestShadowOnABusyCloud(t *testing.T) {
 			wrong = append(wrong, answer.Instance)
 		}
 	}
-	allocations := r.Allocations()
 	wantVerdicts(t, shadow.verdicts(r.Cloud, hosts*perHost), wrong)
 	shadow.awaitCounted(r.Cloud, hosts*perHost)
 	shadow.Stop()
 	holds(t, shadow.Log(), "which crossfill rejects as not licensed", fmt.Sprintf(`"rejected": %d,`, len(wrong)), fmt.Sprintf(`"hosts_in_use": %d,`, hosts))
-	r.WantAllocations(allocations)
+	t.Logf("it made %d calls to Placement", reads.Load())
 
 	r.Stop("scheduler")
 	r.DropClaims()

@@ -130,7 +130,19 @@ func (k *twinKeeper) catchUp(ctx context.Context) error {
 		}
 		k.twin.Read(h, reading, k.comingNow())
 	}
-	for _, server := range k.twin.Doubtful() {
+	doubtful := k.twin.Doubtful()
+	if len(doubtful) == 0 {
+		return nil
+	}
+	records, err := k.fleet.Records(ctx, doubtful)
+	if err != nil {
+		return err
+	}
+	for _, server := range doubtful {
+		// Between two hosts a server holds nothing, and would seem to be deleted.
+		if records[server].Awaited() {
+			continue
+		}
 		claim, err := k.claimOf(ctx, server, nil)
 		if err != nil {
 			return err

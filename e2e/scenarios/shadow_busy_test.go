@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
 	"nova-crossfill/e2e/cloud"
@@ -102,29 +101,30 @@ func TestShadowOnABusyCloud(t *testing.T) {
 		}
 		placement.ServeHTTP(w, call)
 	}))
-	fresh := func() cloud.Request { return cloud.Request{Instances: []string{uuid.NewString()}} }
 
-	// These fill half of the fleet, but the group needs one host more.
+	// These fill half of the fleet, but the group needs one host more. It goes first, so that no order changes the count.
 	first := r.GroupRequests(cloud.Group{Policy: "anti-affinity"}, hosts/2+1, cloud.Request{})
-	for len(first) < hosts*perHost/2 {
-		first = append(first, fresh())
-	}
 	stocks := r.byCallers(shadowsCallers, first)
+	shadow.awaitCounted(r.Cloud, len(first))
+	for len(first) < hosts*perHost/2 {
+		first = append(first, cloud.Request{})
+	}
+	stocks = append(stocks, r.byCallers(shadowsCallers, first[len(stocks):])...)
 	shadow.awaitCounted(r.Cloud, len(first))
 	wouldUse := int(shadow.metric("crossfill_shadow_hosts_with_crossfill"))
 	same(t, "the hosts in use", int(shadow.metric("crossfill_shadow_hosts_in_use")), len(perNode(stocks)))
 
 	// The rest take every place that is left. More of them need a licence than its hosts can hold.
+	// Stock cannot see a member that is not built, so it puts some together, and that is no disagreement.
+	licensed := cloud.Small
+	licensed.Name = "licensed"
 	var rest []cloud.Request
-	for i := range hosts*perHost - len(first) {
-		if rest = append(rest, fresh()); i%2 == 0 {
-			rest[i].Flavor = cloud.Small
-			rest[i].Flavor.Name = "licensed"
-		}
+	for _, member := range r.GroupRequests(cloud.Group{Policy: "anti-affinity"}, hosts*perHost/4, cloud.Request{}) {
+		rest = append(rest, cloud.Request{Flavor: licensed}, member)
 	}
 	var wrong []string
 	for i, answer := range r.byCallers(shadowsCallers, rest) {
-		if i%2 == 0 && answer.Node > cloud.RowName(2) {
+		if rest[i].Flavor.Name == licensed.Name && answer.Node > cloud.RowName(2) {
 			wrong = append(wrong, answer.Instance)
 		}
 	}

@@ -90,7 +90,7 @@ func TestAFilterThatPassesHalfIsAskedAboutFewHosts(t *testing.T) {
 	}
 }
 
-func withRules(t *testing.T, text []byte, readings map[string]*rule.Reading) *Pipeline {
+func withRules(t testing.TB, text []byte, readings map[string]*rule.Reading) *Pipeline {
 	file, err := rule.Parse("rules.yaml", text)
 	if err != nil {
 		t.Fatal(err)
@@ -102,7 +102,7 @@ func withRules(t *testing.T, text []byte, readings map[string]*rule.Reading) *Pi
 	return p
 }
 
-func withExamples(t *testing.T, readings map[string]*rule.Reading) *Pipeline {
+func withExamples(t testing.TB, readings map[string]*rule.Reading) *Pipeline {
 	text, err := os.ReadFile("../../../examples/rules.yaml")
 	if err != nil {
 		t.Fatal(err)
@@ -212,6 +212,27 @@ func TestARuleThatFailsFailsTheDecision(t *testing.T) {
 			if _, failed := errors.AsType[*site.Failure](err); !failed || len(d.Picks) > 0 {
 				t.Errorf("%s: got %d picks and %v", text, len(d.Picks), err)
 			}
+		}
+	}
+}
+
+// BenchmarkExampleRules places a group's member when half of the racks are taken.
+func BenchmarkExampleRules(b *testing.B) {
+	fleet, steal, req := hosts(make([]int64, 1000)...), &rule.Reading{At: now}, request(1, 2)
+	req.Group = &model.Group{Policy: model.AntiAffinity, Occupied: map[string]int{}}
+	for i, h := range fleet {
+		if h.Aggregates = fleet[i-i%20].Aggregates; i%20 == 0 {
+			tagged(fleet[i:], "rack", h.Name)
+		}
+		if i%20 == 0 && i < len(fleet)/2 {
+			req.Group.Occupied[h.Name] = 1
+		}
+		_ = steal.Add(h.Name, 0.01)
+	}
+	p := withExamples(b, map[string]*rule.Reading{"cpu_steal": steal})
+	for b.Loop() {
+		if d, err := p.Decide(Input{Request: req, State: model.State{Hosts: fleet}, Explain: true, Now: now}); err != nil || d.Refused {
+			b.Fatal(d, err)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
 	"go.yaml.in/yaml/v3"
@@ -24,6 +25,8 @@ const (
 type expression struct {
 	program    cel.Program
 	readsGroup bool
+	// byAggregates is set if it cannot tell apart hosts that are in the same aggregates.
+	byAggregates bool
 }
 
 // result is the types that an expression may have.
@@ -81,12 +84,20 @@ func (c *compiler) compile(node *yaml.Node, label string, want result) (expressi
 	if err != nil {
 		return wrong(c.locate(node, 1, 0), "%v", err)
 	}
-	e := expression{program: program}
-	for _, reference := range checked.NativeRep().ReferenceMap() {
-		e.readsGroup = e.readsGroup || strings.TrimPrefix(reference.Name, ".") == "group"
+	e := expression{program: program, byAggregates: true}
+	for _, variable := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.KindMatcher(ast.IdentKind)) {
+		switch strings.TrimPrefix(variable.AsIdent(), ".") {
+		case "group":
+			e.readsGroup = true
+		case "host":
+			use, _ := variable.Parent()
+			e.byAggregates = e.byAggregates && use != nil && use.Kind() == ast.SelectKind && slices.Contains(fromAggregates, use.AsSelect().FieldName())
+		}
 	}
 	return e, nil
 }
+
+var fromAggregates = []string{"aggregates", "metadata", "zone"}
 
 // place is in the file, and counts from 1.
 type place struct{ line, column int }

@@ -40,7 +40,7 @@ type review struct {
 	cost    uint64
 
 	// answers last for as long as nothing that the rule can see has changed.
-	answers map[*Rule]map[*model.Host]ref.Val
+	answers map[*Rule]map[subject]ref.Val
 	// members is nil until it is read in this turn.
 	members              ref.Val
 	metadata, aggregates func(*model.Membership) ref.Val
@@ -48,10 +48,16 @@ type review struct {
 	properties           func() ref.Val
 }
 
+// subject is the part of a host that an answer depends on.
+type subject struct {
+	host       *model.Host
+	aggregates *model.Membership
+}
+
 // Review prepares the rules for a request.
 func (f *File) Review(req *model.Request, now time.Time, around Surroundings) (prepared site.Review) {
 	r := &review{
-		Surroundings: around, request: req, now: now, answers: map[*Rule]map[*model.Host]ref.Val{},
+		Surroundings: around, request: req, now: now, answers: map[*Rule]map[subject]ref.Val{},
 		metadata: model.Memo(metadataOf), aggregates: model.Memo(aggregatesOf), traits: model.Memo(traitsOf),
 		properties: sync.OnceValue(func() ref.Val { return propertiesOf(&req.Image) }),
 	}
@@ -109,7 +115,11 @@ func (r *review) answer(rule *Rule, turn *site.Turn, h *model.Host) (ref.Val, er
 	if turn != r.turn {
 		r.begin(turn)
 	}
-	if known := r.answers[rule][h]; known != nil {
+	about := subject{host: h}
+	if rule.byAggregates {
+		about = subject{aggregates: h.Aggregates}
+	}
+	if known := r.answers[rule][about]; known != nil {
 		return known, nil
 	}
 	r.host = h
@@ -127,9 +137,9 @@ func (r *review) answer(rule *Rule, turn *site.Turn, h *model.Host) (ref.Val, er
 		return nil, failure(rule, h, "failed", err.Error())
 	}
 	if r.answers[rule] == nil {
-		r.answers[rule] = map[*model.Host]ref.Val{}
+		r.answers[rule] = map[subject]ref.Val{}
 	}
-	r.answers[rule][h] = answer
+	r.answers[rule][about] = answer
 	return answer, nil
 }
 

@@ -106,6 +106,25 @@ func TestTheView(t *testing.T) {
 	}
 }
 
+func TestAnAnswerIsSharedOnlyByHostsThatTheRuleCannotTellApart(t *testing.T) {
+	req, one := sample()
+	two := *one
+	two.Name = "two"
+	for expression, shared := range map[string]bool{
+		`"rack" in host.metadata && host.zone == "" && group.hosts.exists(h, h.name == "one")`: true,
+		`"rack" in host.metadata && host.name == "one"`:                                        false,
+		`[host].all(h, h.name == "one")`:                                                       false,
+		`host.?name.orValue("") == "one"`:                                                      false,
+		`[1].all(host, .host.name == "one")`:                                                   false,
+	} {
+		f, cases := parsed(t, oneRule("filter", expression)), []site.Case{{Host: one}, {Host: &two}}
+		err := f.Review(req, now, Surroundings{}).Hear(turnOn(one), cases)
+		if err != nil || f.Rules[0].byAggregates != shared || cases[0].Reason != "" || (cases[1].Reason == "") != shared {
+			t.Errorf("%s: got %+v, %v", expression, cases, err)
+		}
+	}
+}
+
 func TestARequestWithNothingOptional(t *testing.T) {
 	f := parsed(t, oneRule("filter", `group.id == "" && group.hosts == [] && !("x" in request.hints) && size(request.hints) == 0 &&
       request.flavor.extra_specs == {} && request.image.properties == {} && host.metadata == {} && host.aggregates == [] &&

@@ -49,13 +49,13 @@ class HostState(host_manager.HostState):
     LARGE = ("numa_topology", "pci_stats", "metrics", "stats", "supported_instances")
 
     def __init__(self, reported: Any) -> None:
-        vars(self).update({name: value for name, value in vars(reported).items() if name not in self.LARGE})
+        self.__dict__.update({name: value for name, value in vars(reported).items() if name not in self.LARGE})
         self._reported = reported
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.LARGE:
             raise AttributeError(f"'HostState' object has no attribute '{name}'")
-        return vars(self).setdefault(name, copy.deepcopy(getattr(self._reported, name)))
+        return self.__dict__.setdefault(name, copy.deepcopy(getattr(self._reported, name)))
 
 
 @dataclasses.dataclass

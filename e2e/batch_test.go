@@ -33,6 +33,7 @@ func wantActive(t *testing.T, c *cloud.Cloud, count int) {
 }
 
 func TestBatchUsesTheHostsThatPackPredicts(t *testing.T) {
+	cloud.Slow(t)
 	c := cloud.Attach(t)
 	user := newTenantShell(t, c)
 	c.SetQuota(user.Project, map[string]int{"instances": -1, "cores": -1, "ram": -1, "server_group_members": -1})

@@ -32,6 +32,7 @@ func TestTwentyServersUseTwoHosts(t *testing.T) {
 }
 
 func TestMultiCreateIsAllOrNothing(t *testing.T) {
+	cloud.Slow(t)
 	c := scheduled(t, "")
 	wantRefused(t, cloudIsFull, c.TryBoot(cloud.Boot{Count: 49})...)
 	c.WantAllocations(cloud.Allocations{})

@@ -130,6 +130,7 @@ func TestDAGHintsReachOnlyTheGroupsOwnServers(t *testing.T) {
 }
 
 func TestServersOfEachPolicyCanBeMoved(t *testing.T) {
+	cloud.Slow(t)
 	c := cloud.Attach(t)
 	// With two hosts a move has one way to go, even if its policy would rather not.
 	c.Disable("compute3")

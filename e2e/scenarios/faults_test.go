@@ -185,6 +185,7 @@ func TestACellThatHangsIsSkippedUntilItRecovers(t *testing.T) {
 }
 
 func TestBrokersFailUnderLoad(t *testing.T) {
+	cloud.Slow(t)
 	r := newRig(t, cloud.Rows{Count: 10, VCPUs: 2048, RAMMB: 1 << 21, DiskGB: 10000})
 	brokers := []link{newLink(t, brokerPort), newLink(t, brokerPort), newLink(t, brokerPort)}
 	r.start(asBrokers(brokers...))

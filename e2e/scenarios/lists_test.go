@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheClientsListsAreReadAsTheyAre(t *testing.T) {
+	cloud.Slow(t)
 	c := cloud.Attach(t)
 	c.StartCrossfill("")
 	wide := c.NewFlavor(cloud.Flavor{Name: "wide", VCPUs: 20, RAMMB: 8192, DiskGB: 20, Specs: map[string]string{"hw:watchdog_action": "none", "test:note": `it's "odd", {x}`}})

@@ -142,6 +142,7 @@ func TestAClaimMovesTheNextSpreadingDecision(t *testing.T) {
 }
 
 func TestGroupsHoldUnderParallelMoves(t *testing.T) {
+	cloud.Slow(t)
 	c := cloud.Attach(t)
 	c.AddCompute(cloud.Compute{Name: "spare1"})
 	c.AddCompute(cloud.Compute{Name: "spare2"})

@@ -212,3 +212,26 @@ func killChildren(t *testing.T, parent int) {
 		must(t, syscall.Kill(pid, syscall.SIGKILL))
 	}
 }
+
+func TestAlternatesAndTheShadowObeyAPythonFilter(t *testing.T) {
+	cloud.Slow(t)
+	r := newRig(t, cloud.Rows{Count: 8})
+	conf := cloud.RowsAreUp + r.WithFilters("EvenFilter")
+	s := r.StartCrossfill(conf)
+	answer := r.place(cloud.Request{Count: 2})[0]
+	same(t, "the host and its alternates", []string{answer.Host, answer.Alternates[0].Host, answer.Alternates[1].Host},
+		[]string{cloud.RowName(2), cloud.RowName(4), cloud.RowName(6)})
+	s.Stop()
+
+	// Stock has no such filter, and its weigher prefers the host with the highest number.
+	r.StartStock(cloud.RowsAreUp + r.WithDigitWeigher(100))
+	shadow := r.StartCrossfill(conf+"[DEFAULT]\nhost = shadow\n", "--shadow")
+	for i, host := range []int{8, 7} {
+		if i > 0 {
+			r.Exec("update nova_cell1.services set disabled = 1 where host = ?", cloud.RowName(8))
+		}
+		r.wantHost(cloud.Request{}, host)
+		r.Eventually("the verdict", func() bool { return strings.Count(shadow.Log(), "Shadow verdict") == i+1 })
+		same(t, "choices that the filter rejects", strings.Count(shadow.Log(), "rejected by EvenFilter"), i)
+	}
+}

@@ -1,0 +1,25 @@
+package helper
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestNovasPythonIsTheOneThatRunsItsCommands(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("PATH", folder)
+	for script, want := range map[string]string{
+		"#!/var/lib/kolla/venv/bin/python3\nimport sys\n": "/var/lib/kolla/venv/bin/python3",
+		"#! /usr/bin/python3 -sP\n":                       "/usr/bin/python3 -sP",
+		"#!/bin/sh\nexec python3 -m nova\n":               "python3",
+	} {
+		if err := os.WriteFile(filepath.Join(folder, "nova-manage"), []byte(script), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(novasPython(), " "); got != want {
+			t.Errorf("%q: got %s", script, got)
+		}
+	}
+}

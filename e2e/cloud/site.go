@@ -57,7 +57,7 @@ func (c *Cloud) StartPrometheus(metrics func() string) Prometheus {
 	if err != nil {
 		program = filepath.Join(Repository(), "bin", "tools-debian", "usr", "bin", "prometheus")
 	}
-	address := c.freeAddress()
+	address := FreeAddress(c.t)
 	p := Prometheus{"http://" + address, exec.Command(program, "--config.file", config, "--storage.tsdb.path", c.t.TempDir(), "--web.listen-address", address)}
 	dieWithParent(p.Cmd)
 	if err := p.Start(); err != nil {

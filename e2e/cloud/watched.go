@@ -10,17 +10,20 @@ import (
 // StartWatched is StartCrossfill with the metrics on a free port.
 func (c *Cloud) StartWatched(conf string) *Scheduler {
 	c.t.Helper()
-	address := c.freeAddress()
+	address := FreeAddress(c.t)
 	s := c.StartCrossfill(conf + "\n[crossfill]\nmetrics_address = " + address)
 	s.address = address
 	return s
 }
 
-func (c *Cloud) freeAddress() string {
-	c.t.Helper()
+// FreeAddress returns a port on loopback that nothing listens on.
+func FreeAddress(t T) string {
+	t.Helper()
 	free, err := net.Listen("tcp", "127.0.0.1:0")
-	c.must(err)
-	c.must(free.Close())
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	defer free.Close()
 	return free.Addr().String()
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -45,15 +44,8 @@ type process struct {
 	address string
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func (r *rig) start(conf string) process {
-	address := freeAddress(r.T)
+	address := cloud.FreeAddress(r.T)
 	return process{r.StartCrossfill(cloud.RowsAreUp + "[crossfill]\nmetrics_address = " + address + "\n" + conf), r.T, address}
 }
 
@@ -181,7 +173,7 @@ const (
 
 func newLink(t *testing.T, port int) link {
 	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
-	l := link{toxiproxy.NewProxy(server, "link", freeAddress(t), fmt.Sprint("127.0.0.1:", port)), t}
+	l := link{toxiproxy.NewProxy(server, "link", cloud.FreeAddress(t), fmt.Sprint("127.0.0.1:", port)), t}
 	must(t, l.Start())
 	t.Cleanup(l.Stop)
 	return l

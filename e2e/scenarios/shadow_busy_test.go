@@ -27,7 +27,7 @@ rules:
 `
 
 func startShadow(t *testing.T, c *cloud.Cloud, conf string) process {
-	address := freeAddress(t)
+	address := cloud.FreeAddress(t)
 	_, rules := c.WithRules(licenceRule, cloud.Prometheus{})
 	return process{c.StartCrossfill(conf+rules+"metrics_address = "+address+"\n", "--shadow", "-f", "json"), t, address}
 }

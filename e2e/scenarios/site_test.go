@@ -146,7 +146,7 @@ func TestAPythonFilterFailsClosedAndAlone(t *testing.T) {
 	r := newRig(t, cloud.Rows{Count: 20})
 	edited := filepath.Join(t.TempDir(), "edited.conf")
 	must(t, os.WriteFile(edited, []byte(r.WithFilters("MoodFilter")), 0o600))
-	address := freeAddress(t)
+	address := cloud.FreeAddress(t)
 	p := process{r.StartCrossfill(cloud.RowsAreUp+"[crossfill]\npython_timeout = 3\nmetrics_address = "+address, "--config-file", edited), t, address}
 	ready := func() {
 		r.Eventually("both helpers", func() bool { return p.metric("crossfill_python_processes") == 2 })

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"nova-crossfill/internal/bounded"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/rule"
 	"nova-crossfill/internal/core/site"
@@ -96,12 +95,7 @@ func (s *Site) loadClasses(ctx context.Context) error {
 
 // ReadFile reads and compiles a file of rules.
 func ReadFile(path string) (*rule.File, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the file of rules: %w", err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, rule.MaxFileSize+1))
+	data, err := bounded.ReadFile(path, rule.MaxFileSize)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the file of rules: %w", err)
 	}

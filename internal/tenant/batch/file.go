@@ -14,8 +14,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"nova-crossfill/internal/bounded"
 	"nova-crossfill/internal/core/manifest"
-	"nova-crossfill/internal/tenant/bounded"
 	"nova-crossfill/internal/tenant/server"
 	"nova-crossfill/internal/yamlfile"
 )

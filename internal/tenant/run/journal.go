@@ -13,7 +13,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 	"github.com/google/uuid"
 
-	"nova-crossfill/internal/tenant/bounded"
+	"nova-crossfill/internal/bounded"
 	"nova-crossfill/internal/tenant/workflow"
 )
 

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"nova-crossfill/internal/tenant/bounded"
+	"nova-crossfill/internal/bounded"
 )
 
 // Load reads and checks the workflow file at path.

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"nova-crossfill/internal/tenant/bounded"
+	"nova-crossfill/internal/bounded"
 )
 
 var errNotWfFormat = errors.New("not WfFormat")

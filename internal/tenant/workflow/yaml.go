@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"nova-crossfill/internal/tenant/bounded"
+	"nova-crossfill/internal/bounded"
 	"nova-crossfill/internal/tenant/server"
 	"nova-crossfill/internal/yamlfile"
 )

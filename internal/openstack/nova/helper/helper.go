@@ -50,8 +50,9 @@ type Helper struct {
 	// changed is closed when a waiting call should look again.
 	changed chan struct{}
 	// broken is why the last start failed.
-	broken error
-	health Health
+	broken   error
+	restarts int
+	spent    map[string]time.Duration
 }
 
 // Health is how the helper has fared.
@@ -64,7 +65,7 @@ type Health struct {
 // Start imports the classes that nova.conf names. The Helper is nil if crossfill itself has them all.
 func Start(ctx context.Context, options Options, log logrus.FieldLogger) (*Helper, *Roster, error) {
 	h := &Helper{options: options, log: log, asking: map[string]bool{}, suspects: map[string]bool{},
-		changed: make(chan struct{}), health: Health{Spent: map[string]time.Duration{}}}
+		changed: make(chan struct{}), spent: map[string]time.Duration{}}
 	first, err := h.launch(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -91,7 +92,7 @@ func (h *Helper) Close() {
 func (h *Helper) Health() Health {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return Health{Running: h.running(), Restarts: h.health.Restarts, Spent: maps.Clone(h.health.Spent)}
+	return Health{Running: h.running(), Restarts: h.restarts, Spent: maps.Clone(h.spent)}
 }
 
 // running needs mu held.
@@ -126,7 +127,7 @@ func (h *Helper) keep(ctx context.Context, p *process) {
 		h.log.Warnf("The Python helper has ended (%v); starting another", p.exit)
 		h.update(func() {
 			h.idle = slices.DeleteFunc(h.idle, func(other *process) bool { return other == p })
-			h.health.Restarts++
+			h.restarts++
 		})
 	}
 }
@@ -175,7 +176,7 @@ func (h *Helper) giveBack(p *process, project string) {
 			h.suspects[project] = true
 		}
 		for class, spent := range p.spent {
-			h.health.Spent[class] += spent
+			h.spent[class] += spent
 		}
 		clear(p.spent)
 	})

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"syscall"
 
-	"nova-crossfill/internal/tenant/bounded"
+	"nova-crossfill/internal/bounded"
 	"nova-crossfill/internal/yamlfile"
 )
 

@@ -1,4 +1,4 @@
-// Package bounded keeps a tenant's file, however large or dense, from taking much memory or time.
+// Package bounded keeps a user's file, however large or dense, from taking much memory or time.
 package bounded
 
 import (

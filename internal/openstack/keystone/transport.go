@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
-	"regexp"
 	"time"
 
+	"nova-crossfill/internal/bounded"
 	"nova-crossfill/internal/openstack/nova/conf"
 )
 
@@ -45,43 +42,15 @@ func readTrust(c *conf.Config, s *conf.Section, t *http.Transport) {
 	case s.Bool("insecure", false):
 		t.TLSClientConfig.InsecureSkipVerify = true
 	case cafile != "":
-		if t.TLSClientConfig.RootCAs, err = readAuthorities(cafile); err != nil {
+		if t.TLSClientConfig.RootCAs, err = bounded.ReadAuthorities(cafile); err != nil {
 			s.Reject("cafile", "%v", err)
 		}
 	case bundle != "":
 		// The variable may be meant for another program, so a bad one harms only https, as in nova.
-		if t.TLSClientConfig.RootCAs, err = readAuthorities(bundle); err != nil {
+		if t.TLSClientConfig.RootCAs, err = bounded.ReadAuthorities(bundle); err != nil {
 			t.DialTLSContext = func(context.Context, string, string) (net.Conn, error) {
 				return nil, fmt.Errorf("environment variable %s: %w", variable, err)
 			}
 		}
 	}
 }
-
-// readAuthorities reads a PEM file, or the files in a directory that `openssl rehash` has named.
-// The pool is never nil, which would mean the system's authorities.
-func readAuthorities(path string) (*x509.CertPool, error) {
-	pool, files := x509.NewCertPool(), []string{path}
-	if entries, err := os.ReadDir(path); err == nil {
-		files = nil
-		for _, entry := range entries {
-			if hashedName.MatchString(entry.Name()) {
-				files = append(files, filepath.Join(path, entry.Name()))
-			}
-		}
-	}
-	problem, found := fmt.Errorf("%s holds no PEM certificate", path), false
-	for _, file := range files {
-		pem, err := os.ReadFile(file)
-		if err != nil {
-			problem = err
-		}
-		found = pool.AppendCertsFromPEM(pem) || found
-	}
-	if !found {
-		return pool, problem
-	}
-	return pool, nil
-}
-
-var hashedName = regexp.MustCompile(`^[0-9a-f]{8}\.\d+$`)

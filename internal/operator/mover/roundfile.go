@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
 
 	"github.com/google/renameio/v2/maybe"
+
+	"nova-crossfill/internal/bounded"
 )
 
 const (
@@ -27,21 +28,18 @@ type RoundFile struct {
 
 // OpenRoundFile reads the file, if there is one.
 func OpenRoundFile(path string) (*RoundFile, error) {
-	file, err := os.Open(path)
+	data, err := bounded.ReadFile(path, maxRoundBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &RoundFile{Version: roundVersion, path: path}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	return readRoundFile(path, file)
+	return parseRoundFile(path, data)
 }
 
-func readRoundFile(path string, in io.Reader) (*RoundFile, error) {
+func parseRoundFile(path string, data []byte) (*RoundFile, error) {
 	f := &RoundFile{path: path}
-	switch data, err := io.ReadAll(io.LimitReader(in, maxRoundBytes+1)); {
-	case err != nil:
-		return nil, err
+	switch {
 	case len(data) > maxRoundBytes:
 		return nil, fmt.Errorf("%s is larger than %d MB, which is the limit of a round file; move it away to start afresh", path, maxRoundBytes>>20)
 	case json.Unmarshal(data, f) != nil || f.Version < 1:

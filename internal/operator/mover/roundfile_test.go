@@ -27,7 +27,7 @@ func FuzzRoundFile(f *testing.F) {
 	f.Add(`{"version":1,"done":["a","b"]}`)
 	f.Add(`{"version":2}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		round, err := readRoundFile("mine.round", strings.NewReader(text))
+		round, err := parseRoundFile("mine.round", []byte(text))
 		if err == nil && round.Version != roundVersion || err != nil && !strings.HasPrefix(err.Error(), "mine.round ") {
 			t.Errorf("got %+v and %v", round, err)
 		}

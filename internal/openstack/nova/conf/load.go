@@ -2,11 +2,12 @@ package conf
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"nova-crossfill/internal/bounded"
 )
 
 // maxFileSize is far above nova's fully commented sample, of about 250 kB.
@@ -89,12 +90,7 @@ func (c *Config) readSource(source Source) error {
 }
 
 func (c *Config) readFile(path string) error {
-	r, err := os.Open(path)
-	if err != nil {
-		return fmt.Errorf("cannot read the config file: %w", err)
-	}
-	defer r.Close()
-	text, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
+	text, err := bounded.ReadFile(path, maxFileSize)
 	if err != nil {
 		return fmt.Errorf("cannot read the config file: %w", err)
 	}

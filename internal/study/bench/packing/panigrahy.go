@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"nova-crossfill/crossfill"
+	"nova-crossfill/internal/bounded"
 	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/study/bench/cputime"
 )
@@ -117,12 +118,7 @@ func verify(hosts []crossfill.Host, vms []crossfill.Vector, result crossfill.Res
 
 // readKnown returns the instances whose optimum is known.
 func readKnown(name string) ([]known, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxTextBytes+1))
+	text, err := bounded.ReadFile(name, maxTextBytes)
 	if err != nil {
 		return nil, err
 	} else if len(text) > maxTextBytes {

@@ -3,7 +3,6 @@ package account
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -15,8 +14,6 @@ import (
 
 	"nova-crossfill/internal/bounded"
 )
-
-const maxPEMBytes = 16 << 20
 
 // Trust has the settings of TLS. A path may start with ~.
 type Trust struct {
@@ -63,16 +60,14 @@ func (a *Account) TLS() (*tls.Config, error) {
 		}
 	}
 	if authorities != "" && !t.Insecure {
-		config.RootCAs = x509.NewCertPool()
-		if pem, err := readPEM(authorities); err != nil {
+		var err error
+		if config.RootCAs, err = atPath(authorities, bounded.ReadAuthorities); err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
-		} else if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s: %s holds no PEM certificate", source, authorities)
 		}
 	}
 	if t.Cert != "" {
-		cert, certErr := readPEM(t.Cert)
-		key, keyErr := readPEM(cmp.Or(t.Key, t.Cert))
+		cert, certErr := atPath(t.Cert, bounded.ReadPEM)
+		key, keyErr := atPath(cmp.Or(t.Key, t.Cert), bounded.ReadPEM)
 		pair, err := tls.X509KeyPair(cert, key)
 		if err := cmp.Or(certErr, keyErr, err); err != nil {
 			return nil, fmt.Errorf("cert and key: %w", err)
@@ -82,27 +77,14 @@ func (a *Account) TLS() (*tls.Config, error) {
 	return config, nil
 }
 
-// readPEM reads a file, or those of a folder that `openssl rehash` has named.
-func readPEM(path string) (all []byte, err error) {
+// atPath reads a path as a user writes it.
+func atPath[T any](path string, read func(path string) (T, error)) (none T, err error) {
 	if strings.Contains(path, "-----BEGIN") { // An error about the path would show the key.
-		return nil, errors.New("give the path of a file, not its text")
+		return none, errors.New("give the path of a file, not its text")
 	}
 	if rest, found := strings.CutPrefix(path, "~/"); found {
 		home, _ := os.UserHomeDir()
 		path = filepath.Join(home, rest)
 	}
-	files, _ := filepath.Glob(filepath.Join(path, "????????.[0-9]"))
-	if len(files) == 0 {
-		files = []string{path}
-	}
-	for _, file := range files {
-		pem, err := bounded.ReadFile(file, maxPEMBytes)
-		if err != nil {
-			return nil, err
-		}
-		if all = append(append(all, pem...), '\n'); len(all) > maxPEMBytes {
-			return nil, fmt.Errorf("%s is over the limit of %d MiB", path, maxPEMBytes>>20)
-		}
-	}
-	return all, nil
+	return read(path)
 }

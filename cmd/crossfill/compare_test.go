@@ -239,3 +239,30 @@ func TestSimulationErrorsSayWhatToDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportIsNotWrittenOverAnInput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	inputs := map[string]string{
+		"hosts.csv": sampleHosts, "vms.csv": sampleVMs, "nova.conf": "[DEFAULT]\n", "jobs.swf": "1 0 0 10 1 -1 -1 1 -1 -1 1 1 1 1 1 1 -1 -1\n",
+	}
+	for name, text := range inputs {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, args := range []string{
+		"compare --hosts hosts.csv --vms vms.csv --html ./hosts.csv",
+		"compare --hosts hosts.csv --vms vms.csv --svg vms.csv",
+		"compare --config-file nova.conf --html nova.conf",
+		"experiment grid --trace jobs.swf --svg jobs.swf",
+	} {
+		if _, err := simulate(strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), "would write over the input") {
+			t.Errorf("%s: got %v", args, err)
+		}
+	}
+	for name, want := range inputs {
+		if got, _ := os.ReadFile(name); string(got) != want {
+			t.Errorf("%s is now %.40q", name, got)
+		}
+	}
+}

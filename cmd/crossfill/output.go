@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/report"
@@ -24,6 +27,26 @@ func chartFlags(cmd *cobra.Command) *chartFiles {
 	cmd.Flags().StringVar(&files.html, "html", "", "also write a self-contained page with charts to this `file`")
 	cmd.Flags().StringVar(&files.svg, "svg", "", "also write the main chart to this `file`")
 	return &files
+}
+
+// spare fails if save would write over one of the command's inputs, under any of its names.
+func (f *chartFiles) spare(inputs ...string) error {
+	for _, input := range inputs {
+		switch {
+		case sameFile(f.html, input):
+			return fmt.Errorf("--html would write over the input %s: give another name, such as report.html", input)
+		case sameFile(f.svg, input):
+			return fmt.Errorf("--svg would write over the input %s: give another name, such as chart.svg", input)
+		}
+	}
+	return nil
+}
+
+// sameFile is false for a terminal or a pipe, which a write does not destroy.
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
 // save writes the files that were asked for.

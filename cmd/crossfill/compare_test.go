@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/csv"
 	"encoding/json"
+	"html"
 	"maps"
 	"os"
 	"path/filepath"
@@ -119,16 +120,16 @@ func wantInReport(t *testing.T, args []string, wants ...string) (page string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	html, err := os.ReadFile(path)
+	written, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range wants {
-		if !strings.Contains(out+string(html), want) {
+		if !strings.Contains(out+string(written), want) {
 			t.Errorf("no %q in the page, or in\n%s", want, out)
 		}
 	}
-	return string(html)
+	return string(written)
 }
 
 func TestCompareHeadlinesThePeakOfATraceAndNamesItsMean(t *testing.T) {
@@ -263,6 +264,36 @@ func TestAReportIsNotWrittenOverAnInput(t *testing.T) {
 	for name, want := range inputs {
 		if got, _ := os.ReadFile(name); string(got) != want {
 			t.Errorf("%s is now %.40q", name, got)
+		}
+	}
+}
+
+func TestRefusalsAndTheirCauseComeBeforeTheSavings(t *testing.T) {
+	args := scenarioArgs(t, threeHosts, "name,count,vcpus,ram_mb,zone\ndb,3,1,1,\nweb,5,1,1,az1\n", "compare")
+	out, _ := simulate(args...)
+	for _, text := range []string{out, html.UnescapeString(wantInReport(t, args))} {
+		above, _, _ := strings.Cut(text, "host-hours")
+		for _, want := range []string{"crossfill refused 5, nova 5 and nova-pack 5.", `"web-1": no host is in its zone "az1".`} {
+			if !strings.Contains(above, want) {
+				t.Errorf("no %q in\n%s", want, above)
+			}
+		}
+	}
+	if out, err := simulate(scenarioArgs(t, sampleHosts, sampleVMs, "compare")...); err != nil || strings.Contains(out, "Not all VMs") {
+		t.Errorf("%v in\n%s", err, out)
+	}
+}
+
+func TestVMsWithRAMInGBGetAWarning(t *testing.T) {
+	const inGB = "name,count,vcpus,ram_mb\nweb,3,2,4\ndb,1,8,128\n"
+	for _, c := range []struct {
+		hosts, vms string
+		want       bool
+	}{{sampleHosts, inGB, true}, {sampleHosts, sampleVMs + "tiny,1,1,64\n", false}, {"name,vcpus,ram_mb\nalso-in-gb,64,256\n", inGB, false}} {
+		for _, command := range []string{"compare", "pack"} {
+			if out, err := simulate(scenarioArgs(t, c.hosts, c.vms, command)...); err != nil || strings.Contains(out, "If their ram_mb is in GB") != c.want {
+				t.Errorf("%s: %v, want a warning: %v, in\n%s", command, err, c.want, out)
+			}
 		}
 	}
 }

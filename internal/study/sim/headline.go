@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"nova-crossfill/internal/report"
 )
@@ -67,6 +68,25 @@ func (c *Comparison) period() string {
 		return "over " + first.span()
 	}
 	return "each day"
+}
+
+func (c *Comparison) refused(p Policy) bool { return c.over(p, refusals).Max > 0 }
+
+// warnings stand before the savings, which mislead if the input has a slip or many VMs found no host.
+func (c *Comparison) warnings() []string {
+	first := c.Trials[0]
+	lines := first.slipNotes(first.Outcomes[0])
+	if !slices.ContainsFunc(headlined, c.refused) {
+		return lines
+	}
+	count := func(p Policy) string { return fmt.Sprintf("%.*f", c.wholeDecimals(), c.over(p, refusals).Mean) }
+	lines = append(lines, fmt.Sprintf("Not all VMs got a host: crossfill refused %s, nova %s and nova-pack %s. The hosts in use hold only the other VMs.",
+		count(CrossFill), count(Nova), count(NovaPack)))
+	if refused := first.outcome(CrossFill).Refusals; len(refused) > 0 {
+		_, reason := refused[0].explain(CrossFill)
+		lines = append(lines, fmt.Sprintf("The first that crossfill refused is %q: %s.", first.VMs[refused[0].VM].Name, reason))
+	}
+	return lines
 }
 
 // verdicts answer a buyer: what more the fleet takes, what is saved, and where crossfill loses.

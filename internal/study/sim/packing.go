@@ -84,7 +84,7 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 	if s.Timed() {
 		when = " at the peak"
 	}
-	p.notes = append(slices.Concat(p.NotModelled, s.tooLargeNotes(outcome)), fmt.Sprintf("%s: %s used%s (lower bound %d), %s placed, %d unplaced.",
+	p.notes = append(slices.Concat(p.NotModelled, s.slipNotes(outcome)), fmt.Sprintf("%s: %s used%s (lower bound %d), %s placed, %d unplaced.",
 		policy, report.Counted(p.HostsUsed, "host"), when, p.LowerBound, report.Counted(len(p.Placements), "VM"), len(p.Unplaced)))
 	if run == Consolidated {
 		p.notes = append(p.notes, fmt.Sprintf("The table has each VM's first host. %s then copied %d GB of RAM, and left %.1f hosts in use on the mean; -f json lists them.",

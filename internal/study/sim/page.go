@@ -48,6 +48,9 @@ func (c *Comparison) Page() *report.Page {
 	first := c.Trials[0]
 	page := &report.Page{Title: "What crossfill saves"}
 	page.Text(c.Describe())
+	for _, warning := range c.warnings() {
+		page.Text(warning)
+	}
 	figures := []report.Figure{c.headline(CrossFill, Nova, "with "+c.stock()+", from the swap alone"),
 		c.headline(CrossFill, NovaPack, "with nova tuned to pack, from the swap alone")}
 	if first.outcome(Batch) != nil {

@@ -77,6 +77,26 @@ func (s *Scenario) fitsAnEmptyHost(demand model.Resources) bool {
 	return slices.ContainsFunc(s.limit, func(limit model.Resources) bool { return fits(demand, limit) })
 }
 
+// slipNotes point to likely mistakes in the input.
+func (s *Scenario) slipNotes(o *Outcome) []string {
+	return append(s.tooLargeNotes(o), s.tinyRAMNotes()...)
+}
+
+// tinyRAMNotes speaks up if the VMs' RAM seems to be in GB and the hosts' in MB. All VMs then fit, and the saving is far too high.
+func (s *Scenario) tinyRAMNotes() []string {
+	const tinyVM, realHost = 64, 4096 // MB
+	tiny := 0
+	for _, vm := range s.VMs {
+		if ram := vm.Demand.Of(model.MemoryMB); ram > 0 && ram <= tinyVM {
+			tiny++
+		}
+	}
+	if 2*tiny <= len(s.VMs) || !slices.ContainsFunc(s.Hosts, func(h sheet.Host) bool { return h.Total.Of(model.MemoryMB) >= realHost }) {
+		return nil
+	}
+	return []string{fmt.Sprintf("Most VMs have %d MB of RAM or less. If their ram_mb is in GB, multiply it by 1024.", tinyVM)}
+}
+
 // tooLargeNotes speaks up if most VMs fit no host, which points to a slip in the input.
 func (s *Scenario) tooLargeNotes(o *Outcome) []string {
 	tooLarge := slices.DeleteFunc(slices.Clone(o.Refusals), func(r Refusal) bool { return !r.TooLarge })

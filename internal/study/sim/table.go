@@ -84,7 +84,7 @@ func (c *Comparison) table(columns []column, mark string) report.Table {
 // Tables returns the comparison for people: hosts first, and then resources.
 func (c *Comparison) Tables() (hosts, resources report.Table) {
 	hosts, resources = c.table(c.hostColumns(), " *"), c.table(c.resourceColumns(), " *")
-	hosts.Notes = slices.Concat(c.verdicts(), c.gains(), []string{c.cost()}, c.movesSave(), c.caveats())
+	hosts.Notes = slices.Concat(c.warnings(), c.verdicts(), c.gains(), []string{c.cost()}, c.movesSave(), c.caveats())
 	resources.Notes = []string{"Shares of the hosts in use. Stranded is what is free on hosts that have room for none of the VMs."}
 	if c.Trials[0].Timed() {
 		resources.Notes = append(resources.Notes, "They are taken at the instant of highest demand.")
@@ -199,7 +199,7 @@ func (c *Comparison) movesSave() []string {
 
 func (c *Comparison) caveats() []string {
 	first := c.Trials[0]
-	notes := append(first.Notes(), first.tooLargeNotes(first.Outcomes[0])...)
+	notes := first.Notes()
 	if first.actualNote != "" {
 		notes = append(notes, first.actualNote)
 	}
@@ -211,11 +211,11 @@ func (c *Comparison) caveats() []string {
 		notes = append(notes, fmt.Sprintf("Hosts differ in size. Those in use hold %.0f%% of the fleet's %s under crossfill, %.0f%% under nova-pack and %.0f%% under nova.",
 			held(CrossFill), label(class), held(NovaPack), held(Nova)))
 	}
-	if slices.ContainsFunc(first.Outcomes, func(o *Outcome) bool { return c.over(o.Policy, refusals).Max > 0 }) {
+	if slices.ContainsFunc(first.Outcomes, func(o *Outcome) bool { return c.refused(o.Policy) }) {
 		ram := func(p Policy) float64 {
 			return 100 * c.over(p, func(o *Outcome) float64 { return o.Shares[model.MemoryMB].OfFleet }).Mean
 		}
-		notes = append(notes, "VMs were refused, so the loads may differ. The bound is for the lightest.",
+		notes = append(notes, "The policies may have refused different VMs, so the lower bound is the lowest of their bounds.",
 			fmt.Sprintf("Of the fleet's RAM, crossfill allocates %.1f%%, nova-pack %.1f%% and nova %.1f%%.", ram(CrossFill), ram(NovaPack), ram(Nova)))
 	}
 	return notes

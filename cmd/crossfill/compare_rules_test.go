@@ -117,7 +117,7 @@ func TestCompareShowsWhatReallyHappened(t *testing.T) {
 func TestTheHeadlineTellsOfGainsTiesAndLosses(t *testing.T) {
 	// Spreading three small VMs leaves no host for a whole one.
 	args := scenarioArgs(t, threeHosts, "name,count,vcpus,ram_mb\nvm,3,1,1\n", "compare", "--watts", "200")
-	wantInReport(t, args, "takes no more servers than under nova,",
+	wantInReport(t, args, "have room for no more VMs than under nova,",
 		"each day it saves 48 host-hours (9.6 kWh) against nova, and saves no host-hours against nova-pack")
 	wantInReport(t, append(args, "--q", "0.1"), "loses 48 host-hours (9.6 kWh) against nova-pack")
 

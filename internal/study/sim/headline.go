@@ -37,11 +37,11 @@ func (c *Comparison) serversAgainst(peer Policy) string {
 	share := 100 * math.Abs(more) / c.over(peer, capacity).Mean
 	switch more = math.Round(more); {
 	case more > 0:
-		return fmt.Sprintf("%s more (%.1f%%)", report.Counted(more, "server"), share)
+		return fmt.Sprintf("%s more (%.1f%%)", report.Counted(more, "VM"), share)
 	case more < 0:
-		return fmt.Sprintf("%s fewer (%.1f%%)", report.Counted(-more, "server"), share)
+		return fmt.Sprintf("%s fewer (%.1f%%)", report.Counted(-more, "VM"), share)
 	}
-	return "no more servers"
+	return "no more VMs"
 }
 
 func (c *Comparison) hoursAgainst(peer Policy) string {
@@ -91,9 +91,9 @@ func (c *Comparison) warnings() []string {
 
 // verdicts answer a buyer: what more the fleet takes, what is saved, and where crossfill loses.
 func (c *Comparison) verdicts() []string {
-	lines := []string{"The fleet is too large to fill, so how many more servers it takes was not measured."}
+	lines := []string{"The fleet is too large to fill, so its room for more VMs was not measured."}
 	if _, ok := c.moreServers(Nova); ok {
-		lines[0] = fmt.Sprintf("Under crossfill the same fleet takes %s than under nova, and %s than under nova-pack.",
+		lines[0] = fmt.Sprintf("Under crossfill the same hosts have room for %s than under nova, and %s than under nova-pack.",
 			c.serversAgainst(Nova), c.serversAgainst(NovaPack))
 	}
 	lines = append(lines, fmt.Sprintf("With idle hosts switched off, %s it %s against nova, and %s against nova-pack.",
@@ -119,7 +119,7 @@ func (c *Comparison) verdictFigures() (figures []report.Figure) {
 		name string
 	}{{Nova, c.stock()}, {NovaPack, "nova tuned to pack"}} {
 		if _, ok := c.moreServers(peer.Policy); ok {
-			figures = append(figures, report.Figure{Value: c.serversAgainst(peer.Policy), Meaning: "on the same fleet than with " + peer.name})
+			figures = append(figures, report.Figure{Value: "room for " + c.serversAgainst(peer.Policy), Meaning: "on the same hosts than with " + peer.name})
 		}
 		figures = append(figures, report.Figure{
 			Value: c.hoursAgainst(peer.Policy), Meaning: c.period() + " against " + peer.name + ", with idle hosts switched off",

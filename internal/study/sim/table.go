@@ -156,10 +156,10 @@ func (c *Comparison) gains() []string {
 	}
 	first := c.Trials[0]
 	if !first.Timed() {
-		return []string{"* What the swap alone gives: " + both(peakHosts) + " (nova tuned to pack)."}
+		return []string{"* The swap alone (you replace only nova-scheduler) needs " + both(peakHosts) + " (nova tuned to pack)."}
 	}
 	return []string{
-		"* What the swap alone gives at the peak: " + both(peakHosts) + " (nova tuned to pack).",
+		"* The swap alone (you replace only nova-scheduler) needs, at the peak: " + both(peakHosts) + " (nova tuned to pack).",
 		"  As a mean over " + first.span() + ": " + both(meanHosts) + ".",
 	}
 }

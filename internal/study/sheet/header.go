@@ -118,9 +118,13 @@ func lacking(names []string) []string {
 }
 
 func incomplete(line int, names []string) error {
-	cure := ""
-	if hasAny(names, "ram") && !hasAny(names, "ram_mb") {
+	cure := "; it needs name, vcpus and ram_mb, with the RAM in MB"
+	switch {
+	case hasAny(names, "ram_mb"):
+	case hasAny(names, "ram"):
 		cure = "; if the column ram is in MB, call it ram_mb"
+	case hasAny(names, "ram_gb", "ram_gib", "memory_gb", "memory_gib"):
+		cure = "; multiply the RAM in GB by 1024, and call that column ram_mb"
 	}
 	return fmt.Errorf("line %d: the header has no column %s%s", line, strings.Join(lacking(names), " or "), cure)
 }
@@ -190,12 +194,16 @@ func newHeader(names []string, k kind) (*header, error) {
 	return h, nil
 }
 
-// resembles reports whether name is known with another unit or none, or with one letter wrong.
+// resembles reports whether name is known with another unit or none, without its middle word,
+// with one letter wrong, or with two letters swapped.
 func resembles(name, known string) bool {
 	if i := strings.LastIndexByte(known, '_'); i >= 0 {
 		if unit, ok := strings.CutPrefix(name, known[:i]); ok && len(unit) <= 5 {
 			return true
 		}
+	}
+	if words := strings.Split(known, "_"); len(words) == 3 && name == words[0]+"_"+words[2] {
+		return true
 	}
 	for name != "" && known != "" && name[0] == known[0] {
 		name, known = name[1:], known[1:]
@@ -203,5 +211,6 @@ func resembles(name, known string) bool {
 	for name != "" && known != "" && name[len(name)-1] == known[len(known)-1] {
 		name, known = name[:len(name)-1], known[:len(known)-1]
 	}
-	return len(name) <= 1 && len(known) <= 1
+	swapped := len(name) == 2 && len(known) == 2 && name[0] == known[1] && name[1] == known[0]
+	return swapped || len(name) <= 1 && len(known) <= 1
 }

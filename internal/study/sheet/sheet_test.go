@@ -89,6 +89,9 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"name,vcpus,ram_mb,VCPU\n":                      "line 1: the column vcpus is there twice",
 		"name,vcpus,ram_mb,disk\n":                      `line 1: unknown column "disk": call it disk_gb`,
 		"name,vcpus,ram_mb,cont\n":                      `line 1: unknown column "cont": call it count`,
+		"name,vcpus,ram_mb,cuont\n":                     `line 1: unknown column "cuont": call it count`,
+		"Name;vCPU;RAM (GB)\n":                          "no column ram_mb; multiply the RAM in GB by 1024",
+		"name,cpus,memory\n":                            "no column vcpus or ram_mb; it needs name, vcpus and ram_mb",
 		header:                                          "no VMs below the header",
 		header + "\na,-1,1":                             `line 3: vcpus "-1" is negative`,
 		header + "a,1.5,1":                              `line 2: vcpus "1.5" is not a whole number`,
@@ -113,7 +116,9 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 			t.Errorf("%.60q: got %v, want %s", text, err, want)
 		}
 	}
-	for column, want := range map[string]string{"speed\na,1,1,0": "must be above 0", "reserved_ram_mb\na,1,1,2": "is more than ram_mb"} {
+	for column, want := range map[string]string{
+		"speed\na,1,1,0": "must be above 0", "reserved_ram_mb\na,1,1,2": "is more than ram_mb", "cpu_ratio\na,1,1,4": "call it cpu_allocation_ratio",
+	} {
 		if _, err := parseHosts("name,vcpus,ram_mb," + column); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", column, err, want)
 		}

@@ -1,14 +1,30 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
+
+// flagValues says what a flag of each type takes, since pflag's own errors name Go's functions.
+var flagValues = map[string]string{
+	"bool":     "true or false",
+	"duration": "a time with a unit, such as 90s, 10m or 2h",
+	"float64":  "a number, with a point for decimals and no unit",
+	"int":      "a whole number, with no unit",
+	"uint64":   "a whole number, with no sign or unit",
+}
 
 // misuse adds to a mistake in the command line where to read about it.
 func misuse(cmd *cobra.Command, err error) error {
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		if wanted := flagValues[bad.GetFlag().Value.Type()]; wanted != "" {
+			err = fmt.Errorf("--%s is %q; give %s", bad.GetFlag().Name, bad.GetValue(), wanted)
+		}
+	}
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 

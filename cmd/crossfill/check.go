@@ -20,9 +20,9 @@ func unexpected(err error) error {
 
 // verdicts are by exit code.
 var verdicts = []string{
-	"Nothing stands in the way of the swap.",
+	"Nothing blocks the swap.",
 	"Nothing blocks the swap, but read the warnings first.",
-	"Do not swap until the failures are mended.",
+	"Do not swap until you have fixed the failures.",
 }
 
 func newCheck() *cobra.Command {

@@ -52,10 +52,11 @@ func newExplain() *cobra.Command {
 		case err != nil:
 			return err
 		case findings.Schedulers == 0:
-			return errors.New("no crossfill scheduler answered, and neither nova-scheduler nor shadow mode keeps decisions; `crossfill try` needs no scheduler")
+			return errors.New("no crossfill scheduler answered: start `crossfill serve`, or give a longer --wait. " +
+				"nova-scheduler and shadow mode keep no decisions. `crossfill try` works with no scheduler")
 		case len(findings.Decisions) == 0:
-			return cmp.Or(o.whyNeverDecided(ctx, id), fmt.Errorf("the decision has aged out, or another scheduler made it (schedulers that answered: %d);"+
-				" search the scheduler's log for %s", findings.Schedulers, id))
+			return cmp.Or(o.whyNeverDecided(ctx, id), fmt.Errorf("no running crossfill has this decision (schedulers that answered: %d): nova-scheduler made it, or it is no longer kept;"+
+				" search the schedulers' logs for %s", findings.Schedulers, id))
 		}
 		if *host != "" {
 			if err := o.askAboutHost(ctx, *host, findings.Decisions); err != nil {

@@ -101,7 +101,7 @@ func TestCommandsSayWhatIsWrong(t *testing.T) {
 	first.Stop()
 	must(t, os.WriteFile(filepath.Join(c.StatePath(), explain.FileName), []byte("damaged\n"), 0o600))
 	c.StartCrossfill("").AwaitLog("is set aside")
-	fails(1, "aged out", "", "explain", server.ID)
+	fails(1, "no longer kept", "", "explain", server.ID)
 	fails(1, `no server named "nobody"`, "", "explain", "nobody")
 	fails(1, "there is no server", "", "explain", uuid.NewString())
 	fails(1, "there is no request", "", "explain", "req-"+uuid.NewString())

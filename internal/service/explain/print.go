@@ -115,6 +115,9 @@ func (r *Record) topTable() report.Table {
 		Header: append([]string{"Best hosts", "Weight"}, weighers...),
 		Notes:  []string{fmt.Sprintf("%s won by %s.", r.Top[0].Host, r.DecidedBy)},
 	}
+	if r.DecidedBy == tie {
+		table.Notes[0] = fmt.Sprintf("The best hosts have the same weight, and %s was taken.", r.Top[0].Host)
+	}
 	if len(r.Top) > 1 && r.Top[0].Weight < r.Top[1].Weight {
 		table.Notes[0] += " That goes before the weights."
 	}

@@ -10,6 +10,9 @@ import (
 	"nova-crossfill/internal/report"
 )
 
+// tie is what a record has for the lead of one host over its equal.
+var tie = model.Ranked{}.LeadOver(model.Ranked{})
+
 // Recall returns what the record itself knows of the host with that label.
 func (r *Record) Recall(label string) *model.Standing {
 	s := &model.Standing{Ranked: model.Ranked{Host: label}, Verdict: model.NotRecorded, Servers: r.ServersOn(label)}
@@ -54,7 +57,11 @@ func verdictOn(s *model.Standing, servers int) string {
 	case model.First:
 		parts = append(parts, rank+".")
 	case model.Behind:
-		parts = append(parts, fmt.Sprintf("%s. %s is ahead by %s.", rank, s.Winner.Host, s.LostOn))
+		if s.LostOn == tie {
+			parts = append(parts, fmt.Sprintf("%s. It has the same weight as %s, which comes first.", rank, s.Winner.Host))
+		} else {
+			parts = append(parts, fmt.Sprintf("%s. %s is ahead by %s.", rank, s.Winner.Host, s.LostOn))
+		}
 	default:
 		parts = append(parts, "not known. A record has only the best hosts, or the nearest misses.")
 	}

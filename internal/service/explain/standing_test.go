@@ -41,3 +41,19 @@ func TestARecordSaysOnlyWhatItKnowsOfAHost(t *testing.T) {
 		}
 	}
 }
+
+func TestNoHostLeadsInATie(t *testing.T) {
+	r := Record{Outcome: Selected, Servers: []Server{{Host: "a"}}}
+	shares := map[string]float64{"crossfill": 1}
+	r.DecidedBy, r.Top = "a tie", []model.Ranked{{Host: "a", Weight: 1, Shares: shares}, {Host: "b", Weight: 1, Shares: shares}}
+	r.Host = r.Recall("b")
+	var out strings.Builder
+	if err := Print(&out, report.AsTable, []Record{r}, nil); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"have the same weight, and a was taken.", "b: rank 2. It has the same weight as a"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("want %q in\n%s", want, &out)
+		}
+	}
+}

@@ -126,3 +126,15 @@ func TestTheClosestHostsSayWhatRunsOut(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTableTellsSmallHostsFromFullOnes(t *testing.T) {
+	for want, rows := range map[string][]Row{
+		"short of VCPU":                 count(t, hosts(2, using(32, 0)), Whole, model.Resources{8, 1}),
+		"short of VCPU even when empty": count(t, hosts(2), Whole, model.Resources{64, 1}),
+		"disabled":                      count(t, hosts(2, disabled, using(32, 0)), Whole, model.Resources{8, 1}),
+	} {
+		if got := Table(rows).Rows[0][4].Text; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"fmt"
+	"strings"
 
 	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/service/explain"
@@ -12,6 +13,10 @@ func Table(rows []Row) report.Table {
 	t := report.Table{Header: []string{"Flavor", "Scope", "Hosts", "More that fit", "Runs out first", "Stranded", "Suitable hosts"}}
 	for _, row := range rows {
 		runsOut := string(row.RunsOut)
+		// Without this, hosts that are too small would read as hosts that are full.
+		if row.Suitable == 0 && strings.HasPrefix(runsOut, "short of ") {
+			runsOut += " even when empty"
+		}
 		if row.RefusedFlavor != "" {
 			runsOut += ", for " + row.RefusedFlavor
 		} else if row.AtLeast {

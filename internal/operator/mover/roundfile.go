@@ -30,9 +30,10 @@ type RoundFile struct {
 func OpenRoundFile(path string) (*RoundFile, error) {
 	data, err := bounded.ReadFile(path, maxRoundBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &RoundFile{Version: roundVersion, path: path}, nil
+		return &RoundFile{Version: roundVersion, Done: []string{}, path: path}, nil
 	} else if err != nil {
-		return nil, err
+		// After sudo -u nova, the working directory is often one that nova cannot enter.
+		return nil, fmt.Errorf("reading the round file: %w; put it elsewhere with --round-file", err)
 	}
 	return parseRoundFile(path, data)
 }
@@ -41,9 +42,9 @@ func parseRoundFile(path string, data []byte) (*RoundFile, error) {
 	f := &RoundFile{path: path}
 	switch {
 	case len(data) > maxRoundBytes:
-		return nil, fmt.Errorf("%s is larger than %d MB, which is the limit of a round file; move it away to start afresh", path, maxRoundBytes>>20)
+		return nil, fmt.Errorf("%s is larger than %d MB, which is the limit of a round file; move it away to start from the beginning", path, maxRoundBytes>>20)
 	case json.Unmarshal(data, f) != nil || f.Version < 1:
-		return nil, fmt.Errorf("%s is not a round file, or it is damaged; move it away to start afresh", path)
+		return nil, fmt.Errorf("%s is not a round file, or it is damaged; move it away to start from the beginning", path)
 	case f.Version > roundVersion:
 		return nil, fmt.Errorf("%s is of version %d, and this crossfill reads version %d", path, f.Version, roundVersion)
 	}

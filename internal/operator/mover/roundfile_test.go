@@ -33,3 +33,20 @@ func FuzzRoundFile(f *testing.F) {
 		}
 	})
 }
+
+func TestANewRoundFileHasAnEmptyList(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "round")
+	f, err := OpenRoundFile(path)
+	if err == nil {
+		err = f.Add()
+	}
+	if saved, _ := os.ReadFile(path); err != nil || !strings.Contains(string(saved), `"done":[]`) {
+		t.Errorf("got %s and %v", saved, err)
+	}
+}
+
+func TestAnUnreadableRoundFileNamesTheFlag(t *testing.T) {
+	if _, err := OpenRoundFile(t.TempDir()); !strings.Contains(fmt.Sprint(err), "--round-file") {
+		t.Errorf("got %v", err)
+	}
+}

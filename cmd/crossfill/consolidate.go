@@ -47,16 +47,42 @@ func newConsolidate() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan := mover.Reopened(c, p.reasons).Consolidate(limits)
+		reopened := mover.Reopened(c, p.reasons)
+		plan := reopened.Consolidate(limits)
+		// It takes more plans, which a timer with --apply should not pay for.
+		if len(plan.Moves) == 0 && !p.apply {
+			p.notes = append(p.notes, whyNoMoves(reopened, limits)...)
+		}
 		if plan.LackedSpare {
-			p.notes = append(p.notes, "Already, the hosts in use lack the spare that is asked for. The plan makes that no worse.")
+			p.notes = append(p.notes, fmt.Sprintf("The hosts in use already have too little room for the loss of %s (--spare). The plan does not make that worse.", report.Counted(limits.Spare, "host")))
 		}
 		shown := plans.New(c, plan, p.notes)
-		if err := p.print(shown.Table(), shown, func(t report.Table) *report.Page { return shown.Page("Freeing hosts", t) }); err != nil || !p.apply {
+		if err := p.print(shown.Table(), shown, func(t report.Table) *report.Page { return shown.Page("Freeing hosts", t) }); err != nil {
 			return err
+		}
+		if !p.apply {
+			p.remind(len(plan.Moves))
+			return nil
 		}
 		defer p.reportMoves()
 		return p.mover.Consolidate(ctx, plan, limits)
 	}).migrates(cmd)
 	return cmd
+}
+
+// whyNoMoves names the flag that stops every move, if one does.
+func whyNoMoves(c *moves.Cloud, limits moves.Limits) []string {
+	if limits.Moves < math.MaxInt {
+		if plan := c.Consolidate(moves.Limits{Moves: math.MaxInt, Spare: limits.Spare}); len(plan.Moves) > 0 {
+			return []string{fmt.Sprintf("--max-moves %d is too few to free a host. With no limit, %s would free %s.",
+				limits.Moves, report.Counted(len(plan.Moves), "move"), report.Counted(len(plan.Emptied), "host"))}
+		}
+	}
+	if limits.Spare > 0 {
+		if plan := c.Consolidate(moves.Limits{Moves: limits.Moves}); len(plan.Moves) > 0 {
+			return []string{fmt.Sprintf("No host is freed, because the hosts in use must keep room for the loss of %s. --spare 0 gives up that room, and would free %s.",
+				report.Counted(limits.Spare, "host"), report.Counted(len(plan.Emptied), "host"))}
+		}
+	}
+	return nil
 }

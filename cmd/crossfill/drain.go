@@ -44,7 +44,13 @@ func newDrain() *cobra.Command {
 		if err := p.print(shown.Table(), shown, func(t report.Table) *report.Page { return shown.Page("Draining hosts", t) }); err != nil {
 			return err
 		}
-		if p.apply && !refused {
+		switch {
+		case refused && p.apply:
+			fmt.Fprintln(p.stderr, "Nothing was changed: no server was moved, and no host was disabled.")
+		case refused:
+		case !p.apply:
+			p.remind(len(hosts))
+		default:
 			stuck, err = p.mover.Drain(ctx, hosts, *partial)
 			if p.reportMoves(); err != nil {
 				return err

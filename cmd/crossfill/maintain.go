@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,17 +71,18 @@ func (f *maintainFlags) run(ctx context.Context, p *planning, named []string, st
 		}
 	}
 	if todo = slices.DeleteFunc(todo, func(host string) bool { return slices.Contains(file.Done, host) }); len(todo) < len(hosts) {
-		p.notes = append(p.notes, fmt.Sprintf("Going on with a round that has done %s. Delete %s to start afresh.", report.Counted(len(hosts)-len(todo), "host"), f.file))
+		p.notes = append(p.notes, fmt.Sprintf("This continues a round that has done %s. Delete %s to start from the beginning.", report.Counted(len(hosts)-len(todo), "host"), f.file))
 	}
 	eligible, out := mover.Eligible(c, todo, p.reasons)
 	round := c.Maintain(eligible, f.waveSize)
 	if round.Skipped = append(round.Skipped, out...); len(out) > 0 {
-		p.notes = append(p.notes, "Left alone, since they are down or disabled: "+strings.Join(out, ", ")+".")
+		p.notes = append(p.notes, "Not part of the round, because they are down or disabled: "+strings.Join(out, ", ")+".")
 	}
 	shown := plans.NewRound(c, round, p.notes)
 	if err := p.print(shown.Table(), shown, func(t report.Table) *report.Page { return shown.Page("A round of maintenance", t) }); err != nil {
 		return err
 	}
+	p.remind(len(round.Waves))
 	if p.apply {
 		if err := file.Add(); err != nil {
 			return err
@@ -88,6 +90,7 @@ func (f *maintainFlags) run(ctx context.Context, p *planning, named []string, st
 		work.Done = func(host string) error { return file.Add(host) }
 		round, err = p.mover.Maintain(ctx, todo, f.waveSize, work)
 		if p.reportMoves(); err != nil {
+			fmt.Fprintf(p.stderr, "The round has not ended. To continue it, run the same command in the same folder: %s has the hosts that are done.\n", f.file)
 			return err
 		}
 		for _, line := range plans.Left(round.Stuck) {
@@ -108,16 +111,33 @@ func (f *maintainFlags) scope(c *moves.Cloud, named []string) (hosts []string, e
 		return nil, err
 	}
 	isAggregate := func(a model.Aggregate) bool { return a.Name == f.aggregate }
+	var zones, aggregates []string
 	for _, h := range c.Hosts {
+		zones = append(zones, c.Zone(h))
+		for _, a := range h.Aggregates.All() {
+			aggregates = append(aggregates, a.Name)
+		}
 		if (len(named) == 0 || slices.Contains(named, h.Name)) && (f.zone == "" || f.zone == c.Zone(h)) &&
 			(f.aggregate == "" || slices.ContainsFunc(h.Aggregates.All(), isAggregate)) {
 			hosts = append(hosts, h.Name)
 		}
 	}
+	if err := errors.Join(checkScope("zone", f.zone, zones), checkScope("aggregate", f.aggregate, aggregates)); err != nil {
+		return nil, err
+	}
 	if len(hosts) == 0 {
-		return nil, fmt.Errorf("no host is left by --zone %q and --aggregate %q", f.zone, f.aggregate)
+		return nil, errors.New("no host matches: a host must fit --zone, --aggregate and the names, all at once")
 	}
 	return hosts, nil
+}
+
+// checkScope fails on a zone or an aggregate that no host is in.
+func checkScope(flag, name string, known []string) error {
+	if name == "" || slices.Contains(known, name) {
+		return nil
+	}
+	slices.Sort(known)
+	return fmt.Errorf("--%s %q has no hosts; those with hosts are: %s", flag, name, cmp.Or(plans.Few(slices.Compact(known)), "none"))
 }
 
 func (f *maintainFlags) work(p *planning, stdin io.Reader) (work mover.Work, err error) {

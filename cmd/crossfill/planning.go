@@ -19,6 +19,7 @@ import (
 	"nova-crossfill/internal/core/moves"
 	"nova-crossfill/internal/core/site"
 	"nova-crossfill/internal/operator/mover"
+	"nova-crossfill/internal/operator/plans"
 	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/service/scheduler"
 	"nova-crossfill/internal/service/siterules"
@@ -197,10 +198,27 @@ func (p *planning) print(table report.Table, document any, page func(report.Tabl
 	if err := p.site.Failure(); err != nil {
 		return err
 	}
-	if err := p.format.Print(p.stdout, table, document); err != nil || p.html == "" {
+	if *p.format == report.AsTable && len(table.Rows) == 0 {
+		// An empty frame would only hide the notes.
+		fmt.Fprintln(p.stdout, report.Printable(strings.TrimSpace(table.Title+"\n"+strings.Join(table.Notes, "\n"))))
+	} else if err := p.format.Print(p.stdout, table, document); err != nil {
 		return err
 	}
+	if p.html == "" {
+		return nil
+	}
 	return page(table).Save(p.html)
+}
+
+// remind keeps a plan with so many steps from passing for work that was done.
+func (p *planning) remind(steps int) {
+	switch {
+	case p.apply || steps == 0:
+	case p.files.hosts != "":
+		fmt.Fprintln(p.stderr, "This plan is from files, so it does not know your cells or the filters in nova.conf.")
+	default:
+		fmt.Fprintln(p.stderr, "This is only a plan, and nothing was changed. Add --apply to carry it out.")
+	}
 }
 
 // reportMoves says what a run has done.
@@ -214,12 +232,23 @@ func checkHosts(c *moves.Cloud, names []string) error {
 		if slices.ContainsFunc(c.Hosts, func(h *model.Host) bool { return h.Name == name }) {
 			continue
 		}
+		if strings.Contains(name, ",") {
+			return fmt.Errorf("there is no host %q; put spaces between the names, not commas", name)
+		}
+		var known []string
 		for _, h := range c.Hosts {
-			if strings.EqualFold(h.Name, name) || strings.EqualFold(h.Node, name) {
+			if strings.EqualFold(h.Node, name) || sameHost(h.Name, name) {
 				return fmt.Errorf("there is no host %q; did you mean %q?", name, h.Name)
 			}
+			known = append(known, h.Name)
 		}
-		return fmt.Errorf("there is no host %q", name)
+		return fmt.Errorf("there is no host %q; the hosts are: %s", name, cmp.Or(plans.Few(known), "none"))
 	}
 	return nil
+}
+
+// sameHost ignores letter case, and a domain that only one of the names has.
+func sameHost(a, b string) bool {
+	a, b = strings.ToLower(a)+".", strings.ToLower(b)+"."
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,6 +56,41 @@ func TestConsolidateKeepsASpareUnlessToldNotTo(t *testing.T) {
 	wantEqual(t, plan("--spare", "0"), shownPlan{3, 2, 2, []shownMove{{"job", "node-3", "node-1"}}})
 	wantEqual(t, plan().HostsAfter, 3)
 	wantEqual(t, plan("--spare", "0", "--max-moves", "0").Moves, []shownMove{})
+}
+
+func TestConsolidateNamesTheFlagThatStopsEveryMove(t *testing.T) {
+	for _, c := range []struct{ vms, flags, want string }{
+		{withHoles, "", "No host is freed, because the hosts in use must keep room for the loss of 1 host. --spare 0 gives up that room, and would free 1 host.\nNo moves."},
+		{withHoles, "--spare 0 --max-moves 0", "--max-moves 0 is too few to free a host. With no limit, 1 move would free 1 host.\nNo moves."},
+		{"name,vcpus,ram_mb,host\na,6,1,node-1\nb,6,1,node-2\n", "--max-moves 5", "No moves."},
+	} {
+		out, err := simulate(scenarioArgs(t, fourHosts, c.vms, strings.Fields("consolidate "+c.flags)...)...)
+		if err != nil || !strings.HasPrefix(out, c.want) {
+			t.Errorf("%q: got %v and\n%s\nwant it to start with %q", c.flags, err, out, c.want)
+		}
+	}
+}
+
+func TestAPlanSaysThatItIsOnlyAPlan(t *testing.T) {
+	said := func(p planning, steps int) string {
+		var stderr strings.Builder
+		p.stderr = &stderr
+		p.remind(steps)
+		return stderr.String()
+	}
+	wantText(t, said(planning{}, 1), "nothing was changed. Add --apply")
+	wantEqual(t, said(planning{}, 0)+said(planning{apply: true}, 1), "")
+
+	for _, command := range []string{"drain node-3", "maintain", "consolidate --spare 0", "power --reserve 0 --spare 0"} {
+		var stderr strings.Builder
+		root := newRoot()
+		root.SetOut(io.Discard)
+		root.SetErr(&stderr)
+		root.SetArgs(scenarioArgs(t, fourHosts, withHoles, strings.Fields(command)...))
+		if err := root.Execute(); err != nil || !strings.Contains(stderr.String(), "This plan is from files") {
+			t.Errorf("%s: got %v and %q", command, err, &stderr)
+		}
+	}
 }
 
 func TestAPlanShowsWhatItCopies(t *testing.T) {
@@ -117,10 +153,14 @@ func TestAnOverfullCloudIsPlannedAndReported(t *testing.T) {
 func TestBadInputToAPlan(t *testing.T) {
 	for _, c := range []struct{ vms, args, want string }{
 		{withHoles, "drain node-9", `there is no host "node-9"`},
+		{withHoles, "drain node1", "the hosts are: node-1, node-2, node-3 and 1 more"},
+		{withHoles, "drain node-1,node-2", "not commas"},
+		{withHoles, "drain node-1.example.org", `did you mean "node-1"?`},
 		{withHoles, "drain NODE-1", `did you mean "node-1"?`},
 		{withHoles, "drain node-1 --apply", "cannot be used with --hosts"},
 		{withHoles, "consolidate --spare -1", "--spare is -1"},
-		{withHoles, "maintain --zone west", `--zone "west"`},
+		{withHoles, "maintain --zone west", `--zone "west" has no hosts; those with hosts are: nova`},
+		{withHoles, "maintain --aggregate gpu", `--aggregate "gpu" has no hosts; those with hosts are: none`},
 		{withHoles + "x,1,1,0,node-9\n", "redundancy", "line 8"},
 		{withHoles + "x,1,1,0,node-4,db,affinity\n", "power", "line 8"},
 		{withHoles + "x,1,1,0,node-4,lone\n", "consolidate", `line 8: the group "lone" has no group_policy`},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,9 @@ func newPower() *cobra.Command {
 		}
 		var on, off mover.Action
 		if p.apply {
+			if *offLine == "" || *onLine == "" {
+				return misuse(cmd, errors.New("--apply needs both --off-command and --on-command"))
+			}
 			if off, err = mover.Command(*offLine, p.stderr); err != nil {
 				return fmt.Errorf("--off-command: %w", err)
 			}
@@ -48,8 +52,12 @@ func newPower() *cobra.Command {
 		areOff := mover.WithReason(p.reasons, mover.PoweredOff, mover.PoweringOff)
 		plan := c.Power(areOff, reserve)
 		shown := plans.NewPower(c, len(areOff), plan, p.notes)
-		if err := p.print(shown.Table(), shown, nil); err != nil || !p.apply {
+		if err := p.print(shown.Table(), shown, nil); err != nil {
 			return err
+		}
+		if !p.apply {
+			p.remind(len(plan.On) + len(plan.Off))
+			return nil
 		}
 		return p.mover.Power(ctx, plan, on, off)
 	})

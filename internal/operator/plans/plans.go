@@ -3,6 +3,7 @@ package plans
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"nova-crossfill/internal/core/model"
@@ -45,6 +46,8 @@ type Plan struct {
 	Warnings []string `json:"warnings"`
 
 	before, after []*model.Host
+	// unused is a note on the hosts that took no part.
+	unused []string
 }
 
 // New describes a plan for the cloud.
@@ -62,16 +65,33 @@ func New(c *moves.Cloud, plan *moves.Plan, notes []string) *Plan {
 			p.Emptied = append(p.Emptied, h.Name)
 		}
 	}
+	if len(plan.Stuck) > 0 {
+		p.unused = outOfService(c, emptied)
+	}
 	for _, m := range p.Moves {
 		p.RAMMB, p.DiskGB = p.RAMMB+m.RAMMB, p.DiskGB+m.DiskGB
 	}
 	return p
 }
 
+// outOfService names the hosts that a stuck server's reason does not count, since enabling one may be the cure.
+func outOfService(c *moves.Cloud, except map[string]bool) []string {
+	var names []string
+	for _, h := range c.Hosts {
+		if !except[h.Name] && (h.Service.Disabled || !c.Up(h)) {
+			names = append(names, h.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{"These hosts can take no servers now, because they are disabled or down: " + Few(names) + "."}
+}
+
 func warnings(c *moves.Cloud, notes []string) []string {
 	all := append([]string{}, notes...)
 	for _, fault := range c.Faults() {
-		all = append(all, "Already, "+fault+".")
+		all = append(all, "Before any change, "+fault+".")
 	}
 	return all
 }
@@ -124,15 +144,18 @@ func (p *Plan) Table() report.Table {
 	for _, m := range p.Moves {
 		t.Add(m.row()...)
 	}
-	t.Notes = append(t.Notes, fmt.Sprintf("Hosts in use: %d now, and %d after the plan. The lower bound is %d.", p.HostsBefore, p.HostsAfter, p.LowerBound))
+	t.Notes = append(t.Notes, fmt.Sprintf("Hosts in use: %d now, and %d after the plan. The servers need at least %d.", p.HostsBefore, p.HostsAfter, p.LowerBound))
 	return t
 }
 
 func (p *Plan) notes() []string {
-	return append(append(listed(p.Warnings), StuckLines(p.Stuck)...), p.cost())
+	return slices.Concat(listed(p.Warnings), StuckLines(p.Stuck), p.unused, []string{p.cost()})
 }
 
 func (p *Plan) cost() string {
+	if len(p.Moves) == 0 {
+		return "No moves."
+	}
 	return fmt.Sprintf("%s, copying %.1f GB of RAM and up to %d GB of disk.", report.Counted(len(p.Moves), "move"), float64(p.RAMMB)/1024, p.DiskGB)
 }
 

@@ -30,6 +30,8 @@ type Redundancy struct {
 	Supposed *Supposed `json:"supposed,omitempty"`
 
 	listed bool
+	// unused is a note on the hosts that took no part.
+	unused []string
 }
 
 // Loss is that of a host or of a zone.
@@ -64,6 +66,13 @@ func NewRedundancy(c *moves.Cloud, named, notes []string) *Redundancy {
 		l := lossOf(loss)
 		l.Zone = loss.Name
 		r.Zones = append(r.Zones, l)
+	}
+	if !r.Safe {
+		lost := map[string]bool{}
+		for _, name := range named {
+			lost[name] = true
+		}
+		r.unused = outOfService(c, lost)
 	}
 	return r
 }
@@ -109,21 +118,26 @@ func (r *Redundancy) Table() report.Table {
 
 func (r *Redundancy) losses() report.Table {
 	t := report.Table{Header: []string{"If this is lost", "Servers", "Verdict", "No room for", "Stuck"}, Notes: listed(r.Warnings)}
-	short := 0
+	short, stuck := 0, 0
 	for _, l := range slices.Concat(r.Hosts, r.Zones) {
 		name, noRoom := l.Host, l.Unplaced[:len(l.Unplaced)-len(l.Stuck)]
 		if l.Host == "" {
 			name = "zone " + l.Zone
 		} else {
-			short += min(1, len(noRoom))
+			short, stuck = short+min(1, len(noRoom)), stuck+min(1, len(l.Stuck))
 		}
-		t.Add(name, l.Servers, l.Verdict, few(noRoom), few(l.Unplaced[len(noRoom):]))
+		t.Add(name, l.Servers, l.Verdict, Few(noRoom), Few(l.Unplaced[len(noRoom):]))
 	}
-	t.Notes = append(t.Notes, fmt.Sprintf("Hosts whose servers would not all find room: %d of %d. Name a host to see its evacuations.", short, len(r.Hosts)))
+	t.Notes = append(t.Notes, fmt.Sprintf("Hosts whose servers would not all find room: %d of %d.", short, len(r.Hosts)))
+	if stuck > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("Hosts with stuck servers, which could go to no other host, even an empty one: %d of %d.", stuck, len(r.Hosts)))
+	}
+	t.Notes = slices.Concat(t.Notes, r.unused, []string{"For the new hosts and the reasons, run: crossfill redundancy HOST"})
 	return t
 }
 
-func few(names []string) string {
+// Few lists the first names, and counts the others.
+func Few(names []string) string {
 	const most = 3
 	text := oneLine(strings.Join(names[:min(len(names), most)], ", "))
 	if len(names) > most {
@@ -147,7 +161,8 @@ func (r *Redundancy) evacuations() report.Table {
 		}
 		t.Notes = append(t.Notes, fmt.Sprintf("The loss of %s: %s.", l.Host, l.Verdict))
 	}
-	if r.Supposed == nil {
+	t.Notes = append(t.Notes, r.unused...)
+	if r.Supposed == nil && slices.ContainsFunc(r.Hosts, func(l Loss) bool { return len(l.Evacuations) > 0 }) {
 		t.Notes = append(t.Notes, "Evacuate in this order, each with: openstack server evacuate --host TO SERVER")
 	}
 	return t

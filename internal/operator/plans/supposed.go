@@ -39,7 +39,7 @@ func NewSupposed(c *whatif.Cloud) *Supposed {
 		s.Refused = append(s.Refused, Refused{r.Flavor, r.Servers, decide.RunsOut(r.Hosts)})
 	}
 	if len(c.Overfull) > 0 {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("The new ratio puts %s over capacity: %s.", report.Counted(len(c.Overfull), "host"), few(c.Overfull)))
+		s.Warnings = append(s.Warnings, fmt.Sprintf("The new ratio puts %s over capacity: %s.", report.Counted(len(c.Overfull), "host"), Few(c.Overfull)))
 	}
 	for _, name := range c.FewerDevices {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("A host like %s gets only the PCI devices that are free on %[1]s now.", name))
@@ -78,7 +78,7 @@ func (s *Supposed) title() string {
 
 func (s *Supposed) notes() []string {
 	notes := slices.Clone(s.Warnings)
-	switch gone := few(s.Without); {
+	switch gone := Few(s.Without); {
 	case len(s.Unplaced) > 0:
 		notes = append(notes, fmt.Sprintf("Servers of %s that find no place on the other hosts: %d of %d. The table leaves them out.", gone, len(s.Unplaced), s.Displaced))
 	case s.Displaced > 0:

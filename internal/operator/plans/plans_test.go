@@ -1,0 +1,58 @@
+package plans
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/study/sheet"
+	"nova-crossfill/internal/study/sim"
+)
+
+// threeHosts has a server on a, which would fit on b and not on tiny.
+func threeHosts(t *testing.T, disabled ...int) *moves.Cloud {
+	t.Helper()
+	files := sheet.Files{Hosts: filepath.Join(t.TempDir(), "hosts.csv"), VMs: filepath.Join(t.TempDir(), "vms.csv")}
+	err := errors.Join(
+		os.WriteFile(files.Hosts, []byte("name,vcpus,ram_mb\na,8,8\nb,8,8\ntiny,1,8\n"), 0o600),
+		os.WriteFile(files.VMs, []byte("name,vcpus,ram_mb,host\nweb,4,1,a\n"), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, _, err := sim.LoadCloud(files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, i := range disabled {
+		c.Hosts[i].Service.Disabled = true
+	}
+	return c
+}
+
+func wantNotes(t *testing.T, table report.Table, wanted map[string]bool) {
+	t.Helper()
+	notes := strings.Join(table.Notes, "\n")
+	for text, want := range wanted {
+		if strings.Contains(notes, text) != want {
+			t.Errorf("want %q shown: %v, in\n%s", text, want, notes)
+		}
+	}
+}
+
+func TestAStuckServerPointsToTheDisabledHosts(t *testing.T) {
+	drain := func(c *moves.Cloud) report.Table { return New(c, c.Drain([]string{"a"}, nil), nil).Table() }
+	wantNotes(t, drain(threeHosts(t, 0, 1)), map[string]bool{"web on a cannot move": true, "disabled or down: b.": true})
+	wantNotes(t, drain(threeHosts(t, 2)), map[string]bool{"1 move,": true, "disabled or down": false})
+}
+
+func TestRedundancyDoesNotPassOverStuckServers(t *testing.T) {
+	lose := func(c *moves.Cloud, named ...string) report.Table { return NewRedundancy(c, named, nil).Table() }
+	wantNotes(t, lose(threeHosts(t, 1)), map[string]bool{"find room: 0 of 3": true, "even an empty one: 1 of 3": true, "disabled or down: b.": true})
+	wantNotes(t, lose(threeHosts(t, 2)), map[string]bool{"stuck": false, "disabled or down": false})
+	wantNotes(t, lose(threeHosts(t, 0, 1), "a"), map[string]bool{"disabled or down: b.": true, "Evacuate in this order": false})
+	wantNotes(t, lose(threeHosts(t), "a"), map[string]bool{"Evacuate in this order": true})
+}

@@ -277,3 +277,47 @@ func TestResolve(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnknownNameListsTheChoices(t *testing.T) {
+	s := newStub(t, openrc)
+	var many []string
+	for i := range maxChoices + 1 {
+		many = append(many, fmt.Sprintf(`{"id": "%d"}`, i))
+	}
+	for request, answer := range map[string]string{
+		"/v2.1/flavors/detail?":              `{"flavors": [{"id": "1", "name": "small", "swap": ""}, {"id": "2", "name": "large", "swap": ""}]}`,
+		"/v2/images?":                        `{"images": [{"id": "i", "name": "Debian 13"}, {"id": "j", "name": "Debian 13"}]}`,
+		"/v2.1/os-keypairs?":                 `{"keypairs": [{"keypair": {"name": "laptop"}}]}`,
+		"/v2.0/networks?":                    `{"networks": [` + strings.Join(many, ",") + `]}`,
+		"/v2.0/security-groups?project_id=p": `{"security_groups": []}`,
+		"/v2.1/os-availability-zone?": `{"availabilityZoneInfo": [{"zoneName": "nova", "zoneState": {"available": true}},
+			{"zoneName": "closed", "zoneState": {"available": false}}]}`,
+	} {
+		path, query, _ := strings.Cut(request, "?")
+		s.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.URL.Query().Has("name"):
+				fmt.Fprint(w, `{"images": [], "networks": [], "security_groups": []}`)
+			case r.URL.RawQuery == query:
+				fmt.Fprint(w, answer)
+			default:
+				w.WriteHeader(http.StatusBadRequest)
+			}
+		})
+	}
+	s.HandleFunc("/v2/images/{id}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") })
+	const image = "7b2c1f0e-5d3a-4c8b-9e6f-0a1b2c3d4e5f"
+	c := connect(t, "")
+	for want, settings := range map[string]server.Settings{
+		`flavor "x": you can use "large", "small"`:    {Flavor: "x", Image: image},
+		`image "x": you can use "Debian 13"`:          {Flavor: "small", Image: "x"},
+		`keypair "x": you can use "laptop"`:           {Flavor: "small", Image: image, KeyName: "x"},
+		`availability zone "x": you can use "nova"`:   {Flavor: "small", Image: image, Zone: "x"},
+		`security group "x": you have none`:           {Flavor: "small", Image: image, SecurityGroups: []string{"x"}},
+		"network \"x\": see `openstack network list`": {Flavor: "small", Image: image, Networks: []string{"x"}},
+	} {
+		if _, err := c.Resolve(t.Context(), settings); err == nil || err.Error() != "there is no "+want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

@@ -1,12 +1,14 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
@@ -43,6 +45,12 @@ type reference struct{ kind, name string }
 
 type named struct{ id, name string }
 
+// lister returns at least the things that have the name or ID, and all of its kind for an empty one.
+type lister func(ctx context.Context, ref string) ([]named, error)
+
+// maxChoices keeps an error short enough to read.
+const maxChoices = 12
+
 // Resolve looks up everything that s names, so that a slip is found before anything is created.
 // Even after an error, the template has its Size if the flavor was found.
 func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, error) {
@@ -53,7 +61,7 @@ func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, erro
 		return Template{}, fmt.Errorf("its user data has %d bytes, and nova takes %d", len(s.UserData), MaxUserData)
 	}
 	var failed error
-	resolve := func(kind string, name *string, list func(context.Context, string) ([]named, error)) {
+	resolve := func(kind string, name *string, list lister) {
 		if *name != "" && failed == nil {
 			*name, failed = c.find(ctx, reference{kind, *name}, list)
 		}
@@ -73,7 +81,7 @@ func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, erro
 }
 
 // find returns the ID of the one thing that ref names. A kind is spelled as the openstack command spells it.
-func (c *Client) find(ctx context.Context, ref reference, list func(context.Context, string) ([]named, error)) (string, error) {
+func (c *Client) find(ctx context.Context, ref reference, list lister) (string, error) {
 	if c.known.ids == nil {
 		c.known = catalog{ids: map[reference]string{}, flavors: map[string]flavors.Flavor{}}
 	}
@@ -96,12 +104,29 @@ func (c *Client) find(ctx context.Context, ref reference, list func(context.Cont
 	}
 	switch len(ids) {
 	case 0:
-		return "", fmt.Errorf("there is no %s %q: see `openstack %s list`", ref.kind, ref.name, ref.kind)
+		return "", fmt.Errorf("there is no %s %q: %s", ref.kind, ref.name, choices(ctx, ref.kind, list))
 	case 1:
 		c.known.ids[ref] = ids[0]
 		return ids[0], nil
 	}
 	return "", fmt.Errorf("more than one %s is named %q: use one of the IDs %s", ref.kind, ref.name, strings.Join(ids, ", "))
+}
+
+// choices says what may be named instead, since a tenant need not have the openstack command.
+func choices(ctx context.Context, kind string, list lister) string {
+	all, err := list(ctx, "")
+	var quoted []string
+	for _, item := range all {
+		quoted = append(quoted, strconv.Quote(cmp.Or(item.name, item.id)))
+	}
+	slices.Sort(quoted)
+	switch quoted = slices.Compact(quoted); {
+	case err != nil || len(quoted) > maxChoices:
+		return fmt.Sprintf("see `openstack %s list`", kind)
+	case len(quoted) == 0:
+		return "you have none"
+	}
+	return "you can use " + strings.Join(quoted, ", ")
 }
 
 func (c *Client) flavors(ctx context.Context, _ string) ([]named, error) {
@@ -129,12 +154,18 @@ func (c *Client) images(ctx context.Context, ref string) ([]named, error) {
 		}
 		return []named{{id: id}}, nil
 	}
-	// Without an operator, Glance takes the start of a name such as ubuntu:24.04 for one.
-	return names(ctx, images.List(c.image, images.ListOpts{Name: "eq:" + name}), images.ExtractImages,
+	if name != "" { // Without an operator, Glance takes the start of a name such as ubuntu:24.04 for one.
+		name = "eq:" + name
+	}
+	return names(ctx, images.List(c.image, images.ListOpts{Name: name}), images.ExtractImages,
 		func(i images.Image) named { return named{i.ID, i.Name} })
 }
 
 func (c *Client) keyPairs(ctx context.Context, name string) ([]named, error) {
+	if name == "" {
+		return names(ctx, keypairs.List(c.compute, nil), keypairs.ExtractKeyPairs,
+			func(k keypairs.KeyPair) named { return named{id: k.Name} })
+	}
 	if _, err := keypairs.Get(ctx, c.compute, url.PathEscape(name), nil).Extract(); err != nil {
 		return nil, unlessGone(err)
 	}
@@ -148,14 +179,15 @@ func (c *Client) zones(ctx context.Context, name string) ([]named, error) {
 		return nil, err
 	}
 	zones, err := availabilityzones.ExtractAvailabilityZones(page)
-	i := slices.IndexFunc(zones, func(z availabilityzones.AvailabilityZone) bool { return z.ZoneName == name })
-	switch {
-	case i < 0:
-		return nil, err
-	case !zones[i].ZoneState.Available:
-		return nil, errors.New("all its hosts are disabled")
+	var open []named
+	for _, zone := range zones {
+		if zone.ZoneState.Available {
+			open = append(open, named{id: zone.ZoneName})
+		} else if zone.ZoneName == name {
+			return nil, errors.New("all its hosts are disabled")
+		}
 	}
-	return []named{{id: name}}, nil
+	return open, err
 }
 
 func (c *Client) networks(ctx context.Context, ref string) ([]named, error) {
@@ -166,7 +198,7 @@ func (c *Client) networks(ctx context.Context, ref string) ([]named, error) {
 
 func (c *Client) securityGroups(ctx context.Context, ref string) ([]named, error) {
 	query := groups.ListOpts{}
-	if query.ID, query.Name = idOrName(ref); query.Name != "" {
+	if query.ID, query.Name = idOrName(ref); query.ID == "" {
 		query.ProjectID = c.project // Every project has a "default", and an admin sees them all.
 	}
 	return names(ctx, groups.List(c.network, query), groups.ExtractGroups,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,7 +32,7 @@ or a failure, and it boots only the servers that are missing.`,
 		Example: "  crossfill batch create examples/batch.yaml --os-cloud mine",
 		Args:    oneArg,
 	}
-	format, asTenant := formatFlag(cmd), cloudFlag(cmd)
+	format, asTenant := formatFlag(cmd), cloudFlag(cmd, "the servers that were created stay; run the same command again to go on, or `crossfill batch delete` to remove them")
 	timeout := cmd.Flags().Duration("timeout", 10*time.Minute, "stop waiting when no server has finished booting for this long")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		b, err := batch.Load(args[0])
@@ -77,31 +78,53 @@ func newBatchDelete() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "delete FILE",
 		Short:   "Delete a batch's servers, their boot volumes and their groups",
-		Example: "  crossfill batch delete examples/batch.yaml --os-cloud mine",
-		Args:    oneArg,
+		Example: "  crossfill batch delete examples/batch.yaml --os-cloud mine\n  crossfill batch delete --name shop --os-cloud mine",
 	}
-	format, asTenant := formatFlag(cmd), cloudFlag(cmd)
+	format, asTenant := formatFlag(cmd), cloudFlag(cmd, "run the same command again to delete the rest")
+	name := cmd.Flags().String("name", "", "the `name` of the batch, in place of FILE")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		b, err := batch.Load(args[0])
+		b, err := batchToDelete(cmd, args, *name)
 		if err != nil {
 			return err
 		}
-		return asTenant(func(ctx context.Context, c cloud.API) error {
-			gone, done := batch.Progress(cmd.ErrOrStderr(), "deleting", b.Size())
-			deleted, err := b.Delete(ctx, c, gone)
-			done()
-			if err != nil {
-				return err
-			}
-			t := report.Table{Header: []string{"name", "id", "status"}, Notes: []string{fmt.Sprintf("Servers deleted: %d.", len(deleted))}}
-			for _, m := range deleted {
-				t.Add(m.Name, m.ID, m.Status)
-			}
-			return format.Print(cmd.OutOrStdout(), t, struct {
-				Batch   string         `json:"batch"`
-				Servers []batch.Member `json:"servers"`
-			}{b.Name, deleted})
-		})
+		return asTenant(func(ctx context.Context, c cloud.API) error { return deleteBatch(ctx, cmd, c, b, *format) })
 	}
 	return cmd
+}
+
+func batchToDelete(cmd *cobra.Command, args []string, name string) (*batch.Batch, error) {
+	switch {
+	case name != "" && len(args) == 0:
+		return batch.Named(name)
+	case name != "" || len(args) != 1:
+		return nil, misuse(cmd, errors.New("delete takes either one FILE or --name"))
+	}
+	b, err := batch.Load(args[0])
+	if err != nil {
+		return nil, fmt.Errorf("%w\nTo delete a batch without its file, use `%s --name NAME`", err, cmd.CommandPath())
+	}
+	return b, nil
+}
+
+func deleteBatch(ctx context.Context, cmd *cobra.Command, c cloud.API, b *batch.Batch, format report.Format) error {
+	gone, done := batch.Progress(cmd.ErrOrStderr(), "deleting", b.Size())
+	deleted, err := b.Delete(ctx, c, gone)
+	done()
+	if err != nil {
+		return err
+	}
+	t := report.Table{Header: []string{"name", "id", "status"}, Notes: []string{fmt.Sprintf("Servers deleted: %d.", len(deleted))}}
+	for _, m := range deleted {
+		t.Add(m.Name, m.ID, m.Status)
+	}
+	if len(deleted) == 0 { // A wrong name or project must not pass for a batch that has gone.
+		t.Notes = append(t.Notes, fmt.Sprintf("Project %s has no server of a batch named %q.", c.Project(), b.Name))
+		if others, _ := batch.InProject(ctx, c); len(others) > 0 {
+			t.Notes = append(t.Notes, "Its batches are: "+strings.Join(others, ", "))
+		}
+	}
+	return format.Print(cmd.OutOrStdout(), t, struct {
+		Batch   string         `json:"batch"`
+		Servers []batch.Member `json:"servers"`
+	}{b.Name, deleted})
 }

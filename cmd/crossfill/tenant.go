@@ -14,7 +14,8 @@ import (
 
 // cloudFlag gives a command its --os-cloud flag. The result signs in and does
 // work, which the first Ctrl-C asks to stop and the second ends at once.
-func cloudFlag(cmd *cobra.Command) func(work func(context.Context, cloud.API) error) error {
+// afterInterrupt says what is then left in the cloud, and what to do.
+func cloudFlag(cmd *cobra.Command, afterInterrupt string) func(work func(context.Context, cloud.API) error) error {
 	name := osCloudFlag(cmd)
 	return func(work func(context.Context, cloud.API) error) error {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
@@ -25,7 +26,7 @@ func cloudFlag(cmd *cobra.Command) func(work func(context.Context, cloud.API) er
 			err = work(ctx, c)
 		}
 		if err != nil && ctx.Err() != nil {
-			return errors.New("interrupted; run the same command again to go on")
+			return errors.New("interrupted; " + afterInterrupt)
 		}
 		return err
 	}

@@ -30,8 +30,8 @@ func newWorkflowPlan() *cobra.Command {
 		Long: `Give each task a primary and a backup, so that the workflow completes whichever
 one host fails, and replay every such failure to check it.
 
-FILE is crossfill's YAML form or WfCommons WfFormat 1.5. The hosts file is CSV with
-name, vcpus and ram_mb, and optionally count, speed, failures_per_hour and
+FILE is crossfill's YAML form or WfCommons WfFormat 1.0 to 1.5. The hosts file is
+CSV with name, vcpus and ram_mb, and optionally count, speed, failures_per_hour and
 bandwidth_mbps.`,
 		Example: "  crossfill workflow plan examples/survey.yaml --hosts examples/survey-hosts.csv --html plan.html",
 		Args:    oneArg,

@@ -29,7 +29,7 @@ go on, or add --cancel to delete them.`,
 		Example: "  crossfill workflow run examples/workflow-primes.yaml --os-cloud mine",
 		Args:    oneArg,
 	}
-	format, asTenant := formatFlag(cmd), cloudFlag(cmd)
+	format, asTenant := formatFlag(cmd), cloudFlag(cmd, "the servers do not stop by themselves; run the same command again to go on, or with --cancel to delete them")
 	options := run.Options{Say: func(event string) { fmt.Fprintln(cmd.ErrOrStderr(), time.Now().Format(time.TimeOnly), event) }}
 	flags := cmd.Flags()
 	flags.StringVar(&options.File, "run-file", "", "keep the run's state in this `file` (default FILE.run)")

@@ -2,11 +2,34 @@ package batch
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"nova-crossfill/internal/tenant/cloud"
 )
+
+// Named stands in for a file that is lost or has a mistake. It is only good for Delete.
+func Named(name string) (*Batch, error) {
+	if !validName.MatchString(name) {
+		return nil, fmt.Errorf("%.60q is not the name of a batch, which has up to 40 letters, digits, dots, dashes and underscores", name)
+	}
+	return &Batch{Name: name}, nil
+}
+
+// InProject returns the names of the batches that have a group in the cloud.
+func InProject(ctx context.Context, c cloud.API) ([]string, error) {
+	all, err := c.AllGroups(ctx)
+	var names []string
+	for _, g := range all {
+		if name, ok := strings.CutPrefix(g.Name, labelPrefix); ok && validName.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
 
 // Delete removes every server that carries the batch's tag, and then its groups.
 // It returns the servers, and tells gone how many more have left.

@@ -29,6 +29,8 @@ const (
 	maxApartName = 190
 	maxList      = 64
 
+	labelPrefix = "crossfill-batch-"
+
 	packPolicy = "pack"
 	gridPolicy = "grid"
 )
@@ -89,7 +91,7 @@ func (b *Batch) Size() (servers int) {
 }
 
 // label is the name of the batch's group and the tag of its servers: the cloud holds all that a second run needs.
-func (b *Batch) label() string { return "crossfill-batch-" + b.Name }
+func (b *Batch) label() string { return labelPrefix + b.Name }
 
 // Load reads and checks a batch file.
 func Load(path string) (*Batch, error) {
@@ -127,6 +129,8 @@ func parse(data []byte) (*Batch, error) {
 		return nil, fmt.Errorf("the file is of version %d, and this crossfill reads version %d", *file.Version, version)
 	case err != nil:
 		return nil, err
+	case b.Name == "":
+		return nil, errors.New(`line 1: the batch needs a name: add a line such as "name: shop"`)
 	case !validName.MatchString(b.Name):
 		return nil, fmt.Errorf(`line %d: the batch needs a name of up to 40 letters, digits, dots, dashes and underscores, with no space, such as "name: shop"; it has %.60q`,
 			yamlfile.KeyLine(root, "name"), b.Name)

@@ -74,7 +74,7 @@ func TestParseTakesFilesAsTyped(t *testing.T) {
 func TestParseErrors(t *testing.T) {
 	const servers = head + "servers:\n"
 	for text, want := range map[string]string{
-		"":                                                     "line 1: the batch needs a name",
+		"":                                                     `line 1: the batch needs a name: add a line`,
 		"\nname: a/b":                                          "line 2: the batch needs a name",
 		"version: 2\nnew_key: 1":                               "of version 2",
 		head:                                                   "lists no servers",

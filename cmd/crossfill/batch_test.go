@@ -1,0 +1,59 @@
+package main
+
+import (
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/tenant/cloud"
+	"nova-crossfill/internal/tenant/cloudtest"
+)
+
+func TestABatchIsDeletedByItsName(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := cloudtest.New()
+		for _, group := range []string{"crossfill-batch-shop", "crossfill-batch-shop/cache", "crossfill-batch-blog", "mine"} {
+			c.GroupPolicy[group] = cloud.Together
+		}
+		for _, tag := range []string{"crossfill-batch-shop", "crossfill-batch-blog"} {
+			if _, err := c.Create(t.Context(), cloud.Boot{Name: "web", Count: 1, Tag: tag}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, step := range []struct {
+			name, ending    string
+			servers, groups int
+		}{
+			{"shopp", "Project project-id has no server of a batch named \"shopp\".\nIts batches are: blog, shop\n", 2, 4},
+			{"shop", "Servers deleted: 1.\n", 1, 2},
+		} {
+			var out strings.Builder
+			cmd := &cobra.Command{}
+			cmd.SetOut(&out)
+			b, err := batchToDelete(cmd, nil, step.name)
+			if err == nil {
+				err = deleteBatch(t.Context(), cmd, c, b, report.AsTable)
+			}
+			if err != nil || !strings.HasSuffix(out.String(), step.ending) || len(c.Live()) != step.servers || len(c.GroupPolicy) != step.groups {
+				t.Errorf("%s: %v; %d servers and the groups %v are left:\n%s", step.name, err, len(c.Live()), c.GroupPolicy, &out)
+			}
+		}
+	})
+}
+
+func TestDeleteSaysHowToNameTheBatch(t *testing.T) {
+	for line, want := range map[string]string{
+		"":                    "either one FILE or --name",
+		"a.yaml --name shop":  "either one FILE or --name",
+		"shop":                "use `crossfill batch delete --name NAME`",
+		"--name shop/cache":   "is not the name of a batch",
+		"--name shop,another": "is not the name of a batch",
+	} {
+		if _, err := simulate(strings.Fields("batch delete " + line)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", line, err, want)
+		}
+	}
+}

@@ -321,3 +321,33 @@ func TestAnUnknownNameListsTheChoices(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddressThatIsNotKeystoneSaysWhatToCheck(t *testing.T) {
+	for name, test := range map[string]struct {
+		status  int
+		body    string
+		address bool
+	}{
+		"a wrong path": {http.StatusNotFound, "", true},
+		"Horizon":      {http.StatusOK, "<html>", true},
+		"nova":         {http.StatusOK, `{"versions": []}`, true},
+		"an outage":    {http.StatusServiceUnavailable, "", false},
+	} {
+		other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(test.status)
+			fmt.Fprint(w, test.body)
+		}))
+		newStub(t, openrc+" AUTH_URL="+other.URL)
+		if _, err := Connect(t.Context(), ""); err == nil || strings.Contains(err.Error(), "check auth_url") != test.address {
+			t.Errorf("%s gives %v", name, err)
+		}
+		other.Close()
+	}
+
+	untrusted := httptest.NewTLSServer(http.NotFoundHandler())
+	defer untrusted.Close()
+	newStub(t, openrc+" AUTH_URL="+untrusted.URL)
+	if _, err := Connect(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "check cacert") {
+		t.Errorf("an unknown certificate gives %v", err)
+	}
+}

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -21,25 +22,40 @@ func credentials(name string) (a *account.Account, auth gophercloud.AuthOptions,
 	return a, a.Auth, tlsConfig, nil
 }
 
-// whatToCheck is the end of the error for credentials that Keystone refused, and empty for any other.
+// whatToCheck is the end of the error for a sign-in that failed, and empty if the fault is the cloud's.
 func whatToCheck(err error, a *account.Account) string {
-	auth := a.Auth
-	refused := gophercloud.ResponseCodeIs(err, http.StatusUnauthorized)
-	what := "the password, the user, the project and their domains"
-	if auth.Password == "" || auth.ApplicationCredentialSecret != "" {
-		refused = refused || gophercloud.ResponseCodeIs(err, http.StatusNotFound) // Keystone's answer to one that it does not know
-		what = "the token, which may have expired, and the project"
-		if auth.ApplicationCredentialSecret != "" {
-			what = "the application credential, which may have expired, and its secret"
-		}
-	}
+	what := suspect(err, a.Auth)
 	switch {
-	case !refused:
+	case what == "":
 		return ""
 	case a.File == "":
 		return fmt.Sprintf("; check %s in the OS_* variables", what)
-	case auth.Password != "" && auth.Password == os.Getenv("OS_PASSWORD"):
+	case what == suspectPassword && a.Auth.Password == os.Getenv("OS_PASSWORD"):
 		return fmt.Sprintf("; check %s in OS_PASSWORD and cloud %q of %s", what, a.Cloud, a.File)
 	}
 	return fmt.Sprintf("; check %s in cloud %q of %s, and in any secure.yaml", what, a.Cloud, a.File)
+}
+
+const suspectPassword = "the password, the user, the project and their domains"
+
+// suspect names the settings that can cause the error.
+func suspect(err error, auth gophercloud.AuthOptions) string {
+	answer, answered := errors.AsType[*Error](Explain(err))
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case untrusted:
+		return "cacert and auth_url"
+	case !answered:
+		return "auth_url"
+	case answer.Status != http.StatusUnauthorized && answer.Status != http.StatusNotFound:
+		return ""
+	// Keystone also answers 404 to an application credential or a token that it does not know.
+	case auth.ApplicationCredentialSecret != "":
+		return "the application credential, which may have expired, and its secret"
+	case auth.Password == "":
+		return "the token, which may have expired, and the project"
+	case answer.Status == http.StatusNotFound:
+		return "auth_url"
+	}
+	return suspectPassword
 }

@@ -129,8 +129,11 @@ func (r *runner) resume() {
 			delete(r.Tasks, task.Name)
 		}
 	}
-	if len(r.Tasks) > 0 {
-		r.say("going on from %s; delete that file once the run is over to start afresh", r.File)
+	switch {
+	case r.finished == len(r.workflow.Tasks):
+		r.say("nothing to run: every task was done earlier, and a changed task does not run again; to run them all again, delete %s", r.File)
+	case len(r.Tasks) > 0:
+		r.say("going on from %s; finished tasks do not run again", r.File)
 	}
 }
 

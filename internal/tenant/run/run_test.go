@@ -134,6 +134,9 @@ func TestTasksFollowTheirParents(t *testing.T) {
 		if r.finish(finished); len(r.All) != 4 {
 			r.Errorf("two runs booted %d servers", len(r.All))
 		}
+		if last := r.said[len(r.said)-1]; !strings.Contains(last, "nothing to run") || !strings.HasSuffix(last, "delete "+r.options.File) {
+			r.Errorf("the second run said %q", last)
+		}
 	})
 }
 
@@ -147,7 +150,7 @@ func TestBackupStandsInForALostPrimary(t *testing.T) {
 		"deleted":         {cloudtest.Fate{Vanishes: 7 * time.Second}, "vanished"},
 		"stuck in BUILD":  {cloudtest.Fate{Hangs: true}, "not started after 3m0s, with the server in BUILD"},
 		"no cloud-init":   {cloudtest.Fate{}, "not started after 3m0s, with the server in ACTIVE"},
-		"slow":            {guest(0, time.Hour, 0), "overdue after 1m3s"},
+		"slow":            {guest(0, time.Hour, 0), "overdue after 1m3s, with a runtime of 20s; if the command needs longer, raise its runtime"},
 		"compute dies":    {dies(15 * time.Second), "overdue"},
 		"dies as it ends": {dies(18 * time.Second), "overdue"},
 		"powers off":      {cloudtest.Fate{Guest: poweringOff}, "stopped with no result"},

@@ -27,7 +27,7 @@ func userData(task workflow.Task) (string, error) {
 	var document yaml.Node
 	switch header, _, _ := strings.Cut(own, "\n"); {
 	case strings.TrimSpace(task.Command) == "":
-		return "", errors.New("it has no command")
+		return "", errors.New(`it has no command; add a line such as "command: make all"`)
 	case strings.ContainsRune(task.Name+task.Command+own, 0) || !utf8.ValidString(task.Name+task.Command+own):
 		return "", errors.New("its name, command or user data holds a byte that is not text")
 	case len(own) > cloud.MaxUserData: // Before it is parsed, which is slow for a long mapping.

@@ -106,7 +106,7 @@ func (r *runner) judge(task workflow.Task, c *Copy) {
 		}
 	case !r.late(task, c):
 	case !c.Started.IsZero():
-		r.end(task, c, Lost, fmt.Sprintf("overdue after %s, with a runtime of %gs", time.Since(c.Started).Round(time.Second), task.Runtime))
+		r.end(task, c, Lost, fmt.Sprintf("overdue after %s, with a runtime of %gs; if the command needs longer, raise its runtime", time.Since(c.Started).Round(time.Second), task.Runtime))
 	default:
 		r.end(task, c, Lost, fmt.Sprintf("its command had not started after %s, with the server in %s", r.BootTimeout, s.Status))
 	}

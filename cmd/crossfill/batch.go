@@ -46,7 +46,7 @@ or a failure, and it boots only the servers that are missing.`,
 			if err != nil {
 				return err
 			}
-			if err := format.Print(cmd.OutOrStdout(), outcomeTable(outcome), outcome); err != nil {
+			if err := format.Print(cmd.OutOrStdout(), withFootnotes(outcomeTable(outcome, b.IsGrid()), *format), outcome); err != nil {
 				return err
 			}
 			if n := outcome.Unfinished(); n > 0 {
@@ -58,13 +58,19 @@ or a failure, and it boots only the servers that are missing.`,
 	return cmd
 }
 
-func outcomeTable(o batch.Outcome) report.Table {
+func outcomeTable(o batch.Outcome, grid bool) report.Table {
 	t := report.Table{Header: []string{"name", "id", "status", "host_id", "fault"}}
 	for _, m := range o.Servers {
 		t.Add(m.Name, m.ID, m.Status, fmt.Sprintf("%.8s", m.HostID), m.Fault)
 	}
 	t.Notes = []string{fmt.Sprintf("Servers up: %d of %d. Created now: %d. Hosts used: %d. Server group: %s.",
 		len(o.Servers)-o.Unfinished(), len(o.Servers), o.Created, o.Hosts, o.Group)}
+	if kept := len(o.Servers) - o.Created; kept > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("Kept from an earlier run: %d. A change in the file applies to a server only after you delete that server.", kept))
+	}
+	if zones := countZones(o.Servers); grid && zones != "" {
+		t.Notes = append(t.Notes, "Availability zones: "+zones)
+	}
 	if len(o.Apart) > 0 {
 		t.Notes = append(t.Notes, "Kept apart, each in an anti-affinity group: "+strings.Join(slices.Sorted(maps.Keys(o.Apart)), ", "))
 	}
@@ -72,6 +78,20 @@ func outcomeTable(o batch.Outcome) report.Table {
 		t.Notes = append(t.Notes, "In the batch but not in its file, and left alone: "+strings.Join(o.Others, ", "))
 	}
 	return t
+}
+
+func countZones(servers []batch.Member) string {
+	count := map[string]int{}
+	for _, m := range servers {
+		if m.Zone != "" {
+			count[m.Zone]++
+		}
+	}
+	var items []string
+	for _, zone := range slices.Sorted(maps.Keys(count)) {
+		items = append(items, fmt.Sprintf("%d in %s", count[zone], zone))
+	}
+	return strings.Join(items, ", ")
 }
 
 func newBatchDelete() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/tenant/batch"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/cloudtest"
 )
@@ -55,5 +56,36 @@ func TestDeleteSaysHowToNameTheBatch(t *testing.T) {
 		if _, err := simulate(strings.Fields("batch delete " + line)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", line, err, want)
 		}
+	}
+}
+
+func TestTheTableOfABatch(t *testing.T) {
+	const full, broken = "No valid host was found. There are not enough hosts available.", "Build of instance 5 aborted"
+	outcome := batch.Outcome{Created: 5, Servers: []batch.Member{
+		{Name: "a", Zone: "west"}, {Name: "b", Zone: "east"}, {Name: "c", Zone: "west"},
+		{Name: "d", Fault: full}, {Name: "e", Fault: broken}, {Name: "f", Fault: full}, {Name: "g", Fault: "Timed out"},
+	}}
+	show := func(format report.Format, grid bool) string {
+		var out strings.Builder
+		if err := format.Print(&out, withFootnotes(outcomeTable(outcome, grid), format), outcome); err != nil {
+			t.Fatal(err)
+		}
+		return out.String()
+	}
+	table := show(report.AsTable, true)
+	for text, times := range map[string]int{
+		"│ [1] ": 2, "│ [2] ": 1, "│ Timed out ": 1, full: 1, "\n[1] " + full + "\n[2] " + broken + "\n": 1,
+		"Kept from an earlier run: 2.": 1, "Availability zones: 1 in east, 2 in west\n": 1,
+	} {
+		if strings.Count(table, text) != times {
+			t.Errorf("want %q %d times in:\n%s", text, times, table)
+		}
+	}
+	if csv := show(report.AsCSV, true); strings.Count(csv, full) != 2 {
+		t.Errorf("CSV has lost a fault:\n%s", csv)
+	}
+	outcome.Created = len(outcome.Servers)
+	if table := show(report.AsTable, false); strings.Contains(table, "earlier run") || strings.Contains(table, "zones") {
+		t.Errorf("a new packed batch gives:\n%s", table)
 	}
 }

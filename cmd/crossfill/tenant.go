@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/tenant/cloud"
 )
 
@@ -30,6 +32,31 @@ func cloudFlag(cmd *cobra.Command, afterInterrupt string) func(work func(context
 		}
 		return err
 	}
+}
+
+// maxCell is the most text that a table's last column takes without making a terminal wrap every row.
+const maxCell = 20
+
+// withFootnotes moves each long text of the last column below the table, once. CSV keeps its cells.
+func withFootnotes(t report.Table, format report.Format) report.Table {
+	if format != report.AsTable {
+		return t
+	}
+	var footnotes []string
+	marks := map[string]string{}
+	for _, row := range t.Rows {
+		cell := &row[len(row)-1]
+		if len(cell.Text) <= maxCell {
+			continue
+		}
+		if marks[cell.Text] == "" {
+			marks[cell.Text] = fmt.Sprintf("[%d]", len(marks)+1)
+			footnotes = append(footnotes, marks[cell.Text]+" "+cell.Text)
+		}
+		cell.Text = marks[cell.Text]
+	}
+	t.Notes = append(footnotes, t.Notes...)
+	return t
 }
 
 func osCloudFlag(cmd *cobra.Command) *string {

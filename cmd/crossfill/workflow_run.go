@@ -65,7 +65,7 @@ go on, or add --cancel to delete them.`,
 				return err
 			}
 			table, count := runTable(outcome)
-			err = errors.Join(err, format.Print(cmd.OutOrStdout(), table, outcome))
+			err = errors.Join(err, format.Print(cmd.OutOrStdout(), withFootnotes(table, *format), outcome))
 			if count[run.Failed] > 0 {
 				err = errors.Join(err, fmt.Errorf("%d of %d tasks failed, and %d were skipped; fix the cause and run the same command again to retry them",
 					count[run.Failed], len(outcome.Tasks), count[run.Skipped]))

@@ -50,7 +50,9 @@ type Member struct {
 	ID     string `json:"id"`
 	Status string `json:"status"`
 	HostID string `json:"host_id"`
-	Fault  string `json:"fault,omitempty"`
+	// Zone is empty until the server has a host.
+	Zone  string `json:"availability_zone,omitempty"`
+	Fault string `json:"fault,omitempty"`
 }
 
 // Unfinished counts the servers that failed, are missing or are still booting.
@@ -238,10 +240,11 @@ func (b *Batch) outcome(ctx context.Context, c cloud.API, kept map[string]cloud.
 	o := Outcome{Batch: b.Name, Advice: advice(members)}
 	hosts := map[string]bool{}
 	for _, s := range members {
-		o.Servers = append(o.Servers, Member{Name: s.Name, ID: s.ID, Status: s.Status, HostID: s.HostID, Fault: s.Fault})
-		if s.HostID != "" {
-			hosts[s.HostID] = true
+		m := Member{Name: s.Name, ID: s.ID, Status: s.Status, HostID: s.HostID, Fault: s.Fault}
+		if s.HostID != "" { // Before that, nova shows the zone that was asked for.
+			hosts[s.HostID], m.Zone = true, s.Zone
 		}
+		o.Servers = append(o.Servers, m)
 	}
 	o.Hosts = len(hosts)
 	for _, s := range all {
@@ -267,7 +270,7 @@ func advice(members []*cloud.Server) (lines []string) {
 		case s.Status == cloud.Building:
 			kind = "still booting: run the command again to go on waiting"
 		case s.Status == Missing:
-			kind = "missing: run the command again to boot anew"
+			kind = "missing: run the command again to boot them"
 		default:
 			continue
 		}

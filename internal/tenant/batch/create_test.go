@@ -220,3 +220,15 @@ func TestAdviceWhereAnotherRunAloneCannotHelp(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyAServerWithAHostHasAZone(t *testing.T) {
+	onCloud(t, func(t *testing.T, _ *Batch, c *cloudtest.Cloud) {
+		b := mustParse(t, head+"servers: [{name: web, count: 2, availability_zone: east}]")
+		c.Fate = func(name string) cloudtest.Fate {
+			return map[string]cloudtest.Fate{"web-2": {Fault: "No valid host"}}[name]
+		}
+		if o, err := b.Create(t.Context(), c, options); err != nil || o.Servers[0].Zone != "east" || o.Servers[1].Zone != "" {
+			t.Errorf("got %+v, %v", o, err)
+		}
+	})
+}

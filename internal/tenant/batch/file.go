@@ -90,6 +90,9 @@ func (b *Batch) Size() (servers int) {
 	return servers
 }
 
+// IsGrid reports that the servers are jobs, which the scheduler may send to another site.
+func (b *Batch) IsGrid() bool { return b.Policy == gridPolicy }
+
 // label is the name of the batch's group and the tag of its servers: the cloud holds all that a second run needs.
 func (b *Batch) label() string { return labelPrefix + b.Name }
 

@@ -29,6 +29,7 @@ type Server struct {
 	ID, Name, Status string
 	// HostID stands for the host within this project, and is empty until a compute has taken the server.
 	HostID string
+	Zone   string
 	// Fault is often missing from a listing: see FillFaults.
 	Fault    string
 	Created  time.Time
@@ -107,7 +108,7 @@ func (c *Client) Servers(ctx context.Context, tag string) ([]Server, error) {
 		}
 		seen[s.ID] = true
 		found = append(found, Server{
-			ID: s.ID, Name: s.Name, Status: s.Status, HostID: s.HostID, Fault: s.Fault.Message,
+			ID: s.ID, Name: s.Name, Status: s.Status, HostID: s.HostID, Zone: s.AvailabilityZone, Fault: s.Fault.Message,
 			Created: s.Created, Launched: !s.LaunchedAt.IsZero(),
 		})
 	}

@@ -207,7 +207,7 @@ func (s *Server) state() (seen cloud.Server, log string) {
 	if s.dead(0) {
 		age = s.Dies
 	}
-	seen = cloud.Server{ID: s.ID, Name: s.Name, Status: cloud.Building, Created: s.Created}
+	seen = cloud.Server{ID: s.ID, Name: s.Name, Status: cloud.Building, Zone: s.Zone, Created: s.Created}
 	switch {
 	case age < BootTime+s.Slow || s.Hangs:
 	case s.Fault != "":

@@ -10,7 +10,8 @@ defaults:
   runtime: 5s
   user_data: |
     #!/bin/sh -e
-    apt-get update -q && apt-get install -qy nfs-common
+    apt-get update -q
+    apt-get install -qy nfs-common
     mkdir -p /mnt/shared && mount -t nfs files.example.org:/shared /mnt/shared
 tasks:
   # A task may run twice, so each writes under a temporary name and then renames.

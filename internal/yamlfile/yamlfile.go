@@ -54,7 +54,20 @@ func explain(data []byte, err error) error {
 			return fmt.Errorf("%s; line %d has a no-break space, and YAML needs plain ones", message, number)
 		}
 	}
+	for ending, cure := range cures {
+		if strings.HasSuffix(message, ending) {
+			return fmt.Errorf("%s; %s", message, cure)
+		}
+	}
 	return errors.New(message)
+}
+
+// cures are for the library's errors that common slips cause. It gives the line where the list or mapping starts.
+var cures = map[string]string{
+	"mapping values are not allowed in this context": `check the indentation, and put quotes round a value that has ": " in it`,
+	"could not find expected ':'":                    "a key needs a colon and then a space",
+	"did not find expected '-' indicator":            "check the indentation of the lines below it",
+	"did not find expected key":                      "check the indentation and the quotes, there and in the lines below it",
 }
 
 // Resolve returns the node that an alias stands for, or the node itself.

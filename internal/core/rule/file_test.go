@@ -27,7 +27,7 @@ var wrongFiles = map[string]string{
 	head + "    filter: ! true\n":                                                      "line 4, column 13: filter r: YAML does not read this as text",
 	head + "    filter: !(host.name == 'a')\n":                                         "line 4, column 13: filter r: YAML does not read this as text",
 	head + "    filter: [1]\n":                                                         "YAML does not read this as text",
-	head + "    weigher: true ? 1 : 2\n":                                               "line 4: mapping values are not allowed in this context (an expression is safest",
+	head + "    weigher: true ? 1 : 2\n":                                               "line 4: mapping values are not allowed in this context; check the indentation, and put quotes round a value that has \": \" in it (an expression is safest",
 	head + "    filter: " + strings.Repeat("(", 99) + "true" + strings.Repeat(")", 99): "recursion limit",
 	head + "    filter: " + strings.Repeat("1+", maxLength) + "1 > 0":                  "size exceeds limit",
 	head: "line 3: rule r needs either filter or weigher",

@@ -54,6 +54,18 @@ func TestRegionsAndKeysBesideAuth(t *testing.T) {
 	}
 }
 
+func TestVariablesCompleteTheOnlyCloud(t *testing.T) {
+	text := strings.Replace(horizon, "      password: "+password+"\n", "", 1)
+	a, err := loadText(text, "OS_PASSWORD=typed", "OS_INTERFACE=internal", "OS_CACERT=ca.pem", "OS_CERT=me.pem", "OS_KEY=me.key")
+	if err != nil {
+		t.Fatal(err)
+	}
+	trust := Trust{CACert: "ca.pem", Cert: "me.pem", Key: "me.key"}
+	if a.Cloud != "mine" || a.Auth.Password != "typed" || a.Compute.Availability != "internal" || a.Trust != trust {
+		t.Errorf("got %+v", a)
+	}
+}
+
 func TestRefusalsNameThePlaceAndNoSecret(t *testing.T) {
 	edit := func(old, with string) string { return strings.Replace(horizon, old, with, 1) }
 	for _, c := range []struct{ text, variable, want string }{

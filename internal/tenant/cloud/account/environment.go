@@ -36,12 +36,16 @@ func (e environment) get(key string) string {
 	return ""
 }
 
-// describesCloud reports that the variables do more than choose among the clouds of a file.
+// overriding variables also apply to a cloud of a file, as they do for the openstack command.
+var overriding = []string{"interface", "cacert", "cert", "key"}
+
+// describesCloud reports that the variables do more than choose among the clouds of a file, or complete one.
 func (e environment) describesCloud() bool {
 	for key := range e {
 		chooses := slices.Contains([]string{"cloud", "cloud_name", "region_name", "client_config_file", "client_secure_file"}, key)
+		completes := key == "password" || slices.Contains(overriding, key)
 		ofTests := strings.HasPrefix(key, "test") || strings.HasPrefix(key, "std") || strings.HasPrefix(key, "log")
-		if !chooses && !ofTests {
+		if !chooses && !completes && !ofTests {
 			return true
 		}
 	}
@@ -54,11 +58,8 @@ func (e environment) cloud() cloud {
 	return cloud{beside: beside}
 }
 
-// overrides are the variables that also apply to a cloud of a file, as they do for the openstack command.
 func (e environment) overrides() cloud {
 	beside := section(maps.Clone(e))
-	maps.DeleteFunc(beside, func(key string, _ value) bool {
-		return !slices.Contains([]string{"interface", "cacert", "cert", "key"}, key)
-	})
+	maps.DeleteFunc(beside, func(key string, _ value) bool { return !slices.Contains(overriding, key) })
 	return cloud{beside: beside}
 }

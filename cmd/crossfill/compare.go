@@ -63,9 +63,6 @@ func newCompare() *cobra.Command {
 		if !flags.Changed("q") {
 			f.q = 0 // The config's stands.
 		}
-		if err := files.spare(f.inputs()...); err != nil {
-			return err
-		}
 		comparison, err := f.compare(cmd.ErrOrStderr())
 		if err != nil {
 			return err
@@ -77,14 +74,6 @@ func newCompare() *cobra.Command {
 		return files.save(comparison.Page(), comparison.Chart())
 	}
 	return cmd
-}
-
-func (f *compareFlags) inputs() []string {
-	paths := []string{f.hosts, f.vms, f.flavors, f.rules}
-	for _, source := range f.config.sources {
-		paths = append(paths, source.Path)
-	}
-	return paths
 }
 
 func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {

@@ -244,7 +244,8 @@ func TestSimulationErrorsSayWhatToDo(t *testing.T) {
 func TestAReportIsNotWrittenOverAnInput(t *testing.T) {
 	t.Chdir(t.TempDir())
 	inputs := map[string]string{
-		"hosts.csv": sampleHosts, "vms.csv": sampleVMs, "nova.conf": "[DEFAULT]\n", "jobs.swf": "1 0 0 10 1 -1 -1 1 -1 -1 1 1 1 1 1 1 -1 -1\n",
+		"hosts.csv": sampleHosts, "vms.csv": sampleVMs, "nova.conf": "[DEFAULT]\n", "flow.yaml": "version: 1\n",
+		"jobs.swf": "1 0 0 10 1 -1 -1 1 -1 -1 1 1 1 1 1 1 -1 -1\n",
 	}
 	for name, text := range inputs {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
@@ -256,6 +257,10 @@ func TestAReportIsNotWrittenOverAnInput(t *testing.T) {
 		"compare --hosts hosts.csv --vms vms.csv --svg vms.csv",
 		"compare --config-file nova.conf --html nova.conf",
 		"experiment grid --trace jobs.swf --svg jobs.swf",
+		"workflow plan flow.yaml --hosts hosts.csv --html flow.yaml",
+		"workflow plan flow.yaml --hosts hosts.csv --svg hosts.csv",
+		"consolidate --hosts hosts.csv --vms vms.csv --html vms.csv",
+		"drain a --config-file nova.conf --config-file flow.yaml --html nova.conf",
 	} {
 		if _, err := simulate(strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), "would write over the input") {
 			t.Errorf("%s: got %v", args, err)

@@ -9,6 +9,9 @@ import (
 	"nova-crossfill/internal/openstack/nova/conf"
 )
 
+// filesGiven annotates a flag that has no value of its own with the files that it named.
+const filesGiven = "files"
+
 // configFlags are --config-file and --config-dir, in the order given, since a later one wins.
 type configFlags struct {
 	sources []conf.Source
@@ -17,7 +20,7 @@ type configFlags struct {
 func (c *configFlags) add(flags *pflag.FlagSet) {
 	flags.Func("config-file", "a nova.conf `FILE`; may be repeated (default: found as nova-scheduler finds it)", func(path string) error {
 		c.sources = append(c.sources, conf.Source{Path: path})
-		return nil
+		return flags.SetAnnotation("config-file", filesGiven, append(flags.Lookup("config-file").Annotations[filesGiven], path))
 	})
 	flags.Func("config-dir", "a `DIR` of *.conf files; may be repeated", func(path string) error {
 		c.sources = append(c.sources, conf.Source{Path: path, Dir: true})

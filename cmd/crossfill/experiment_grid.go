@@ -66,9 +66,6 @@ The load is generated, or read from a trace in Standard Workload Format, whose p
 				e.Period = replay.Period
 			}
 		}
-		if err := files.spare(given.trace); err != nil {
-			return err
-		}
 		if err := given.apply(&e); err != nil {
 			return err
 		}

@@ -35,6 +35,7 @@ func newRoot() *cobra.Command {
 
 func withCommands(root *cobra.Command) *cobra.Command {
 	root.SilenceUsage, root.SilenceErrors = true, true
+	root.PersistentPreRunE = spareInputs
 	root.SetFlagErrorFunc(misuse)
 	for _, audience := range []struct {
 		title    string

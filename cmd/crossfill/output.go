@@ -3,8 +3,10 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"nova-crossfill/internal/report"
 )
@@ -29,14 +31,21 @@ func chartFlags(cmd *cobra.Command) *chartFiles {
 	return &files
 }
 
-// spare fails if save would write over one of the command's inputs, under any of its names.
-func (f *chartFiles) spare(inputs ...string) error {
-	for _, input := range inputs {
-		switch {
-		case sameFile(f.html, input):
-			return fmt.Errorf("--html would write over the input %s: give another name, such as report.html", input)
-		case sameFile(f.svg, input):
-			return fmt.Errorf("--svg would write over the input %s: give another name, such as chart.svg", input)
+// spareInputs fails if --html or --svg would write over a file that the command line names for reading.
+func spareInputs(cmd *cobra.Command, args []string) error {
+	inputs, outputs := slices.Clone(args), []*pflag.Flag(nil)
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Name == "html" || flag.Name == "svg" {
+			outputs = append(outputs, flag)
+		} else {
+			inputs = append(append(inputs, flag.Value.String()), flag.Annotations[filesGiven]...)
+		}
+	})
+	for _, output := range outputs {
+		for _, input := range inputs {
+			if sameFile(output.Value.String(), input) {
+				return fmt.Errorf("--%s would write over the input %s: give another name, such as report.%[1]s", output.Name, input)
+			}
 		}
 	}
 	return nil

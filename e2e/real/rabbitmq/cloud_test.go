@@ -35,6 +35,7 @@ func TestCloudLosesTheSchedulersNodeDuringBoots(t *testing.T) {
 	d.KillDuringBoots(home[1])
 	d.AwaitReady()
 	d.AwaitAnswers()
+	d.AwaitReady() // again: a process that had just been woken may not have known of the loss
 	d.CheckGroupsAreFree()
 	awaitNova(t, c, others(home[1])[0])
 	d.CheckNextBoot()

@@ -37,6 +37,11 @@ func TestSimulatorMatchesTheStockScheduler(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		// Stock weighs by these rows, in which a server that was moved and deleted stays for up to a minute.
+		c.Eventually("the computes to report no usage", func() bool {
+			return len(c.Column(`select host from nova_cell1.compute_nodes where deleted = 0 and vcpus_used > 0
+				union select host from nova_cell2.compute_nodes where deleted = 0 and vcpus_used > 0`)) == 0
+		})
 		c.StartStock(conf)
 		var servers []cloud.Server
 		var actual []string

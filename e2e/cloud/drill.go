@@ -168,6 +168,7 @@ func (d *Drill) CheckGroupsAreFree() {
 // CheckNextBoot boots one server on each host, in a new group.
 func (d *Drill) CheckNextBoot() {
 	d.t.Helper()
+	d.AwaitHeartbeats() // they go through conductor, so the outage stopped them too
 	if on := PerHost(d.Boot(Boot{Group: d.NewGroup("anti-affinity"), Count: len(Hosts)})); len(on) != len(Hosts) {
 		d.t.Errorf("the next boot went to %v", on)
 	}

@@ -27,6 +27,12 @@ func (c *Cloud) revive() {
 		c.Exec("update " + cell + ".services set forced_down = 0 where forced_down")
 		c.Exec("delete from " + cell + ".services where topic = 'scheduler'")
 	}
+	c.AwaitHeartbeats()
+}
+
+// AwaitHeartbeats waits until each compute is up, and will be for a while.
+func (c *Cloud) AwaitHeartbeats() {
+	c.t.Helper()
 	c.Eventually("the computes' heartbeats", func() bool {
 		fresh := c.Column("select host from (" + computeServices + ") s" +
 			" where coalesce(last_seen_up, created_at) > utc_timestamp() - interval 40 second")

@@ -60,6 +60,17 @@ func (c *Cloud) Disable(hosts ...string) {
 	}
 }
 
+// AwaitDisabledTrait waits until Placement knows that the host is disabled.
+// A compute whose first try meets a conflict leaves that to its periodic task.
+func (c *Cloud) AwaitDisabledTrait(host string) {
+	c.t.Helper()
+	c.Eventually("the trait of a disabled host", func() bool {
+		return len(c.Column(`select p.name from placement.resource_provider_traits r
+			join placement.resource_providers p on p.id = r.resource_provider_id join placement.traits t on t.id = r.trait_id
+			where p.name = ? and t.name = 'COMPUTE_STATUS_DISABLED'`, host)) > 0
+	})
+}
+
 // Enable undoes Disable.
 func (c *Cloud) Enable(hosts ...string) {
 	c.t.Helper()

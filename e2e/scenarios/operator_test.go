@@ -29,6 +29,7 @@ func TestExplainSaysWhyEachHostFellOut(t *testing.T) {
 	c := cloud.Attach(t)
 	c.Claim(cloud.Resources{"MEMORY_MB": 130048}, c.Provider("compute1"))
 	c.Disable("compute3")
+	c.AwaitDisabledTrait("compute3")
 	c.StartCrossfill("")
 	c.StartCrossfill("")
 	picky := c.NewFlavor(withSpecsNamed("picky", map[string]string{"trait:HW_CPU_X86_AVX2": "required"}))

@@ -46,10 +46,7 @@ func TestSimulatorMatchesTheStockScheduler(t *testing.T) {
 		var servers []cloud.Server
 		var actual []string
 		for _, f := range flavors {
-			// A compute reports a finished build as an I/O operation for up to a minute more.
-			for _, cell := range []string{"nova_cell1", "nova_cell2"} {
-				c.Exec("update " + cell + ".compute_nodes set stats = json_set(stats, '$.io_workload', '0')")
-			}
+			c.ForgetFinishedBuilds()
 			server := c.Boot(cloud.Boot{Flavor: f})[0]
 			servers, actual = append(servers, server), append(actual, server.Host)
 		}

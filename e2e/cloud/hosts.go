@@ -136,3 +136,11 @@ func (c *Cloud) NewFlavor(f Flavor) Flavor {
 	}
 	return f
 }
+
+// ForgetFinishedBuilds clears the I/O operations, among which a compute counts a finished build for up to a minute more.
+func (c *Cloud) ForgetFinishedBuilds() {
+	c.t.Helper()
+	for _, cell := range []string{"nova_cell1", "nova_cell2"} {
+		c.Exec("update " + cell + ".compute_nodes set stats = json_set(stats, '$.io_workload', '0')")
+	}
+}

@@ -23,6 +23,7 @@ func TestShadowModeOnlyWatches(t *testing.T) {
 		c.Eventually("the verdict", func() bool { return strings.Count(shadow.Log(), "Shadow verdict") == n })
 	}
 	for i, vcpus := range []int{8, 2, 4, 2, 1} {
+		c.ForgetFinishedBuilds() // or a compute may do so between the shadow's read and stock's
 		c.Boot(cloud.Boot{Flavor: c.NewFlavor(cloud.Flavor{VCPUs: vcpus, RAMMB: 2048 * vcpus, DiskGB: 10})})
 		verdicts(i + 1)
 	}

@@ -179,6 +179,14 @@ func inCells(query string) string {
 	return strings.Join(parts, " union all ")
 }
 
+// execInCells runs the statement in each cell that has computes, with its database in place of CELL.
+func (c *Cloud) execInCells(statement string) {
+	c.t.Helper()
+	for _, cell := range []string{"nova_cell1", "nova_cell2"} {
+		c.Exec(strings.ReplaceAll(statement, "CELL", cell))
+	}
+}
+
 // Eventually waits until done returns true. what completes "waiting for".
 func (p *Project) Eventually(what string, done func() bool) {
 	p.t.Helper()

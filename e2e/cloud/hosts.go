@@ -60,15 +60,17 @@ func (c *Cloud) Disable(hosts ...string) {
 	}
 }
 
-// AwaitDisabledTrait waits until Placement knows that the host is disabled.
+// AwaitDisabledTrait waits until Placement knows that the hosts are disabled.
 // A compute whose first try meets a conflict leaves that to its periodic task.
-func (c *Cloud) AwaitDisabledTrait(host string) {
+func (c *Cloud) AwaitDisabledTrait(hosts ...string) {
 	c.t.Helper()
-	c.Eventually("the trait of a disabled host", func() bool {
-		return len(c.Column(`select p.name from placement.resource_provider_traits r
-			join placement.resource_providers p on p.id = r.resource_provider_id join placement.traits t on t.id = r.trait_id
-			where p.name = ? and t.name = 'COMPUTE_STATUS_DISABLED'`, host)) > 0
-	})
+	for _, host := range hosts {
+		c.Eventually("the disabled trait of "+host, func() bool {
+			return len(c.Column(`select p.name from placement.resource_provider_traits r
+				join placement.resource_providers p on p.id = r.resource_provider_id join placement.traits t on t.id = r.trait_id
+				where p.name = ? and t.name = 'COMPUTE_STATUS_DISABLED'`, host)) > 0
+		})
+	}
 }
 
 // Enable undoes Disable.
@@ -140,7 +142,5 @@ func (c *Cloud) NewFlavor(f Flavor) Flavor {
 // ForgetFinishedBuilds clears the I/O operations, among which a compute counts a finished build for up to a minute more.
 func (c *Cloud) ForgetFinishedBuilds() {
 	c.t.Helper()
-	for _, cell := range []string{"nova_cell1", "nova_cell2"} {
-		c.Exec("update " + cell + ".compute_nodes set stats = json_set(stats, '$.io_workload', '0')")
-	}
+	c.execInCells("update CELL.compute_nodes set stats = json_set(stats, '$.io_workload', '0')")
 }

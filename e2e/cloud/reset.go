@@ -23,10 +23,8 @@ func (c *Cloud) revive() {
 	c.t.Helper()
 	c.Lab("revive")
 	c.Stop("scheduler")
-	for _, cell := range []string{"nova_cell1", "nova_cell2"} {
-		c.Exec("update " + cell + ".services set forced_down = 0 where forced_down")
-		c.Exec("delete from " + cell + ".services where topic = 'scheduler'")
-	}
+	c.execInCells("update CELL.services set forced_down = 0 where forced_down")
+	c.execInCells("delete from CELL.services where topic = 'scheduler'")
 	c.AwaitHeartbeats()
 }
 
@@ -69,9 +67,7 @@ func (c *Cloud) empty() {
 // ForgetDeletedServers keeps those of earlier tests out of a snapshot, which takes only servers that were launched.
 func (c *Cloud) ForgetDeletedServers() {
 	c.t.Helper()
-	for _, cell := range []string{"nova_cell1", "nova_cell2"} {
-		c.Exec("update " + cell + ".instances set launched_at = null where deleted != 0")
-	}
+	c.execInCells("update CELL.instances set launched_at = null where deleted != 0")
 }
 
 // DropWaitingCalls keeps a call that no scheduler took from the next test's. It returns how many there were.

@@ -34,6 +34,7 @@ func newRig(t *testing.T, rows cloud.Rows) *rig {
 	c := cloud.Attach(t)
 	c.AddRows(rows)
 	c.Disable(cloud.Hosts...)
+	c.AwaitDisabledTrait(cloud.Hosts...)
 	return &rig{c, t, c.NewCaller()}
 }
 

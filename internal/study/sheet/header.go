@@ -1,8 +1,6 @@
 package sheet
 
 import (
-	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -13,11 +11,7 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-const (
-	maxTitleRows = 20
-	maxClasses   = 32
-	maxColumns   = 16_384 // a spreadsheet's limit
-)
+const maxClasses = 32
 
 var (
 	required = []string{"name", "vcpus", "ram_mb"}
@@ -58,19 +52,7 @@ type resourceColumn struct {
 
 // readHeader returns a reader that stands below the header.
 func readHeader(in io.Reader, k kind) (*records, *header, error) {
-	start, all, err := text(in)
-	if err != nil {
-		return nil, nil, err
-	}
-	separator, titles, err := findHeader(start)
-	if err != nil {
-		return nil, nil, err
-	}
-	records := newRecords(all, separator)
-	for range titles {
-		_, _ = records.next() // findHeader has seen these.
-	}
-	cells, err := records.next()
+	records, cells, err := openTable(in, listBounds, listHeader)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -78,46 +60,27 @@ func readHeader(in io.Reader, k kind) (*records, *header, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("line %d: %w", records.line, err)
 	}
-	h.decimalComma = separator != ','
+	h.decimalComma = records.decimalComma()
 	return records, h, nil
 }
 
-// findHeader looks for the first row that is a header under some separator, and counts the rows above it.
-// If there is none, the error is about the row that comes closest.
-func findHeader(start []byte) (separator rune, titles int, err error) {
-	closest := len(required)
-	err = errors.New("line 1: no header: start the file with name,vcpus,ram_mb, separated by commas, semicolons or tabs")
-	if bytes.HasPrefix(start, []byte("+--")) {
-		err = errors.New("line 1: this is a table for the screen: add -f csv to the openstack command")
+// listHeader is the headerTest of hosts, VMs and flavors.
+func listHeader(names []string) (distance int, fault error) {
+	switch missing := len(lacking(names)); {
+	case missing == 0 || listingOf(names) != nil:
+		return 0, nil
+	case missing == len(required):
+		return missing, errors.New("no header: start the file with name,vcpus,ram_mb, " + separators)
+	default:
+		return missing, incomplete(names)
 	}
-	for _, separator := range ",;\t" {
-		records := newRecords(bytes.NewReader(start), separator)
-		for titles := range maxTitleRows + 1 {
-			cells, fault := records.next()
-			switch _, malformed := errors.AsType[*csv.ParseError](fault); {
-			case malformed || errors.Is(fault, io.EOF): // a title need not be good CSV
-				continue
-			case fault != nil:
-				return 0, 0, fault
-			case len(cells) > maxColumns:
-				return 0, 0, fmt.Errorf("line %d: more than %d columns, which is the limit", records.line, maxColumns)
-			}
-			names := columnNames(cells)
-			if missing := lacking(names); len(missing) == 0 || listingOf(names) != nil {
-				return separator, titles, nil
-			} else if len(missing) < closest {
-				closest, err = len(missing), incomplete(records.line, names)
-			}
-		}
-	}
-	return 0, 0, err
 }
 
 func lacking(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(names, name) })
 }
 
-func incomplete(line int, names []string) error {
+func incomplete(names []string) error {
 	cure := "; it needs name, vcpus and ram_mb, with the RAM in MB"
 	switch {
 	case hasAny(names, "ram_mb"):
@@ -126,7 +89,7 @@ func incomplete(line int, names []string) error {
 	case hasAny(names, "ram_gb", "ram_gib", "memory_gb", "memory_gib"):
 		cure = "; multiply the RAM in GB by 1024, and call that column ram_mb"
 	}
-	return fmt.Errorf("line %d: the header has no column %s%s", line, strings.Join(lacking(names), " or "), cure)
+	return fmt.Errorf("the header has no column %s%s", strings.Join(lacking(names), " or "), cure)
 }
 
 // title is what the file calls one of our columns.

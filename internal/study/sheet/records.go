@@ -17,18 +17,27 @@ import (
 const (
 	maxBytes    = 256 << 20
 	maxRowBytes = 1 << 20
+	maxColumns  = 16_384 // a spreadsheet's limit
 )
 
+// bounds are the limits of one kind of file.
+type bounds struct {
+	fileBytes, rowBytes int64
+	columns             int
+}
+
+var listBounds = bounds{maxBytes, maxRowBytes, maxColumns}
+
 var (
-	errLargeFile = fmt.Errorf("the file is larger than %d MB, which is the limit", maxBytes>>20)
-	errLongRow   = fmt.Errorf("the row is longer than %d MB, which is the limit: check that this is a CSV file, and that each quote is closed", maxRowBytes>>20)
+	errLargeFile = errors.New("the file is larger")
+	errLongRow   = errors.New("the row is longer")
 	errNotText   = errors.New(`not UTF-8 text: save it as "CSV UTF-8"`)
 )
 
 // text returns the file as UTF-8, and a copy of its start. A byte-order mark may say that it is UTF-16.
-func text(in io.Reader) (start []byte, all io.Reader, err error) {
+func text(in io.Reader, b bounds) (start []byte, all io.Reader, err error) {
 	decoded := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
-	if start, err = io.ReadAll(io.LimitReader(decoded, maxRowBytes+1)); err != nil {
+	if start, err = io.ReadAll(io.LimitReader(decoded, b.rowBytes+1)); err != nil {
 		return nil, nil, err
 	}
 	all = io.MultiReader(bytes.NewReader(start), decoded)
@@ -55,8 +64,8 @@ type records struct {
 	line int
 }
 
-func newRecords(in io.Reader, separator rune) *records {
-	r := &records{in: &rationed{Reader: in}}
+func newRecords(in io.Reader, separator rune, b bounds) *records {
+	r := &records{in: &rationed{Reader: in, bounds: b}}
 	r.csv = csv.NewReader(r.in)
 	r.csv.Comma = separator
 	r.csv.FieldsPerRecord = -1
@@ -65,10 +74,13 @@ func newRecords(in io.Reader, separator rune) *records {
 	return r
 }
 
+// decimalComma reports whether commas do not separate cells, as in the locales that write 1,5.
+func (r *records) decimalComma() bool { return r.csv.Comma != ',' }
+
 // next returns the next row that is not blank, or io.EOF.
 func (r *records) next() ([]string, error) {
 	for {
-		r.in.stop = r.csv.InputOffset() + maxRowBytes
+		r.in.stop = r.csv.InputOffset() + r.in.rowBytes
 		cells, err := r.csv.Read()
 		if len(cells) > 0 {
 			r.line, _ = r.csv.FieldPos(0)
@@ -94,18 +106,29 @@ func blank(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
 }
 
+// overhang fails if a row has cells beyond the header's.
+func overhang(line int, cells []string, width int) error {
+	if len(cells) <= width || blank(cells[width:]) {
+		return nil
+	}
+	const cure = "quote a cell that holds the separator"
+	return fmt.Errorf("line %d: %d cells under a header of %d: %s", line, len(cells), width, cure)
+}
+
 // rationed fails once it has read past the offset stop, or past the limit of a file.
 type rationed struct {
 	io.Reader
+	bounds
 	offset, stop int64
 }
 
 func (r *rationed) Read(p []byte) (int, error) {
 	switch {
-	case r.offset > maxBytes:
-		return 0, errLargeFile
+	case r.offset > r.fileBytes:
+		return 0, fmt.Errorf("%w than %d MB, which is the limit", errLargeFile, r.fileBytes>>20)
 	case r.offset > r.stop:
-		return 0, errLongRow
+		const cure = "check that this is a CSV file, and that each quote is closed"
+		return 0, fmt.Errorf("%w than %d MB, which is the limit: %s", errLongRow, r.rowBytes>>20, cure)
 	}
 	n, err := r.Reader.Read(p[:min(int64(len(p)), r.stop+1-r.offset)])
 	r.offset += int64(n)

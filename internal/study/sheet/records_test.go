@@ -56,7 +56,7 @@ func TestTheLimitIsForEachRow(t *testing.T) {
 }
 
 func TestAFileAndItsRulesHaveLimits(t *testing.T) {
-	records := newRecords(strings.NewReader("a\n"), ',')
+	records := newRecords(strings.NewReader("a\n"), ',', listBounds)
 	records.in.offset = maxBytes + 1
 	if _, err := records.next(); !strings.Contains(fmt.Sprint(err), "larger than 256 MB") {
 		t.Errorf("got %v", err)

@@ -38,9 +38,7 @@ func (r *row) text(column string) string {
 var totals = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum):?$`)
 
 func (r *row) name() string {
-	if len(r.cells) > r.width && !blank(r.cells[r.width:]) {
-		r.err = fmt.Errorf("line %d: %d cells under a header of %d: quote a cell that holds the separator", r.line, len(r.cells), r.width)
-	}
+	r.err = overhang(r.line, r.cells, r.width)
 	name := r.text(r.nameColumn)
 	switch {
 	case name == "" && totals.MatchString(strings.TrimSpace(r.cells[0])):
@@ -64,24 +62,36 @@ func (r *row) number(column string, fallback, limit float64) float64 {
 	if cell == "" {
 		return fallback
 	}
-	if r.decimalComma {
-		if strings.Contains(cell, ",") && grouped.MatchString(cell) {
-			r.fail(column, "is ambiguous: write it without a thousands separator, or with a decimal point")
-		}
+	if r.decimalComma && ambiguous(cell) {
+		r.fail(column, isAmbiguous)
+	}
+	x, problem := parseNumber(cell, r.decimalComma, limit)
+	if problem != "" {
+		r.fail(column, problem)
+		return fallback
+	}
+	return x
+}
+
+const isAmbiguous = "is ambiguous: write it without a thousands separator, or with a decimal point"
+
+func ambiguous(cell string) bool { return strings.Contains(cell, ",") && grouped.MatchString(cell) }
+
+// parseNumber reads a number from 0 to limit, or says what is wrong with the cell.
+func parseNumber(cell string, decimalComma bool, limit float64) (x float64, problem string) {
+	if decimalComma {
 		cell = strings.Replace(cell, ",", ".", 1)
 	}
 	x, err := strconv.ParseFloat(cell, 64)
 	switch {
 	case err != nil || math.IsNaN(x):
-		r.fail(column, "is not a number: write it without a unit or a thousands separator")
+		return 0, "is not a number: write it without a unit or a thousands separator"
 	case x < 0:
-		r.fail(column, "is negative")
+		return 0, "is negative"
 	case x > limit:
-		r.fail(column, fmt.Sprintf("is more than %.0f, which is the limit", limit))
-	default:
-		return x
+		return 0, fmt.Sprintf("is more than %.0f, which is the limit", limit)
 	}
-	return fallback
+	return x, ""
 }
 
 // positive returns 1 for an empty cell.

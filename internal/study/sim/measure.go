@@ -16,6 +16,8 @@ type Measures struct {
 	CPUOvercommit, RAMOvercommit float64
 	// Shares has an entry for each class that VMs ask for, at the scenario's busiest instant.
 	Shares map[model.Class]Shares
+	// Contention is nil unless the scenario has use, and some VM had a host during it.
+	Contention *Contention
 
 	// used is each host's use at that instant.
 	used []model.Resources
@@ -84,6 +86,7 @@ func (s *Scenario) measure(o *Outcome) Measures {
 		}
 	}
 	m.InUse, m.Shares = s.curve(counts), s.shares(m.used)
+	m.Contention = s.contention(o)
 	return m
 }
 

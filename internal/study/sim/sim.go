@@ -45,6 +45,8 @@ type Scenario struct {
 	spare            int
 	// hostsPath and vmsPath are set if both lists come from files.
 	hostsPath, vmsPath string
+	// use is set by SetUse.
+	use *vmUse
 }
 
 // instant is a time at which VMs leave, and then others arrive.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,17 +9,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/service/settings"
 	"nova-crossfill/internal/study/sheet"
 	"nova-crossfill/internal/study/sim"
 )
 
 const maxSeeds, maxWatts = 100, 100_000
 
+const exampleSource = "the built-in example, at a CPU ratio of 4. " +
+	"Its hosts, VMs and CPU use are made up: give --hosts, --vms and --use for your own"
+
+const useHelp = `The file of --use is CSV, plain or .gz. It has the column at_s, and then one for each
+VM, by name, with its busy vCPUs from that time to the next row.`
+
 type compareFlags struct {
-	scenarioFlags
-	budget       budgetFlags
-	config       configFlags
+	replayFlags
+	use          string
 	watts        float64
 	policies     []string
 	generate     bool
@@ -35,15 +38,15 @@ func newCompare() *cobra.Command {
 		Use:   "compare",
 		Short: "Show how many hosts crossfill and nova use for the same VMs, with no cloud",
 		Long: "Show how many hosts crossfill and nova use for the same VMs, with no cloud.\n" +
-			"With no arguments it runs a built-in example.\n\n" + filesHelp,
+			"With no arguments it runs a built-in example.\n\n" + useHelp + "\n\n" + filesHelp,
 		Example: `  crossfill compare
   crossfill compare --hosts hosts.csv --vms vms.csv --html report.html
+  crossfill compare --hosts hosts.csv --vms vms.csv --use use.csv.gz
   crossfill compare --hosts mine/hosts.csv --vms mine/vms.csv --config-file /etc/nova/nova.conf --watts 150
   crossfill compare --generate --fleet 200 --mix 2x4=3,4x32,16x64 --seeds 10`,
 		Args: noArgs,
 	}
 	f.addTo(cmd)
-	f.budget.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.policies, "policies", []string{"ram", "paper", "batch"}, "the `policies` to run besides nova, nova-pack and crossfill")
 	flags.BoolVar(&f.generate, "generate", false, "draw the VMs at random, for --hosts or for a made-up fleet")
@@ -52,20 +55,21 @@ func newCompare() *cobra.Command {
 	flags.Float64Var(&f.load, "load", 0.6, "with --generate, the `share` of the fleet that the VMs ask for")
 	flags.IntVar(&f.seeds, "seeds", 5, "with --generate, the `number` of draws")
 	flags.Float64Var(&f.watts, "watts", 0, "what an idle host draws, in `watts`, to give the saving in kWh")
-	f.config.add(flags)
-	flags.Lookup("config-file").Usage = "a nova.conf `FILE` whose filters, multipliers and q to run; may be repeated (default: nova's defaults)"
+	flags.StringVar(&f.use, "use", "", "the VMs' CPU use over time, as a CSV `file`, to show what packing leaves unmet")
 	cmd.MarkFlagsMutuallyExclusive("fleet", "hosts")
 	format, files := formatFlag(cmd), chartFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		for _, name := range []string{"fleet", "mix", "load", "seeds"} {
 			f.generate = f.generate || flags.Changed(name)
 		}
-		if !flags.Changed("q") {
-			f.q = 0 // The config's stands.
-		}
 		comparison, err := f.compare(cmd.ErrOrStderr())
 		if err != nil {
 			return err
+		}
+		if *format == report.AsCSV { // It has no place for notes, and these change what its figures mean.
+			for _, note := range comparison.UseNotes() {
+				fmt.Fprintln(cmd.ErrOrStderr(), report.Printable(note))
+			}
 		}
 		// The figures come first, so that a bad path does not lose them.
 		if err := printComparison(cmd.OutOrStdout(), *format, comparison); err != nil {
@@ -88,26 +92,20 @@ func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
 		}
 		policies = append(policies, policy)
 	}
-	if f.budget.moves > 0 {
+	if f.moves > 0 {
 		policies = append(policies, sim.Consolidated)
 	}
 	policies = sim.ToCompare(policies)
 	scenarios, source, err := f.scenarios()
-	if err == nil {
-		err = f.configure(scenarios)
-	}
-	if err == nil {
-		err = f.applyRules(scenarios...)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := f.prepare(scenarios...); err != nil {
 		return nil, err
 	}
 	steps := 0
 	for _, s := range scenarios {
-		s.Q, steps = f.q, steps+len(s.VMs)*len(policies)
-		if err := f.budget.giveTo(s); err != nil {
-			return nil, err
-		}
+		steps += len(s.VMs) * len(policies)
 	}
 	progress := report.NewProgress(stderr, "placing", steps)
 	defer progress.Done()
@@ -122,37 +120,28 @@ func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
 	return comparison, nil
 }
 
-func (f *compareFlags) configure(scenarios []*sim.Scenario) error {
-	if len(f.config.sources) == 0 {
-		return nil
-	}
-	config, err := f.config.load()
-	if err != nil {
-		return err
-	}
-	f.rules = cmp.Or(f.rules, settings.Site(config).File)
-	rules, leftOut, err := settings.ForReplay(config)
-	for _, s := range scenarios {
-		s.Configure(rules, leftOut)
-	}
-	return err
-}
-
 func (f *compareFlags) scenarios() (scenarios []*sim.Scenario, source string, err error) {
 	switch {
 	case f.generate && f.vms != "":
 		return nil, "", errors.New("--generate and its options draw the VMs: leave out either them or --vms")
+	case f.use != "" && f.vms == "":
+		return nil, "", errors.New("--use has the CPU use of your own VMs: give those as --vms, and --hosts too")
 	case f.generate:
 		scenarios, err = f.generated(f.seeds)
 		return scenarios, fmt.Sprintf("drawn from the mix %q to a load of %v", f.mix, f.load), err
 	case f.hosts == "" && f.vms == "":
-		scenarios, err = f.generated(1)
-		return scenarios, "the built-in example (made-up hosts of three shapes; give --hosts and --vms for your own)", err
+		s, err := sim.Example()
+		return []*sim.Scenario{s}, exampleSource, err
 	case f.hosts == "" || f.vms == "":
 		return nil, "", errors.New("give both --hosts and --vms, or --generate, or nothing for the built-in example")
 	}
 	s, err := sim.LoadFiles(f.paths())
-	return []*sim.Scenario{s}, "from " + filepath.Base(f.vms) + " and " + filepath.Base(f.hosts), err
+	source = "from " + filepath.Base(f.vms) + " and " + filepath.Base(f.hosts)
+	if err == nil && f.use != "" {
+		source += ", with the CPU use in " + filepath.Base(f.use)
+		err = s.LoadUse(f.use)
+	}
+	return []*sim.Scenario{s}, source, err
 }
 
 func (f *compareFlags) generated(seeds int) ([]*sim.Scenario, error) {

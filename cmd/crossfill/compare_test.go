@@ -227,6 +227,8 @@ func TestSimulationErrorsSayWhatToDo(t *testing.T) {
 		"compare --hosts h":                    "give both",
 		"compare --generate --vms v":           "leave out",
 		"compare --q 90":                       "such as 0.9",
+		"compare --q 0":                        "such as 0.9",
+		"compare --use u":                      "give those as --vms",
 		"compare --load NaN":                   "such as 0.6",
 		"compare --seeds 0":                    "use 1 to 100",
 		"compare --fleet 99999":                "1 to 10000",
@@ -245,6 +247,7 @@ func TestAReportIsNotWrittenOverAnInput(t *testing.T) {
 	t.Chdir(t.TempDir())
 	inputs := map[string]string{
 		"hosts.csv": sampleHosts, "vms.csv": sampleVMs, "nova.conf": "[DEFAULT]\n", "flow.yaml": "version: 1\n",
+		"use.csv":  "at_s,web-1\n0,1\n",
 		"jobs.swf": "1 0 0 10 1 -1 -1 1 -1 -1 1 1 1 1 1 1 -1 -1\n",
 	}
 	for name, text := range inputs {
@@ -255,6 +258,7 @@ func TestAReportIsNotWrittenOverAnInput(t *testing.T) {
 	for _, args := range []string{
 		"compare --hosts hosts.csv --vms vms.csv --html ./hosts.csv",
 		"compare --hosts hosts.csv --vms vms.csv --svg vms.csv",
+		"compare --hosts hosts.csv --vms vms.csv --use use.csv --html use.csv",
 		"compare --config-file nova.conf --html nova.conf",
 		"experiment grid --trace jobs.swf --svg jobs.swf",
 		"workflow plan flow.yaml --hosts hosts.csv --html flow.yaml",

@@ -2,14 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/service/siterules"
-	"nova-crossfill/internal/study/sheet"
 	"nova-crossfill/internal/study/sim"
 )
 
@@ -33,72 +29,8 @@ Policies:
   crossfill  the service's weigher, one VM at a time
   batch      the optimiser, told of all the VMs that arrive together`
 
-// scenarioFlags are those that pack and compare share.
-type scenarioFlags struct {
-	hosts, vms, flavors, rules string
-	q                          float64
-}
-
-func (f *scenarioFlags) paths() sheet.Files {
-	return sheet.Files{Hosts: f.hosts, VMs: f.vms, Flavors: f.flavors}
-}
-
-func (f *scenarioFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.hosts, "hosts", "", "the hosts, as a CSV `file`")
-	cmd.Flags().StringVar(&f.vms, "vms", "", "the VMs, as a CSV `file`")
-	cmd.Flags().StringVar(&f.flavors, "flavors", "", "the sizes for --vms if that is from 'openstack server list', as a CSV `file` from 'openstack flavor list'")
-	cmd.Flags().StringVar(&f.rules, "rules", "", "a `file` of the site's own rules, as in [crossfill] rules_file")
-	cmd.Flags().Float64Var(&f.q, "q", 1, "the `share` of a host that crossfill and batch fill before they prefer others")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if f.flavors != "" && f.vms == "" {
-			return errors.New("--flavors gives the sizes of a server list: give that list as --vms")
-		}
-		if !option.ValidQ(f.q) {
-			return fmt.Errorf("--q is %v: use a share above 0 and at most 1, such as 0.9", f.q)
-		}
-		return nil
-	}
-}
-
-// applyRules has the scenarios obey --rules.
-func (f *scenarioFlags) applyRules(scenarios ...*sim.Scenario) error {
-	if f.rules == "" {
-		return nil
-	}
-	file, err := siterules.ReadFile(f.rules)
-	if err != nil {
-		return err
-	}
-	for _, s := range scenarios {
-		s.UseRules(file)
-	}
-	return nil
-}
-
-// budgetFlags let a replay consolidate.
-type budgetFlags struct {
-	moves float64
-	spare int
-}
-
-const mostMovesPer100Boots = 1000
-
-func (f *budgetFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().Float64Var(&f.moves, "moves-per-100-boots", 0, "let crossfill consolidate, with this `number` of live migrations for each 100 boots")
-	cmd.Flags().IntVar(&f.spare, "spare", 0, "with moves, the `number` of host failures that the hosts left in use must be able to absorb")
-}
-
-func (f *budgetFlags) giveTo(s *sim.Scenario) error {
-	if !(f.moves >= 0 && f.moves <= mostMovesPer100Boots) {
-		return fmt.Errorf("--moves-per-100-boots is %v: use 0 to %d", f.moves, mostMovesPer100Boots)
-	}
-	s.AllowMoves(f.moves, f.spare)
-	return checkSpare(f.spare)
-}
-
 func newPack() *cobra.Command {
-	var files scenarioFlags
-	var budget budgetFlags
+	var f replayFlags
 	var policyName string
 	cmd := &cobra.Command{
 		Use:     "pack --hosts FILE --vms FILE",
@@ -107,12 +39,11 @@ func newPack() *cobra.Command {
 		Example: "  crossfill pack --hosts hosts.csv --vms vms.csv\n  crossfill pack --hosts hosts.csv --vms vms.csv --policy nova-pack -f json",
 		Args:    noArgs,
 	}
-	files.addTo(cmd)
-	budget.addTo(cmd)
+	f.addTo(cmd)
 	cmd.Flags().StringVar(&policyName, "policy", "", "the `policy` (default batch, or crossfill if the VMs arrive over time)")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if files.hosts == "" || files.vms == "" {
+		if f.hosts == "" || f.vms == "" {
 			return errors.New("pack needs --hosts and --vms: see crossfill pack --help for their columns")
 		}
 		var policy sim.Policy
@@ -121,12 +52,11 @@ func newPack() *cobra.Command {
 				return err
 			}
 		}
-		scenario, err := sim.LoadFiles(files.paths())
+		scenario, err := sim.LoadFiles(f.paths())
 		if err != nil {
 			return err
 		}
-		scenario.Q = files.q
-		if err := errors.Join(budget.giveTo(scenario), files.applyRules(scenario)); err != nil {
+		if err := f.prepare(scenario); err != nil {
 			return err
 		}
 		progress := report.NewProgress(cmd.ErrOrStderr(), "placing", len(scenario.VMs))

@@ -10,10 +10,10 @@ import (
 type Contention struct {
 	// UnmetCPU is the busy vCPUs beyond their hosts' threads, as a share of all busy vCPUs.
 	UnmetCPU float64 `json:"unmet_cpu"`
-	// OverloadedHostTime is the time that hosts have more busy vCPUs than threads, as a share of the time that they have a VM.
+	// OverloadedHostTime is the share of the hosts' time in use in which they have more busy vCPUs than threads.
 	OverloadedHostTime float64 `json:"overloaded_host_time"`
 	// MeanHosts is the mean number of hosts with a VM.
-	MeanHosts float64 `json:"-"`
+	MeanHosts float64 `json:"mean_hosts_during_use"`
 }
 
 // rounding is above the error of a float32, by which readings that just fill a host can sum to more.

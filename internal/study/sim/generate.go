@@ -23,20 +23,28 @@ func Fleet(size int) ([]sheet.Host, error) {
 	if size < 1 || size > maxFleet {
 		return nil, fmt.Errorf("a fleet has 1 to %d hosts, not %d", maxFleet, size)
 	}
-	shapes := []struct {
-		name  string
-		total model.Resources
-	}{
-		{"small", model.Resources{32, 128 << 10}},
-		{"medium", model.Resources{64, 192 << 10}},
-		{"large", model.Resources{96, 512 << 10}},
-	}
+	return fleetOf(generations, size, 1), nil
+}
+
+type shape struct {
+	name  string
+	total model.Resources
+}
+
+var generations = []shape{
+	{"small", model.Resources{32, 128 << 10}},
+	{"medium", model.Resources{64, 192 << 10}},
+	{"large", model.Resources{96, 512 << 10}},
+}
+
+func fleetOf(shapes []shape, size int, cpuRatio float64) []sheet.Host {
 	hosts := make([]sheet.Host, size)
 	for i := range hosts {
 		shape := shapes[i%len(shapes)]
-		hosts[i] = sheet.Host{Name: fmt.Sprintf("%s-%d", shape.name, i/len(shapes)+1), Total: shape.total, CPURatio: 1, RAMRatio: 1, Speed: 1}
+		name := fmt.Sprintf("%s-%d", shape.name, i/len(shapes)+1)
+		hosts[i] = sheet.Host{Name: name, Total: shape.total, CPURatio: cpuRatio, RAMRatio: 1, Speed: 1}
 	}
-	return hosts, nil
+	return hosts
 }
 
 // Mix is flavors, and how often each is drawn.

@@ -75,7 +75,7 @@ func (c *Comparison) refused(p Policy) bool { return c.over(p, refusals).Max > 0
 // warnings stand before the savings, which mislead if the input has a slip or many VMs found no host.
 func (c *Comparison) warnings() []string {
 	first := c.Trials[0]
-	lines := first.slipNotes(first.Outcomes[0])
+	lines := slices.Concat(first.slipNotes(first.Outcomes[0]), c.UseNotes())
 	if !slices.ContainsFunc(headlined, c.refused) {
 		return lines
 	}

@@ -1,5 +1,7 @@
 package sim
 
+import "slices"
+
 // summary is a comparison as JSON. With several seeds it is the first's, but for the spreads and the swap.
 type summary struct {
 	LowerBound     int             `json:"lower_bound"`
@@ -27,6 +29,7 @@ type policySummary struct {
 	Capacity          float64           `json:"servers_at_capacity,omitempty"`
 	OverSeeds         *spread           `json:"over_seeds,omitempty"`
 	OverTime          []sample          `json:"over_time,omitempty"`
+	*Contention
 }
 
 // swap has savings as shares of the peer's mean hosts in use, and of its peak. Below zero, crossfill uses more.
@@ -45,6 +48,8 @@ type gain struct {
 	MoreServers *float64 `json:"more_servers,omitempty"`
 	HostHours   float64  `json:"host_hours_saved"`
 	KWh         *float64 `json:"kwh_saved,omitempty"`
+	// SizeSaving is the peak saving with each host counted by its size.
+	SizeSaving *float64 `json:"peak_capacity_saving,omitempty"`
 }
 
 func (c *Comparison) gainOver(peer Policy) gain {
@@ -55,6 +60,9 @@ func (c *Comparison) gainOver(peer Policy) gain {
 	if c.Watts > 0 {
 		g.KWh = new(c.kWh(g.HostHours))
 	}
+	if c.Trials[0].sizesDiffer() {
+		g.SizeSaving = new(c.saving(CrossFill, peer, peakSize))
+	}
 	return g
 }
 
@@ -62,7 +70,8 @@ func (c *Comparison) gainOver(peer Policy) gain {
 func (c *Comparison) JSON() any {
 	first := c.Trials[0]
 	doc := summary{
-		LowerBound: first.Bound.Peak, MeanLowerBound: first.Bound.Mean, Hosts: len(first.Hosts), VMs: len(first.VMs), NotModelled: first.Notes(),
+		LowerBound: first.Bound.Peak, MeanLowerBound: first.Bound.Mean, Hosts: len(first.Hosts), VMs: len(first.VMs),
+		NotModelled: slices.Concat(first.Notes(), first.unseenPrice(), c.UseNotes()),
 		Swap: swap{
 			Policy:         CrossFill,
 			SavingOverNova: c.saving(CrossFill, Nova, meanHosts), SavingOverTuned: c.saving(CrossFill, NovaPack, meanHosts),
@@ -75,6 +84,7 @@ func (c *Comparison) JSON() any {
 			Policy: o.Policy, HostsUsed: o.InUse.Peak, Unplaced: len(o.Refusals), MeanHostsUsed: o.InUse.Mean,
 			Resources: map[string]Shares{}, MostVMs: o.MostVMs, CPUOvercommit: o.CPUOvercommit, RAMOvercommit: o.RAMOvercommit,
 			MeanToLastArrival: o.InUse.MeanToLastArrival, Seconds: o.Elapsed.Seconds(), Moves: len(o.Migrations), MovedRAMMB: first.MovedRAMMB(o), Capacity: o.Capacity,
+			Contention: o.Contention,
 		}
 		for class, shares := range o.Shares {
 			row.Resources[class.String()] = shares

@@ -21,6 +21,8 @@ type Measures struct {
 
 	// used is each host's use at that instant.
 	used []model.Resources
+	// peakSize is the most that the hosts in use ever had of the fleet, by their hostSizes.
+	peakSize float64
 }
 
 // Shares say, from 0 to 1, what became of one resource.
@@ -43,11 +45,13 @@ func (s *Scenario) measure(o *Outcome) Measures {
 		used[i] = make(model.Resources, s.width)
 	}
 	inUse, counts, busiest := 0, make([]int, len(s.instants)), s.busiest()
+	sizes, sizeInUse := s.hostSizes(), 0.0
 	leave := func(vm int) {
 		if host := hostOf[vm]; host != Unplaced {
 			add(used[host], s.demand[vm], -1)
 			if vms[host]--; vms[host] == 0 {
 				inUse--
+				sizeInUse -= sizes[host]
 			}
 		}
 	}
@@ -59,6 +63,7 @@ func (s *Scenario) measure(o *Outcome) Measures {
 		add(used[host], s.demand[vm], +1)
 		if vms[host]++; vms[host] == 1 {
 			inUse++
+			sizeInUse += sizes[host]
 		}
 		total := s.Hosts[host].Total
 		m.MostVMs = max(m.MostVMs, vms[host])
@@ -79,6 +84,7 @@ func (s *Scenario) measure(o *Outcome) Measures {
 			arrive(vm)
 		}
 		counts[i] = inUse
+		m.peakSize = max(m.peakSize, sizeInUse)
 		if i == busiest {
 			for _, amounts := range used {
 				m.used = append(m.used, slices.Clone(amounts))

@@ -29,6 +29,9 @@ func (c *Comparison) Chart() report.Chart {
 		if c.Trials[0].Timed() {
 			notes = append(notes, fmt.Sprintf("· mean %.1f", c.over(o.Policy, meanHosts).Mean))
 		}
+		if o.Contention != nil {
+			notes = append(notes, "· "+percent(c.over(o.Policy, unmetCPU).Mean)+" unmet CPU")
+		}
 		if role, ok := roles[o.Policy]; ok {
 			notes = append(notes, "· "+role)
 		}
@@ -61,6 +64,10 @@ func (c *Comparison) Page() *report.Page {
 	}
 	page.Figures(c.verdictFigures()...)
 	page.Figures(figures...)
+	page.Figures(c.priceFigures()...)
+	for _, caveat := range slices.Concat(first.unseenPrice(), c.largeFirst()) {
+		page.Text(caveat)
+	}
 	page.Chart(c.Chart())
 	hosts, resources := c.Tables()
 	page.Table(hosts)

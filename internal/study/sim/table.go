@@ -9,11 +9,18 @@ import (
 	"nova-crossfill/internal/report"
 )
 
-// column is a figure of each policy. With several seeds it shows their mean.
+// column is a figure of each policy. With several seeds it shows their mean. NaN is left blank.
 type column struct {
 	header   string
 	decimals int
 	of       func(Policy) float64
+}
+
+func (c column) cell(p Policy) report.Cell {
+	if x := c.of(p); !math.IsNaN(x) {
+		return report.Fixed(x, c.decimals)
+	}
+	return report.Cell{}
 }
 
 func (c *Comparison) column(header string, decimals int, figure func(*Outcome) float64) column {
@@ -46,7 +53,7 @@ func (c *Comparison) hostColumns() []column {
 			column{"best\nseed", 0, func(p Policy) float64 { return c.over(p, meanHosts).Min }},
 			column{"worst\nseed", 0, func(p Policy) float64 { return c.over(p, meanHosts).Max }})
 	}
-	return append(columns,
+	return append(slices.Concat(columns, c.priceColumns()),
 		c.column("VMs\nrefused", whole, refusals),
 		c.column("most VMs\non a host", whole, func(o *Outcome) float64 { return float64(o.MostVMs) }),
 		c.column("peak vCPU\novercommit", 2, func(o *Outcome) float64 { return o.CPUOvercommit }),
@@ -74,7 +81,7 @@ func (c *Comparison) table(columns []column, mark string) report.Table {
 			row[0].Text += mark
 		}
 		for _, column := range columns {
-			row = append(row, report.Fixed(column.of(o.Policy), column.decimals))
+			row = append(row, column.cell(o.Policy))
 		}
 		t.Rows = append(t.Rows, row)
 	}
@@ -84,7 +91,8 @@ func (c *Comparison) table(columns []column, mark string) report.Table {
 // Tables returns the comparison for people: hosts first, and then resources.
 func (c *Comparison) Tables() (hosts, resources report.Table) {
 	hosts, resources = c.table(c.hostColumns(), " *"), c.table(c.resourceColumns(), " *")
-	hosts.Notes = slices.Concat(c.warnings(), c.verdicts(), c.gains(), []string{c.cost()}, c.movesSave(), c.caveats())
+	hosts.Notes = slices.Concat(c.warnings(), c.verdicts(), c.gains(), []string{c.cost()},
+		c.price(), c.largeFirst(), c.movesSave(), c.caveats())
 	resources.Notes = []string{"Shares of the hosts in use. Stranded is what is free on hosts that have room for none of the VMs."}
 	if c.Trials[0].Timed() {
 		resources.Notes = append(resources.Notes, "They are taken at the instant of highest demand.")
@@ -104,16 +112,14 @@ func (c *Comparison) Flat() report.Table {
 	if c.Trials[0].Timed() {
 		columns = append(columns, saving("peak saving vs nova %", Nova, peakHosts), saving("peak saving vs nova-pack %", NovaPack, peakHosts))
 	}
-	t := c.table(columns, "")
-	t.Header = append(t.Header, "servers at capacity")
-	for i, o := range c.Trials[0].Outcomes {
-		var measured report.Cell
-		if servers := c.over(o.Policy, capacity); servers.Min > 0 {
-			measured = report.Fixed(servers.Mean, 1)
-		}
-		t.Rows[i] = append(t.Rows[i], measured)
+	return c.table(append(columns, column{"servers at capacity", 1, c.serversAtCapacity}), "")
+}
+
+func (c *Comparison) serversAtCapacity(p Policy) float64 {
+	if servers := c.over(p, capacity); servers.Min > 0 {
+		return servers.Mean
 	}
-	return t
+	return math.NaN()
 }
 
 // Describe says what was compared.
@@ -202,14 +208,6 @@ func (c *Comparison) caveats() []string {
 	notes := first.Notes()
 	if first.actualNote != "" {
 		notes = append(notes, first.actualNote)
-	}
-	if slices.ContainsFunc(first.capacity, func(r model.Resources) bool { return !slices.Equal(r, first.capacity[0]) }) {
-		class := first.classes[0]
-		held := func(p Policy) float64 {
-			return 100 * c.over(p, func(o *Outcome) float64 { return o.Shares[class].Open }).Mean
-		}
-		notes = append(notes, fmt.Sprintf("Hosts differ in size. Those in use hold %.0f%% of the fleet's %s under crossfill, %.0f%% under nova-pack and %.0f%% under nova.",
-			held(CrossFill), label(class), held(NovaPack), held(Nova)))
 	}
 	if slices.ContainsFunc(first.Outcomes, func(o *Outcome) bool { return c.refused(o.Policy) }) {
 		ram := func(p Policy) float64 {

@@ -24,6 +24,18 @@ type vmUse struct {
 	warnings []string
 }
 
+// LoadUse is SetUse for a file.
+func (s *Scenario) LoadUse(path string) error {
+	use, err := sheet.ReadUse(path, s.VMs)
+	if err != nil {
+		return fmt.Errorf("use: %w", err)
+	}
+	if err := s.SetUse(use); err != nil {
+		return fmt.Errorf("use: %s: %w", path, err)
+	}
+	return nil
+}
+
 // SetUse has each later Outcome measure its Contention under this use. To judge only later rows, give use.From(at).
 // It fails if no VM has a reading while it runs, since every placement would then look harmless.
 func (s *Scenario) SetUse(use *sheet.Use) error {
@@ -151,12 +163,4 @@ func (s *Scenario) listVMs(test func(vm int) bool) string {
 		return ""
 	}
 	return report.Counted(len(names), "VM") + ": " + sheet.Listed(names)
-}
-
-// percent never rounds a share above zero down to none.
-func percent(share float64) string {
-	if share > 0 && share < 0.0001 {
-		return "under 0.01%"
-	}
-	return fmt.Sprintf("%.2f%%", 100*share)
 }

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// nova spreads these VMs, and nova-pack puts both on one host.
+const (
+	overcommittedHosts = "name,count,vcpus,ram_mb,cpu_allocation_ratio\nnode,2,4,8192,4\n"
+	twoVMs             = "name,vcpus,ram_mb\na,4,1024\nb,4,1024\n"
+)
+
+func compareWithUse(t *testing.T, use string) []string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "use.csv")
+	if err := os.WriteFile(path, []byte(use), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return scenarioArgs(t, overcommittedHosts, twoVMs, "compare", "--policies", "batch", "--use", path)
+}
+
+type priced struct {
+	Policies    []map[string]any
+	NotModelled []string `json:"not_modelled"`
+}
+
+func TestCompareShowsThePriceInEveryFormat(t *testing.T) {
+	args := compareWithUse(t, "at_s,a,b\n0,4,4\n3600,1,1\n")
+	got := simulated[priced](t, args...)
+	for i, want := range [][2]float64{{0, 0}, {0.4, 0.5}} {
+		if p := got.Policies[i]; p["unmet_cpu"] != want[0] || p["overloaded_host_time"] != want[1] {
+			t.Errorf("got %v, want %v", p, want)
+		}
+	}
+	page := wantInReport(t, args, "want over 2 hours is unmet (nova: 0.00%, nova-pack: 40.00%).",
+		"(nova: 0.00%, nova-pack: 50.00%)", "% unmet CPU</b>", "nova-pack: 1 · 40.00% unmet CPU")
+	if strings.Contains(page, "cannot see") || len(got.NotModelled) > 0 {
+		t.Errorf("the use is complete, yet the page or %q says otherwise", got.NotModelled)
+	}
+	out, _ := simulate(append(args, "-f", "csv")...)
+	if !strings.Contains(out, ",unmet CPU %,overloaded host time %,") || !strings.Contains(out, "nova-pack,1,1,40.00,50.00,") {
+		t.Errorf("got\n%s", out)
+	}
+}
+
+func TestWithNoUseCompareSaysWhatItCannotSee(t *testing.T) {
+	args := scenarioArgs(t, overcommittedHosts, twoVMs, "compare")
+	wantInReport(t, args, "cannot see this cost")
+	got := simulated[priced](t, args...)
+	if _, has := got.Policies[0]["unmet_cpu"]; has || !strings.Contains(fmt.Sprint(got.NotModelled), "--use") {
+		t.Errorf("got %v", got)
+	}
+	if out, err := simulate(scenarioArgs(t, threeHosts, "name,vcpus,ram_mb\na,1,1", "compare")...); strings.Contains(out, "--use") {
+		t.Errorf("with no overcommit: %v\n%s", err, out)
+	}
+}
+
+func TestEveryFormatTellsWhatTheUseLacks(t *testing.T) {
+	args := compareWithUse(t, "at_s,a,stranger\n0,80,1\n")
+	for _, format := range []string{"table", "json", "csv"} {
+		var out strings.Builder
+		root := newRoot()
+		root.SetOut(&out)
+		root.SetErr(&out)
+		root.SetArgs(append(args, "-f", format))
+		err := root.Execute()
+		for _, want := range []string{"stranger", "no column for 1 VM", "looks like percent"} {
+			if err != nil || !strings.Contains(out.String(), want) {
+				t.Errorf("%s: %v, and no %q in\n%s", format, err, want, &out)
+			}
+		}
+	}
+}
+
+func TestBadUseNamesItsFile(t *testing.T) {
+	for use, want := range map[string]string{
+		"at_s,a\n0,1\n300,-1\n": "use.csv: line 3: ",
+		"at_s,c\n0,1\n":         "use.csv: line 1: no column names a VM",
+		"at_s,a\n0,\n":          "use.csv: no VM has a reading",
+	} {
+		if out, err := simulate(compareWithUse(t, use)...); out != "" || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s\n%s", err, want, out)
+		}
+	}
+}
+
+func TestTheExampleShowsItsPriceAndThatItIsMadeUp(t *testing.T) {
+	wantInReport(t, []string{"compare"}, "CPU use are made up", "% unmet CPU</b>", "using large hosts first explains")
+	if out, err := simulate("compare", "--generate", "--seeds", "1"); err != nil || strings.Contains(out, "unmet") {
+		t.Errorf("%v in\n%s", err, out)
+	}
+}
+
+func TestPackRunsTheCloudsOwnConfigUnlessQIsGiven(t *testing.T) {
+	args := scenarioArgs(t, threeHosts, "name,count,vcpus,ram_mb\nvm,6,1,1\n", "pack")
+	args = withConfig(t, args, "[crossfill]\nq = 0.3")
+	for flags, want := range map[string]float64{"": 2, "--q 1": 1, "--q 0.2": 3} {
+		if got := simulated[map[string]any](t, append(args, strings.Fields(flags)...)...); got["hosts_used"] != want {
+			t.Errorf("%q: got %v, want %v hosts", flags, got, want)
+		}
+	}
+}

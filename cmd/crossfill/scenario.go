@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/service/settings"
+	"nova-crossfill/internal/service/siterules"
+	"nova-crossfill/internal/study/sheet"
+	"nova-crossfill/internal/study/sim"
+)
+
+// scenarioFlags name a cloud in files.
+type scenarioFlags struct {
+	hosts, vms, flavors, rules string
+	// q is 0 unless it was given.
+	q float64
+}
+
+func (f *scenarioFlags) paths() sheet.Files {
+	return sheet.Files{Hosts: f.hosts, VMs: f.vms, Flavors: f.flavors}
+}
+
+func (f *scenarioFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.hosts, "hosts", "", "the hosts, as a CSV `file`")
+	flags.StringVar(&f.vms, "vms", "", "the VMs, as a CSV `file`")
+	flags.StringVar(&f.flavors, "flavors", "",
+		"the sizes for --vms if that is from 'openstack server list', as a CSV `file` from 'openstack flavor list'")
+	flags.StringVar(&f.rules, "rules", "", "a `file` of the site's own rules, as in [crossfill] rules_file")
+	flags.Float64Var(&f.q, "q", 0, "the `share` of a host that crossfill and batch fill before they prefer others")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.flavors != "" && f.vms == "" {
+			return errors.New("--flavors gives the sizes of a server list: give that list as --vms")
+		}
+		if flags.Changed("q") && !option.ValidQ(f.q) {
+			return fmt.Errorf("--q is %v: use a share above 0 and at most 1, such as 0.9", f.q)
+		}
+		return nil
+	}
+}
+
+// replayFlags are those that pack and compare share.
+type replayFlags struct {
+	scenarioFlags
+	config configFlags
+	moves  float64
+	spare  int
+}
+
+const mostMovesPer100Boots = 1000
+
+func (f *replayFlags) addTo(cmd *cobra.Command) {
+	f.scenarioFlags.addTo(cmd)
+	flags := cmd.Flags()
+	flags.Float64Var(&f.moves, "moves-per-100-boots", 0,
+		"let crossfill consolidate, with this `number` of live migrations for each 100 boots")
+	flags.IntVar(&f.spare, "spare", 0,
+		"with moves, the `number` of host failures that the hosts left in use must be able to absorb")
+	f.config.add(flags)
+	flags.Lookup("config-file").Usage = "a nova.conf `FILE` whose filters, multipliers and q to run; " +
+		"may be repeated (default: nova's defaults)"
+}
+
+// prepare gives the scenarios the config, the site's rules, q and the budget of moves.
+func (f *replayFlags) prepare(scenarios ...*sim.Scenario) error {
+	if !(f.moves >= 0 && f.moves <= mostMovesPer100Boots) {
+		return fmt.Errorf("--moves-per-100-boots is %v: use 0 to %d", f.moves, mostMovesPer100Boots)
+	}
+	if err := cmp.Or(checkSpare(f.spare), f.configure(scenarios)); err != nil {
+		return err
+	}
+	for _, s := range scenarios {
+		s.Q = f.q
+		s.AllowMoves(f.moves, f.spare)
+	}
+	return f.applyRules(scenarios)
+}
+
+func (f *replayFlags) configure(scenarios []*sim.Scenario) error {
+	if len(f.config.sources) == 0 {
+		return nil
+	}
+	config, err := f.config.load()
+	if err != nil {
+		return err
+	}
+	f.rules = cmp.Or(f.rules, settings.Site(config).File)
+	rules, leftOut, err := settings.ForReplay(config)
+	for _, s := range scenarios {
+		s.Configure(rules, leftOut)
+	}
+	return err
+}
+
+func (f *replayFlags) applyRules(scenarios []*sim.Scenario) error {
+	if f.rules == "" {
+		return nil
+	}
+	file, err := siterules.ReadFile(f.rules)
+	if err != nil {
+		return err
+	}
+	for _, s := range scenarios {
+		s.UseRules(file)
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/study/sheet"
+)
+
+// unmetCPU and overloadedTime are NaN if they were not measured.
+func unmetCPU(o *Outcome) float64 {
+	if o.Contention == nil {
+		return math.NaN()
+	}
+	return o.Contention.UnmetCPU
+}
+
+func overloadedTime(o *Outcome) float64 {
+	if o.Contention == nil {
+		return math.NaN()
+	}
+	return o.Contention.OverloadedHostTime
+}
+
+func (c *Comparison) priceColumns() []column {
+	if c.Trials[0].use == nil {
+		return nil
+	}
+	return []column{
+		c.column("unmet\nCPU %", 2, func(o *Outcome) float64 { return 100 * unmetCPU(o) }),
+		c.column("overloaded\nhost time %", 2, func(o *Outcome) float64 { return 100 * overloadedTime(o) }),
+	}
+}
+
+// againstPeers gives a share under crossfill, and a phrase with those under nova and nova-pack.
+func (c *Comparison) againstPeers(figure func(*Outcome) float64) (ours, theirs string) {
+	of := func(p Policy) string { return percent(c.over(p, figure).Mean) }
+	return of(CrossFill), fmt.Sprintf("(nova: %s, nova-pack: %s)", of(Nova), of(NovaPack))
+}
+
+// price says what the guests pay for the saving, or that this is not known.
+func (c *Comparison) price() []string {
+	if c.Trials[0].use == nil {
+		return c.Trials[0].unseenPrice()
+	}
+	unmet, theirUnmet := c.againstPeers(unmetCPU)
+	overloaded, theirOverloaded := c.againstPeers(overloadedTime)
+	period := c.Trials[0].use.period()
+	return []string{
+		fmt.Sprintf("Under crossfill, %s of the CPU that the VMs want%s is unmet %s.", unmet, period, theirUnmet),
+		fmt.Sprintf("Its hosts are overloaded for %s of their time in use %s.", overloaded, theirOverloaded),
+	}
+}
+
+// period tells the judged time from that of the VMs' history. It is empty for use of under an hour.
+func (u *vmUse) period() string {
+	var seconds float64
+	for _, row := range u.judged {
+		seconds += u.Seconds(row)
+	}
+	if seconds < 3600 {
+		return ""
+	}
+	return " over " + report.Counted(math.Round(seconds/360)/10, "hour")
+}
+
+func (s *Scenario) unseenPrice() []string {
+	if s.use != nil || !slices.ContainsFunc(s.Hosts, func(h sheet.Host) bool { return h.CPURatio > 1 }) {
+		return nil
+	}
+	return []string{"These hosts overcommit CPU, so packing can starve busy VMs. " +
+		"compare cannot see this cost without their CPU use: give it as --use FILE."}
+}
+
+func (c *Comparison) priceFigures() []report.Figure {
+	if c.Trials[0].use == nil {
+		return nil
+	}
+	unmet, theirUnmet := c.againstPeers(unmetCPU)
+	overloaded, theirOverloaded := c.againstPeers(overloadedTime)
+	return []report.Figure{
+		{Value: unmet + " unmet CPU", Meaning: "of all that the VMs want, under crossfill " + theirUnmet},
+		{Value: overloaded + " overloaded host time", Meaning: "of the time that hosts have a VM " + theirOverloaded},
+	}
+}
+
+// UseNotes say what the use lacks, and what of it was left out or looks wrong.
+func (c *Comparison) UseNotes() []string {
+	use := c.Trials[0].use
+	if use == nil {
+		return nil
+	}
+	return slices.Concat(use.warnings, use.Notes)
+}
+
+// percent never rounds a share above zero down to none.
+func percent(share float64) string {
+	switch {
+	case math.IsNaN(share):
+		return "an unknown share"
+	case share > 0 && share < 0.00005:
+		return "under 0.01%"
+	}
+	return fmt.Sprintf("%.2f%%", 100*share)
+}

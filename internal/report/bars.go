@@ -45,7 +45,7 @@ func (b Bars) SVG() string {
 		high = max(high, mark.At)
 	}
 	top, left := c.top, labelsEnd(labels)
-	x := newAxis(0, high, false, left+8, chartWidth-margin-min(noteWidth, 300)-8)
+	x := newAxis(0, high, false, left+8, chartWidth-margin-min(noteWidth, 0.6*chartWidth)-8)
 	c.xAxis(x, bottom+gap, b.XLabel)
 	for i, bar := range b.Bars {
 		middle := tops[i] + thickness/2

@@ -25,7 +25,8 @@ var maxUse = useBounds{
 	rows:   1_000_000, cells: 200_000_000,
 }
 
-// ReadUse reads the columns of a use file that name one of the VMs. It unpacks a file whose name ends in .gz.
+// ReadUse reads the columns of a use file that name one of the VMs, of which there must be some.
+// It unpacks a file whose name ends in .gz.
 func ReadUse(path string, vms []VM) (*Use, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -122,7 +123,8 @@ func (r *useReader) readTitles(titles []string, vms []VM) error {
 		seen[name] = true
 	}
 	if len(r.Names) == 0 {
-		return fmt.Errorf("no column names a VM: after at_s, give each VM a column with its name, such as %.60q", vms[0].Name)
+		const cure = "give each VM a column with its exact name, in the same letter case"
+		return fmt.Errorf("no column names a VM: %s, such as %.60q", cure, vms[0].Name)
 	}
 	if len(strangers) > 0 {
 		r.Notes = []string{"These columns of the use file name no VM, and are left out: " + Listed(strangers) + "."}
@@ -177,7 +179,10 @@ func (r *useReader) reading(cell string) (busy float32, problem string) {
 		return 0, "looks like percent: give busy vCPUs, such as 2 for 50% of 4"
 	}
 	x, problem := parseNumber(cell, r.decimalComma(), maxAmount)
-	return float32(x), problem
+	if problem != "" {
+		return 0, problem + "; for no reading, leave the cell empty"
+	}
+	return float32(x), ""
 }
 
 // cellAt is empty past the end of a row, which a spreadsheet may cut short.

@@ -133,7 +133,9 @@ func wantInReport(t *testing.T, args []string, wants ...string) (page string) {
 }
 
 func TestCompareHeadlinesThePeakOfATraceAndNamesItsMean(t *testing.T) {
-	args := scenarioArgs(t, sampleHosts, sampleVMs, "compare")
+	// With no overcommit, RAM alone decides the counts.
+	const hosts = "name,count,vcpus,ram_mb,disk_gb\nnode,20,256,262144,2000\n"
+	args := scenarioArgs(t, hosts, sampleVMs, "compare")
 	page := wantInReport(t, args,
 		"at the peak: 30.0% fewer hosts than nova,", "As a mean over 4200 seconds: 39.3% fewer hosts than nova,",
 		"<b>30.0% fewer hosts at the peak</b>", "as a mean over 4200 seconds, 39.3% fewer hosts<",

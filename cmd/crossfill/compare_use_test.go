@@ -42,8 +42,10 @@ func TestCompareShowsThePriceInEveryFormat(t *testing.T) {
 		t.Errorf("the use is complete, yet the page or %q says otherwise", got.NotModelled)
 	}
 	out, _ := simulate(append(args, "-f", "csv")...)
-	if !strings.Contains(out, ",unmet CPU %,overloaded host time %,") || !strings.Contains(out, "nova-pack,1,1,40.00,50.00,") {
-		t.Errorf("got\n%s", out)
+	for _, want := range []string{",unmet CPU %,overloaded host time %,", "nova-pack,1,1,40.00,50.00,"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("no %q in\n%s", want, out)
+		}
 	}
 }
 
@@ -54,7 +56,8 @@ func TestWithNoUseCompareSaysWhatItCannotSee(t *testing.T) {
 	if _, has := got.Policies[0]["unmet_cpu"]; has || !strings.Contains(fmt.Sprint(got.NotModelled), "--use") {
 		t.Errorf("got %v", got)
 	}
-	if out, err := simulate(scenarioArgs(t, threeHosts, "name,vcpus,ram_mb\na,1,1", "compare")...); strings.Contains(out, "--use") {
+	args = scenarioArgs(t, threeHosts, "name,vcpus,ram_mb\na,1,1", "compare")
+	if out, err := simulate(args...); err != nil || strings.Contains(out, "--use") {
 		t.Errorf("with no overcommit: %v\n%s", err, out)
 	}
 }

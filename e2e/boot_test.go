@@ -98,20 +98,23 @@ func TestServerGroups(t *testing.T) {
 }
 
 // Conductor claims an alternate with no filter, which could break the group's rule.
-func TestHardGroupsGetNoAlternates(t *testing.T) {
-	skipUnderStock(t)
-	c := scheduled(t, "")
+func TestHardGroupsGetAlternatesOnlyWhereComputeChecksThemAgain(t *testing.T) {
+	c := cloud.Attach(t)
 	c.Disable("compute3")
 	caller := c.NewCaller()
-	plain := mustSelect(t, caller, cloud.Request{})[0]
-	if len(plain.Alternates) != 1 || plain.Alternates[0].Host == plain.Host || plain.Alternates[0].CellUUID != plain.CellUUID {
-		t.Errorf("with no group, got %+v, want the cell's other host as the alternate", plain)
-	}
-	for _, policy := range []string{"affinity", "anti-affinity"} {
-		answer := mustSelect(t, caller, cloud.Request{Group: &cloud.Group{UUID: c.NewGroup(policy), Policy: policy}})[0]
-		if len(answer.Alternates) > 0 {
-			t.Errorf("%s: got the alternates %+v", policy, answer.Alternates)
+	for conf, want := range map[string]int{"": 1, "[workarounds]\ndisable_group_policy_check_upcall = true\n": 0} {
+		scheduler := c.StartCrossfill(conf)
+		plain := mustSelect(t, caller, cloud.Request{})[0]
+		if len(plain.Alternates) != 1 || plain.Alternates[0].Host == plain.Host || plain.Alternates[0].CellUUID != plain.CellUUID {
+			t.Errorf("with no group, got %+v, want the cell's other host as the alternate", plain)
 		}
+		for _, policy := range []string{"affinity", "anti-affinity"} {
+			answer := mustSelect(t, caller, cloud.Request{Group: &cloud.Group{UUID: c.NewGroup(policy), Policy: policy}})[0]
+			if len(answer.Alternates) != want {
+				t.Errorf("%s, with %q: got the alternates %+v, want %d", policy, conf, answer.Alternates, want)
+			}
+		}
+		scheduler.Stop()
 	}
 }
 

@@ -1,13 +1,11 @@
 package weigher
 
 import (
-	"time"
-
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 )
 
-func softAffinity(o *option.Weighers, req *model.Request, _ time.Time) *term {
+func softAffinity(o *option.Weighers, req *model.Request) *term {
 	group := req.Group
 	if group == nil || group.Policy != model.SoftAffinity {
 		return nil
@@ -18,7 +16,7 @@ func softAffinity(o *option.Weighers, req *model.Request, _ time.Time) *term {
 	}
 }
 
-func softAntiAffinity(o *option.Weighers, req *model.Request, _ time.Time) *term {
+func softAntiAffinity(o *option.Weighers, req *model.Request) *term {
 	group := req.Group
 	if group == nil || group.Policy != model.SoftAntiAffinity {
 		return nil
@@ -27,6 +25,18 @@ func softAntiAffinity(o *option.Weighers, req *model.Request, _ time.Time) *term
 		key: "soft_anti_affinity_weight_multiplier", multiplier: o.SoftAntiAffinity, scaling: memberScaling(o),
 		values: each(func(h *model.Host) float64 { return float64(-group.Occupied[h.Name]) }),
 	}
+}
+
+// membersAsStep leaves the members a part of the weight where the tenant has chosen a policy to go before them.
+func membersAsStep(o *order, _ *option.Weighers, t *term) bool {
+	if o.policy != "" {
+		return false
+	}
+	sign := t.signs()
+	o.add(model.StepSoftAntiAffinity, func(h *model.Host, _ model.Resources) int32 {
+		return sign(h.Aggregates) * int32(o.req.Group.Occupied[h.Name])
+	})
+	return true
 }
 
 // memberScaling counts whole members under cross-fill, whose values are

@@ -1,14 +1,12 @@
 package weigher
 
 import (
-	"time"
-
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 )
 
 // crossCell prefers the source cell in a move that may leave it.
-func crossCell(o *option.Weighers, req *model.Request, _ time.Time) *term {
+func crossCell(o *option.Weighers, req *model.Request) *term {
 	cell := req.Destination.Cell
 	if cell == "" || !req.Destination.CrossCell {
 		return nil
@@ -22,4 +20,12 @@ func crossCell(o *option.Weighers, req *model.Request, _ time.Time) *term {
 			return -1
 		}),
 	}
+}
+
+func cellAsStep(o *order, _ *option.Weighers, t *term) bool {
+	sign := t.signs()
+	o.add(model.StepCell, func(h *model.Host, _ model.Resources) int32 {
+		return sign(h.Aggregates) * oneIf(h.Cell != o.req.Destination.Cell)
+	})
+	return true
 }

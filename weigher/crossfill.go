@@ -6,17 +6,12 @@ import (
 	"time"
 
 	"nova-crossfill/crossfill"
+	"nova-crossfill/internal/core/limit"
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
 )
 
-// A host's value lies in one of three bands, each a third of [0, 1).
-const (
-	pastLimit = iota
-	empty
-	inUse
-	bands
-)
+// A host's value lies in the middle third of [0, 1) if it is empty, and in the upper third if it is in use.
+const empty, inUse, bands = 1, 2, 3
 
 const (
 	// A young host is the likeliest to empty again, if it is left alone. Its cost is 1 at first, and a half at this age.
@@ -35,44 +30,25 @@ const (
 // fit values hosts for one request, in one goroutine.
 type fit struct {
 	demand model.Resources
-	group  *model.Group
 	now    int64
 	// draining is how much a host's youth counts.
 	draining float64
 	// consolidating makes a host with few servers cost more, since it is next to be emptied.
 	consolidating bool
 	waste         waste
-	// shares gives the q of each class of demand, or nil if all are 1.
-	shares func(*model.Membership) []float64
-	// The shares of the last host, whose neighbour is mostly in the same aggregates.
-	lastAggregates *model.Membership
-	lastShares     []float64
-	limit          model.Resources // reused from host to host
+	limits        *limit.Limits
 
 	// A packed cloud is mostly full hosts and runs of equal empty ones, which need one sum between them.
 	lastEmpty      *model.Host
 	lastEmptyValue float64
 }
 
-func newFit(o *option.CrossFill, req *model.Request, outlook model.Outlook, now time.Time) *fit {
-	f := &fit{demand: req.Demand, group: req.Group, consolidating: outlook.Consolidating, now: now.Unix(), limit: make(model.Resources, len(req.Demand))}
-	f.draining, f.waste = 1-crowding(outlook.Fill), newWaste(req.Demand, outlook)
-	f.shares = model.Memo(func(m *model.Membership) []float64 { return shares(o, req.Demand, m) })
-	f.lastShares = f.shares(nil)
-	return f
-}
-
-func shares(o *option.CrossFill, demand model.Resources, m *model.Membership) []float64 {
-	var shares []float64
-	for class := range demand.All() {
-		if q := o.QOf(class, m); q < 1 {
-			if shares == nil {
-				shares = slices.Repeat([]float64{1}, len(demand))
-			}
-			shares[class] = q
-		}
+func newFit(o *order) *fit {
+	outlook := o.cloud.Outlook
+	return &fit{
+		demand: o.req.Demand, now: o.now.Unix(), limits: o.limits,
+		consolidating: outlook.Consolidating, draining: 1 - crowding(outlook.Fill), waste: newWaste(o.req.Demand, outlook),
 	}
-	return shares
 }
 
 // values are in [0, 1), and higher for a better fit.
@@ -88,43 +64,18 @@ func (f *fit) values(hosts []model.Weighed, values []float64) {
 
 func (f *fit) valueOfEmpty(h *model.Host) float64 {
 	last := f.lastEmpty
-	if last == nil || h.Aggregates != last.Aggregates || !slices.Equal(h.Capacity, last.Capacity) || !slices.Equal(h.Used, last.Used) {
+	if last == nil || h.Aggregates != last.Aggregates || !sameSize(h, last) {
 		f.lastEmpty, f.lastEmptyValue = h, f.valueIn(empty, h)
 	}
 	return f.lastEmptyValue
 }
 
-// limitOf is the host's capacity under q, less the room that it keeps for groups. It is valid until the next call.
-func (f *fit) limitOf(h *model.Host) model.Resources {
-	limit := f.underQ(h)
-	if len(h.Growth) == 0 {
-		return limit
-	}
-	for i := range f.limit {
-		class := model.Class(i)
-		f.limit[i] = max(0, limit.Of(class)-h.Kept(class, f.group))
-	}
-	return f.limit
-}
-
-func (f *fit) underQ(h *model.Host) model.Resources {
-	if h.Aggregates != f.lastAggregates {
-		f.lastAggregates, f.lastShares = h.Aggregates, f.shares(h.Aggregates)
-	}
-	if f.lastShares == nil {
-		return h.Capacity
-	}
-	for class, q := range f.lastShares {
-		f.limit[class] = option.Limit(h.Capacity.Of(model.Class(class)), q)
-	}
-	return f.limit
+func sameSize(a, b *model.Host) bool {
+	return slices.Equal(a.Capacity, b.Capacity) && slices.Equal(a.Real, b.Real) && slices.Equal(a.Used, b.Used)
 }
 
 func (f *fit) valueIn(band float64, h *model.Host) float64 {
-	limit := f.limitOf(h)
-	if over := f.overshoot(h, limit); over > 0 {
-		return (pastLimit + 1/(2+over)) / bands
-	}
+	limit := f.limits.On(h)
 	cost := crossfill.Score(crossfill.Host{Limit: limit, Used: h.Used}, f.demand)
 	if band == inUse {
 		cost += f.youth(&h.Load) + f.waste.on(limit, h.Used)
@@ -134,19 +85,8 @@ func (f *fit) valueIn(band float64, h *model.Host) float64 {
 	} else {
 		cost += float64(sizeWeight * math.Sqrt(f.meanShare(limit)))
 	}
+	cost = min(max(cost, leastCost), greatestCost)
 	return (band + float64((greatestCost-cost)*(1.0/(greatestCost-leastCost)))) * (1.0 / bands)
-}
-
-// overshoot sums what the server would take past each limit, as a share of the capacity.
-func (f *fit) overshoot(h *model.Host, limit model.Resources) float64 {
-	var sum float64
-	for i, amount := range f.demand[:min(len(f.demand), len(h.Capacity))] {
-		// No capacity is an unknown link speed, or a class that a shared provider serves.
-		if over := h.Used.Of(model.Class(i)) + amount - limit[i]; over > 0 && amount > 0 && h.Capacity[i] > 0 {
-			sum += float64(over) / float64(h.Capacity[i])
-		}
-	}
-	return sum
 }
 
 // holdsAnything goes by Placement alone, since nova's counts lag behind a deletion.

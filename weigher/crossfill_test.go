@@ -58,18 +58,31 @@ func TestCrossFillOrder(t *testing.T) {
 			withMetadata(stocked(r{32, 64}, r{30, 8}), m{"crossfill:q": "0.25", "crossfill:q_vcpu": "1"}),
 			stocked(r{32, 64}, nil),
 			withMetadata(stocked(r{32, 64}, r{16, 8}), m{"crossfill:q": "nonsense"}),
-			withMetadata(stocked(r{32, 64}, r{16, 8}), m{"crossfill:q": "1"}, m{"crossfill:q": "0.25"})}},
+			withMetadata(stocked(r{32, 64}, r{18, 8}), m{"crossfill:q": "1"}, m{"crossfill:q": "0.25"})}},
 		"a full link comes last, an unknown one is never full": {demand: r{2, 4, 0, 600}, bestFirst: []*model.Host{
 			stocked(r{32, 64}, r{2, 4, 0, 9000}), stocked(r{32, 64, 0, 1000}, nil),
 			stocked(r{32, 64, 0, 1000}, r{30, 60, 0, 600}), stocked(r{32, 64, 0, 1000}, r{30, 60, 0, 9000})}},
 		"any other class": {demand: r{2, 4}.With(gpu, 1), bestFirst: []*model.Host{
 			stocked(r{32, 64}.With(gpu, 4), r{28, 56}.With(gpu, 3)), stocked(r{32, 64}.With(gpu, 4), r{2, 4}.With(gpu, 1))}},
 	} {
-		value := crossFill(&c.opts, &model.Request{Demand: c.demand}, fitNow)
-		for i, h := range c.bestFirst[1:] {
-			if before := c.bestFirst[i]; value(before) <= value(h) {
-				t.Errorf("%s: host %d has %v and host %d has %v", name, i, value(before), i+1, value(h))
-			}
+		c.opts.Multiplier = 1
+		set, _ := New(option.Weighers{CrossFill: &c.opts})
+		wantOrder(t, name, set.Prepare(model.State{}, &model.Request{Demand: c.demand}, fitNow), c.bestFirst)
+	}
+}
+
+// wantOrder fails unless each host is better than the next.
+func wantOrder(t *testing.T, name string, scale *Scale, bestFirst []*model.Host) {
+	t.Helper()
+	var weighed []model.Weighed
+	for _, h := range bestFirst {
+		weighed = append(weighed, model.Weighed{Host: h})
+	}
+	scale.Weigh(weighed)
+	for i, w := range weighed[1:] {
+		if before := weighed[i]; before.Compare(&w) >= 0 {
+			t.Errorf("%s: host %d has %v and %v, and host %d has %v and %v",
+				name, i, before.Marks.Named(), before.Weight, i+1, w.Marks.Named(), w.Weight)
 		}
 	}
 }
@@ -135,7 +148,7 @@ func BenchmarkCrossFill(b *testing.B) {
 
 // crossFill values one host at a time.
 func crossFill(o *option.CrossFill, req *model.Request, now time.Time) func(*model.Host) float64 {
-	f := newFit(o, req, model.Outlook{}, now)
+	f := newFit(newOrder(o, req, model.State{}, now))
 	return func(h *model.Host) float64 {
 		var value [1]float64
 		f.values([]model.Weighed{{Host: h}}, value[:])

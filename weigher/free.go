@@ -1,20 +1,18 @@
 package weigher
 
 import (
-	"time"
-
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 )
 
-func freeRAM(o *option.Weighers, _ *model.Request, _ time.Time) *term {
+func freeRAM(o *option.Weighers, _ *model.Request) *term {
 	return &term{
 		key: "ram_weight_multiplier", multiplier: o.RAM, scaling: fromZero,
 		values: each(func(h *model.Host) float64 { return float64(h.Load.FreeRAMMB) }),
 	}
 }
 
-func freeCPU(o *option.Weighers, _ *model.Request, _ time.Time) *term {
+func freeCPU(o *option.Weighers, _ *model.Request) *term {
 	return &term{
 		key: "cpu_weight_multiplier", multiplier: o.CPU, scaling: fromZero,
 		values: each(func(h *model.Host) float64 {
@@ -24,7 +22,7 @@ func freeCPU(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	}
 }
 
-func freeDisk(o *option.Weighers, _ *model.Request, _ time.Time) *term {
+func freeDisk(o *option.Weighers, _ *model.Request) *term {
 	return &term{
 		key: "disk_weight_multiplier", multiplier: o.Disk, scaling: fromZero,
 		values: each(func(h *model.Host) float64 { return float64(h.Load.FreeDiskMB) }),
@@ -32,7 +30,7 @@ func freeDisk(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 }
 
 // freePCI prefers hosts with few free devices, to keep the others for servers that need them.
-func freePCI(o *option.Weighers, _ *model.Request, _ time.Time) *term {
+func freePCI(o *option.Weighers, _ *model.Request) *term {
 	const most = 100
 	return &term{
 		key: "pci_weight_multiplier", multiplier: o.PCI,

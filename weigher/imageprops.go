@@ -3,14 +3,13 @@ package weigher
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 )
 
 // imageProperties prefers hosts whose servers have images like the request's.
-func imageProperties(o *option.Weighers, req *model.Request, _ time.Time) *term {
+func imageProperties(o *option.Weighers, req *model.Request) *term {
 	if o.ImageProps == 0 || len(req.Neighbours) == 0 {
 		return nil
 	}

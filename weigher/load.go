@@ -2,13 +2,12 @@ package weigher
 
 import (
 	"math"
-	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 )
 
-func ioOps(o *option.Weighers, _ *model.Request, _ time.Time) *term {
+func ioOps(o *option.Weighers, _ *model.Request) *term {
 	return &term{
 		key: "io_ops_weight_multiplier", multiplier: tieBreaker(o, o.IOOps, o.IOOpsSet), scaling: fromZero,
 		values: func(hosts []model.Weighed, values []float64) {
@@ -19,7 +18,7 @@ func ioOps(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	}
 }
 
-func hypervisorVersion(o *option.Weighers, _ *model.Request, _ time.Time) *term {
+func hypervisorVersion(o *option.Weighers, _ *model.Request) *term {
 	return &term{
 		key: "hypervisor_version_weight_multiplier", multiplier: tieBreaker(o, o.HypervisorVersion, o.HypervisorVersionSet),
 		values: func(hosts []model.Weighed, values []float64) {
@@ -38,7 +37,7 @@ func tieBreaker(o *option.Weighers, multiplier float64, chosen bool) float64 {
 	return multiplier * 1e-9
 }
 
-func numInstances(o *option.Weighers, _ *model.Request, _ time.Time) *term {
+func numInstances(o *option.Weighers, _ *model.Request) *term {
 	return &term{
 		key: "num_instances_weight_multiplier", multiplier: o.NumInstances,
 		values: func(hosts []model.Weighed, values []float64) {
@@ -49,37 +48,26 @@ func numInstances(o *option.Weighers, _ *model.Request, _ time.Time) *term {
 	}
 }
 
-// forgivenAfter is in half-lives. By then the default penalty is a thousandth of cross-fill's range.
-const forgivenAfter = 30
-
-func buildFailure(o *option.Weighers, _ *model.Request, now time.Time) *term {
-	t := &term{
+func buildFailure(o *option.Weighers, _ *model.Request) *term {
+	return &term{
 		key: "build_failure_weight_multiplier", multiplier: o.BuildFailure, penalty: true,
 		values: each(func(h *model.Host) float64 { return float64(h.Load.FailedBuilds) }),
 	}
-	if o.CrossFill == nil {
-		return t
-	}
-	// nova clears the count only when a build succeeds, which under packing
-	// would keep a half-full host out of use until all the others were full.
-	t.scaling = asIs
-	t.values = func(hosts []model.Weighed, values []float64) {
-		for i, w := range hosts {
-			if values[i] = 0; w.Host.Load.FailedBuilds > 0 {
-				values[i] = faded(now.Sub(w.Host.Load.LastFailure), o.BuildFailureHalfLife)
-			}
-		}
-	}
-	return t
 }
 
-func faded(age, halfLife time.Duration) float64 {
-	if halfLife <= 0 {
-		return 1
-	}
-	halvings := float64(max(age, 0)) / float64(halfLife)
-	if halvings >= forgivenAfter {
-		return 0
-	}
-	return math.Exp2(-halvings)
+// failuresAsStep halves nova's penalty again and again, and counts the halvings until it is down to 1. nova clears
+// its count only when a build succeeds, which under packing would keep a host out of use until all others were full.
+func failuresAsStep(o *order, opts *option.Weighers, t *term) bool {
+	penalty := model.Memo(func(m *model.Membership) float64 { return max(1, -t.multiplierIn(m)) })
+	o.add(model.StepFailedBuilds, func(h *model.Host, _ model.Resources) int32 {
+		if h.Load.FailedBuilds == 0 {
+			return 0
+		}
+		halvings := math.Log2(penalty(h.Aggregates))
+		if opts.BuildFailureHalfLife > 0 {
+			halvings -= float64(max(0, o.now.Sub(h.Load.LastFailure))) / float64(opts.BuildFailureHalfLife)
+		}
+		return markOf(max(0, math.Ceil(halvings)))
+	})
+	return true
 }

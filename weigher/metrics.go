@@ -1,15 +1,13 @@
 package weigher
 
 import (
-	"time"
-
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 )
 
 // metrics weighs a host that lacks a required metric as unavailable, where
 // nova fails the request: one broken monitor should not stop the cloud.
-func metrics(o *option.Weighers, _ *model.Request, _ time.Time) *term {
+func metrics(o *option.Weighers, _ *model.Request) *term {
 	if len(o.MetricRatios) == 0 {
 		return nil
 	}

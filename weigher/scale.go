@@ -1,6 +1,7 @@
 package weigher
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -35,18 +36,19 @@ func each(value func(*model.Host) float64) column {
 type term struct {
 	values  column
 	scaling scaling
-	// key is the aggregate metadata that overrides multiplier, unless that is fixed.
+	// key is the aggregate metadata that overrides multiplier, or the name of a site's weigher.
 	key        string
-	fixed      bool
 	multiplier float64
 	// penalty negates the multiplier, overridden or not.
 	penalty bool
+	// ofSite is set for a site's own weigher.
+	ofSite bool
 }
 
 func (t *term) multiplierIn(m *model.Membership) float64 {
 	multiplier, ok := model.Override(m, t.key, python.ParseFloat)
 	// An infinite multiplier makes NaN weights, which cannot be sorted.
-	if !ok || t.fixed || math.IsNaN(multiplier) || math.IsInf(multiplier, 0) {
+	if !ok || t.ofSite || math.IsNaN(multiplier) || math.IsInf(multiplier, 0) {
 		multiplier = t.multiplier
 	}
 	if t.penalty {
@@ -55,12 +57,19 @@ func (t *term) multiplierIn(m *model.Membership) float64 {
 	return multiplier
 }
 
+// signs gives the sign of the multiplier, which is all of it that a step needs.
+func (t *term) signs() func(*model.Membership) int32 {
+	return model.Memo(func(m *model.Membership) int32 { return int32(cmp.Compare(t.multiplierIn(m), 0)) })
+}
+
 // Scale weighs hosts for one request, in one goroutine.
 type Scale struct {
 	terms       []term
 	multipliers func(*model.Membership) []float64
 	// active has the spans of the terms that added to a weight in the last round.
 	active []span
+	// order is nil if the weights alone decide, as in nova.
+	order *order
 }
 
 // span is the range of one term's values in a round.
@@ -102,9 +111,9 @@ func (s *span) normalise(value float64) float64 {
 	return (value - s.low) / (s.high - s.low)
 }
 
-func newScale(terms []term) *Scale {
+func newScale(terms []term, o *order) *Scale {
 	return &Scale{
-		terms: terms,
+		terms: terms, order: o,
 		multipliers: model.Memo(func(m *model.Membership) []float64 {
 			multipliers := make([]float64, len(terms))
 			for i := range terms {
@@ -117,8 +126,18 @@ func newScale(terms []term) *Scale {
 
 var scratch = sync.Pool{New: func() any { return new([]float64) }}
 
-// Weigh sets each host's Weight, relative to the others. As in nova, a lone host weighs 0.
+// Replace follows a pick, so that the request's next server finds the cloud with that one in it.
+func (s *Scale) Replace(before, after *model.Host) {
+	if s.order != nil {
+		s.order.rooms.replace(before, after)
+	}
+}
+
+// Weigh sets each host's Marks and Weight, relative to the others. As in nova, a lone host weighs 0.
 func (s *Scale) Weigh(hosts []model.Weighed) {
+	if s.order != nil {
+		s.order.markAll(hosts)
+	}
 	if len(hosts) == 1 {
 		hosts[0].Weight, s.active = 0, nil
 		return
@@ -143,14 +162,21 @@ func (s *Scale) Weigh(hosts []model.Weighed) {
 		if m := hosts[i].Host.Aggregates; m != aggregates {
 			aggregates, multipliers = m, s.multipliers(m)
 		}
-		weight := 0.0
+		var weight, bySite float64
 		for j := range active {
 			sp := &active[j]
 			// The conversion stops Go from fusing the multiply and the add into
 			// one rounding. nova rounds twice, and the last bit can split a tie.
-			weight += float64(multipliers[sp.term] * sp.normalise(values[sp.term*n+i]))
+			share := float64(multipliers[sp.term] * sp.normalise(values[sp.term*n+i]))
+			weight += share
+			if s.terms[sp.term].ofSite {
+				bySite += share
+			}
 		}
 		hosts[i].Weight = weight
+		if s.order != nil {
+			hosts[i].Marks[model.StepSiteRule] = markOf(-bySite / lastResort)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@
 package weigher
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/policy"
 )
 
 // class is one of nova's weighers.
@@ -16,7 +18,9 @@ type class struct {
 	path  string
 	since model.Release
 	// prepare returns nil if the weigher cannot tell the request's hosts apart. A class that runs in Python has none.
-	prepare func(*option.Weighers, *model.Request, time.Time) *term
+	prepare func(*option.Weighers, *model.Request) *term
+	// asStep, if set, makes the weigher a step of the order in place of a part of the weight, and reports whether it has.
+	asStep func(*order, *option.Weighers, *term) bool
 	// spreads marks those that would pull against cross-fill.
 	spreads bool
 }
@@ -26,10 +30,10 @@ const module = "nova.scheduler.weights."
 // classes is in the order of nova's file names, which is the order in which weights are added up.
 var classes = []class{
 	{path: module + "affinity.ServerGroupSoftAffinityWeigher", prepare: softAffinity},
-	{path: module + "affinity.ServerGroupSoftAntiAffinityWeigher", prepare: softAntiAffinity},
-	{path: module + "compute.BuildFailureWeigher", prepare: buildFailure},
+	{path: module + "affinity.ServerGroupSoftAntiAffinityWeigher", prepare: softAntiAffinity, asStep: membersAsStep},
+	{path: module + "compute.BuildFailureWeigher", prepare: buildFailure, asStep: failuresAsStep},
 	{path: module + "cpu.CPUWeigher", prepare: freeCPU, spreads: true},
-	{path: module + "cross_cell.CrossCellWeigher", prepare: crossCell},
+	{path: module + "cross_cell.CrossCellWeigher", prepare: crossCell, asStep: cellAsStep},
 	{path: module + "disk.DiskWeigher", prepare: freeDisk, spreads: true},
 	{path: module + "hypervisor_version.HypervisorVersionWeigher", prepare: hypervisorVersion, since: model.Bobcat},
 	{path: module + "image_props.ImagePropertiesWeigher", prepare: imageProperties, since: model.Epoxy},
@@ -70,28 +74,19 @@ func New(opts option.Weighers) (*Set, error) {
 	return s, nil
 }
 
-// Prepare reads the request, once for all of its rounds. It weighs each host by itself, with no regard for the rest of the cloud.
-func (s *Set) Prepare(req *model.Request, now time.Time) (*Scale, error) {
-	terms, _ := s.terms(req, model.Outlook{}, now, nil)
-	return newScale(terms), nil
-}
-
-// PrepareIn is Prepare for a request in this cloud. Under cross-fill it also keeps the server off hosts that others will need.
-func (s *Set) PrepareIn(cloud model.State, req *model.Request, now time.Time, sites ...model.Weigher) *Scale {
-	terms, fit := s.terms(req, cloud.Outlook, now, sites)
-	if fit != nil {
-		terms = append(terms, guards(fit, req, cloud, now)...)
+// Prepare reads the request, once for all of its rounds in this cloud.
+func (s *Set) Prepare(cloud model.State, req *model.Request, now time.Time, sites ...model.Weigher) *Scale {
+	var o *order
+	// A tenant's policy takes the place of the weights, so the steps must hold it back under nova's weighers too.
+	if s.opts.CrossFill != nil || policy.Chosen(req) != "" {
+		o = newOrder(cmp.Or(s.opts.CrossFill, option.DefaultCrossFill()), req, cloud, now)
 	}
-	return newScale(terms)
-}
-
-// terms returns no fit under nova's policy.
-func (s *Set) terms(req *model.Request, outlook model.Outlook, now time.Time, sites []model.Weigher) (terms []term, f *fit) {
-	terms = make([]term, 0, len(s.classes)+1)
+	terms := make([]term, 0, len(s.classes)+1)
 	sites = slices.Clone(sites)
 	for _, c := range s.classes {
 		if c.prepare != nil {
-			if t := c.prepare(&s.opts, req, now); t != nil {
+			t := c.prepare(&s.opts, req)
+			if t != nil && (o == nil || c.asStep == nil || !c.asStep(o, &s.opts, t)) {
 				terms = append(terms, *t)
 			}
 		} else if i := slices.IndexFunc(sites, func(w model.Weigher) bool { return w.Name == c.path }); i >= 0 {
@@ -104,12 +99,12 @@ func (s *Set) terms(req *model.Request, outlook model.Outlook, now time.Time, si
 		terms = append(terms, termOf(w))
 	}
 	if opts := s.opts.CrossFill; opts != nil {
-		f = newFit(opts, req, outlook, now)
-		terms = append(terms, term{values: f.values, scaling: asIs, key: "crossfill_weight_multiplier", multiplier: opts.Multiplier})
+		terms = append(terms, term{values: newFit(o).values, scaling: asIs, key: "crossfill_weight_multiplier", multiplier: opts.Multiplier})
 	}
-	return terms, f
+	return newScale(terms, o)
 }
 
 func termOf(w model.Weigher) term {
-	return term{values: each(w.Value), scaling: asIs, key: w.Name[strings.LastIndex(w.Name, ".")+1:], fixed: true, multiplier: 1}
+	name := w.Name[strings.LastIndex(w.Name, ".")+1:]
+	return term{values: each(w.Value), scaling: asIs, key: name, ofSite: true, multiplier: 1}
 }

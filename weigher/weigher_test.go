@@ -26,11 +26,7 @@ func weightsOf(t testing.TB, opts option.Weighers, req *model.Request, hosts []m
 	if err != nil {
 		t.Fatal(err)
 	}
-	scale, err := set.Prepare(req, noon)
-	if err != nil {
-		t.Fatal(err)
-	}
-	scale.Weigh(hosts)
+	set.Prepare(model.State{}, req, noon).Weigh(hosts)
 	for _, h := range hosts {
 		weights = append(weights, h.Weight)
 	}
@@ -71,9 +67,6 @@ func TestWeights(t *testing.T) {
 		"packing counts whole members":    {packing, soft(model.SoftAffinity), make([]model.Load, 3), []float64{4, 1, 0}},
 		"packing lets I/O break ties":     {packing, nil, busy, []float64{-1e-9, -0.5e-9}},
 		"packing keeps a chosen I/O part": {chosen, nil, busy, []float64{-1, -0.5}},
-		"packing forgives failures": {
-			packing, nil, []model.Load{failed(9, 0), failed(1, time.Minute), failed(1, 15*time.Minute), {}}, []float64{-1e6, -250000, 0, 0},
-		},
 	} {
 		if got := weightsOf(t, c.opts, &model.Request{Group: c.group}, loaded(c.loads...)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -120,8 +113,7 @@ func BenchmarkNovaDefaults(b *testing.B) {
 	set, _ := weigher.New(option.DefaultWeighers(model.Epoxy))
 	b.ReportAllocs()
 	for b.Loop() {
-		scale, _ := set.Prepare(&model.Request{}, noon)
-		scale.Weigh(hosts)
+		set.Prepare(model.State{}, &model.Request{}, noon).Weigh(hosts)
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(hosts)), "ns/host")
 }

@@ -64,7 +64,7 @@ func newExplain() *cobra.Command {
 			}
 		}
 		for i := range findings.Decisions {
-			findings.Decisions[i].Request, findings.Decisions[i].Move = nil, false
+			findings.Decisions[i].Request = nil
 		}
 		if err := explain.Print(cmd.OutOrStdout(), *format, findings.Decisions, findings); err != nil {
 			return err

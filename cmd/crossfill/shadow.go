@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"time"
 
 	"nova-crossfill/internal/core/shadow"
 	"nova-crossfill/internal/openstack/nova/conf"
@@ -41,11 +42,29 @@ func shadowRun(out io.Writer, format report.Format) runner {
 	}
 }
 
+// shadowDocument is the totals as JSON.
+type shadowDocument struct {
+	Refusals           []scheduler.ShadowRefusal `json:"refused_requests,omitempty"`
+	Unknown            int                       `json:"unknown"`
+	Same               int                       `json:"same"`
+	Tie                int                       `json:"tie"`
+	Differs            int                       `json:"differs"`
+	Rejected           int                       `json:"rejected"`
+	Hosts              int                       `json:"hosts_in_use"`
+	HostsWithCrossfill int                       `json:"hosts_with_crossfill"`
+	Placed             int                       `json:"servers_placed"`
+	Refused            int                       `json:"servers_refused"`
+}
+
 func printShadowTotals(out io.Writer, format report.Format, totals scheduler.ShadowTotals) error {
-	table, document := report.Table{Header: []string{"Verdict", "Requests", "Meaning"}}, map[string]int{}
+	table, count := report.Table{Header: []string{"Verdict", "Requests", "Meaning"}}, totals.Verdicts
+	if format == report.AsCSV { // It is one table, with no notes.
+		for _, r := range totals.Refusals {
+			table.Add("refused_request", r.Servers, fmt.Sprintf("%s, a %s of flavor %q: %s", r.RequestID, r.Purpose, r.Flavor, r.Reason))
+		}
+	}
 	for _, verdict := range shadow.Verdicts {
-		document[string(verdict)] = totals.Verdicts[verdict]
-		table.Add(verdict, totals.Verdicts[verdict], verdictMeanings[verdict])
+		table.Add(verdict, count[verdict], verdictMeanings[verdict])
 	}
 	for _, total := range []struct {
 		name    string
@@ -57,11 +76,29 @@ func printShadowTotals(out io.Writer, format report.Format, totals scheduler.Sha
 		{"servers_placed", totals.Placed, "Live servers that count on the host that crossfill chose"},
 		{"servers_refused", totals.Refused, "Servers for which crossfill found no host"},
 	} {
-		document[total.name] = total.count
 		table.Notes = append(table.Notes, fmt.Sprintf("%s: %d", total.meaning, total.count))
-		if format == report.AsCSV { // It has no notes.
+		if format == report.AsCSV {
 			table.Add(total.name, total.count, total.meaning)
 		}
 	}
-	return format.Print(out, table, document)
+	if format == report.AsTable && len(totals.Refusals) > 0 {
+		if err := format.Print(out, refusalTable(totals.Refusals), nil); err != nil {
+			return err
+		}
+	}
+	return format.Print(out, table, shadowDocument{
+		totals.Refusals, count[shadow.Unknown], count[shadow.Same], count[shadow.Tie], count[shadow.Differs], count[shadow.Rejected],
+		totals.Hosts, totals.HostsWithCrossfill, totals.Placed, totals.Refused,
+	})
+}
+
+func refusalTable(refusals []scheduler.ShadowRefusal) report.Table {
+	table := report.Table{
+		Title:  "Stock placed these requests, and crossfill would have refused them:",
+		Header: []string{"Time (UTC)", "Request", "For", "Servers", "Flavor", "Zone", "Why"},
+	}
+	for _, r := range refusals {
+		table.Add(r.Time.Format(time.DateTime), r.RequestID, r.Purpose, r.Servers, r.Flavor, r.Zone, r.Reason)
+	}
+	return table
 }

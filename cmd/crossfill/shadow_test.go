@@ -9,6 +9,22 @@ import (
 	"nova-crossfill/internal/service/scheduler"
 )
 
+func TestTheShadowsRefusalsComeFirst(t *testing.T) {
+	totals := scheduler.ShadowTotals{Refusals: []scheduler.ShadowRefusal{{RequestID: "req-1", Purpose: "resize", Reason: "2 short of VCPU"}}}
+	for _, format := range []report.Format{report.AsTable, report.AsCSV, report.AsJSON} {
+		var out strings.Builder
+		if err := printShadowTotals(&out, format, totals); err != nil {
+			t.Fatal(err)
+		}
+		first, _, _ := strings.Cut(out.String(), "unknown")
+		for _, part := range []string{"req-1", "resize", "2 short of VCPU"} {
+			if !strings.Contains(first, part) {
+				t.Errorf("want %q before the verdicts in:\n%s", part, &out)
+			}
+		}
+	}
+}
+
 func TestShadowTotalsInEachFormat(t *testing.T) {
 	totals := scheduler.ShadowTotals{Verdicts: map[shadow.Verdict]int{shadow.Differs: 9}, Use: shadow.Use{Hosts: 5, HostsWithCrossfill: 3, Placed: 8, Refused: 1}}
 	for format, parts := range map[report.Format][]string{

@@ -28,8 +28,8 @@ func TestRedundancyOfASupposedCloud(t *testing.T) {
 		"--without node-3 --ratio VCPU=2.25":     true,
 		"--ratio MEMORY_MB=0.55":                 false,
 		"--ratio MEMORY_MB=0.56":                 true,
-		"--mix large=1,small=3":                  true,
-		"--mix large=1,small=4":                  false,
+		"--mix large=1,small=3 --q 1":            true,
+		"--mix large=1,small=4 --q 1":            false,
 		"--mix large=1,small=4 --add node-3=1":   true,
 		"--without node-1,node-2 --ratio VCPU=1": false,
 	} {

@@ -251,7 +251,7 @@ func schedule(t *testing.T, c *testCase, seen *tally, python *forker) (ours answ
 		return turn.Ranked
 	}
 	in := decide.Input{Request: req, State: model.State{Hosts: hosts}, Finder: candidates, Now: now}
-	pipeline.MultiCreate = func(*model.Request, []*model.Host, time.Time) (policy.Steer, error) { return record, nil }
+	pipeline.MultiCreate = func(*model.Request, model.State, time.Time) (policy.Steer, error) { return record, nil }
 	if len(req.Instances) == 1 || req.Rebuild {
 		passing, err := pipeline.Passing(in)
 		if err == nil && len(passing) > 0 {

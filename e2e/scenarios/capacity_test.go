@@ -51,7 +51,7 @@ func TestCapacityAndTryAreRight(t *testing.T) {
 	compared := runPlain(t, c, "compare", "--hosts", filepath.Join(folder, "hosts.csv"), "--vms", filepath.Join(folder, "vms.csv"), "--html", page)
 	holds(t, compared.stdout+compared.stderr, "nova-pack")
 	files := readAll(t, folder)
-	holds(t, files, "host-3,32,131072,2000", ",14,8192,10,", "<svg", `"format_version": 2`)
+	holds(t, files, "host-3,32,131072,2000,1,1.06667,1,8192,", ",14,8192,10,", "<svg", `"format_version": 3`)
 	if strings.Contains(files, "compute2") || strings.Contains(files, ",east") {
 		t.Error("an anonymous snapshot has a name")
 	}

@@ -12,11 +12,15 @@ import (
 
 // besideStock measures the same thing under each scheduler, in a cloud with no servers.
 func besideStock[V any](c *cloud.Cloud, measure func() V) (stock, ours V) {
-	c.StartStock("")
+	return besideStockWith(c, "", measure)
+}
+
+func besideStockWith[V any](c *cloud.Cloud, conf string, measure func() V) (stock, ours V) {
+	c.StartStock(conf)
 	stock = measure()
 	c.Delete(c.Servers()...)
 	c.Stop("scheduler")
-	scheduler := c.StartCrossfill("")
+	scheduler := c.StartCrossfill(conf)
 	defer scheduler.Stop()
 	ours = measure()
 	c.Delete(c.Servers()...)
@@ -67,6 +71,65 @@ func TestTheDefaultZoneMeansItsOwnHosts(t *testing.T) {
 		return c.Boot(cloud.Boot{Zone: "nova"})[0].Host
 	})
 	same(t, "under stock and under crossfill", []string{stock, ours}, []string{"compute2", "compute2"})
+}
+
+func TestServersThatNameNoZoneLeaveASmallOne(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 20})
+	var names []string
+	for n := range 20 {
+		names = append(names, cloud.RowName(n+1))
+	}
+	r.NewAggregate(map[string]string{"availability_zone": "edge"}, names[:2]...)
+	r.NewAggregate(map[string]string{"availability_zone": "main"}, names[2:]...)
+	large := cloud.Flavor{Name: "large", VCPUs: 4, RAMMB: 16384, DiskGB: 20}
+	placedInEdge := func() (placed int) {
+		defer r.DropClaims()
+		r.place(cloud.Request{Flavor: large, Count: 20})
+		for range 20 {
+			r.place(cloud.Request{Flavor: large})
+		}
+		for range 8 {
+			if _, err := r.caller.Select(cloud.Request{Flavor: large, Zone: "edge"}); err == nil {
+				placed++
+			}
+		}
+		return placed
+	}
+	r.StartStock(cloud.RowsAreUp)
+	same(t, "under stock", placedInEdge(), 8)
+	r.Stop("scheduler")
+	r.start("")
+	same(t, "under crossfill", placedInEdge(), 8)
+}
+
+func TestAServerInASmallZoneCanBeResized(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable("compute3")
+	c.AddCompute(cloud.Compute{Name: "compute4"})
+	c.AddCompute(cloud.Compute{Name: "compute5"})
+	c.NewAggregate(map[string]string{"availability_zone": "edge"}, "compute1")
+	large := ofVCPUs(c, 10)
+	stock, ours := besideStock(c, func() string {
+		inEdge := c.Boot(cloud.Boot{Zone: "edge"})[0]
+		c.Boot(cloud.Boot{Flavor: large, Count: 4})
+		return c.Act(inEdge, "resize", map[string]any{"flavorRef": large.Name}).Status
+	})
+	same(t, "under stock and under crossfill", []string{stock, ours}, []string{"VERIFY_RESIZE", "VERIFY_RESIZE"})
+}
+
+func TestAHostKeepsItsOwnMemoryAndExplainSaysSo(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable("compute3")
+	c.StartCrossfill("")
+	// Four would fill a host's 128 GB to the last byte.
+	quarter := c.NewFlavor(cloud.Flavor{VCPUs: 2, RAMMB: 32768, DiskGB: 20})
+	same(t, "the first three", cloud.PerHost(c.Boot(cloud.Boot{Flavor: quarter, Count: 3})), map[string]int{"compute1": 3})
+	fourth := c.Boot(cloud.Boot{Flavor: quarter})[0]
+	same(t, "the fourth", fourth.Host, "compute2")
+	c.Act(fourth, "resize", map[string]any{"flavorRef": cloud.Small.Name})
+	c.Act(fourth, "revertResize", nil)
+	c.Act(fourth, "os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"})
+	holds(t, run(t, c, "", "explain", fourth.ID).stdout, "(a boot)", "compute2 won by the step ram_and_disk.", "(a resize)", "(a move)")
 }
 
 func TestPatchingByHandMovesNoMoreThanStock(t *testing.T) {

@@ -66,6 +66,8 @@ func TestShadowModeOnlyWatches(t *testing.T) {
 	c.Delete(picky)
 	shadow.Stop()
 	holds(t, shadow.Log(), "rejected,2,", "unknown,2,", "differs,0,", "hosts_in_use,3,", "hosts_with_crossfill,3,", "servers_placed,5,", "servers_refused,2,")
+	same(t, "refusals in the log", strings.Count(shadow.Log(), "stock placed this boot, and crossfill would have refused it"), 2)
+	holds(t, shadow.Log(), "Verdict,Requests,Meaning\nrefused_request,1,\"req-")
 	same(t, "its service records", c.Column("select host from nova_cell1.services where host = 'shadow'"), nil)
 	if _, err := os.Stat(stocksLog); err == nil {
 		t.Error("it wrote to stock's log file")

@@ -51,7 +51,7 @@ func (r *run) deciding(ahead int) []model.Weighed {
 		hosts = append(hosts, r.best(r.pool, 1+ahead, func(h *model.Host) bool { return !r.Busy[h.UUID] })...)
 	}
 	for _, entry := range r.pool {
-		if r.ShuffleTies && entry.Weight == hosts[0].Weight {
+		if r.ShuffleTies && entry.Compare(&hosts[0]) == 0 {
 			hosts = append(hosts, entry)
 		}
 	}

@@ -35,6 +35,8 @@ type Pipeline struct {
 	ShuffleTies bool
 	// Leeway is how much weight a lone server may give up to stay off a busy host.
 	Leeway float64
+	// NoLateGroupCheck is set if nova-compute does not check a group's rule again when it builds a member.
+	NoLateGroupCheck bool
 	// Spare, if set, keeps room for evacuations.
 	Spare *Spare
 }
@@ -143,18 +145,18 @@ func skipsFilters(req *model.Request) bool {
 // steer finds the request's policy and lets it read the hints.
 func (p *Pipeline) steer(in Input) (policy.Steer, error) {
 	req := in.Request
-	name := strings.ToLower(strings.TrimSpace(req.Hint(policy.Hint)))
+	name := policy.Named(req)
 	named, known := p.Policies[name]
 	switch {
 	case req.Rebuild:
 		return nil, nil
 	case known:
-		return named(req, in.Hosts, in.Now)
+		return named(req, in.State, in.Now)
 	case name != "" && !req.Move:
 		allowed := strings.Join(slices.Sorted(maps.Keys(p.Policies)), ", ")
 		return nil, fmt.Errorf("hint %s: this cloud has no policy %.40q (it allows: %s)", policy.Hint, name, allowed)
 	case len(req.Instances) > 1 && p.MultiCreate != nil && p.SubsetSize <= 1:
-		return p.MultiCreate(req, in.Hosts, in.Now)
+		return p.MultiCreate(req, in.State, in.Now)
 	}
 	return nil, nil
 }

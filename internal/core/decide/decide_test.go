@@ -185,7 +185,7 @@ func TestALoneServerStaysOffABusyHostIfThatCostsLittle(t *testing.T) {
 
 func TestPolicies(t *testing.T) {
 	p := packing(t)
-	p.Policies = map[string]policy.Policy{"worst": func(*model.Request, []*model.Host, time.Time) (policy.Steer, error) {
+	p.Policies = map[string]policy.Policy{"worst": func(*model.Request, model.State, time.Time) (policy.Steer, error) {
 		return func(turn policy.Turn) []model.Weighed {
 			slices.Reverse(turn.Ranked)
 			return turn.Ranked[:2]
@@ -326,7 +326,7 @@ func TestOnlyMovesMayTakeTheRoomThatIsKept(t *testing.T) {
 	p := packing(t)
 	p.Spare = &Spare{DownAfter: time.Minute}
 	move := request(1, 8)
-	move.Destination.Cell = "cell1"
+	move.Move = true
 	for _, test := range []struct {
 		req  *model.Request
 		used []int64
@@ -370,5 +370,43 @@ func BenchmarkDecideOnTrees(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestWhichMembersOfHardGroupsGetAlternates(t *testing.T) {
+	placed := []model.Member{{UUID: "first", Hosts: []string{"h1"}}}
+	for _, c := range []struct {
+		policy    model.GroupPolicy
+		members   []model.Member
+		unchecked bool
+		want      string
+	}{
+		{model.AntiAffinity, nil, false, "h1/h2/h3"},
+		{model.AntiAffinity, placed, false, "h2/h3"},
+		{model.AntiAffinity, placed, true, "h2"},
+		{model.Affinity, nil, false, "h1/h2/h3"},
+		{model.Affinity, placed, false, "h1"},
+		{model.Affinity, nil, true, "h1"},
+	} {
+		p, req := packing(t), request(1, 1)
+		p.NoLateGroupCheck = c.unchecked
+		req.Group = &model.Group{Policy: c.policy, MaxPerHost: 1, Members: c.members, Occupied: model.Occupancy(c.members)}
+		d, err := p.Decide(Input{Request: req, State: model.State{Hosts: hosts(4, 2, 0)}, Alternates: 2, Now: now})
+		if got := summary(d); err != nil || got != c.want {
+			t.Errorf("%+v: got %q, %v", c, got, err)
+		}
+	}
+}
+
+func TestOneRequestForManyServersFillsNoZoneBeforeTheOthers(t *testing.T) {
+	all := hosts(0, 0, 0, 0, 0, 0)
+	for i, h := range all {
+		zone := map[string]string{"availability_zone": fmt.Sprint("zone", i/3)}
+		h.Aggregates = &model.Membership{Aggregates: []model.Aggregate{{Metadata: zone}}}
+	}
+	cloud := model.State{Hosts: all, Outlook: model.CensusOf(all, model.Needs{}).Outlook()}
+	d, err := packing(t).Decide(Input{Request: request(8, 16), State: cloud, Now: now})
+	if got, want := summary(d), "h1 h1 h4 h4 h2 h2 h5 h5"; err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }

@@ -14,7 +14,8 @@ type Judgement struct {
 	Rejected model.Reason
 	// Best is the host that would have been chosen; nil if none.
 	Best *model.Host
-	// Behind is how much less the host weighs than Best.
+	// Step names the one that puts the host behind Best, if one does. Behind is how much less it weighs.
+	Step   string
 	Behind float64
 }
 
@@ -38,6 +39,9 @@ func (p *Pipeline) Judge(in Input, chosen []string) ([]Judgement, error) {
 		if best := r.best(ranked, 1, nil); len(best) > 0 {
 			if j.Best = best[0].Host; at >= 0 {
 				j.Behind = best[0].Weight - ranked[at].Weight
+				if step, differs := best[0].Marks.Deciding(&ranked[at].Marks); differs {
+					j.Step = step.String()
+				}
 			}
 		}
 		if at < 0 {

@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"cmp"
 	"slices"
 
 	"nova-crossfill/internal/core/model"
@@ -17,7 +16,7 @@ func (r *run) rank() ([]model.Weighed, error) {
 	if err := r.weigh(); err != nil || r.steer == nil || len(r.pool) == 0 {
 		return r.pool, err
 	}
-	slices.SortStableFunc(r.pool, func(a, b model.Weighed) int { return cmp.Compare(b.Weight, a.Weight) })
+	model.SortBestFirst(r.pool)
 	r.steered = append(r.steered[:0], r.pool...)
 	ranked := r.steer(policy.Turn{Ranked: r.steered, Earlier: r.picks})
 	if len(ranked) == 0 {
@@ -25,8 +24,14 @@ func (r *run) rank() ([]model.Weighed, error) {
 			r.reject(entry.Host, ruledOutByPolicy)
 		}
 	}
+	// No policy may overload a host, or take the room that is kept for others.
+	if !slices.IsSortedFunc(ranked, byMarks) {
+		slices.SortStableFunc(ranked, byMarks)
+	}
 	return ranked, nil
 }
+
+func byMarks(a, b model.Weighed) int { return slices.Compare(a.Marks[:], b.Marks[:]) }
 
 // best returns the first n of the ranked hosts that are eligible, best first.
 func (r *run) best(ranked []model.Weighed, n int, eligible func(*model.Host) bool) []model.Weighed {
@@ -36,7 +41,7 @@ func (r *run) best(ranked []model.Weighed, n int, eligible func(*model.Host) boo
 			if r.steer != nil {
 				break
 			}
-			if i += notAbove(ranked[i:], top[n-1].Weight); i == len(ranked) {
+			if i += notAbove(ranked[i:], &top[n-1]); i == len(ranked) {
 				break
 			}
 		}
@@ -45,7 +50,7 @@ func (r *run) best(ranked []model.Weighed, n int, eligible func(*model.Host) boo
 			continue
 		}
 		at := len(top)
-		for r.steer == nil && at > 0 && top[at-1].Weight < entry.Weight {
+		for r.steer == nil && at > 0 && entry.Compare(&top[at-1]) < 0 {
 			at--
 		}
 		top = slices.Insert(top, at, entry)
@@ -54,10 +59,10 @@ func (r *run) best(ranked []model.Weighed, n int, eligible func(*model.Host) boo
 	return top
 }
 
-// notAbove counts the hosts before the first one that is heavier than the weight.
-func notAbove(hosts []model.Weighed, weight float64) int {
+// notAbove counts the hosts before the first one that is better than the given one.
+func notAbove(hosts []model.Weighed, given *model.Weighed) int {
 	for i := range hosts {
-		if hosts[i].Weight > weight {
+		if hosts[i].Compare(given) < 0 {
 			return i
 		}
 	}
@@ -72,20 +77,21 @@ func (r *run) winner(ranked []model.Weighed) model.Weighed {
 	drawn := top[0]
 	if r.Busy[drawn.Host.UUID] && len(r.Request.Instances) == 1 && r.Request.Group == nil {
 		idle := r.best(ranked, 1, func(h *model.Host) bool { return !r.Busy[h.UUID] })
-		if len(idle) > 0 && idle[0].Weight > drawn.Weight-r.Leeway {
+		if len(idle) > 0 && idle[0].Marks == drawn.Marks && idle[0].Weight > drawn.Weight-r.Leeway {
 			r.stoodBack = true
 			return idle[0]
 		}
 	}
-	if len(top) > 1 {
-		drawn = top[r.Rand.IntN(len(top))]
+	// A draw only loosens the weights.
+	if equals := model.Leading(top); equals > 1 {
+		drawn = top[r.Rand.IntN(equals)]
 	}
 	if !r.ShuffleTies || drawn.Weight != top[0].Weight {
 		return drawn
 	}
 	ties := 0
 	for _, entry := range ranked {
-		if entry.Weight == drawn.Weight {
+		if entry.Compare(&drawn) == 0 {
 			if ties++; r.Rand.IntN(ties) == 0 {
 				drawn = entry
 			}
@@ -96,10 +102,7 @@ func (r *run) winner(ranked []model.Weighed) model.Weighed {
 
 // addAlternates gives each pick the best hosts of its cell that no server of the request took.
 func (r *run) addAlternates(ranked []model.Weighed) (err error) {
-	// Conductor claims an alternate much later and with no filter. By then
-	// another member may have made any host wrong for a hard group.
-	group := r.Request.Group
-	if r.Alternates <= 0 || group != nil && (group.Policy.Hard() || r.site.any(func(v site.Review) bool { return v.BindsGroup })) {
+	if r.Alternates <= 0 || !r.groupAllowsAlternates() {
 		return nil
 	}
 	taken := make(map[string]bool, len(r.picks))
@@ -126,4 +129,24 @@ func (r *run) addAlternates(ranked []model.Weighed) (err error) {
 		r.picks[i].Alternates = inCell(r.picks[i].Host.Cell)
 	}
 	return nil
+}
+
+// groupAllowsAlternates is about a rule that binds the members. Conductor claims an alternate much later and with no
+// filter, when another member may have made the host wrong. Only nova-compute's own late check can catch that.
+func (r *run) groupAllowsAlternates() bool {
+	group := r.Request.Group
+	switch {
+	case group == nil:
+		return true
+	case r.site.any(func(v site.Review) bool { return v.BindsGroup }):
+		return false
+	case group.Policy.Hard() && r.NoLateGroupCheck:
+		return false
+	case group.Policy == model.Affinity:
+		// The late check lets in a member that finds another on its host, so two could stay behind on the first one.
+		return !slices.ContainsFunc(group.Members, func(m model.Member) bool {
+			return len(m.Hosts) > 0 && !m.Deleted && !slices.Contains(r.Request.Instances, m.UUID)
+		})
+	}
+	return true
 }

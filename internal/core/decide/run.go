@@ -69,7 +69,7 @@ func (p *Pipeline) prepare(in Input) (*run, error) {
 	if r.checks, err = p.checks(req, in.Now); err != nil {
 		return nil, err
 	}
-	r.scale = p.Weighers.PrepareIn(in.State, req, in.Now, r.site.weighers()...)
+	r.scale = p.Weighers.Prepare(in.State, req, in.Now, r.site.weighers()...)
 	return r, nil
 }
 
@@ -82,7 +82,7 @@ func (p *Pipeline) start(in Input) (*run, error) {
 		return nil, err
 	}
 
-	if p.Spare != nil && isBoot(in.Request) {
+	if p.Spare != nil && in.Request.Purpose() == model.ForBoot {
 		r.kept = p.Spare.kept(in.Hosts, in.Now)
 	}
 
@@ -197,6 +197,7 @@ func (r *run) consume(pick model.Pick) {
 		won := entry.Host == pick.Host
 		if won {
 			entry.Host = entry.Host.With(pick.Server)
+			r.scale.Replace(pick.Host, entry.Host)
 		}
 		if won || reachesOthers {
 			if reason := r.admit(entry.Host); reason != "" {

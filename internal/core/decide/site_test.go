@@ -196,7 +196,7 @@ func TestTheExampleOfCPUSteal(t *testing.T) {
 		t.Fatal(err)
 	}
 	p := withExamples(t, map[string]*rule.Reading{"cpu_steal": steal})
-	if d := wantHosts(t, p, request(1, 2), hosts(20, 0), "h2"); d.Explanation.DecidedBy != "the avoid-cpu-steal weigher" {
+	if d := wantHosts(t, p, request(1, 2), hosts(20, 0), "h2"); d.Explanation.DecidedBy != "the step site_rule, from the avoid-cpu-steal weigher" {
 		t.Errorf("decided by %s", d.Explanation.DecidedBy)
 	}
 	wantHosts(t, p, request(1, 2), hosts(20, 32), "h1")

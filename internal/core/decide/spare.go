@@ -74,11 +74,6 @@ func keepAmong(hosts []*model.Host, kept map[string]model.Resources) {
 	}
 }
 
-// isBoot is false for every kind of move, for which conductor names the cell or the host to leave.
-func isBoot(req *model.Request) bool {
-	return !req.Rebuild && req.Destination.Cell == "" && len(req.IgnoreHosts) == 0
-}
-
 // takesKept reports whether one more server would take some of the room that is kept on the host.
 func (r *run) takesKept(h *model.Host) bool {
 	for class, amount := range r.kept[h.UUID].All() {

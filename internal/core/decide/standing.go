@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -41,8 +40,12 @@ func (p *Pipeline) Standing(in Input, uuid string) (model.Standing, *model.Host,
 		s.Ranked, s.Verdict = r.withShares(ranked[0]), model.First
 	default:
 		s.Ranked, s.Verdict, s.Winner = r.withShares(ranked[s.Rank-1]), model.Behind, new(r.withShares(ranked[0]))
-		s.LostOn = cmp.Or(r.namedPolicy(), s.Winner.LeadOver(s.Ranked))
-		if r.namedPolicy() == "" && s.Weight > s.Winner.Weight {
+		s.LostOn = s.Winner.LeadOver(s.Ranked)
+		switch {
+		case ranked[0].Marks != ranked[s.Rank-1].Marks:
+		case r.namedPolicy() != "":
+			s.LostOn = r.namedPolicy()
+		case s.Weight > s.Winner.Weight:
 			s.LostOn = batchPlan
 		}
 	}
@@ -56,7 +59,7 @@ func (r *run) inOrder() ([]model.Weighed, error) {
 		return nil, err
 	}
 	if r.steer == nil {
-		slices.SortStableFunc(ranked, func(a, b model.Weighed) int { return cmp.Compare(b.Weight, a.Weight) })
+		model.SortBestFirst(ranked)
 		return ranked, nil
 	}
 	steered := make(map[*model.Host]bool, len(ranked))

@@ -38,7 +38,7 @@ func TestAHostThatIsOutHearsEveryReason(t *testing.T) {
 }
 
 func TestAHostThatPassesHearsItsRankAndWhatItLostOn(t *testing.T) {
-	lastOnly := func(*model.Request, []*model.Host, time.Time) (policy.Steer, error) {
+	lastOnly := func(*model.Request, model.State, time.Time) (policy.Steer, error) {
 		return func(turn policy.Turn) []model.Weighed { return turn.Ranked[len(turn.Ranked)-1:] }, nil
 	}
 	for _, test := range []struct {
@@ -52,7 +52,7 @@ func TestAHostThatPassesHearsItsRankAndWhatItLostOn(t *testing.T) {
 		{"h5", nil, "out, 0 of 4, for short of VCPU (full, Placement, 1); short of MEMORY_MB (full, Placement, 4096)"},
 		{"h4", func(r *model.Request) {
 			r.Group = &model.Group{Policy: model.SoftAntiAffinity, Occupied: map[string]int{"h2": 1, "h3": 1, "h4": 1}}
-		}, "behind, 4 of 4, to h1 by the soft_anti_affinity weigher"},
+		}, "behind, 4 of 4, to h1 by the step soft_anti_affinity"},
 		{"h2", func(r *model.Request) { r.Hints = map[string][]string{policy.Hint: {"last"}} }, "behind, 2 of 4, to h1 by the batch policy last"},
 		{"h2", func(r *model.Request) { r.IgnoreHosts = []string{"h2"} }, "out, 0 of 3, for excluded by the move (excluded, the request, 0)"},
 		{"h2", func(r *model.Request) {

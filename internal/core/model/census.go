@@ -3,22 +3,39 @@ package model
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 )
 
 // Outlook is what the whole cloud tells of the servers that are still to come. Its zero value tells nothing.
 type Outlook struct {
-	// Fill is the share of the cloud's CPUs or of its RAM that is in use, whichever is greater.
+	// Fill is the share of the cloud's real CPUs or of its real RAM that is in use, whichever is greater.
 	Fill float64
 	// Mix has the sizes that take up most of the cloud. Their shares add up to 1.
 	Mix    []SizeShare
 	Scarce Scarce
+	Needs  Needs
+	// Rooms has each section of the cloud that has a host in service.
+	Rooms map[Section]Room `json:"-"`
+	// VCPUs is the sum over all servers. Majority is the project that has more than half of them, if one has.
+	VCPUs    int64
+	Majority ProjectUse
 	// Consolidating is set for a plan that empties hosts, those with the fewest servers first.
 	Consolidating bool
 }
 
 // Size is the vCPUs and RAM of a flavor.
 type Size struct{ VCPUs, MemoryMB int64 }
+
+func sizeOf(r Resources) Size { return Size{r.Of(VCPU), r.Of(MemoryMB)} }
+
+func (s Size) plus(other Size, sign int64) Size {
+	return Size{s.VCPUs + sign*other.VCPUs, s.MemoryMB + sign*other.MemoryMB}
+}
+
+func (s Size) sharesOf(whole Size) (cpu, ram float64) {
+	return float64(s.VCPUs) / float64(max(1, whole.VCPUs)), float64(s.MemoryMB) / float64(max(1, whole.MemoryMB))
+}
 
 // SizeShare is a size and its part of the volume of all servers.
 type SizeShare struct {
@@ -31,24 +48,42 @@ const mixLength = 6
 
 // Census follows a cloud as its hosts change, so that an Outlook costs no look at them. Its zero value is an empty cloud.
 type Census struct {
-	hosts          int
-	capacity, used Size
-	sizes          map[Size]int
+	hosts      int
+	real, used Size
+	sizes      map[Size]int
+	projects   projectCount
 	// assets counts the hosts with each class and device, and traits those with each set.
 	assets map[Asset]int
 	traits map[Set]int
-	// required traits are scarce if few hosts have them, and listed ones if any host lacks them.
-	required, listed []string
+	// places has the same hosts as rooms, which can be summed up from it again when the needs change.
+	places map[Place]Room
+	rooms  map[Section]Room
 
-	outlook       Outlook
-	sizesChanged  int
-	scarceIsStale bool
+	outlook                     Outlook
+	sizesChanged                int
+	scarceIsStale, roomsChanged bool
 }
 
-// SetTraits names the traits that some flavor requires, and those that the operator calls scarce.
-func (c *Census) SetTraits(required, listed []string) {
-	if !slices.Equal(required, c.required) || !slices.Equal(listed, c.listed) {
-		c.required, c.listed, c.scarceIsStale = required, listed, true
+// CensusOf counts the hosts.
+func CensusOf(hosts []*Host, needs Needs) *Census {
+	c := &Census{}
+	c.SetNeeds(needs)
+	for _, h := range hosts {
+		c.Replace(nil, h)
+	}
+	return c
+}
+
+// SetNeeds may be called at any time.
+func (c *Census) SetNeeds(needs Needs) {
+	if reflect.DeepEqual(needs, c.outlook.Needs) {
+		return
+	}
+	c.outlook.Needs = needs
+	c.scarceIsStale, c.roomsChanged = true, true
+	clear(c.rooms)
+	for place, room := range c.places {
+		addRoom(c.rooms, needs.SectionAt(place), room, +1)
 	}
 }
 
@@ -56,6 +91,7 @@ func (c *Census) SetTraits(required, listed []string) {
 func (c *Census) Replace(before, after *Host) {
 	if c.sizes == nil {
 		c.sizes, c.assets, c.traits = map[Size]int{}, map[Asset]int{}, map[Set]int{}
+		c.places, c.rooms, c.projects.vcpus = map[Place]Room{}, map[Section]Room{}, map[string]int64{}
 	}
 	before, after = hypervisorOrNone(before), hypervisorOrNone(after)
 	c.countUse(before, -1)
@@ -72,8 +108,8 @@ func (c *Census) Replace(before, after *Host) {
 	for len(gone) > 0 && len(come) > 0 && gone[len(gone)-1] == come[len(come)-1] {
 		gone, come = gone[:len(gone)-1], come[:len(come)-1]
 	}
-	c.countSizes(gone, -1)
-	c.countSizes(come, +1)
+	c.countServers(gone, -1)
+	c.countServers(come, +1)
 }
 
 var noHost = &Host{}
@@ -87,8 +123,13 @@ func hypervisorOrNone(h *Host) *Host {
 }
 
 func (c *Census) countUse(h *Host, sign int64) {
-	c.capacity = Size{c.capacity.VCPUs + sign*h.Capacity.Of(VCPU), c.capacity.MemoryMB + sign*h.Capacity.Of(MemoryMB)}
-	c.used = Size{c.used.VCPUs + sign*h.Used.Of(VCPU), c.used.MemoryMB + sign*h.Used.Of(MemoryMB)}
+	c.real = c.real.plus(Size{h.SafeAmount(VCPU), h.SafeAmount(MemoryMB)}, sign)
+	c.used = c.used.plus(sizeOf(h.Used), sign)
+	if room := RoomOf(h); room.Hosts > 0 {
+		addRoom(c.places, h.Place(), room, sign)
+		addRoom(c.rooms, c.outlook.Needs.SectionAt(h.Place()), room, sign)
+		c.roomsChanged = true
+	}
 }
 
 func (c *Census) countAssets(h *Host, sign int) {
@@ -110,8 +151,9 @@ func (c *Census) countAssets(h *Host, sign int) {
 	}
 }
 
-func (c *Census) countSizes(servers []*Server, sign int) {
+func (c *Census) countServers(servers []*Server, sign int) {
 	for _, s := range servers {
+		c.projects.count(s, int64(sign))
 		if s.Flavor.VCPUs > 0 && s.Flavor.MemoryMB > 0 {
 			count(c.sizes, Size{s.Flavor.VCPUs, s.Flavor.MemoryMB}, sign)
 			c.sizesChanged++
@@ -119,7 +161,7 @@ func (c *Census) countSizes(servers []*Server, sign int) {
 	}
 }
 
-func count[K comparable](counts map[K]int, key K, by int) {
+func count[K comparable, N int | int64](counts map[K]N, key K, by N) {
 	if counts[key] += by; counts[key] == 0 {
 		delete(counts, key)
 	}
@@ -134,18 +176,18 @@ func (c *Census) Outlook() Outlook {
 	if c.sizesChanged > len(c.sizes)/32 {
 		c.outlook.Mix, c.sizesChanged = c.mix(), 0
 	}
-	c.outlook.Fill = max(c.shares(c.used))
+	if c.roomsChanged {
+		c.outlook.Rooms, c.roomsChanged = maps.Clone(c.rooms), false
+	}
+	c.outlook.VCPUs, c.outlook.Majority = c.projects.total, c.projects.majority()
+	c.outlook.Fill = max(c.used.sharesOf(c.real))
 	return c.outlook
-}
-
-func (c *Census) shares(s Size) (cpu, ram float64) {
-	return float64(s.VCPUs) / float64(max(1, c.capacity.VCPUs)), float64(s.MemoryMB) / float64(max(1, c.capacity.MemoryMB))
 }
 
 func (c *Census) mix() []SizeShare {
 	mix := make([]SizeShare, 0, len(c.sizes))
 	for size, n := range c.sizes {
-		cpu, ram := c.shares(size)
+		cpu, ram := size.sharesOf(c.real)
 		mix = append(mix, SizeShare{size, float64(n) * (cpu + ram)})
 	}
 	slices.SortFunc(mix, func(a, b SizeShare) int {
@@ -163,15 +205,15 @@ func (c *Census) mix() []SizeShare {
 }
 
 func (c *Census) scarce() Scarce {
-	hostsWith := maps.Clone(c.assets)
+	hostsWith, required, listed := maps.Clone(c.assets), c.outlook.Needs.Traits, c.outlook.Needs.ScarceTraits
 	for set, n := range c.traits {
-		for _, trait := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.required, c.listed)))) {
+		for _, trait := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(required, listed)))) {
 			if set.Has(trait) {
 				hostsWith[Asset{Trait: trait}] += n
 			}
 		}
 	}
-	maps.DeleteFunc(hostsWith, func(a Asset, n int) bool { return n == c.hosts || 2*n > c.hosts && !slices.Contains(c.listed, a.Trait) })
+	maps.DeleteFunc(hostsWith, func(a Asset, n int) bool { return n == c.hosts || 2*n > c.hosts && !slices.Contains(listed, a.Trait) })
 	return slices.SortedFunc(maps.Keys(hostsWith), func(a, b Asset) int {
 		return cmp.Or(hostsWith[b]-hostsWith[a], cmp.Compare(a.String(), b.String()))
 	})

@@ -7,12 +7,6 @@ type Reason string
 // InUnreachableCell starts the one Reason that ends in a cell's name.
 const InUnreachableCell = "in the unreachable cell "
 
-// Weighed is a host that passed the filters, and its weight.
-type Weighed struct {
-	Host   *Host
-	Weight float64
-}
-
 // Weigher is a site's own. Its value is added to a host's weight as it is.
 type Weigher struct {
 	Name  string

@@ -12,9 +12,11 @@ type Explanation struct {
 	Closest map[Reason]int `json:"-"`
 }
 
-// Ranked is a host's weight, and each weigher's share of it.
+// Ranked is a host's marks, its weight, and each weigher's share of that.
 type Ranked struct {
-	Host   string             `json:"host"`
+	Host string `json:"host"`
+	// Steps has the marks that are not 0, by the name of the step.
+	Steps  map[string]int32   `json:"steps,omitzero"`
 	Weight float64            `json:"weight"`
 	Shares map[string]float64 `json:"shares,omitzero"`
 }

@@ -16,6 +16,9 @@ const (
 // Hard reports whether a filter enforces the policy.
 func (p GroupPolicy) Hard() bool { return p == Affinity || p == AntiAffinity }
 
+// Together reports whether the members want one host.
+func (p GroupPolicy) Together() bool { return p == Affinity || p == SoftAffinity }
+
 // Group is the server group of a request.
 type Group struct {
 	UUID   string

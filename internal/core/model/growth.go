@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A hard affinity group can use no host but its own, which keeps room for this many more members, for this long after the last.
+// An affinity group wants no host but its own, which keeps room for this many more members, for this long after the last.
 const (
 	GrowthMembers = 4
 	GrowthPeriod  = 24 * time.Hour
@@ -17,7 +17,7 @@ type Growth struct {
 	Size
 }
 
-// GrowthOf takes a host's servers. groupOf gives the group of one that joined a hard affinity group within the GrowthPeriod, and else "".
+// GrowthOf takes a host's servers. groupOf gives the group of one that joined an affinity group within the GrowthPeriod, and else "".
 func GrowthOf(servers []*Server, groupOf func(*Server) string) (all []Growth) {
 	for _, s := range servers {
 		group := groupOf(s)

@@ -12,10 +12,12 @@ type Host struct {
 	// Tree has the root and then its descendants. It is nil if the root is alone.
 	Tree       []Provider
 	Aggregates *Membership
-	// Growth has an item for each hard affinity group that has lately got a member here.
-	Growth  []Growth
-	Service Service
-	Load    Load
+	// Growth has an item for each affinity group that has lately got a member here.
+	Growth []Growth
+	// Projects sums up Servers.
+	Projects ProjectUses
+	Service  Service
+	Load     Load
 	// Facts is never nil. Hosts may share one.
 	Facts *Facts
 
@@ -31,6 +33,7 @@ type Host struct {
 	// EnabledAt is when its service was last seen to be enabled again; zero if never.
 	EnabledAt time.Time
 
+	// Servers are changed through With, Without and SetServers.
 	Servers []*Server
 }
 
@@ -53,6 +56,8 @@ type Load struct {
 	FailedBuilds int64
 	// LastFailure is when FailedBuilds was last seen to grow.
 	LastFailure time.Time
+	// StuckBuilds counts the builds that have gone on for too long.
+	StuckBuilds int64
 	// InUseSince is when the host's oldest server was created; zero if it has none.
 	InUseSince time.Time
 }

@@ -5,6 +5,8 @@ type Inventory struct {
 	// Capacity is (total - reserved) * allocation ratio.
 	Capacity Resources
 	Used     Resources
+	// Real is what there is for guests with no allocation ratio: threads, RAM and disk. Zero means that it is not known.
+	Real Resources
 	// MaxUnit is the most that one server may take. Zero means no known limit.
 	MaxUnit Resources
 	// Steps is nil if every min_unit and step_size is 1, as nova sets them.
@@ -16,6 +18,14 @@ type Steps struct{ MinUnit, StepSize Resources }
 
 // Free returns what is left of a class.
 func (v *Inventory) Free(c Class) int64 { return max(0, v.Capacity.Of(c)-v.Used.Of(c)) }
+
+// SafeAmount is how much of a class can be given out with no overcommit.
+func (v *Inventory) SafeAmount(c Class) int64 {
+	if amount := v.Real.Of(c); amount > 0 {
+		return min(amount, v.Capacity.Of(c))
+	}
+	return v.Capacity.Of(c)
+}
 
 // Holds reports whether one server has room for an amount that may be the sum of several request groups.
 func (v *Inventory) Holds(c Class, amount int64) bool {

@@ -43,6 +43,11 @@ func (h *Host) SetProviders(tree []Provider) {
 	}
 	h.Tree = tree
 	for _, child := range tree[1:] {
+		for class := range Bandwidth {
+			if amount := child.SafeAmount(class); amount > 0 {
+				h.Real = h.Real.With(class, h.SafeAmount(class)+amount)
+			}
+		}
 		h.Capacity, h.Used = h.Capacity.Plus(child.Capacity), h.Used.Plus(child.Used)
 	}
 }

@@ -26,8 +26,8 @@ type Request struct {
 
 	// Rebuild keeps a server on its host: nothing is claimed and few filters run.
 	Rebuild bool
-	// Move is set when the server has been placed before.
-	Move bool
+	// Move is set when the server has been placed before, and Resize if it gets another flavor too.
+	Move, Resize bool
 
 	Group *Group
 	// Located has the hosts of the servers that the same_host and different_host hints name.
@@ -46,6 +46,30 @@ type Destination struct {
 	Cell string
 	// CrossCell makes Cell a preference instead of a limit.
 	CrossCell bool
+}
+
+// Purpose is what a request is for.
+type Purpose string
+
+// The purposes. A move is a migration, an evacuation or an unshelving.
+const (
+	ForBoot    Purpose = "boot"
+	ForResize  Purpose = "resize"
+	ForMove    Purpose = "move"
+	ForRebuild Purpose = "rebuild"
+)
+
+// Purpose says what the request is for.
+func (r *Request) Purpose() Purpose {
+	switch {
+	case r.Rebuild:
+		return ForRebuild
+	case r.Resize:
+		return ForResize
+	case r.Move:
+		return ForMove
+	}
+	return ForBoot
 }
 
 // Hint returns the first value of a hint, or "".

@@ -34,8 +34,28 @@ const (
 	NotRecorded Verdict = "not_recorded"
 )
 
-// LeadOver names what puts a host ahead of another that weighs no more.
+// StepsOf names, in their order, the steps at which any of the hosts has a mark.
+func StepsOf(hosts ...Ranked) []string {
+	return slices.DeleteFunc(slices.Clone(stepNames[:]), func(step string) bool {
+		return !slices.ContainsFunc(hosts, func(h Ranked) bool { return h.Steps[step] != 0 })
+	})
+}
+
+// LeadOver names what puts a host ahead of another that is no better.
 func (r Ranked) LeadOver(other Ranked) string {
+	for _, step := range StepsOf(r, other) {
+		switch {
+		case r.Steps[step] == other.Steps[step]:
+		case step == StepSiteRule.String():
+			return "the step " + step + ", from " + r.heavierBy(other)
+		default:
+			return "the step " + step
+		}
+	}
+	return r.heavierBy(other)
+}
+
+func (r Ranked) heavierBy(other Ranked) string {
 	names := slices.Sorted(maps.Keys(r.Shares))
 	if r.Weight == other.Weight || len(names) == 0 {
 		return "a tie"

@@ -34,6 +34,14 @@ func (h *Host) Without(s *Server) *Host {
 	return after
 }
 
+// SetServers gives a host that is still being made the servers that its usage already counts.
+func (h *Host) SetServers(servers []*Server) {
+	h.Servers, h.Projects, h.Load.InUseSince = servers, nil, OldestOf(servers)
+	for _, s := range servers {
+		h.Projects = h.Projects.add(s, +1)
+	}
+}
+
 // OldestOf returns when the first of the servers was created; zero if there is none.
 func OldestOf(servers []*Server) (oldest time.Time) {
 	for i, s := range servers {
@@ -59,6 +67,7 @@ func (h *Host) shifted(s *Server, sign int64) *Host {
 	if s.BandwidthMbps > 0 {
 		after.Used = after.Used.With(Bandwidth, after.Used.Of(Bandwidth)+sign*s.BandwidthMbps)
 	}
+	after.Projects = slices.Clone(h.Projects).add(s, sign)
 	after.Facts = s.Hardware.shift(h.Facts, sign)
 
 	load := &after.Load

@@ -25,7 +25,8 @@ func TestRemovingServersInAnyOrderUndoesPlacingThem(t *testing.T) {
 			vcpus, pinned := 1+upTo(8, "vcpus"), uint8(upTo(1, "pinned"))
 			s := &Server{
 				Flavor: &Flavor{VCPUs: vcpus, MemoryMB: vcpus * 512, RootGB: 10}, Created: time.Unix(1+upTo(100, "created"), 0),
-				Building: upTo(1, "building") > 0, BandwidthMbps: upTo(100, "bandwidth"),
+				ProjectID: []string{"", "a", "b"}[upTo(2, "project")],
+				Building:  upTo(1, "building") > 0, BandwidthMbps: upTo(100, "bandwidth"),
 				Allocations: []Allocation{{"root", Resources{vcpus, vcpus * 512}}, {"gpu", Resources{}.With(gpu, upTo(2, "gpus"))}, {"pool", Resources{0, 0, 10}}},
 				Hardware:    &HardwareUse{Cells: []CellUse{{MemoryMB: 512, Threads: []uint8{pinned, 1}, Pages: []int64{upTo(9, "pages")}}}, Devices: []int64{upTo(1, "devices")}},
 			}
@@ -40,7 +41,7 @@ func TestRemovingServersInAnyOrderUndoesPlacingThem(t *testing.T) {
 			}
 		}
 		equal := func(a, b Stats) bool { return a == b }
-		options := cmp.Options{cmpopts.EquateComparable(Set{}, empty.Facts.IP), cmp.Comparer(equal), cmpopts.IgnoreFields(Host{}, "Servers")}
+		options := cmp.Options{cmpopts.EquateComparable(Set{}, Project{}, empty.Facts.IP), cmp.Comparer(equal), cmpopts.IgnoreFields(Host{}, "Servers"), cmpopts.EquateEmpty()}
 		if diff := cmp.Diff(State{Hosts: []*Host{empty}, Pools: emptyPools}, State{Hosts: []*Host{host}, Pools: pools}, options); diff != "" || len(host.Servers) > 0 {
 			t.Fatalf("%d servers are left, and: %s", len(host.Servers), diff)
 		}

@@ -9,7 +9,8 @@ import (
 // Emptied returns the host with no server and no claim. Its PCI pools stay, since nova reports only their free devices.
 func (h *Host) Emptied() *Host {
 	after, facts := *h, *h.Facts
-	after.Used, after.Servers, after.Tree, after.Facts = nil, nil, slices.Clone(h.Tree), &facts
+	after.Used, after.Tree, after.Facts = nil, slices.Clone(h.Tree), &facts
+	after.SetServers(nil)
 	after.Load = Load{FreeRAMMB: facts.RAMMB, FreeDiskMB: facts.DiskGB * 1024}
 	for i := range after.Tree {
 		after.Tree[i].Used = nil

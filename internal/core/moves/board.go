@@ -30,7 +30,7 @@ type goal int
 
 const (
 	migrating  goal = iota
-	packing         // migrating, and no further than q
+	packing         // migrating, and no further than the limits
 	evacuating      // without the limits of a migration
 )
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/limit"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/weigher"
@@ -43,6 +44,7 @@ type seeker struct {
 	group model.Group
 	// unneeded is what is scarce, and of no use to the guest.
 	unneeded model.Scarce
+	limits   *limit.Limits
 	err      error
 }
 
@@ -70,10 +72,14 @@ func (b *board) newJudge() judge {
 
 // outlook has no fill, since a plan needs no room for boots that have not come.
 func (b *board) outlook() model.Outlook {
-	if b.goal == packing {
-		return model.Outlook{Scarce: b.Outlook.Scarce, Mix: b.Outlook.Mix, Consolidating: true}
+	outlook := model.Outlook{VCPUs: b.Outlook.VCPUs, Majority: b.Outlook.Majority}
+	if !b.Packing.Disabled[model.StepScarce] {
+		outlook.Scarce = b.Outlook.Scarce
 	}
-	return model.Outlook{Scarce: b.Outlook.Scarce}
+	if b.goal == packing {
+		outlook.Mix, outlook.Consolidating = b.Outlook.Mix, true
+	}
+	return outlook
 }
 
 func (b *board) seeker(g *guest) *seeker {
@@ -86,14 +92,16 @@ func (b *board) seeker(g *guest) *seeker {
 		if len(b.seekers) == mostSeekers {
 			clear(b.seekers)
 		}
-		s = &seeker{group: model.Group{Policy: key.policy, MaxPerHost: key.maxPerHost}, unneeded: b.Outlook.Scarce.UnneededBy(g.Request)}
+		outlook := b.outlook()
+		s = &seeker{group: model.Group{Policy: key.policy, MaxPerHost: key.maxPerHost}, unneeded: outlook.Scarce.UnneededBy(g.Request)}
+		s.limits = limit.For(b.Packing, g.Request, &outlook)
 		s.request = *g.Request
 		req := &s.request
 		if req.Located = b.locate(g.Request); g.Group != nil {
 			req.Group = &s.group
 		}
 		// The servers that a hint names may move, so they are looked for each time.
-		if s.Seeker, s.err = b.pipeline.Seek(req, b.outlook(), b.hostNamed, b.Now); req.Located == nil {
+		if s.Seeker, s.err = b.pipeline.Seek(req, outlook, b.hostNamed, b.Now); req.Located == nil {
 			b.seekers[key] = s
 		}
 	}
@@ -189,6 +197,9 @@ func (b *board) novaRejects(g *guest, host int, h *model.Host) model.Reason {
 	}
 	if b.goal == packing && s.unneeded.Rarity(h) > s.unneeded.Rarity(b.hosts[g.home]) {
 		return "kept for servers that need what it has"
+	}
+	if vcpus := g.demand[model.VCPU]; b.goal == packing && vcpus > 0 && h.Used.Of(model.VCPU)+vcpus > s.limits.In(h, model.VCPU) {
+		return "past their limit"
 	}
 	return s.Rejects(h, b.poolsFor(g))
 }

@@ -28,7 +28,7 @@ func (b *board) place(g *guest, targets []int) bool {
 			return false
 		}
 	}
-	best := slices.MaxFunc(b.weighed, func(x, y model.Weighed) int { return cmp.Compare(x.Weight, y.Weight) })
+	best := slices.MinFunc(b.weighed, func(x, y model.Weighed) int { return x.Compare(&y) })
 	b.move(g, b.index[best.Host.Name])
 	return true
 }

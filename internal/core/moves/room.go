@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"nova-crossfill/internal/core/limit"
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
 )
 
 // room has each host's free amounts side by side, so that full hosts are passed over without asking decide.
@@ -30,15 +30,15 @@ func (b *board) newRoom() room {
 	r.typical, r.free = make([]float64, r.width), make([]int64, len(b.hosts)*r.width)
 	for i, h := range b.hosts {
 		for c := range model.Class(r.width) {
-			limit := h.Capacity.Of(c)
-			r.typical[c] += float64(limit) / float64(len(b.hosts))
+			most := h.Capacity.Of(c)
+			r.typical[c] += float64(most) / float64(len(b.hosts))
 			pooled := slices.ContainsFunc(b.pools, func(pool *model.Provider) bool { return pool.Capacity.Of(c) > 0 })
-			if pooled || limit == 0 && (c == model.Bandwidth || c == pcpu) {
-				limit = unlimited
-			} else if b.goal == packing && limit > 0 {
-				limit = option.Limit(limit, b.Packing.QOf(c, h.Aggregates))
+			if pooled || most == 0 && (c == model.Bandwidth || c == pcpu) {
+				most = unlimited
+			} else if b.goal == packing && most > 0 {
+				most = limit.Of(b.Packing, h, c)
 			}
-			r.limit = append(r.limit, limit)
+			r.limit = append(r.limit, most)
 		}
 		r.setFree(i, h)
 	}

@@ -36,7 +36,7 @@ type Weighers struct {
 	MetricsRequired    bool
 	MetricsUnavailable float64
 
-	// CrossFill is nil for policy = nova. The fields after it count only if it is set.
+	// CrossFill is nil for policy = nova.
 	CrossFill *CrossFill
 	// IOOpsSet and HypervisorVersionSet say that the operator chose the
 	// multiplier, so that the weigher does more than break ties.

@@ -7,6 +7,7 @@ import (
 
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/policy"
 )
 
 // Twin is the cloud as it would be if crossfill had placed the boots that were watched.
@@ -28,9 +29,9 @@ type account struct {
 // guest is a server that crossfill has placed.
 type guest struct {
 	*model.Server
-	host, hostName string
-	group          string
-	affinity       bool
+	host, hostName, cell string
+	group                string
+	affinity             bool
 	// realHost is where stock has it, with that claim. doubtful is set while the host's account does not agree.
 	realHost  string
 	realClaim []model.Allocation
@@ -131,28 +132,51 @@ func sizeOf(claim []model.Allocation) (sum model.Resources) {
 
 // Place decides a boot for which stock has made the claims. The input has the real cloud, and coming has the request's own servers.
 // If crossfill finds no host, the servers count where stock put them.
-func (t *Twin) Place(p *decide.Pipeline, in decide.Input, claims []Claim, coming Coming) {
+func (t *Twin) Place(p *decide.Pipeline, in decide.Input, claims []Claim, coming Coming) (model.Decision, error) {
 	for _, c := range claims {
 		delete(t.guests, c.Server) // A failed build can come back for another host.
 	}
-	in.Hosts, in.Pools = t.hosts(in.Hosts, coming), withRoomFor(in.Pools, claims)
-	in.Outlook, in.Request = outlookOf(in.Hosts, in.Outlook), t.request(in.Request, coming)
-	in.Explain, in.Alternates = false, 0
-	t.keepRoom(in.Hosts, coming, in.Now)
+	in = t.input(in, claims, coming)
 	decision, err := p.Decide(in)
 	if err != nil || decision.Refused {
 		t.refused += len(claims)
-		return
+		return decision, err
 	}
 	for i, pick := range decision.Picks {
 		g := &guest{Server: pick.Server, host: pick.Host.UUID, hostName: pick.Host.Name, realHost: claims[i].Host.UUID, realClaim: claims[i].Allocations}
-		g.doubtful = !t.accountsFor(g)
+		g.cell, g.doubtful = pick.Host.Cell, !t.accountsFor(g)
 		if group := in.Request.Group; group != nil {
-			g.group, g.affinity = group.UUID, group.Policy == model.Affinity
+			g.group, g.affinity = group.UUID, policy.Grows(in.Request)
 		}
 		// Nothing would ever end its build.
 		g.Building, t.guests[g.UUID] = false, g
 	}
+	return decision, nil
+}
+
+// Try is Place for a resize or a move, but leaves the server where it is.
+func (t *Twin) Try(p *decide.Pipeline, in decide.Input, claim Claim, coming Coming) (model.Decision, error) {
+	in = t.input(in, []Claim{claim}, coming)
+	if g := t.guests[claim.Server]; g != nil {
+		// The server leaves crossfill's host, and not stock's.
+		in.Request.Destination.Cell = g.cell
+		if len(in.Request.IgnoreHosts) > 0 {
+			in.Request.IgnoreHosts = []string{g.hostName}
+		}
+	}
+	decision, err := p.Decide(in)
+	if err != nil || decision.Refused {
+		t.refused++
+	}
+	return decision, err
+}
+
+func (t *Twin) input(in decide.Input, claims []Claim, coming Coming) decide.Input {
+	in.Hosts, in.Pools = t.hosts(in.Hosts, coming), withRoomFor(in.Pools, claims)
+	in.Outlook, in.Request = model.CensusOf(in.Hosts, in.Outlook.Needs).Outlook(), t.request(in.Request, coming)
+	in.Explain, in.Alternates = true, 0
+	t.keepRoom(in.Hosts, coming, in.Now)
+	return in
 }
 
 func (t *Twin) hosts(real []*model.Host, coming Coming) []*model.Host {
@@ -168,16 +192,6 @@ func (t *Twin) hosts(real []*model.Host, coming Coming) []*model.Host {
 		}
 	}
 	return hosts
-}
-
-func outlookOf(hosts []*model.Host, real model.Outlook) model.Outlook {
-	var census model.Census
-	for _, h := range hosts {
-		census.Replace(nil, h)
-	}
-	outlook := census.Outlook()
-	outlook.Scarce = real.Scarce
-	return outlook
 }
 
 // keepRoom moves the room that is kept for affinity groups along with their members.

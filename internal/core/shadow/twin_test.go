@@ -113,6 +113,20 @@ func TestAServerWithNoHostCountsWhereStockPutIt(t *testing.T) {
 	w.want("with room for four", Use{Hosts: 4, HostsWithCrossfill: 2, Placed: 4, Refused: 1})
 }
 
+func TestAMoveIsTriedFromCrossfillsHost(t *testing.T) {
+	w := newWorld(t, `host.name == "h1"`)
+	moved := boot{"moved", "h3", 2, false}
+	w.boot("", moved)
+	in := inputFor(moved, "", w.real, nil)
+	in.Request.Move, in.Request.IgnoreHosts = true, []string{"h3"}
+	// Stock has room on h1, but that is the host which the server would be leaving.
+	decision, err := w.twin.Try(w.pipeline, in, boot{"moved", "h1", 2, false}.claim(), Coming{"moved": ""})
+	if err != nil || !decision.Refused {
+		t.Errorf("got %+v, %v", decision, err)
+	}
+	w.want("after the refusal", Use{Hosts: 1, HostsWithCrossfill: 1, Placed: 1, Refused: 1})
+}
+
 func TestAMigrationChangesNothingAndAResizeDoes(t *testing.T) {
 	w := newWorld(t, "")
 	w.boot("", spread(2, false)...)

@@ -65,9 +65,9 @@ func recount(h *model.Host, held Reading, gone func(server string) bool, buildin
 	}
 	after.SetProviders(providers)
 
-	after.Servers = slices.DeleteFunc(slices.Clone(h.Servers), func(s *model.Server) bool { return gone(s.UUID) })
-	left, come := int64(len(h.Servers)-len(after.Servers)), int64(len(building))
-	after.Servers = append(after.Servers, building...)
+	staying := slices.DeleteFunc(slices.Clone(h.Servers), func(s *model.Server) bool { return gone(s.UUID) })
+	left, come := int64(len(h.Servers)-len(staying)), int64(len(building))
+	after.SetServers(append(staying, building...))
 	if link := h.Capacity.Of(model.Bandwidth); link > 0 {
 		var used int64
 		for _, s := range after.Servers {
@@ -82,7 +82,6 @@ func recount(h *model.Host, held Reading, gone func(server string) bool, buildin
 	load.FreeDiskMB += freed.Of(model.DiskGB) * 1024
 	// nova does not say which servers its count of I/O operations has, so the least is assumed.
 	load.Instances, load.IOOps = max(0, load.Instances-left)+come, max(0, load.IOOps-left)+come
-	load.InUseSince = model.OldestOf(after.Servers)
 	return &after
 }
 

@@ -72,6 +72,8 @@ func judge(p *decide.Pipeline, in decide.Input, claims []Claim) (Finding, error)
 			return Finding{Rejected, fmt.Sprintf("stock chose %s, which crossfill rejects as %s; it would choose %s", stock, j.Rejected, ours), j.Rejected, i}, nil
 		case j.Best.UUID == claims[i].Host.UUID:
 			f = Finding{Verdict: Same, Why: "both chose " + stock}
+		case j.Step != "":
+			f.Why = fmt.Sprintf("stock chose %s; crossfill prefers %s, by the step %s", stock, ours, j.Step)
 		case max(j.Behind, -j.Behind) <= tieWeight:
 			f = Finding{Verdict: Tie, Why: fmt.Sprintf("stock chose %s and crossfill %s, which weigh the same", stock, ours)}
 		}

@@ -89,7 +89,7 @@ func (c *Cloud) Boot(flavors []Flavor) error {
 // booter places servers one by one, as the scheduler would.
 type booter struct {
 	model.State
-	census model.Census
+	census *model.Census
 	booted int
 }
 
@@ -100,16 +100,7 @@ func (c *Cloud) newBooter(hosts []*model.Host) *booter {
 		b.Hosts[i] = new(*h)
 		b.Hosts[i].Load.IOOps = 0
 	}
-	for _, h := range c.Hosts {
-		b.census.Replace(nil, h)
-	}
-	var scarce []string
-	for _, asset := range c.Outlook.Scarce {
-		if asset.Trait != "" {
-			scarce = append(scarce, asset.Trait)
-		}
-	}
-	b.census.SetTraits(nil, scarce)
+	b.census = model.CensusOf(c.Hosts, c.Outlook.Needs)
 	return b
 }
 

@@ -83,6 +83,7 @@ func (c *Client) Inventory(ctx context.Context, provider string) (model.Inventor
 	for name, v := range body.Inventories {
 		class := model.ClassNamed(name)
 		inventory.Capacity = inventory.Capacity.With(class, int64(float64(v.Total-v.Reserved)*v.Ratio))
+		inventory.Real = inventory.Real.With(class, v.Total-v.Reserved)
 		inventory.MaxUnit = inventory.MaxUnit.With(class, v.MaxUnit)
 		if v.MinUnit > 1 || v.StepSize > 1 {
 			steps.MinUnit, steps.StepSize = steps.MinUnit.With(class, v.MinUnit), steps.StepSize.With(class, v.StepSize)

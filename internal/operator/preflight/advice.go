@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"nova-crossfill/internal/core/limit"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/service/settings"
@@ -24,7 +25,10 @@ func (r *Report) listDifferences(c *conf.Config, release model.Release) {
 			}
 		}
 	}
-	note("affinity and anti-affinity hold across parallel requests, and those groups get no alternate hosts")
+	note("affinity and anti-affinity hold across parallel requests")
+	if c.Section("workarounds").Bool("disable_group_policy_check_upcall", false) {
+		note("members of those groups get no alternate hosts, since [workarounds] disable_group_policy_check_upcall is set")
+	}
 	if policies := slices.Sorted(maps.Keys(settings.Policies(c))); len(policies) > 0 {
 		note("tenants may ask for the batch policies %s; [crossfill] batch_policies limits them", strings.Join(policies, ", "))
 	}
@@ -67,11 +71,11 @@ func (r *Report) checkPacking(c *conf.Config, release model.Release, hosts []*mo
 	if !capped {
 		warn("a burst of boots will all land on one host, which builds max_concurrent_builds (10) at a time; enable IoOpsFilter to cap that")
 	}
-	reach := weighers.CrossFill.Overcommit(hosts)
-	for _, class := range []model.Class{model.VCPU, model.MemoryMB, model.DiskGB} {
-		if reach[class] > 1 {
-			warn("hosts will be filled to %.2f times their %s; lower [crossfill] q_%s or the allocation ratio unless that is meant",
-				reach[class], class, strings.ToLower(class.String()))
+	// With no q, no limit is past these.
+	safe := map[model.Class]float64{model.VCPU: limit.VCPUsPerThread, model.DiskGB: 1}
+	for class, reach := range limit.Reach(weighers.CrossFill, hosts) {
+		if most, checked := safe[model.Class(class)]; checked && reach > most {
+			warn("with your q, hosts will be filled to %.2f times their %s; the default limit is %v times", reach, model.Class(class), most)
 		}
 	}
 	r.checkOwnMemory(weighers.CrossFill, hosts)

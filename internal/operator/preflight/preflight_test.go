@@ -53,7 +53,7 @@ func TestDeploymentTools(t *testing.T) {
 		"helm":              "logging.conf is Python's logging config",
 		"juju":              "enable IoOpsFilter",
 		"nova-operator":     "servers are packed",
-		"devstack":          "no alternate hosts",
+		"devstack":          "hold across parallel requests",
 	} {
 		if code, printed := offline(t, toolConfig(t, tool)); code != 1 || !strings.Contains(printed, want) {
 			t.Errorf("%s: exit code %d, want 1 and %q in %s", tool, code, want, printed)
@@ -86,18 +86,18 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestHostsThatPackingWouldSurprise(t *testing.T) {
-	c, err := conf.Parse("nova.conf", "[crossfill]\nq_vcpu = 0.5")
+	c, err := conf.Parse("nova.conf", "[crossfill]\nq_vcpu = 0.75")
 	if err != nil {
 		t.Fatal(err)
 	}
 	var report Report
 	report.checkPacking(c, model.Epoxy, []*model.Host{{
-		Inventory: model.Inventory{Capacity: model.Resources{128, 1024}}, Facts: &model.Facts{VCPUs: 32, RAMMB: 1024},
+		Inventory: model.Inventory{Capacity: model.Resources{128, 1024}, Real: model.Resources{32, 768}}, Facts: &model.Facts{VCPUs: 32, RAMMB: 1024},
 		Aggregates: &model.Membership{Aggregates: []model.Aggregate{{Name: "fast", Metadata: map[string]string{"ram_weight_multiplier": "2"}}}},
 	}})
 	printed := fmt.Sprint(report)
-	for _, want := range []string{"2.00 times their VCPU", "fast: ram_weight_multiplier has no effect"} {
-		if !strings.Contains(printed, want) || strings.Contains(printed, "MEMORY_MB") {
+	for _, want := range []string{"3.00 times their VCPU", "fast: ram_weight_multiplier has no effect"} {
+		if !strings.Contains(printed, want) || strings.Contains(printed, "memory") {
 			t.Errorf("want %q, and nothing on memory, in %s", want, printed)
 		}
 	}

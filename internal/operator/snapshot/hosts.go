@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"slices"
 	"strconv"
 
@@ -20,7 +21,7 @@ func isHypervisor(h *model.Host) bool {
 // hostTable also returns the name that each node has in it.
 func hostTable(cloud Cloud, classes []model.Class, n *names) (table report.Table, hosts map[node]string) {
 	table.Header = slices.Concat(
-		[]string{"name", "vcpus", "ram_mb", "disk_gb", "cpu_allocation_ratio", "ram_allocation_ratio", "reserved_ram_mb", "site"},
+		[]string{"name", "vcpus", "ram_mb", "disk_gb", "cpu_allocation_ratio", "ram_allocation_ratio", "disk_allocation_ratio", "reserved_ram_mb", "site"},
 		classColumns(classes, n), []string{"traits", "aggregates"})
 	hosts = map[node]string{}
 	aggregatesOf := model.Memo(func(m *model.Membership) string { return aggregates(m, n) })
@@ -44,28 +45,41 @@ func hostTable(cloud Cloud, classes []model.Class, n *names) (table report.Table
 	return table, hosts
 }
 
-// sizes go by Placement's capacity, which is the one in force. The file has no column for other reserves, so they go into the ratio and the disk.
+// sizes give a replay both the host's capacity in Placement and its limit. So the reserve has all the memory
+// that the host needs for itself, and each ratio is the capacity over what is left for guests.
 func sizes(h *model.Host) []any {
 	f := h.Facts
-	vcpus, cpuRatio, ramRatio, reserved := f.VCPUs, f.CPUAllocationRatio, f.RAMAllocationRatio, int64(0)
-	disk := int64(float64(f.DiskGB) * f.DiskAllocationRatio)
-	if ram := h.Capacity.Of(model.MemoryMB); ram > 0 {
-		switch cpus := h.Capacity.Of(model.VCPU); {
-		case cpus == 0 || vcpus == 0:
-			vcpus, cpuRatio = cpus, 1
-		case cpus != int64(float64(vcpus)*cpuRatio):
-			cpuRatio = (float64(cpus) + 0.001) / float64(vcpus)
+	real := model.Resources{f.VCPUs, f.RAMMB, f.DiskGB}
+	ratios := []float64{f.CPUAllocationRatio, f.RAMAllocationRatio, f.DiskAllocationRatio}
+	for class := range model.Bandwidth {
+		if capacity := h.Capacity.Of(class); capacity > 0 {
+			real[class] = cmp.Or(h.Real.Of(class), capacity)
+			ratios[class] = ratioFor(capacity, real[class])
 		}
-		if reserved = f.RAMMB - int64(float64(ram)/ramRatio+0.5); reserved < 0 {
-			ramRatio, reserved = (float64(ram)+0.001)/float64(f.RAMMB), 0
-		}
-		disk = cmp.Or(h.Capacity.Of(model.DiskGB), disk)
 	}
-	return []any{vcpus, f.RAMMB, disk, exact(cpuRatio), exact(ramRatio), reserved}
+	if h.Capacity.Of(model.VCPU) == 0 && h.Capacity.Of(model.MemoryMB) > 0 {
+		real[model.VCPU] = 0 // All of its CPUs are dedicated.
+	}
+	ramMB := max(f.RAMMB, real[model.MemoryMB])
+	return []any{
+		real[model.VCPU], ramMB, real[model.DiskGB],
+		exact(ratios[model.VCPU]), exact(ratios[model.MemoryMB]), exact(ratios[model.DiskGB]), ramMB - real[model.MemoryMB],
+	}
+}
+
+// ratioFor returns the ratio with the fewest decimals that makes the capacity from the amount.
+func ratioFor(capacity, amount int64) float64 {
+	for scale := 1.0; scale <= 1e9; scale *= 10 {
+		ratio := math.Ceil(float64(capacity)/float64(amount)*scale) / scale
+		if int64(float64(amount)*ratio) == capacity {
+			return ratio
+		}
+	}
+	return (float64(capacity) + 0.5) / float64(amount)
 }
 
 func exact(x float64) report.Cell {
-	return report.Cell{Text: strconv.FormatFloat(x, 'f', -1, 64), Number: true}
+	return report.Cell{Text: strconv.FormatFloat(cmp.Or(x, 1), 'f', -1, 64), Number: true}
 }
 
 func aggregates(m *model.Membership, n *names) string {

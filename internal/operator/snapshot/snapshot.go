@@ -16,7 +16,7 @@ import (
 	"nova-crossfill/internal/report"
 )
 
-const formatVersion = 2
+const formatVersion = 3
 
 // Manifest is snapshot.json, which says what the two files beside it are.
 type Manifest struct {

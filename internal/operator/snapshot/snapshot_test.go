@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
@@ -23,7 +24,7 @@ func sample() Cloud {
 	return Cloud{
 		DefaultZone: "nova", Now: start.Add(time.Hour),
 		Hosts: []*model.Host{
-			{Name: "reserving", Node: "reserving", Facts: facts, Aggregates: east, Inventory: model.Inventory{Capacity: model.Resources{112, 97536, 990}}},
+			{Name: "reserving", Node: "reserving", Facts: facts, Aggregates: east, Inventory: model.Inventory{Capacity: model.Resources{112, 97536, 990}, Real: model.Resources{28, 59392, 495}}},
 			{Name: "unread", Node: "unread.example", Facts: facts},
 		},
 		Groups: map[string]*model.Group{"b": {UUID: "replicas", Policy: model.AntiAffinity, MaxPerHost: 2}},
@@ -43,7 +44,7 @@ func TestSnapshotsReadBackAsTheCloudWas(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, dir := range []string{named, anonymous, "testdata/version1", "testdata/version2"} {
+	for _, dir := range []string{named, anonymous, "testdata/version1", "testdata/version2", "testdata/version3"} {
 		read, err := sheet.Files{Hosts: filepath.Join(dir, "hosts.csv"), VMs: filepath.Join(dir, "vms.csv")}.ForReplay()
 		if err != nil || len(read.Notes) > 0 {
 			t.Fatal(read, err)
@@ -88,4 +89,32 @@ func TestASnapshotSaysWhereEachServerRuns(t *testing.T) {
 			t.Errorf("%s: got %+v in %+v", dir, vm, vm.Group)
 		}
 	}
+}
+
+func TestAReplayGivesAHostTheLimitThatTheServiceDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		ratio := func(name string) float64 { return rapid.SampledFrom([]float64{0.9, 1, 1.5, 4}).Draw(t, name) }
+		f := &model.Facts{
+			VCPUs: rapid.Int64Range(8, 256).Draw(t, "threads"), RAMMB: rapid.Int64Range(8<<10, 4<<20).Draw(t, "RAM"), DiskGB: 1999,
+			CPUAllocationRatio: ratio("CPU ratio"), RAMAllocationRatio: ratio("RAM ratio"), DiskAllocationRatio: ratio("disk ratio"),
+		}
+		unreserved := model.Resources{f.VCPUs - 2, f.RAMMB - rapid.Int64Range(0, f.RAMMB/2).Draw(t, "reserve"), f.DiskGB - 10}
+		live := &model.Host{Name: "h", Node: "h", Facts: f, Inventory: model.Inventory{Real: f.ForGuests(unreserved)}}
+		for class, ratio := range []float64{f.CPUAllocationRatio, f.RAMAllocationRatio, f.DiskAllocationRatio} {
+			live.Capacity = append(live.Capacity, int64(float64(unreserved[class])*ratio))
+		}
+		dir, err := os.MkdirTemp("", "snapshot")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer os.RemoveAll(dir)
+		_, writeErr := Write(dir, Cloud{Hosts: []*model.Host{live}}, false)
+		hosts, _, err := sheet.ReadHosts(filepath.Join(dir, "hosts.csv"))
+		if writeErr != nil || err != nil {
+			t.Fatal(writeErr, err)
+		}
+		if !hosts[0].Capacity().Equal(live.Capacity) || !hosts[0].Real().Equal(live.Real) {
+			t.Fatalf("%+v was read back as %+v", live.Inventory, hosts[0])
+		}
+	})
 }

@@ -69,6 +69,9 @@ func (r *Record) heading() string {
 		lines = append(lines, fmt.Sprintf("Request %s, on %s at %s", r.RequestID, r.Scheduler, r.Time.UTC().Format(time.DateTime+" UTC")))
 	}
 	asked := fmt.Sprintf("%d × flavor %q", len(r.Servers), r.Flavor)
+	if r.Purpose != "" {
+		asked += fmt.Sprintf(" (a %s)", r.Purpose)
+	}
 	if r.Outcome == Selected {
 		lines = append(lines, fmt.Sprintf("Selected for %s: %s", asked, r.Hosts()))
 	} else {
@@ -111,8 +114,9 @@ func (r *Record) topTable() report.Table {
 	weighers := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Top[0].Shares)), func(weigher string) bool {
 		return !slices.ContainsFunc(r.Top, func(host model.Ranked) bool { return shown(host.Shares[weigher]) != shown(0) })
 	})
+	steps := model.StepsOf(r.Top...)
 	table := report.Table{
-		Header: append([]string{"Best hosts", "Weight"}, weighers...),
+		Header: slices.Concat([]string{"Best hosts"}, steps, []string{"Weight"}, weighers),
 		Notes:  []string{fmt.Sprintf("%s won by %s.", r.Top[0].Host, r.DecidedBy)},
 	}
 	if r.DecidedBy == tie {
@@ -121,8 +125,15 @@ func (r *Record) topTable() report.Table {
 	if len(r.Top) > 1 && r.Top[0].Weight < r.Top[1].Weight {
 		table.Notes[0] += " That goes before the weights."
 	}
+	if len(steps) > 0 {
+		table.Notes = append(table.Notes, "The steps before the weight count from left to right, and the lower mark wins.")
+	}
 	for _, host := range r.Top {
-		row := []any{host.Host, shown(host.Weight)}
+		row := []any{host.Host}
+		for _, step := range steps {
+			row = append(row, host.Steps[step])
+		}
+		row = append(row, shown(host.Weight))
 		for _, weigher := range weighers {
 			row = append(row, shown(host.Shares[weigher]))
 		}
@@ -182,6 +193,9 @@ func flat(records []Record) report.Table {
 	table := report.Table{Header: []string{"request_id", "outcome", "kind", "host", "name", "value"}}
 	for _, r := range records {
 		add := func(kind, host string, name, value any) { table.Add(r.RequestID, r.Outcome, kind, host, name, value) }
+		if r.Purpose != "" {
+			add("purpose", "", r.Purpose, "")
+		}
 		if r.Reason != "" {
 			add("reason", "", r.Reason, r.Fit)
 		}
@@ -189,6 +203,9 @@ func flat(records []Record) report.Table {
 			add("server", server.Host, server.UUID, "")
 		}
 		for _, host := range r.Top {
+			for _, step := range model.StepsOf(host) {
+				add("step", host.Host, step, host.Steps[step])
+			}
 			for _, weigher := range slices.Sorted(maps.Keys(host.Shares)) {
 				add("share", host.Host, weigher, report.Fixed(host.Shares[weigher], 9))
 			}

@@ -27,9 +27,11 @@ type Record struct {
 	Scheduler       string    `json:"scheduler"`
 	RequestID       string    `json:"request_id"`
 	GlobalRequestID string    `json:"global_request_id,omitempty"`
-	Flavor          string    `json:"flavor"`
-	Servers         []Server  `json:"servers"`
-	Outcome         Outcome   `json:"outcome"`
+	// Purpose is empty if the request could not be read.
+	Purpose model.Purpose `json:"purpose,omitempty"`
+	Flavor  string        `json:"flavor"`
+	Servers []Server      `json:"servers"`
+	Outcome Outcome       `json:"outcome"`
 	// Reason is why there was no host.
 	Reason string `json:"reason,omitempty"`
 	// Fit is how many of the servers there was room for.
@@ -40,9 +42,8 @@ type Record struct {
 	model.Explanation
 	// Group says where a hard group's members were.
 	Group string `json:"group,omitempty"`
-	// Request is what it takes to ask again, without secrets, and Move is set if a batch policy took it for a move. Neither is shown.
+	// Request is what it takes to ask again, without secrets. It is not shown.
 	Request json.RawMessage `json:"request,omitempty"`
-	Move    bool            `json:"move,omitempty"`
 	// Host is set by a command that was asked about one host. HostNow is how that host would fare if the request were made again.
 	Host    *model.Standing `json:"host,omitempty"`
 	HostNow *model.Standing `json:"host_now,omitempty"`

@@ -27,7 +27,8 @@ func (r *Record) Recall(label string) *model.Standing {
 		s.Ranked, s.Verdict = r.Top[0], model.First
 	default:
 		s.Ranked, s.Verdict, s.Winner, s.LostOn = r.Top[s.Rank-1], model.Behind, &r.Top[0], r.DecidedBy
-		if byWeight := r.DecidedBy == r.Top[0].LeadOver(r.Top[1]); byWeight {
+		inOrder := r.DecidedBy == r.Top[0].LeadOver(r.Top[1])
+		if inOrder || !maps.Equal(s.Steps, r.Top[0].Steps) {
 			s.LostOn = r.Top[0].LeadOver(s.Ranked)
 		}
 	}
@@ -84,6 +85,11 @@ func standingTable(s *model.Standing) report.Table {
 	}
 	table := report.Table{Header: []string{"Weigher", s.Host, s.Winner.Host, "Difference"}}
 	add := func(name string, own, winner float64) { table.Add(name, shown(own), shown(winner), shown(own-winner)) }
+	for _, step := range model.StepsOf(s.Ranked, *s.Winner) {
+		if own, winner := s.Steps[step], s.Winner.Steps[step]; own != winner {
+			table.Add("step "+step, own, winner, own-winner)
+		}
+	}
 	for _, weigher := range slices.Sorted(maps.Keys(s.Shares)) {
 		if own, winner := s.Shares[weigher], s.Winner.Shares[weigher]; own != winner {
 			add(weigher, own, winner)

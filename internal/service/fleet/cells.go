@@ -15,7 +15,9 @@ import (
 type cell struct {
 	db.Cell
 	// down is set from a failed read until one succeeds, and sets all of the cell's hosts aside.
-	down    model.Reason
+	down model.Reason
+	// builds is nil until they have been read.
+	builds  map[string]build
 	watched bool
 	// readAt is when all of its hosts were last read.
 	readAt time.Time

@@ -21,6 +21,7 @@ type entry struct {
 	rowAt    moment
 	// edited is the last db.Pulse.Edited that was seen, and enabledAt the host's EnabledAt.
 	edited, enabledAt time.Time
+	stuckBuilds       int64
 
 	// claims are the servers put on the host, oldest first, until both Placement and the cell are seen to have them.
 	claims []*claim
@@ -32,6 +33,7 @@ type entry struct {
 func (e *entry) reported() *model.Host {
 	h := e.row
 	h.CellDisabled, h.Aside, h.EnabledAt = e.cell.Disabled, cmp.Or(e.cell.down, e.row.Aside), e.enabledAt
+	h.Load.StuckBuilds = e.stuckBuilds
 	return &h
 }
 
@@ -88,6 +90,10 @@ func (p *provider) guess(root *model.Provider, h *model.Host) {
 	if root.MaxUnit == nil {
 		root.MaxUnit = model.Resources{model.VCPU: h.Facts.VCPUs, model.MemoryMB: h.Facts.RAMMB, model.DiskGB: h.Facts.DiskGB}
 	}
+	if root.Real == nil {
+		root.Real = h.Facts.Unreserved(root.Capacity)
+	}
+	root.Real = h.Facts.ForGuests(root.Real)
 	if !p.aggregatesKnown {
 		var mirrored []string
 		for _, a := range h.Aggregates.All() {

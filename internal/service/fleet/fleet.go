@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sirupsen/logrus"
 
@@ -26,6 +27,8 @@ type Options struct {
 	BandwidthMbps int64
 	// ScarceTraits are kept for the servers that require them, as a flavor's are.
 	ScarceTraits []string
+	// BuildPatience is how long a build may take before it counts as stuck; 0 for ever.
+	BuildPatience time.Duration
 }
 
 // Fleet is safe for concurrent use.

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/policy"
 	"nova-crossfill/internal/openstack/nova/db"
 )
 
-// recruits are the servers that lately joined a hard affinity group.
+// recruits are the servers that lately joined an affinity group.
 type recruits struct {
 	byServer map[string]db.Recruit
 	readAt   time.Time
@@ -25,7 +26,7 @@ func (r *recruits) growthOn(h *model.Host) []model.Growth {
 
 // note spares this process's own boots the wait for the next reading.
 func (r *recruits) note(req *model.Request) {
-	if req.Group != nil && req.Group.Policy == model.Affinity && !req.Move {
+	if policy.Grows(req) && !req.Move {
 		for _, server := range req.Instances {
 			r.byServer[server] = db.Recruit{Group: req.Group.UUID, Joined: time.Now()}
 		}

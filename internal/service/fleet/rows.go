@@ -159,7 +159,8 @@ func (f *Fleet) setRow(e *entry, row *model.Host, digest db.Digest) {
 	}
 	before := e.row
 	e.row, e.digest = *row, digest
-	e.row.Load.InUseSince, e.row.Load.LastFailure = model.OldestOf(row.Servers), before.Load.LastFailure
+	e.row.SetServers(row.Servers)
+	e.row.Load.LastFailure = before.Load.LastFailure
 	if e.row.Load.FailedBuilds > before.Load.FailedBuilds {
 		e.row.Load.LastFailure = time.Now()
 	}

@@ -29,7 +29,7 @@ type Nova interface {
 	AggregateHosts(context.Context) (map[string][]string, error)
 	AggregatesOf(ctx context.Context, hosts []string) (map[string][]model.Aggregate, error)
 	Recruits(ctx context.Context, since time.Time) (map[string]db.Recruit, error)
-	RequiredTraits(context.Context) ([]string, error)
+	Needs(context.Context) (model.Needs, error)
 	Mappings(ctx context.Context, servers []string) (map[string]db.Mapping, error)
 }
 
@@ -39,6 +39,7 @@ type CellRows interface {
 	EachHost(ctx context.Context, uuids []string, options object.NodeOptions, visit func(uuid string, h *model.Host, err error)) error
 	EachResident(ctx context.Context, hosts []string, withBandwidth bool, visit func(host, node string, s *model.Server)) error
 	Servers(ctx context.Context, uuids []string) (map[string]db.Server, error)
+	Builds(context.Context) (map[string]db.Build, error)
 	CountNeighbours(context.Context, *object.Neighbours) error
 	OldestCompute(context.Context) (version int, found bool, err error)
 }

@@ -39,6 +39,9 @@ func (f *Fleet) Load(ctx context.Context) error {
 	if err := f.Reload(ctx); err != nil {
 		return err
 	}
+	for _, uuid := range f.cellUUIDs() {
+		f.readBuilds(ctx, uuid)
+	}
 	return f.readAll(ctx)
 }
 
@@ -46,12 +49,13 @@ func (f *Fleet) readTopology(ctx context.Context) error {
 	if err := f.readCells(ctx); err != nil {
 		return err
 	}
-	required, err := f.nova.RequiredTraits(ctx)
+	needs, err := f.nova.Needs(ctx)
 	if err != nil {
 		return err
 	}
+	needs.ScarceTraits = f.options.ScarceTraits
 	f.mu.Lock()
-	f.census.SetTraits(required, f.options.ScarceTraits)
+	f.census.SetNeeds(needs)
 	f.mu.Unlock()
 	if err := f.ReloadAggregates(ctx); err != nil {
 		return err
@@ -112,6 +116,7 @@ func (f *Fleet) watchCell(ctx context.Context, uuid string, c *cell) {
 	}
 	f.repeat(ctx, "a cell", pause, func() error {
 		f.readRows(ctx, uuid, nil)
+		f.readBuilds(ctx, uuid)
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		if f.cells[uuid] != c {

@@ -101,7 +101,7 @@ func (n nova) Cells(context.Context) ([]db.Cell, error) {
 
 func (nova) Aggregates(context.Context) ([]model.Aggregate, error)              { return nil, nil }
 func (nova) Recruits(context.Context, time.Time) (map[string]db.Recruit, error) { return nil, nil }
-func (nova) RequiredTraits(context.Context) ([]string, error)                   { return nil, nil }
+func (nova) Needs(context.Context) (model.Needs, error)                         { return model.Needs{}, nil }
 func (nova) AggregateHosts(context.Context) (map[string][]string, error)        { return nil, nil }
 func (nova) CountNeighbours(context.Context, *object.Neighbours) error          { return nil }
 func (nova) OldestCompute(context.Context) (int, bool, error)                   { return 0, false, nil }
@@ -129,6 +129,23 @@ func (n nova) Servers(_ context.Context, uuids []string) (map[string]db.Server, 
 			if s := n.servers[uuid]; s != nil && s.mapping.Cell == cell1 {
 				all[uuid] = s.row
 			}
+		}
+		return all
+	})
+}
+
+func (n nova) Builds(context.Context) (map[string]db.Build, error) {
+	return read(n.Client, "cell builds", func() map[string]db.Build {
+		all := map[string]db.Build{}
+		for uuid, s := range n.servers {
+			if s.mapping.Cell != cell1 || !s.row.Building || s.row.Deleted {
+				continue
+			}
+			build := db.Build{Created: s.row.Created}
+			if len(s.row.Hosts) > 0 {
+				build.Host, build.Node = s.row.Hosts[0], s.row.Hosts[0]
+			}
+			all[uuid] = build
 		}
 		return all
 	})

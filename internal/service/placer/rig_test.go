@@ -47,6 +47,7 @@ type rig struct {
 func inBubble(t *testing.T, hosts int, test func(*testing.T, *rig)) {
 	filtering, weighing := option.DefaultFilters(model.Epoxy), option.DefaultWeighers(model.Epoxy)
 	filtering.Enabled, weighing.CrossFill = append(filtering.Enabled, "DifferentHostFilter"), option.DefaultCrossFill()
+	weighing.CrossFill.Q = 1 // These hosts are so small that their own memory would take a quarter.
 	filters, err := filter.New(filtering)
 	must(t, err)
 	weighers, err := weigher.New(weighing)
@@ -104,7 +105,7 @@ func (r *rig) start(tamper ...func(*parts)) *process {
 	for _, change := range tamper {
 		change(&to)
 	}
-	p.fleet = fleet.New(p.client.Nova(), to.placement, fleet.Options{}, r.log)
+	p.fleet = fleet.New(p.client.Nova(), to.placement, fleet.Options{BuildPatience: 30 * time.Second}, r.log)
 	p.Placer = placer.New(p.fleet, to.allocations, to.groups, 64, placer.Meters{Conflicts: &p.conflicts, InFlight: &meter{}, PendingRollbacks: &p.pending})
 	must(r.t, p.fleet.Load(r.ctx))
 	go p.fleet.Watch(r.ctx)

@@ -29,7 +29,7 @@ func (t *task) record(err error) *explain.Record {
 		}
 	}
 	if t.req != nil {
-		r.Flavor = t.req.Flavor.Name
+		r.Flavor, r.Purpose = t.req.Flavor.Name, t.req.Purpose()
 		if g := t.req.Group; g != nil && g.Policy.Hard() && len(g.Occupied) > 0 {
 			r.Group = fmt.Sprintf("The %s group %s is on %s.", g.Policy, g.UUID, strings.Join(slices.Sorted(maps.Keys(g.Occupied)), ", "))
 		}
@@ -48,7 +48,7 @@ func (t *task) conclude(err error, took time.Duration) error {
 	result, reason := classify(err, t.options.HideHostCounts)
 	record := t.record(err)
 	if t.spec != nil {
-		record.Request, record.Move = t.spec.Kept(), t.req.Move
+		record.Request = t.spec.Kept()
 	}
 	t.journal.Add(record)
 	t.metrics.Request(result, took)

@@ -14,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"nova-crossfill/amqp"
+	"nova-crossfill/internal/core/limit"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/keystone"
 	"nova-crossfill/internal/openstack/nova/db"
@@ -194,7 +195,7 @@ func (s *Service) logPacking() {
 		s.log.Info("Policy nova: hosts are weighed as the stock scheduler weighs them")
 		return
 	}
-	reach := packing.Overcommit(s.fleet.State().Hosts)
-	s.log.Infof("Policy crossfill: packing will overcommit a host up to %.2f times its CPUs, %.2f times its RAM and %.2f times its disk;"+
-		" lower [crossfill] q or the allocation ratios to bound that", reach[model.VCPU], reach[model.MemoryMB], reach[model.DiskGB])
+	reach := limit.Reach(packing, s.fleet.State().Hosts)
+	s.log.Infof("Policy crossfill: a host is packed up to %.2f times its threads, %.2f times its RAM and %.2f times its disk;"+
+		" past that, servers spread; [crossfill] q sets other limits", reach[model.VCPU], reach[model.MemoryMB], reach[model.DiskGB])
 }

@@ -18,6 +18,7 @@ const mostShadowed = 64
 type ShadowTotals struct {
 	Verdicts map[shadow.Verdict]int
 	shadow.Use
+	Refusals []ShadowRefusal
 }
 
 // watcher follows the stock scheduler's requests.
@@ -53,7 +54,7 @@ func (s *Service) Shadow(ctx context.Context, ready func()) (ShadowTotals, error
 	stop()
 	w.following.Wait()
 	w.twin.finish(context.WithoutCancel(ctx))
-	return ShadowTotals{w.counts, w.twin.use()}, err
+	return ShadowTotals{w.counts, w.twin.use(), w.twin.refusals}, err
 }
 
 func unknown(why string) shadow.Finding { return shadow.Finding{Verdict: shadow.Unknown, Why: why} }

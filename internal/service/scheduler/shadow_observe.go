@@ -32,6 +32,8 @@ type overheard struct {
 	in             decide.Input
 	// claims is empty unless every server has one.
 	claims []shadow.Claim
+	// stays is set if a server that was to move has its claim on its own host.
+	stays bool
 }
 
 // began is the earliest time at which conductor or stock may have looked at the cloud.
@@ -42,9 +44,6 @@ func (r *overheard) began() time.Time {
 	}
 	return r.heard
 }
-
-// isBoot is false for every kind of move, for which conductor names the cell or the host to leave.
-func (r *overheard) isBoot() bool { return r.req.Destination.Cell == "" && len(r.req.IgnoreHosts) == 0 }
 
 // observe reads the state in which a request arrives, and the hosts that stock then claims.
 // An error says why the two cannot be compared.
@@ -57,7 +56,7 @@ func (w *watcher) observe(ctx context.Context, r *overheard) (err error) {
 	if r.in, err = w.placer.Input(ctx, &r.job, false); err != nil {
 		return err
 	}
-	stays, late, err := r.lookFirst(ctx)
+	source, late, err := r.lookFirst(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,7 +68,7 @@ func (w *watcher) observe(ctx context.Context, r *overheard) (err error) {
 		}
 		claims = append(claims, claim)
 	}
-	r.claims, r.claimed = claims, time.Now()
+	r.claims, r.claimed, r.stays = claims, time.Now(), claims[0].Host.Name == source
 	// Whatever the verdict, the next request must see these claims.
 	if err := errors.Join(fleet.InParallel(r.chosen(), func(host string) error { return w.fleet.RefreshUsage(ctx, host) }), w.readChosen(ctx, r)); err != nil {
 		return err
@@ -77,7 +76,7 @@ func (w *watcher) observe(ctx context.Context, r *overheard) (err error) {
 	switch w.recent.Claimed(r.instances, r.claimed); {
 	case late:
 		return errors.New("stock claimed before crossfill had read the hosts, perhaps long before")
-	case claims[0].Host.Name == stays:
+	case r.stays:
 		// After a refusal, nova gives the server its old allocation back.
 		return errors.New("the server stays on its host, by stock's choice or its refusal")
 	}
@@ -87,7 +86,7 @@ func (w *watcher) observe(ctx context.Context, r *overheard) (err error) {
 // lookFirst returns the host that a moving server is on, and whether the request is old and stock has answered it already.
 func (r *overheard) lookFirst(ctx context.Context) (source string, late bool, err error) {
 	first := r.instances[0]
-	if !r.isBoot() {
+	if r.req.Move {
 		records, err := r.fleet.Records(ctx, []string{first})
 		if err != nil {
 			return "", false, err

@@ -6,20 +6,36 @@ import (
 	"sync"
 	"time"
 
+	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/shadow"
+	"nova-crossfill/internal/service/placer"
 )
 
 const (
 	twinPause = time.Second
 	// lastLook bounds how long the totals may delay the end.
 	lastLook = 5 * time.Second
+	// The log has the refusals past this many.
+	mostRefusalsListed = 1000
 )
 
-// twinKeeper gives a twin the boots that stock has placed, and the cloud's changes.
+// ShadowRefusal is a request that stock placed, and that crossfill would have refused after its own earlier choices.
+type ShadowRefusal struct {
+	Time      time.Time     `json:"time"`
+	RequestID string        `json:"request_id"`
+	Purpose   model.Purpose `json:"purpose"`
+	Servers   int           `json:"servers"`
+	Flavor    string        `json:"flavor"`
+	Zone      string        `json:"zone"`
+	Reason    string        `json:"reason"`
+}
+
+// twinKeeper gives a twin the requests that stock has placed, and the cloud's changes.
 type twinKeeper struct {
 	*Service
-	twin  *shadow.Twin
-	boots chan *overheard
+	twin     *shadow.Twin
+	placed   chan *overheard
+	refusals []ShadowRefusal
 
 	mu     sync.Mutex
 	coming shadow.Coming
@@ -29,14 +45,11 @@ type twinKeeper struct {
 func (s *Service) newTwinKeeper() *twinKeeper {
 	hosts := s.Hosts()
 	twin := shadow.NewTwin(hosts)
-	return &twinKeeper{Service: s, twin: twin, boots: make(chan *overheard, mostShadowed), coming: shadow.Coming{}, latest: twin.Use(hosts)}
+	return &twinKeeper{Service: s, twin: twin, placed: make(chan *overheard, mostShadowed), coming: shadow.Coming{}, latest: twin.Use(hosts)}
 }
 
 // expect announces a request, for which take must be called.
 func (k *twinKeeper) expect(r *overheard) {
-	if !r.isBoot() {
-		return
-	}
 	group := ""
 	if r.req.Group != nil {
 		group = r.req.Group.UUID
@@ -48,14 +61,15 @@ func (k *twinKeeper) expect(r *overheard) {
 	}
 }
 
-// take never waits: a boot for which there is no room in the line counts where it really is.
+// take never waits: a request for which there is no room in the line counts where it really is.
 func (k *twinKeeper) take(r *overheard) {
-	if r.isBoot() && len(r.claims) > 0 {
+	// An admin who names the host of a move would have named another in the copy.
+	if len(r.claims) > 0 && (!r.req.Move || r.req.Destination.Host == "" && !r.stays) {
 		select {
-		case k.boots <- r:
+		case k.placed <- r:
 			return
 		default:
-			r.log.Info("The count of hosts leaves this boot where stock put it, since too many are waiting")
+			r.log.Info("The count of hosts leaves this request where stock put it, since too many are waiting")
 		}
 	}
 	k.arrived(r)
@@ -88,7 +102,7 @@ func (k *twinKeeper) run(ctx context.Context) {
 			return
 		case <-time.After(twinPause):
 			k.update(ctx, nil)
-		case r := <-k.boots:
+		case r := <-k.placed:
 			k.update(ctx, []*overheard{r})
 		}
 	}
@@ -104,16 +118,16 @@ func (k *twinKeeper) finish(ctx context.Context) {
 	k.update(ctx, nil)
 }
 
-// update places the boots, and all that wait behind them, on one look at the cloud.
-func (k *twinKeeper) update(ctx context.Context, boots []*overheard) {
-	for range len(k.boots) {
-		boots = append(boots, <-k.boots)
+// update places the requests, and all that wait behind them, on one look at the cloud.
+func (k *twinKeeper) update(ctx context.Context, requests []*overheard) {
+	for range len(k.placed) {
+		requests = append(requests, <-k.placed)
 	}
 	// What could not be read is still due the next time.
 	if err := k.catchUp(ctx); err != nil && ctx.Err() == nil {
 		k.log.Debugf("The count of hosts goes on with older usage: %v", err)
 	}
-	for _, r := range boots {
+	for _, r := range requests {
 		k.place(r)
 	}
 	use := k.twin.Use(k.Hosts())
@@ -155,11 +169,35 @@ func (k *twinKeeper) catchUp(ctx context.Context) error {
 func (k *twinKeeper) place(r *overheard) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.log.Errorf("The count of hosts leaves this boot where stock put it, after an internal error: %v", cause)
+			r.log.Errorf("The count of hosts leaves this request where stock put it, after an internal error: %v", cause)
 		}
 		k.arrived(r)
 	}()
 	in := r.in
 	in.State, in.Now = k.fleet.State(), time.Now()
-	k.twin.Place(r.rules.Pipeline, in, r.claims, k.comingNow())
+	var (
+		decision model.Decision
+		err      error
+	)
+	if r.req.Move {
+		decision, err = k.twin.Try(r.rules.Pipeline, in, r.claims[0], k.comingNow())
+	} else {
+		decision, err = k.twin.Place(r.rules.Pipeline, in, r.claims, k.comingNow())
+	}
+	if err != nil {
+		k.noteRefusal(r, err.Error())
+	} else if decision.Refused {
+		k.noteRefusal(r, describe(&placer.Refusal{Decision: decision, Servers: len(r.instances)}))
+	}
+}
+
+func (k *twinKeeper) noteRefusal(r *overheard, reason string) {
+	refusal := ShadowRefusal{
+		Time: r.heard.UTC().Truncate(time.Second), RequestID: r.call.Context.RequestID, Purpose: r.req.Purpose(),
+		Servers: len(r.instances), Flavor: r.req.Flavor.Name, Zone: r.req.Zone, Reason: reason,
+	}
+	r.log.Warnf("Shadow: stock placed this %s, and crossfill would have refused it: %s", refusal.Purpose, reason)
+	if len(k.refusals) < mostRefusalsListed {
+		k.refusals = append(k.refusals, refusal)
+	}
 }

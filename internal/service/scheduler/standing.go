@@ -67,12 +67,6 @@ func (s *Service) StandingNow(ctx context.Context, past *explain.Record, host *m
 		return nil, err
 	}
 	t.job.DryRun = true
-	// Servers that exist by now would make a boot look like a move, which a batch policy treats in another way.
-	t.job.Prepare = func(ctx context.Context) error {
-		err := t.prepare(ctx)
-		t.req.Move = past.Move
-		return err
-	}
 	return t.standing(ctx, host)
 }
 

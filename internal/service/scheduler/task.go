@@ -112,12 +112,10 @@ func (t *task) prepare(ctx context.Context) error {
 	if t.rules.Neighbours {
 		req.Neighbours = t.fleet.Neighbours(ctx, &req.Image)
 	}
-	if req.Hint(policy.Hint) != "" {
-		mappings, err := t.DB.Mappings(ctx, req.Instances[:1])
-		if err != nil {
-			return err
-		}
-		req.Move = mappings[req.Instances[0]].Cell != ""
+	if req.Move {
+		// The spec has only the flavor that is wanted. Nothing but the decision's label depends on this.
+		records, _ := t.fleet.Records(ctx, req.Instances[:1])
+		req.Resize = records[req.Instances[0]].Resizing
 	}
 	return nil
 }

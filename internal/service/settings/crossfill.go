@@ -1,7 +1,9 @@
 package settings
 
 import (
+	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"nova-crossfill/internal/core/model"
@@ -14,18 +16,19 @@ func CrossFill(c *conf.Config) *option.CrossFill {
 	s := c.Section("crossfill")
 	o := option.DefaultCrossFill()
 	o.Multiplier = s.Float("crossfill_weight_multiplier", o.Multiplier)
-	o.Q = readQ(s, "q", o.Q)
+	o.Q = readQ(s, "q")
 	o.ClassQ = map[model.Class]float64{}
 	for _, name := range s.Names() {
 		class, ok := strings.CutPrefix(strings.ToUpper(name), "Q_")
 		switch {
 		case !ok:
 		case name == strings.ToLower(name) && (model.IsPlacementClass(class) || class == model.Bandwidth.String()):
-			o.ClassQ[model.ClassNamed(class)] = readQ(s, name, o.Q)
+			o.ClassQ[model.ClassNamed(class)] = readQ(s, name)
 		default:
 			s.Reject(name, "names no resource class in lower case: use q_vcpu, q_memory_mb, q_disk_gb, q_bandwidth_mbps or the like")
 		}
 	}
+	o.Disabled = disabledSteps(s)
 	switch policy := s.String("policy", ""); strings.ToLower(policy) {
 	case "", "crossfill":
 	case "nova":
@@ -36,13 +39,33 @@ func CrossFill(c *conf.Config) *option.CrossFill {
 	return o
 }
 
-func readQ(s *conf.Section, name string, fallback float64) float64 {
-	q := s.Float(name, fallback)
-	if !option.ValidQ(q) {
-		s.Reject(name, "is %v: use a share above 0 and at most 1, such as 0.9", q)
-		return fallback
+// readQ returns 0 if the option is not set.
+func readQ(s *conf.Section, name string) float64 {
+	q := s.Float(name, math.NaN())
+	if option.ValidQ(q) {
+		return q
 	}
-	return q
+	if !math.IsNaN(q) {
+		s.Reject(name, "is %v: use a share above 0 and at most 1, such as 0.9", q)
+	}
+	return 0
+}
+
+func disabledSteps(s *conf.Section) (disabled [model.StepCount]bool) {
+	var optional []string
+	names := s.List("disabled_steps", nil)
+	for step := range model.StepCount {
+		if step.Optional() {
+			optional = append(optional, step.String())
+			disabled[step] = slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, step.String()) })
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(optional, strings.ToLower(name)) {
+			s.Reject("disabled_steps", "%.40q is not a step that can be turned off; choose from %s", name, strings.Join(optional, ", "))
+		}
+	}
+	return disabled
 }
 
 var traitName = regexp.MustCompile(`^[A-Z0-9_]{1,255}$`)

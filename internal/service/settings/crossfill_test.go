@@ -20,7 +20,7 @@ func readCrossFill(t *testing.T, lines string) (*option.CrossFill, error) {
 }
 
 func TestCrossFillOptions(t *testing.T) {
-	if o, err := readCrossFill(t, ""); err != nil || o.Multiplier != 1 || o.QOf(model.VCPU, nil) != 1 {
+	if o, err := readCrossFill(t, ""); err != nil || o.Multiplier != 1 || o.QOf(model.VCPU, nil) != 0 {
 		t.Errorf("an untouched file gives %+v, %v", o, err)
 	}
 	if o, err := readCrossFill(t, "policy = nova"); err != nil || o != nil {
@@ -44,5 +44,15 @@ func TestCrossFillRefusesBadValues(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "nova.conf:2") || !strings.Contains(err.Error(), "[crossfill] "+name) {
 			t.Errorf("%s: got %v", line, err)
 		}
+	}
+}
+
+func TestOnlyPreferencesCanBeTurnedOff(t *testing.T) {
+	o, err := readCrossFill(t, "disabled_steps = Scarce, replicas")
+	if want := ([model.StepCount]bool{model.StepScarce: true, model.StepReplicas: true}); err != nil || o.Disabled != want {
+		t.Errorf("got %v, %v", o.Disabled, err)
+	}
+	if _, err := readCrossFill(t, "disabled_steps = limit"); err == nil || !strings.Contains(err.Error(), "choose from room_to_grow, scarce") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -21,7 +21,7 @@ var replayedOptions = map[string][]string{
 		"limit_tenants_to_placement_aggregate", "placement_aggregate_required_for_tenants", "enable_isolated_aggregate_filtering",
 		"query_placement_for_availability_zone", "workers", "max_attempts", "discover_hosts_in_cells_interval",
 	},
-	"crossfill": {"policy", "scarce_traits", "nova_release", "metrics_address", "batch_policies", "rules_file", "prometheus_url", "python", "python_timeout"},
+	"crossfill": {"policy", "scarce_traits", "disabled_steps", "nova_release", "metrics_address", "batch_policies", "rules_file", "prometheus_url", "python", "python_timeout"},
 	"metrics":   nil,
 }
 

@@ -3,6 +3,7 @@ package settings
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"nova-crossfill/filter"
 	"nova-crossfill/internal/core/decide"
@@ -43,6 +44,8 @@ func Rules(c *conf.Config, release model.Release, python *helper.Roster) (*sched
 		Policies:    Policies(c),
 		SubsetSize:  s.Int("host_subset_size", 1, 1),
 		ShuffleTies: s.Bool("shuffle_best_same_weighed_hosts", false),
+
+		NoLateGroupCheck: c.Section("workarounds").Bool("disable_group_policy_check_upcall", false),
 	}
 	if weighing.CrossFill != nil {
 		pipeline.MultiCreate = pack.MultiCreate(weighing.CrossFill)
@@ -67,6 +70,7 @@ func Rules(c *conf.Config, release model.Release, python *helper.Roster) (*sched
 		Fleet: fleet.Options{
 			Nodes:         object.NodeOptions{Ratios: Ratios(c, release), KeepRow: !python.Empty()},
 			BandwidthMbps: int64(c.Section("crossfill").Int("bandwidth_mbps", 0, 0)), ScarceTraits: scarceTraits(c),
+			BuildPatience: time.Duration(c.Section("crossfill").Int("build_patience", 30, 0)) * time.Second,
 		},
 		CrossFill:  weighing.CrossFill,
 		Neighbours: weighing.ImageProps != 0,

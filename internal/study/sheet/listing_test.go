@@ -74,8 +74,8 @@ func wantVMs(t *testing.T, c *Contents, err error, want ...string) {
 func TestHypervisorListIsAHostsFile(t *testing.T) {
 	got, notes, err := parse("h.csv", strings.NewReader(hypervisorsCSV), hostColumns.withLenience(true), host)
 	if diff := cmp.Diff([]Host{
-		{Name: "a.example.org", Total: model.Resources{32, 131072, 0, 0}, CPURatio: 1, RAMRatio: 1, Speed: 1},
-		{Name: "b.example.org", Total: model.Resources{64, 262144, 0, 0}, CPURatio: 1, RAMRatio: 1, Speed: 1},
+		{Name: "a.example.org", Total: model.Resources{32, 131072, 0, 0}, CPURatio: 1, RAMRatio: 1, DiskRatio: 1, Speed: 1},
+		{Name: "b.example.org", Total: model.Resources{64, 262144, 0, 0}, CPURatio: 1, RAMRatio: 1, DiskRatio: 1, Speed: 1},
 	}, got, byValue); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

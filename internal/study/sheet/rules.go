@@ -28,6 +28,9 @@ func (n Needs) ExtraSpecs() map[string]string {
 	return *n.specs
 }
 
+// NeedsOf returns the needs of a flavor with these extra specs.
+func NeedsOf(extraSpecs map[string]string) Needs { return Needs{specs: &extraSpecs} }
+
 var traitName = regexp.MustCompile(`^[A-Z0-9_]{1,255}$`)
 
 func items(cell string) []string {

@@ -3,6 +3,7 @@
 package sheet
 
 import (
+	"cmp"
 	"slices"
 
 	"nova-crossfill/internal/core/model"
@@ -12,9 +13,11 @@ import (
 type Host struct {
 	Name string
 	// Total is the hardware. Bandwidth is zero if the link speed is not known.
-	Total         model.Resources
-	CPURatio      float64
-	RAMRatio      float64
+	Total    model.Resources
+	CPURatio float64
+	RAMRatio float64
+	// DiskRatio counts as 1 if it is 0.
+	DiskRatio     float64
 	ReservedRAMMB int64
 	Site          string
 	Traits        model.Set
@@ -26,10 +29,20 @@ type Host struct {
 	FailuresPerHour *float64
 }
 
+// Real is what the host has for guests.
+func (h *Host) Real() model.Resources {
+	return h.Total.With(model.MemoryMB, h.Total.Of(model.MemoryMB)-h.ReservedRAMMB)
+}
+
 // Capacity is what Placement would hand out: (total - reserved) * allocation ratio.
 func (h *Host) Capacity() model.Resources {
-	capacity := h.Total.With(model.VCPU, int64(float64(h.Total.Of(model.VCPU))*h.CPURatio))
-	return capacity.With(model.MemoryMB, int64(float64(h.Total.Of(model.MemoryMB)-h.ReservedRAMMB)*h.RAMRatio))
+	capacity := h.Real()
+	for class, ratio := range []float64{h.CPURatio, h.RAMRatio, cmp.Or(h.DiskRatio, 1)} {
+		if class < len(capacity) {
+			capacity[class] = int64(float64(capacity[class]) * ratio)
+		}
+	}
+	return capacity
 }
 
 // VM is one server of a VMs file.
@@ -55,7 +68,7 @@ func (v VM) named(name string) VM {
 var (
 	hostColumns = kind{
 		what: "hosts", limit: 100_000, listings: []*listing{hypervisorList}, rules: []string{"traits", "aggregates"},
-		optional: []string{"cpu_allocation_ratio", "ram_allocation_ratio", "reserved_ram_mb", "site", "speed", "failures_per_hour"},
+		optional: []string{"cpu_allocation_ratio", "ram_allocation_ratio", "disk_allocation_ratio", "reserved_ram_mb", "site", "speed", "failures_per_hour"},
 	}
 	vmColumns = kind{
 		what: "VMs", limit: 2_000_000, listings: []*listing{flavorList, serverList}, rules: slices.Concat(placeColumns, needColumns),
@@ -81,6 +94,7 @@ func ownHost(r *row) func(name string) Host {
 		Total:         r.sizes(),
 		CPURatio:      r.positive("cpu_allocation_ratio", maxRatio),
 		RAMRatio:      r.positive("ram_allocation_ratio", maxRatio),
+		DiskRatio:     r.positive("disk_allocation_ratio", maxRatio),
 		ReservedRAMMB: r.whole("reserved_ram_mb", 0),
 		Site:          r.text("site"),
 		Traits:        r.traits(),

@@ -35,10 +35,10 @@ none,0,4,512
 		t.Fatal(err)
 	}
 	a := Host{Name: "a-1", Total: model.Resources{8, 1024, 10, 1000}.With(model.ClassNamed("VGPU"), 2),
-		CPURatio: 4, RAMRatio: 1.5, ReservedRAMMB: 24, Site: "east", Speed: 2.5, FailuresPerHour: new(1e-6)}
+		CPURatio: 4, RAMRatio: 1.5, DiskRatio: 1, ReservedRAMMB: 24, Site: "east", Speed: 2.5, FailuresPerHour: new(1e-6)}
 	a2 := a
 	a2.Name = "a-2"
-	if diff := cmp.Diff([]Host{a, a2, {Name: "b", Total: model.Resources{4, 512, 0, 0}, CPURatio: 1, RAMRatio: 1, Speed: 1}}, got, byValue); diff != "" {
+	if diff := cmp.Diff([]Host{a, a2, {Name: "b", Total: model.Resources{4, 512, 0, 0}, CPURatio: 1, RAMRatio: 1, DiskRatio: 1, Speed: 1}}, got, byValue); diff != "" {
 		t.Error(diff)
 	}
 	if c := got[0].Capacity(); c[model.VCPU] != 32 || c[model.MemoryMB] != 1500 {

@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"nova-crossfill/crossfill"
+	"nova-crossfill/internal/core/limit"
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/policy"
 )
 
 // arriveTogether is for the policies that plan. They see only sizes, so VMs with a rule go first, by the weigher.
 // Those that need something scarce are planned next, and the others on the hosts that have nothing scarce.
 func (r *replay) arriveTogether(vms []int, progress func(int)) error {
 	scarce := r.census.Outlook().Scarce
-	if r.policy == Paper {
+	if r.policy == Paper || r.crossFill.Disabled[model.StepScarce] {
 		scarce = nil
 	}
 	var ruled, needy, ordinary []int
@@ -30,48 +31,53 @@ func (r *replay) arriveTogether(vms []int, progress func(int)) error {
 	if err := r.arriveInTurn(ruled, progress); err != nil {
 		return err
 	}
-	if _, err := r.arriveByPlan(needy, nil, progress); err != nil {
+	if err := r.arriveByPlan(needy, nil, progress); err != nil {
 		return err
 	}
-	plan, err := r.arriveByPlan(ordinary, scarce, progress)
-	if r.policy == Batch && !r.Timed() && len(ordinary) == len(vms) && len(scarce) == 0 && r.plansWholeHosts() {
-		r.outcome.proof = plan
-	}
-	return err
+	return r.arriveByPlan(ordinary, scarce, progress)
 }
 
-func (r *replay) arriveByPlan(vms []int, avoided model.Scarce, progress func(int)) (*crossfill.Result, error) {
+func (r *replay) arriveByPlan(vms []int, avoided model.Scarce, progress func(int)) error {
 	if len(vms) == 0 {
-		return nil, nil
+		return nil
 	}
-	pack, hosts := crossfill.Pack, make([]crossfill.Host, len(r.hosts))
+	pack, hosts, limitOn := crossfill.Pack, make([]crossfill.Host, len(r.hosts)), r.plannedLimits(vms)
 	if r.policy == Paper {
 		pack = crossfill.Paper
 	}
+	standing, err := r.inStanding(vms[0])
+	if err != nil {
+		return err
+	}
+	wholeHosts := true
 	for i := range hosts {
-		if hosts[i] = (crossfill.Host{Limit: r.plannedLimit(i), Used: r.hosts[i].Used}); avoided.Rarity(&r.hosts[i]) > 0 {
+		hosts[i] = crossfill.Host{Limit: limitOn(i), Used: r.hosts[i].Used}
+		if avoided.Rarity(&r.hosts[i]) > 0 || !standing(i) {
 			hosts[i] = crossfill.Host{Limit: make(crossfill.Vector, r.width)}
 		}
+		wholeHosts = wholeHosts && slices.Equal(hosts[i].Limit, r.limit[i])
 	}
 	plan, err := pack(hosts, r.vectors(vms))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var unplanned, filteredOut []int
+	if r.policy == Batch && wholeHosts && len(vms) == len(r.VMs) {
+		r.outcome.proof = &plan
+	}
+	var unplanned, turnedAway []int
 	for i, host := range plan.HostOf {
 		if host == Unplaced {
 			unplanned = append(unplanned, vms[i])
 			continue
 		}
-		decision, err := r.decide(vms[i], r.VMs[vms[i]].Arrive, nil, []*model.Host{&r.hosts[host]})
+		booted, err := r.bootAsPlanned(vms[i], host)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if decision.Refused {
-			filteredOut = append(filteredOut, vms[i])
-		} else {
-			r.boot(vms[i], decision.Picks[0])
+		if booted {
 			progress(1)
+		} else {
+			turnedAway = append(turnedAway, vms[i])
 		}
 	}
 	if r.policy == Paper {
@@ -81,27 +87,66 @@ func (r *replay) arriveByPlan(vms []int, avoided model.Scarce, progress func(int
 		}
 		unplanned = nil
 	}
-	return &plan, r.arriveInTurn(append(unplanned, filteredOut...), progress)
+	return r.arriveInTurn(append(unplanned, turnedAway...), progress)
 }
 
-// plannedLimit is the host's under q, less what it keeps for groups. The paper's procedure knows neither.
-func (r *replay) plannedLimit(host int) model.Resources {
-	limit := r.limit[host]
-	for _, class := range r.classes {
-		if h := &r.hosts[host]; r.policy != Paper {
-			limit = limit.With(class, max(0, option.Limit(limit[class], r.crossFill.QOf(class, h.Aggregates))-h.Kept(class, nil)))
+// bootAsPlanned leaves a VM that the host's filters reject, or that would take room which is kept for others.
+func (r *replay) bootAsPlanned(vm, host int) (bool, error) {
+	if r.Timed() {
+		if standing, err := r.inStanding(vm); err != nil || !standing(host) {
+			return false, err
 		}
 	}
-	return limit
+	decision, err := r.decide(vm, r.VMs[vm].Arrive, nil, []*model.Host{&r.hosts[host]})
+	if err != nil || decision.Refused {
+		return false, err
+	}
+	r.boot(vm, decision.Picks[0])
+	return true, nil
 }
 
-func (r *replay) plansWholeHosts() bool {
-	for host, limit := range r.limit {
-		if !slices.Equal(r.plannedLimit(host), limit) {
-			return false
-		}
+// inStanding returns a test for the hosts that no step of the order puts behind the VM's best. The paper's procedure has no steps.
+func (r *replay) inStanding(vm int) (func(host int) bool, error) {
+	outlook, behind := r.census.Outlook(), map[*model.Host]bool{}
+	standing := func(host int) bool { return !behind[&r.hosts[host]] }
+	q := r.question(r.asks[vm])
+	// This saves weighing every host for every VM.
+	mayDiffer := len(outlook.Rooms) > 1 || outlook.Needs.Replicas || r.rules.Site != nil
+	if r.policy == Paper || q.refused != "" || !mayDiffer {
+		return standing, nil
 	}
-	return true
+	passing, err := r.pipeline.Passing(r.input(q.Request, r.VMs[vm].Arrive, r.allHosts()))
+	if len(passing) == 0 {
+		return standing, err
+	}
+	best := slices.MinFunc(passing, func(a, b model.Weighed) int { return a.Compare(&b) }).Marks.ButForRoom()
+	for _, w := range passing {
+		behind[w.Host] = w.Marks.ButForRoom() != best
+	}
+	return standing, err
+}
+
+// plannedLimits gives each host's limit for these VMs, less what it keeps for groups. The paper's procedure knows neither.
+func (r *replay) plannedLimits(vms []int) func(host int) model.Resources {
+	if r.policy == Paper {
+		return func(host int) model.Resources { return r.limit[host] }
+	}
+	outlook, project := r.census.Outlook(), r.VMs[vms[0]].Project
+	// A plan cannot tell projects apart, so with several it overcommits no CPU.
+	mixed := slices.ContainsFunc(vms, func(vm int) bool { return r.VMs[vm].Project != project })
+	limits := limit.For(r.crossFill, &model.Request{ProjectID: project, Hints: map[string][]string{policy.Hint: {policy.Pack}}}, &outlook)
+	return func(host int) model.Resources {
+		h, most := &r.hosts[host], slices.Clone(r.limit[host])
+		for _, class := range r.classes {
+			if h.Capacity.Of(class) > 0 {
+				most[class] = min(limits.In(h, class), limit.Spare(r.crossFill, h, class, nil))
+			}
+		}
+		if mixed && r.crossFill.QOf(model.VCPU, h.Aggregates) == 0 {
+			most[model.VCPU] = min(most[model.VCPU], h.SafeAmount(model.VCPU))
+		}
+		return most
+	}
 }
 
 // keepTheWeigherIfBetter covers what the optimiser cannot see on plain vectors, such as the room that the weigher keeps.

@@ -25,7 +25,7 @@ func LoadCloud(files sheet.Files) (*moves.Cloud, []string, error) {
 
 // NewCloud puts each VM on its host, which must be one of the hosts. A VM is bound to its host's site.
 func NewCloud(hosts []sheet.Host, vms []sheet.VM) (*moves.Cloud, []string) {
-	s := &Scenario{Hosts: hosts, VMs: slices.Clone(vms), rules: defaultRules()}
+	s := &Scenario{Hosts: hosts, VMs: slices.Clone(vms), rules: DefaultRules()}
 	index, zones := map[string]int{}, make([]string, len(hosts))
 	for i, h := range hosts {
 		index[h.Name], zones[i] = i, h.Aggregates.Zone(cmp.Or(h.Site, s.rules.Filters.DefaultZone))

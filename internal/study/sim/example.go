@@ -36,13 +36,13 @@ func Example() (*Scenario, error) {
 		return nil, err
 	}
 	random := rand.New(rand.NewPCG(exampleSeed, 1))
-	drawProjects(vms, random)
+	DrawProjects(vms, random)
 	s := New(hosts, vms)
-	return s, s.SetUse(drawUse(vms, random))
+	return s, s.SetUse(DrawUse(vms, 0, 300, random))
 }
 
-// drawProjects has a project boot a few VMs in a row. Some projects are far larger than others.
-func drawProjects(vms []sheet.VM, random *rand.Rand) {
+// DrawProjects has a project boot a few VMs in a row. Some projects are far larger than others.
+func DrawProjects(vms []sheet.VM, random *rand.Rand) {
 	const meanRun = 5
 	ranks := rand.NewZipf(random, 1.1, 3, exampleProjects-1)
 	var project string
@@ -59,9 +59,10 @@ type rush struct{ start, hours int }
 
 func (r rush) covers(hour int) bool { return (hour-r.start+24)%24 < r.hours }
 
-// drawUse makes up a day. Most VMs are nearly idle, one in ten works all day, and one project in three has a rush.
-func drawUse(vms []sheet.VM, random *rand.Rand) *sheet.Use {
-	const step, day = 300, 24 * 3600
+// DrawUse makes up a day from that time on, in steps of so many seconds.
+// Most VMs are nearly idle, one in ten works all day, and one project in three has a rush.
+func DrawUse(vms []sheet.VM, from, step float64, random *rand.Rand) *sheet.Use {
+	const day = 24 * 3600
 	between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }
 	rushOf := model.Memo(func(string) rush {
 		if random.IntN(3) > 0 {
@@ -70,8 +71,8 @@ func drawUse(vms []sheet.VM, random *rand.Rand) *sheet.Use {
 		return rush{start: random.IntN(24), hours: 2 + random.IntN(7)}
 	})
 	use := &sheet.Use{}
-	for at := 0; at < day; at += step {
-		use.At = append(use.At, float64(at))
+	for at := from; at < from+day; at += step {
+		use.At = append(use.At, at)
 		use.Busy = append(use.Busy, make([]float32, len(vms)))
 	}
 	for i, vm := range vms {
@@ -82,7 +83,7 @@ func drawUse(vms []sheet.VM, random *rand.Rand) *sheet.Use {
 		}
 		for row, at := range use.At {
 			level := usual
-			if rushOf(vm.Project).covers(int(at) / 3600) {
+			if rushOf(vm.Project).covers(int(at) / 3600 % 24) {
 				level = rushed
 			}
 			level = min(1, level*between(0.7, 1.3))

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -18,7 +19,7 @@ func (s *Scenario) emptyHosts() (hosts []model.Host, shapeOf []int) {
 	shapes := map[key]int{}
 	var firsts []model.Host
 	for i, h := range s.Hosts {
-		k := key{fmt.Sprint(h.Total, h.CPURatio, h.RAMRatio, h.ReservedRAMMB), h.Site, h.Traits, h.Aggregates}
+		k := key{fmt.Sprint(h.Total, h.CPURatio, h.RAMRatio, h.DiskRatio, h.ReservedRAMMB), h.Site, h.Traits, h.Aggregates}
 		shape, known := shapes[k]
 		if !known {
 			shape, shapes[k] = len(firsts), len(firsts)
@@ -41,12 +42,12 @@ func (s *Scenario) emptyHost(i int) model.Host {
 		}
 	}
 	host := model.Host{
-		Inventory: model.Inventory{Capacity: capacity, Used: make(model.Resources, s.width)},
+		Inventory: model.Inventory{Capacity: capacity, Real: h.Real(), Used: make(model.Resources, s.width)},
 		Traits:    h.Traits, Aggregates: h.Aggregates,
 		Load: model.Load{FreeRAMMB: h.Total.Of(model.MemoryMB) - h.ReservedRAMMB, FreeDiskMB: h.Total.Of(model.DiskGB) * 1024},
 		Facts: &model.Facts{
 			VCPUs: h.Total.Of(model.VCPU), RAMMB: h.Total.Of(model.MemoryMB), DiskGB: h.Total.Of(model.DiskGB),
-			CPUAllocationRatio: h.CPURatio, RAMAllocationRatio: h.RAMRatio, DiskAllocationRatio: 1,
+			CPUAllocationRatio: h.CPURatio, RAMAllocationRatio: h.RAMRatio, DiskAllocationRatio: cmp.Or(h.DiskRatio, 1),
 		},
 	}
 	// As in nova, the default zone has no aggregate.

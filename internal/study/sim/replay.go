@@ -25,7 +25,9 @@ type Outcome struct {
 	HostOf     []int
 	Migrations []Migration
 	Refusals   []Refusal
-	Elapsed    time.Duration
+	// RefusedResizes and RefusedMoves count the answers to the scenario's probes.
+	RefusedResizes, RefusedMoves int
+	Elapsed                      time.Duration
 	// Capacity is how many servers the fleet takes; 0 if that was not measured.
 	Capacity float64
 	Measures
@@ -50,7 +52,7 @@ type replay struct {
 	census    *model.Census
 	// groups gives this replay's own copy of a group, which counts its members.
 	groups func(*model.Group) *model.Group
-	// recruits are the VMs that lately joined a hard affinity group, oldest first, and groupOf has their servers' groups.
+	// recruits are the VMs that lately joined an affinity group, oldest first, and groupOf has their servers' groups.
 	recruits []int
 	groupOf  map[*model.Server]string
 	// free has a row of width amounts for each host, side by side for a quick scan.
@@ -61,6 +63,8 @@ type replay struct {
 	mover   mover
 	twins   twins
 	offer   []*model.Host
+	// probed counts the probes that have been made.
+	probed int
 }
 
 // Run replays the scenario under one policy. progress, if set, is told of VMs as they are handled.
@@ -137,6 +141,9 @@ func (r *replay) play(instants int, progress func(int)) error {
 		if err := arrive(now.arriving, progress); err != nil {
 			return err
 		}
+		if err := r.probe(now.at); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -165,17 +172,29 @@ func (r *replay) decide(vm int, at float64, group *model.Group, offer []*model.H
 	}
 	req := *q.Request
 	req.Instances, req.Group = []string{strconv.Itoa(vm)}, group
+	return r.pipeline.Decide(r.input(&req, at, offer))
+}
+
+func (r *replay) input(req *model.Request, at float64, offer []*model.Host) decide.Input {
 	state := model.State{Hosts: offer}
 	if r.policy.crossFills() {
 		state.Outlook = r.census.Outlook()
 	}
-	return r.pipeline.Decide(decide.Input{Request: &req, State: state, HostNamed: r.hostNamed, Now: timeOf(at), Rand: r.random})
+	return decide.Input{Request: req, State: state, HostNamed: r.hostNamed, Now: timeOf(at), Rand: r.random}
+}
+
+func (r *replay) allHosts() []*model.Host {
+	all := make([]*model.Host, len(r.hosts))
+	for i := range all {
+		all[i] = &r.hosts[i]
+	}
+	return all
 }
 
 func (r *replay) boot(vm int, pick model.Pick) {
 	pick.Server.Building = false
 	r.outcome.HostOf[vm] = r.index[pick.Host]
-	if group := r.VMs[vm].Group; group != nil && group.Policy == model.Affinity {
+	if group := r.VMs[vm].Group; group != nil && group.Policy.Together() {
 		r.recruits, r.groupOf[pick.Server] = append(r.recruits, vm), group.UUID
 	}
 	r.put(vm, r.index[pick.Host], pick.Server)

@@ -27,7 +27,8 @@ func (a *ask) plain() bool {
 }
 
 func forAggregates(spec string) bool {
-	return strings.HasPrefix(spec, "aggregate_instance_extra_specs:") || !strings.Contains(spec, ":")
+	_, ok := model.AggregateKey(spec)
+	return ok
 }
 
 // unmodelledSpecs are the beginnings of the extra specs that depend on more of a host than a file tells.
@@ -147,18 +148,32 @@ func (c fileCloud) Aggregates(context.Context) ([]model.Aggregate, error)      {
 func (fileCloud) ProviderAggregates(context.Context, string) ([]string, error) { return nil, nil }
 func (fileCloud) OldestCompute(context.Context) int                            { return 0 }
 
-// censusOf counts the hosts, and knows which traits the VMs will require.
+// censusOf counts the hosts. The VMs' flavors and groups exist from the start.
 func (s *Scenario) censusOf(hosts []model.Host) *model.Census {
-	census, required := &model.Census{}, map[string]bool{}
+	needs := model.Needs{ScarceTraits: s.rules.ScarceTraits}
+	seen := map[*ask]bool{}
+	for vm, a := range s.asks {
+		if group := s.VMs[vm].Group; group != nil && group.Policy == model.AntiAffinity {
+			needs.Replicas = true
+		}
+		if seen[a] {
+			continue
+		}
+		seen[a] = true
+		needs.Traits = append(needs.Traits, a.required...)
+		for spec := range a.ExtraSpecs() {
+			if key, ok := model.AggregateKey(spec); ok {
+				needs.AggregateKeys = append(needs.AggregateKeys, key)
+			}
+		}
+	}
+	slices.Sort(needs.Traits)
+	slices.Sort(needs.AggregateKeys)
+	needs.Traits, needs.AggregateKeys = slices.Compact(needs.Traits), slices.Compact(needs.AggregateKeys)
+	census := model.CensusOf(nil, needs)
 	for i := range hosts {
 		census.Replace(nil, &hosts[i])
 	}
-	for _, a := range s.asks {
-		for _, trait := range a.required {
-			required[trait] = true
-		}
-	}
-	census.SetTraits(slices.Sorted(maps.Keys(required)), s.rules.ScarceTraits)
 	return census
 }
 
@@ -173,7 +188,7 @@ func (s *Scenario) Notes() []string {
 		return len(a.Metadata) > 1 || len(a.Metadata) == 1 && a.Metadata["availability_zone"] == ""
 	}
 	if !s.configured && slices.ContainsFunc(s.Hosts, func(h sheet.Host) bool { return slices.ContainsFunc(h.Aggregates.All(), hasMetadata) }) {
-		notes = append(notes, "No filter reads the aggregates' metadata under nova's defaults. To run your own filters, give compare --config-file.")
+		notes = append(notes, "No filter reads the aggregates' metadata under nova's defaults. To run your own filters, give --config-file.")
 	}
 	return notes
 }

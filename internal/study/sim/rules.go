@@ -15,7 +15,8 @@ import (
 	"nova-crossfill/weigher"
 )
 
-func defaultRules() option.Rules {
+// DefaultRules are those of an empty nova.conf, as far as a replay can follow them.
+func DefaultRules() option.Rules {
 	r := option.Rules{
 		Prefilters: option.DefaultPrefilters(model.Newest), Filters: option.DefaultFilters(model.Newest), Weighers: option.DefaultWeighers(model.Newest),
 	}

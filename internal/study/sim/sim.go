@@ -22,6 +22,8 @@ type Scenario struct {
 	VMs   []sheet.VM
 	// Q, unless it is zero, replaces the rules' q for the policies crossfill and batch.
 	Q float64
+	// Probes are in the order of their times.
+	Probes []Probe
 	// Ignored has the classes that VMs ask for and the hosts file says nothing of.
 	Ignored []model.Class
 
@@ -59,7 +61,7 @@ type instant struct {
 
 // New prepares a scenario. Neither list may be empty.
 func New(hosts []sheet.Host, vms []sheet.VM, notes ...string) *Scenario {
-	s := &Scenario{Hosts: hosts, VMs: vms, notes: slices.Clone(notes), rules: defaultRules(), instants: instants(vms)}
+	s := &Scenario{Hosts: hosts, VMs: vms, notes: slices.Clone(notes), rules: DefaultRules(), instants: instants(vms)}
 	s.end = s.endOfHistory()
 	s.setSizes()
 	return s

@@ -20,12 +20,12 @@ func LoadForQuestion(files sheet.Files, c *moves.Cloud, q whatif.Question, proje
 	}
 	unreserved := whatif.Unreserved{}
 	for i, h := range read.Hosts {
-		unreserved[c.Hosts[i].UUID] = h.Total.With(model.MemoryMB, h.Total.Of(model.MemoryMB)-h.ReservedRAMMB).With(model.Bandwidth, 0)
+		unreserved[c.Hosts[i].UUID] = h.Real().With(model.Bandwidth, 0)
 	}
 	if len(q.Mix) == 0 {
 		return nil, unreserved, nil
 	}
-	s := &Scenario{Hosts: read.Hosts, Q: c.Packing.Q, rules: defaultRules()}
+	s := &Scenario{Hosts: read.Hosts, Q: c.Packing.Q, rules: DefaultRules()}
 	if c.Site != nil {
 		s.rules.Site = c.Site.Rules
 	}

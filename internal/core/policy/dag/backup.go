@@ -16,16 +16,9 @@ func (s hostSet) add(names []string) {
 	}
 }
 
-// split returns the ranked hosts that are outside the set and those inside, in their order.
-func (s hostSet) split(ranked []model.Weighed) (outside, inside []model.Weighed) {
-	for _, entry := range ranked {
-		if s[entry.Host.Name] {
-			inside = append(inside, entry)
-		} else {
-			outside = append(outside, entry)
-		}
-	}
-	return outside, inside
+// without returns the ranked hosts that are outside the set, in their order.
+func (s hostSet) without(ranked []model.Weighed) []model.Weighed {
+	return slices.DeleteFunc(slices.Clone(ranked), func(w model.Weighed) bool { return s[w.Host.Name] })
 }
 
 // partnerHosts returns the hosts of the request's primary and of its live

@@ -29,7 +29,7 @@ type Options struct {
 
 // New returns the policy.
 func New(o Options) policy.Policy {
-	return func(req *model.Request, fleet []*model.Host, now time.Time) (policy.Steer, error) {
+	return func(req *model.Request, cloud model.State, now time.Time) (policy.Steer, error) {
 		primary, primaryErr := readPrimary(req.Hints)
 		partners := partnerHosts(req, primary)
 		if req.Move {
@@ -40,7 +40,7 @@ func New(o Options) policy.Policy {
 		if err := errors.Join(jobErr, inputsErr, primaryErr); err != nil {
 			return nil, err
 		}
-		ledger := timeline.NewLedger(req, fleet, now, &o.Network, o.arrival)
+		ledger := timeline.NewLedger(req, cloud.Hosts, now, &o.Network, o.arrival)
 		s := &steering{
 			Options:  &o,
 			job:      job,
@@ -60,8 +60,10 @@ func moveSteer(partners hostSet) policy.Steer {
 		return nil
 	}
 	return func(turn policy.Turn) []model.Weighed {
-		apart, shared := partners.split(turn.Ranked)
-		return append(apart, shared...)
+		if apart := partners.without(turn.Ranked); len(apart) > 0 {
+			return apart
+		}
+		return turn.Ranked
 	}
 }
 
@@ -86,22 +88,22 @@ type candidate struct {
 
 func (s *steering) steer(turn policy.Turn) []model.Weighed {
 	s.ledger.CatchUp(turn.Earlier, s.job, func(host *timeline.Host) float64 { return s.delivery(host).arrives })
-	ranked, _ := s.partners.split(turn.Ranked)
-	if safe, _ := s.forcing.split(ranked); len(safe) > 0 {
+	ranked := s.partners.without(turn.Ranked)
+	if safe := s.forcing.without(ranked); len(safe) > 0 {
 		ranked = safe
 	}
-	ranked, failing := timeline.SplitFailing(ranked)
+	leading := ranked[:model.Leading(ranked)]
 
-	candidates := make([]candidate, len(ranked))
+	candidates := make([]candidate, len(leading))
 	earliest, meanRun := math.Inf(1), 0.0
-	for i, entry := range ranked {
+	for i, entry := range leading {
 		host := s.ledger.Host(entry.Host)
 		data := s.delivery(host)
 		start, end := host.Estimate(s.job, data.arrives)
 		risk := s.failures(entry.Host.Aggregates)*rounded(end-start) + s.LinkFailuresPerHour*rounded(data.inTransit)
 		candidates[i] = candidate{entry, rounded(end), risk / time.Hour.Seconds()}
 		earliest = min(earliest, candidates[i].end)
-		meanRun += s.job.Work / host.Speed / float64(len(ranked))
+		meanRun += s.job.Work / host.Speed / float64(len(leading))
 	}
 
 	// The hosts that finish in time go by risk, and the late ones by how late they are.
@@ -116,7 +118,7 @@ func (s *steering) steer(turn policy.Turn) []model.Weighed {
 	for i, c := range candidates {
 		ranked[i] = c.Weighed
 	}
-	return append(ranked, failing...)
+	return ranked
 }
 
 // rounded drops the last bits of a time, which would otherwise split a tie.

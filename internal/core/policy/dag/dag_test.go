@@ -123,8 +123,8 @@ func TestAMoveTakesAPartnersHostLast(t *testing.T) {
 		return c.Order(req)
 	}
 	for got, want := range map[string]string{
-		move(primary, task):                         "a c b",
-		move(backup, backupOf+primary, inputs+"?!"): "b c a",
+		move(primary, task):                         "a c",
+		move(backup, backupOf+primary, inputs+"?!"): "b c",
 		move(backup, backupOf+"?!"):                 "a b c",
 	} {
 		if got != want {

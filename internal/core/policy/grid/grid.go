@@ -33,7 +33,7 @@ type Options struct {
 
 // New returns the policy.
 func New(o Options) policy.Policy {
-	return func(req *model.Request, fleet []*model.Host, now time.Time) (policy.Steer, error) {
+	return func(req *model.Request, cloud model.State, now time.Time) (policy.Steer, error) {
 		// The hints describe a start that is long past.
 		if req.Move {
 			return nil, nil
@@ -42,11 +42,11 @@ func New(o Options) policy.Policy {
 		if err != nil {
 			return nil, err
 		}
-		if origin != "" && !o.Network.Has(origin, fleet) {
+		if origin != "" && !o.Network.Has(origin, cloud.Hosts) {
 			return nil, fmt.Errorf("hint %s: this cloud has no site %.40q; name an availability zone, or a site that the operator has set up", OriginHint, origin)
 		}
 		s := &steering{Options: &o, job: job, origin: origin}
-		s.ledger = timeline.NewLedger(req, fleet, now, &o.Network, o.arrival)
+		s.ledger = timeline.NewLedger(req, cloud.Hosts, now, &o.Network, o.arrival)
 		return s.steer, nil
 	}
 }
@@ -89,7 +89,7 @@ func (s *steering) steer(turn policy.Turn) []model.Weighed {
 		place := s.place(s.origin, host)
 		return place.Ready(s.job, 0)
 	})
-	sound, failing := timeline.SplitFailing(turn.Ranked)
+	sound := slices.Clone(turn.Ranked[:model.Leading(turn.Ranked)])
 	places := make([]Place, len(sound))
 	order := make([]int, len(sound))
 	for i, entry := range sound {
@@ -102,9 +102,8 @@ func (s *steering) steer(turn policy.Turn) []model.Weighed {
 	slices.SortFunc(order[1:], func(a, b int) int {
 		return cmp.Or(cmp.Compare(places[a].Cost, places[b].Cost), cmp.Compare(a, b))
 	})
-	ranked := turn.Ranked[:0]
-	for _, i := range order {
-		ranked = append(ranked, sound[i])
+	for rank, i := range order {
+		turn.Ranked[rank] = sound[i]
 	}
-	return append(ranked, failing...)
+	return turn.Ranked
 }

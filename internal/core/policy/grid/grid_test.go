@@ -179,3 +179,13 @@ func FuzzHints(f *testing.F) {
 		}
 	})
 }
+
+func TestNoJobOverloadsAHostWhileAnotherHasRoom(t *testing.T) {
+	c := policytest.New(t, New(Options{Threshold: 0.99}))
+	c.AddHost("east", 2, "crossfill:site=east", "crossfill:q=")
+	c.AddHost("west", 2, "crossfill:site=west", "crossfill:q=")
+	// With so high a threshold the policy itself would queue all six at the origin.
+	if got, want := c.Boot(6, "crossfill:origin=east", "crossfill:runtime=60"), "east east east east west west"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

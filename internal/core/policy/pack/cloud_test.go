@@ -23,6 +23,7 @@ var now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 type cloud struct {
 	t        rapid.TB
 	opts     *option.CrossFill
+	outlook  model.Outlook
 	filters  option.Filters
 	pipeline *decide.Pipeline
 	hosts    []*model.Host
@@ -88,6 +89,7 @@ func entry(count int, demand ...int64) manifest.Entry {
 
 func (c *cloud) request(demand model.Resources, count int) *model.Request {
 	req := &model.Request{
+		Guest: model.Guest{Flavor: model.Flavor{VCPUs: demand.Of(model.VCPU)}}, ProjectID: "tenant",
 		Hints: c.hints, Demand: demand, Group: c.group,
 		Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand}}},
 	}
@@ -99,7 +101,7 @@ func (c *cloud) request(demand model.Resources, count int) *model.Request {
 }
 
 func (c *cloud) decide(req *model.Request) (model.Decision, error) {
-	return c.pipeline.Decide(decide.Input{Request: req, State: model.State{Hosts: c.hosts}, Now: now})
+	return c.pipeline.Decide(decide.Input{Request: req, State: model.State{Hosts: c.hosts, Outlook: c.outlook}, Now: now})
 }
 
 // boot places a request, and returns the index of each server's host.

@@ -4,24 +4,35 @@ import (
 	"math"
 
 	"nova-crossfill/crossfill"
+	"nova-crossfill/internal/core/limit"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/core/python"
 )
 
-// limit is how much of a class the host is to be filled with, by servers of that group.
-func limit(opts *option.CrossFill, h *model.Host, class model.Class, group *model.Group) int64 {
-	underQ := option.Limit(h.Capacity.Of(class), opts.QOf(class, h.Aggregates))
-	return min(crossfill.MaxAmount, max(0, underQ-h.Kept(class, group)))
+// filler says how far a request's batch may fill hosts.
+type filler struct {
+	opts   *option.CrossFill
+	group  *model.Group
+	limits *limit.Limits
+}
+
+func newFiller(opts *option.CrossFill, req *model.Request, outlook *model.Outlook) filler {
+	return filler{opts, req.Group, limit.For(opts, req, outlook)}
+}
+
+// limit is how much of a class the host is to be filled with.
+func (f filler) limit(h *model.Host, class model.Class) int64 {
+	return min(crossfill.MaxAmount, f.limits.In(h, class), limit.Spare(f.opts, h, class, f.group))
 }
 
 // copies is how many more times the demand fits within the host's limits. A
 // class of which it has none is another provider's business.
-func copies(opts *option.CrossFill, h *model.Host, demand model.Resources, group *model.Group) int {
+func (f filler) copies(h *model.Host, demand model.Resources) int {
 	n := int64(math.MaxInt32)
 	for class, amount := range demand.All() {
 		if h.Capacity.Of(class) > 0 {
-			n = min(n, max(0, limit(opts, h, class, group)-h.Used.Of(class))/amount)
+			n = min(n, max(0, f.limit(h, class)-h.Used.Of(class))/amount)
 		}
 	}
 	return int(n)
@@ -35,9 +46,6 @@ func isEmpty(h *model.Host) bool {
 	}
 	return true
 }
-
-// failing reports whether failed builds have sunk the host below every sound one.
-func failing(w model.Weighed) bool { return w.Host.Load.FailedBuilds > 0 && w.Weight < 0 }
 
 // multiplier is the cross-fill weigher's for hosts in those aggregates. Only a positive one packs.
 func multiplier(opts *option.CrossFill, m *model.Membership) float64 {

@@ -23,19 +23,18 @@ func MultiCreate(opts *option.CrossFill) policy.Policy {
 	}
 	// With no class of nova's, the set cannot fail and weighs by cross-fill alone.
 	alone, _ := weigher.New(option.Weighers{CrossFill: opts})
-	return func(req *model.Request, fleet []*model.Host, now time.Time) (policy.Steer, error) {
-		m := &multiCreate{opts: opts, req: req}
-		if req.Group != nil && req.Group.Policy == model.SoftAntiAffinity || m.allAlike(fleet) {
+	return func(req *model.Request, cloud model.State, now time.Time) (policy.Steer, error) {
+		m := &multiCreate{filler: newFiller(opts, req, &cloud.Outlook), req: req}
+		if req.Group != nil && req.Group.Policy == model.SoftAntiAffinity || m.allAlike(cloud.Hosts) {
 			return nil, nil
 		}
-		var err error
-		m.crossFill, err = alone.Prepare(req, now)
-		return m.steer, err
+		m.crossFill = alone.Prepare(cloud, req, now)
+		return m.steer, nil
 	}
 }
 
 type multiCreate struct {
-	opts      *option.CrossFill
+	filler
 	req       *model.Request
 	crossFill *weigher.Scale
 }
@@ -45,7 +44,7 @@ func (m *multiCreate) takes(h *model.Host, left int) int {
 	if most := perHost(m.req); most > 0 {
 		left = min(left, most)
 	}
-	return min(left, copies(m.opts, h, m.req.Demand, m.req.Group))
+	return min(left, m.copies(h, m.req.Demand))
 }
 
 // allAlike reports whether every empty host takes as many servers as the next, so that there is nothing to plan.
@@ -55,7 +54,7 @@ func (m *multiCreate) allAlike(fleet []*model.Host) bool {
 		if !isEmpty(h) {
 			continue
 		}
-		twin := last == nil || h.Aggregates == last.Aggregates && slices.Equal(h.Capacity, last.Capacity)
+		twin := last == nil || h.Aggregates == last.Aggregates && slices.Equal(h.Capacity, last.Capacity) && slices.Equal(h.Real, last.Real)
 		if n := len(m.req.Instances); !twin && m.takes(h, n) != m.takes(last, n) {
 			return false
 		}
@@ -71,12 +70,13 @@ func (m *multiCreate) steer(turn policy.Turn) []model.Weighed {
 	if len(ranked) == 1 || !isEmpty(first) || multiplierOf(first.Aggregates) <= 0 {
 		return ranked
 	}
-	// Only cross-fill's own choice is overruled: a rival must stand as high with every other weigher.
-	shares := slices.Clone(ranked)
+	// Only cross-fill's own choice is overruled: a rival must stand as high at every step, and with every other weigher.
+	leading := ranked[:model.Leading(ranked)]
+	shares := slices.Clone(leading)
 	m.crossFill.Weigh(shares)
 	others := func(i int) float64 { return ranked[i].Weight - shares[i].Weight }
 	best, most := 0, m.takes(first, left)
-	for i, w := range ranked {
+	for i, w := range leading {
 		if most == left {
 			break
 		}

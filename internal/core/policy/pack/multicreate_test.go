@@ -65,7 +65,7 @@ func TestMultiCreateOverrulesOnlyCrossFill(t *testing.T) {
 func TestMultiCreateStandsAsideOnIdenticalHosts(t *testing.T) {
 	c := newCloud(t, hosts(5, 32, 32)...)
 	c.hosts[2].Used = model.Resources{4, 4}
-	if steer, err := c.pipeline.MultiCreate(c.request(model.Resources{4, 4}, 20), c.hosts, now); steer != nil || err != nil {
+	if steer, err := c.pipeline.MultiCreate(c.request(model.Resources{4, 4}, 20), model.State{Hosts: c.hosts}, now); steer != nil || err != nil {
 		t.Errorf("it steers, or fails with %v", err)
 	}
 }

@@ -21,7 +21,7 @@ func New(opts *option.CrossFill) policy.Policy {
 		opts = option.DefaultCrossFill()
 	}
 	kept := &cache{}
-	return func(req *model.Request, fleet []*model.Host, _ time.Time) (policy.Steer, error) {
+	return func(req *model.Request, cloud model.State, _ time.Time) (policy.Steer, error) {
 		if req.Move {
 			return nil, nil
 		}
@@ -36,7 +36,7 @@ func New(opts *option.CrossFill) policy.Policy {
 					"create one with the policy soft-affinity and add --hint group=UUID", manifest.Hint)
 			}
 		}
-		c := &call{batch: newBatch(req, entries), opts: opts, fleet: fleet}
+		c := &call{batch: newBatch(req, entries), filler: newFiller(opts, req, &cloud.Outlook), fleet: cloud.Hosts}
 		if req.Group != nil && req.Group.Policy == model.Affinity {
 			return c.together, nil
 		}
@@ -50,7 +50,7 @@ func New(opts *option.CrossFill) policy.Policy {
 // call is one request's part in a batch.
 type call struct {
 	*batch
-	opts  *option.CrossFill
+	filler
 	fleet []*model.Host
 	cache *cache // nil if no other call is of this batch
 
@@ -84,9 +84,9 @@ func (c *call) steer(turn policy.Turn) []model.Weighed {
 	return toFront(turn.Ranked, at)
 }
 
-// next returns the best of the ranked hosts on which the plan has a server like this one, or -1.
+// next returns the best of the leading hosts on which the plan has a server like this one, or -1.
 func (c *call) next(ranked []model.Weighed) int {
-	return slices.IndexFunc(ranked, func(w model.Weighed) bool {
+	return slices.IndexFunc(ranked[:model.Leading(ranked)], func(w model.Weighed) bool {
 		s := slot{w.Host.Name, c.own}
 		return c.plan.servers[s] > c.placed[s]
 	})
@@ -118,11 +118,8 @@ func (c *call) together(turn policy.Turn) []model.Weighed {
 		total = total.Plus(times(k.Demand, int64(k.Count)))
 	}
 	best, most := -1, 0
-	for i, w := range turn.Ranked {
-		if best >= 0 && w.Weight < turn.Ranked[best].Weight-option.LastResort/2 {
-			break
-		}
-		if n := min(copies(c.opts, w.Host, total, c.req.Group), 1+model.GrowthMembers); n > most && !failing(w) {
+	for i, w := range turn.Ranked[:model.Leading(turn.Ranked)] {
+		if n := min(c.copies(w.Host, total), 1+model.GrowthMembers); n > most {
 			best, most = i, n
 		}
 	}

@@ -241,3 +241,20 @@ func BenchmarkBatchCall(b *testing.B) {
 		}
 	}
 }
+
+func TestABatchFillsAHostsThreadsAndOverloadsNone(t *testing.T) {
+	c := newCloud(t, hosts(6, 128, 1<<20)...)
+	for _, h := range c.hosts {
+		h.Real = model.Resources{32, 1 << 20}
+	}
+	c.outlook.VCPUs = 10_000 // of other projects
+	c.join(model.SoftAffinity, 0)
+	entries := []manifest.Entry{entry(8, 8, 1024), entry(16, 2, 1024)}
+	c.announce(entries...)
+	c.bootAll(entries...)
+	for i, h := range c.hosts {
+		if used := h.Used.Of(model.VCPU); used != 0 && used != 32 {
+			t.Errorf("host %d has %d vCPUs, on 32 threads", i, used)
+		}
+	}
+}

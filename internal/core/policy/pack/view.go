@@ -7,7 +7,6 @@ import (
 
 	"nova-crossfill/crossfill"
 	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/core/policy"
 )
 
@@ -59,7 +58,7 @@ func (c *call) view(turn policy.Turn) *view {
 	for _, h := range hosts {
 		host := crossfill.Host{Limit: vector(nil, perHost(c.req)), MaxUnit: vector(h.MaxUnit, 0)}
 		for d, class := range classes {
-			host.Limit[d] = limit(c.opts, h, class, c.req.Group)
+			host.Limit[d] = c.limit(h, class)
 			// No disk is a shared pool, and no bandwidth an unknown link.
 			if h.Capacity.Of(class) == 0 && (class == model.DiskGB || class == model.Bandwidth) {
 				host.Limit[d] = crossfill.MaxAmount
@@ -120,7 +119,7 @@ func (c *call) eligible(turn policy.Turn) []*model.Host {
 			h = &after
 		}
 		switch {
-		case !packs(h.Aggregates) || passed && (failing(w) || w.Weight < turn.Ranked[0].Weight-option.LastResort/2):
+		case !packs(h.Aggregates) || passed && w.Marks.ButForRoom() != turn.Ranked[0].Marks.ButForRoom():
 		case passed:
 			hosts = append(hosts, w.Host)
 		case h.Service.Disabled || h.Service.ForcedDown || h.CellDisabled || h.Aside != "":

@@ -44,16 +44,16 @@ func New(t testing.TB, p policy.Policy) *Cloud {
 	return &Cloud{t: t, pipeline: pipeline, Now: time.Unix(1_800_000_000, 0)}
 }
 
-// AddHost adds a host with ample room, in an aggregate with that "key=value" metadata.
+// AddHost adds a host with ample room and no limit, in an aggregate with that "key=value" metadata.
 func (c *Cloud) AddHost(name string, cores int64, metadata ...string) *model.Host {
 	const ratio = 1000
-	aggregate := model.Aggregate{Metadata: map[string]string{}}
+	aggregate := model.Aggregate{Metadata: map[string]string{"crossfill:q": "1"}}
 	for key, values := range Hints(metadata...) {
 		aggregate.Metadata[key] = values[0]
 	}
 	host := &model.Host{
 		Name: name, Node: name, UUID: name,
-		Inventory:  model.Inventory{Capacity: model.Resources{cores * ratio}},
+		Inventory:  model.Inventory{Capacity: model.Resources{cores * ratio}, Real: model.Resources{cores}},
 		Facts:      &model.Facts{VCPUs: cores, CPUAllocationRatio: ratio},
 		Aggregates: &model.Membership{Aggregates: []model.Aggregate{aggregate}},
 	}
@@ -78,6 +78,7 @@ func UUID(n int) string { return fmt.Sprintf("abcdef00-0000-4000-8000-%012d", n)
 func (c *Cloud) Request(count int, hints ...string) *model.Request {
 	demand := model.Resources{1}
 	req := &model.Request{
+		Guest: model.Guest{Flavor: model.Flavor{VCPUs: 1}}, ProjectID: "tenant",
 		Hints: Hints(append(slices.Clip(hints), policy.Hint+"=tested")...), Demand: demand,
 		Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand}}},
 		Group: &model.Group{Policy: model.SoftAffinity, Members: c.Members},

@@ -72,17 +72,3 @@ func FailuresPerHour(m *model.Membership, fallback float64) float64 {
 	}
 	return highest
 }
-
-// realCores returns a host's unreserved cores, with no allocation ratio applied.
-func realCores(h *model.Host) int64 {
-	cores := h.Capacity.Of(model.VCPU)
-	if ratio := h.Facts.CPUAllocationRatio; ratio > 0 {
-		cores = int64(math.Round(float64(cores) / ratio))
-	}
-	// The row's ratio is not Placement's if an operator set that one alone, or on a new Zed node.
-	// That shows as more cores than the host has, or as half of them reserved.
-	if total := h.Facts.VCPUs; total > 0 && (cores > total || 2*cores <= total) {
-		cores = min(total, h.Capacity.Of(model.VCPU))
-	}
-	return max(cores, 1)
-}

@@ -59,7 +59,7 @@ func (l *Ledger) Host(node *model.Host) *Host {
 	host := l.hosts[node.UUID]
 	if host == nil {
 		host = &Host{
-			Cores:  Cores{Count: realCores(node)},
+			Cores:  Cores{Count: max(1, node.SafeAmount(model.VCPU))},
 			Site:   l.network.Site(node.Aggregates),
 			Speed:  Speed(node.Aggregates),
 			Others: node.Used.Of(model.VCPU),

@@ -52,26 +52,6 @@ func TestOtherServersStretchAJobOnlyPastTheRealCores(t *testing.T) {
 	}
 }
 
-func TestRealCoresLeaveOutTheRatio(t *testing.T) {
-	for _, c := range []struct {
-		capacity int64
-		facts    model.Facts
-		want     int64
-	}{
-		{56, model.Facts{VCPUs: 16, CPUAllocationRatio: 4}, 14},
-		{256, model.Facts{VCPUs: 16, CPUAllocationRatio: 4}, 16},
-		{32, model.Facts{VCPUs: 4, CPUAllocationRatio: 16}, 4},
-		{4, model.Facts{VCPUs: 16, CPUAllocationRatio: 1}, 4},
-		{8, model.Facts{}, 8},
-		{0, model.Facts{}, 1},
-	} {
-		host := &model.Host{Inventory: model.Inventory{Capacity: model.Resources{c.capacity}}, Facts: &c.facts}
-		if got := realCores(host); got != c.want {
-			t.Errorf("%+v: %d cores", c, got)
-		}
-	}
-}
-
 func TestConflictingMetadataTakesTheWorstValue(t *testing.T) {
 	var m model.Membership
 	for _, text := range []string{"4", " 2 ", "fast", "NaN", "-1", "0", "inf"} {

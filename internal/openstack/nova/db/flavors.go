@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"strings"
 
 	"nova-crossfill/internal/core/model"
 )
@@ -37,10 +38,20 @@ func (d *DB) Flavors(ctx context.Context) ([]Flavor, error) {
 	return all, err
 }
 
-// RequiredTraits returns the traits that some flavor requires, sorted.
-func (d *DB) RequiredTraits(ctx context.Context) (traits []string, err error) {
-	var trait string
-	err = d.api.each(ctx, "SELECT DISTINCT SUBSTRING_INDEX(s.`key`, ':', -1) FROM flavor_extra_specs s WHERE s.`key` LIKE 'trait%:%' AND s.value = 'required' ORDER BY 1",
-		nil, []any{&trait}, func() { traits = append(traits, trait) })
-	return traits, err
+// Needs returns what the flavors and the server groups may ask of hosts.
+func (d *DB) Needs(ctx context.Context) (needs model.Needs, err error) {
+	var spec string
+	err = d.api.each(ctx, "SELECT DISTINCT s.`key` FROM flavor_extra_specs s WHERE s.`key` LIKE 'trait%:%' AND s.value = 'required'"+
+		" OR s.`key` LIKE 'aggregate_instance_extra_specs:%' OR s.`key` NOT LIKE '%:%' ORDER BY 1", nil, []any{&spec}, func() {
+		if key, ok := model.AggregateKey(spec); ok {
+			needs.AggregateKeys = append(needs.AggregateKeys, key)
+		} else {
+			needs.Traits = append(needs.Traits, spec[strings.LastIndex(spec, ":")+1:])
+		}
+	})
+	if err != nil {
+		return needs, err
+	}
+	err = d.api.each(ctx, "SELECT EXISTS (SELECT 1 FROM instance_group_policy WHERE policy = 'anti-affinity')", nil, []any{&needs.Replicas}, func() {})
+	return needs, err
 }

@@ -64,7 +64,7 @@ func maxPerHost(rules string) int {
 	return int(max(1, most))
 }
 
-// Recruit is a member of a hard affinity group.
+// Recruit is a member of an affinity group that is to grow on its host: see policy.Grows.
 type Recruit struct {
 	Group  string
 	Joined time.Time
@@ -79,7 +79,8 @@ func (d *DB) Recruits(ctx context.Context, since time.Time) (map[string]Recruit,
 	)
 	err := d.api.each(ctx, `SELECT m.instance_uuid, g.uuid, m.created_at
 		FROM instance_group_policy p JOIN instance_groups g ON g.id = p.group_id JOIN instance_group_member m ON m.group_id = g.id
-		WHERE p.policy = 'affinity' AND m.instance_uuid IS NOT NULL AND m.created_at >= ?`,
+		WHERE m.instance_uuid IS NOT NULL AND m.created_at >= ? AND (p.policy = 'affinity' OR p.policy = 'soft-affinity' AND
+			NOT EXISTS (SELECT 1 FROM request_specs r WHERE r.instance_uuid = m.instance_uuid AND r.spec LIKE '%"crossfill:policy"%'))`,
 		[]any{since.UTC()}, []any{&server, &r.Group, &r.Joined}, func() { all[server] = r })
 	return all, err
 }

@@ -65,6 +65,8 @@ type Server struct {
 	Seeking bool
 	// Building is set until its first build has ended.
 	Building bool
+	// Resizing is set while it is on its way to another flavor.
+	Resizing bool
 	Created  time.Time
 	// Size is its flavor's vCPUs, RAM and disks.
 	Size model.Resources
@@ -80,16 +82,21 @@ func (c Cell) Servers(ctx context.Context, uuids []string) (map[string]Server, e
 		created sql.NullTime
 		servers = map[string]Server{}
 	)
+	into := []any{
+		&uuid, &hosts[0], &hosts[1], &hosts[2], &row.Deleted, &row.Seeking, &row.Building, &row.Resizing, &created, &size[0], &size[1], &size[2],
+	}
 	// A resize can go back to its source until it is confirmed. An evacuation never does.
 	err := c.pool.eachIn(ctx, `SELECT i.uuid, COALESCE(i.host, ''),
 		COALESCE(IF(m.migration_type = 'evacuation', NULL, m.source_compute), ''), COALESCE(m.dest_compute, ''),
 		i.deleted != 0, i.deleted = 0 AND (COALESCE(i.task_state, '') IN ('resize_prep', 'migrating', 'rebuilding', 'unshelving')
-			OR i.host IS NULL AND (i.vm_state <=> 'building' OR i.task_state IS NOT NULL)), i.vm_state <=> 'building', i.created_at,
+			OR i.host IS NULL AND (i.vm_state <=> 'building' OR i.task_state IS NOT NULL)), i.vm_state <=> 'building',
+		m.migration_type <=> 'resize', i.created_at,
 		COALESCE(i.vcpus, 0), COALESCE(i.memory_mb, 0), COALESCE(i.root_gb, 0) + COALESCE(i.ephemeral_gb, 0)
 		FROM instances i LEFT JOIN migrations m ON m.instance_uuid = i.uuid AND m.deleted = 0
 			AND m.status NOT IN ('confirmed', 'reverted', 'error', 'failed', 'completed', 'cancelled', 'done')
 			AND (i.task_state IS NOT NULL OR i.vm_state = 'resized')
-		WHERE i.uuid IN (?)`, uuids, []any{&uuid, &hosts[0], &hosts[1], &hosts[2], &row.Deleted, &row.Seeking, &row.Building, &created, &size[0], &size[1], &size[2]}, func() {
+		WHERE i.uuid IN (?)`, uuids, into, func() {
+		row.Resizing = row.Resizing || servers[uuid].Resizing
 		row.Hosts, row.Created, row.Size = servers[uuid].Hosts, created.Time, slices.Clone(size[:])
 		for _, host := range hosts {
 			if host != "" && !slices.Contains(row.Hosts, host) {
@@ -99,4 +106,25 @@ func (c Cell) Servers(ctx context.Context, uuids []string) (map[string]Server, e
 		servers[uuid] = row
 	})
 	return servers, err
+}
+
+// Build is a server whose first build has not ended. It has no host until a compute has begun the work.
+type Build struct {
+	Host, Node string
+	Created    time.Time
+}
+
+// Builds returns the cell's unfinished builds, by the server's UUID. One that is over a day old is a left-over row, and no build.
+func (c Cell) Builds(ctx context.Context) (map[string]Build, error) {
+	var (
+		uuid   string
+		b      Build
+		builds = map[string]Build{}
+	)
+	// task_state has an index, and vm_state has none.
+	err := c.pool.each(ctx, `SELECT uuid, COALESCE(host, ''), COALESCE(node, ''), created_at FROM instances
+		WHERE task_state IN ('scheduling', 'networking', 'block_device_mapping', 'spawning')
+		AND vm_state = 'building' AND deleted = 0 AND created_at > UTC_TIMESTAMP() - INTERVAL 1 DAY`,
+		nil, []any{&uuid, &b.Host, &b.Node, &b.Created}, func() { builds[uuid] = b })
+	return builds, err
 }

@@ -117,6 +117,8 @@ func (s *Spec) Request(instanceUUIDs []string) (*model.Request, error) {
 		// An unpatched nova-api lets a tenant send the hint, but never a forced host.
 		Rebuild: slices.Equal(s.Hints["_nova_check_type"], []string{"rebuild"}) && len(s.ForceHosts) > 0,
 	}
+	// For every kind of move, conductor names the cell, lets the server leave it, or names the host to leave.
+	req.Move = !req.Rebuild && (req.Destination.Cell != "" || req.Destination.CrossCell || len(req.IgnoreHosts) > 0)
 	count := len(instanceUUIDs)
 	if instanceUUIDs == nil {
 		count = *cmp.Or(s.NumInstances, new(1))

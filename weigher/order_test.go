@@ -28,6 +28,18 @@ func TestPackingYieldsToWhatOthersNeed(t *testing.T) {
 	enabled := func(ago time.Duration) func(*model.Host) {
 		return func(h *model.Host) { h.EnabledAt = fitNow.Add(-ago) }
 	}
+	named := func(name string) func(*model.Host) { return func(h *model.Host) { h.Name = name } }
+	lowQ := func(h *model.Host) { withMetadata(h, map[string]string{"crossfill:q_vcpu": "0.25"}) }
+	littleRAM := func(h *model.Host) { h.Real = r{32, 16} }
+	stuck := func(h *model.Host) { h.Load.StuckBuilds = 1 }
+	failed := func(ago time.Duration) func(*model.Host) {
+		return func(h *model.Host) { h.Load.FailedBuilds, h.Load.LastFailure = 1, fitNow.Add(-ago) }
+	}
+	bySite := map[*model.Host]float64{}
+	weighs := func(weight float64) func(*model.Host) { return func(h *model.Host) { bySite[h] = weight } }
+	soft := func(policy model.GroupPolicy) *model.Group {
+		return &model.Group{UUID: "soft", Policy: policy, Occupied: map[string]int{"member": 1}}
+	}
 	emptied := host(8, func(h *model.Host) { h.Name, h.Service.Disabled = "emptied", true })
 	scarce := model.Outlook{Scarce: model.Scarce{{Trait: "CUSTOM_LICENSED"}, {Class: gpu}}}
 	affinity := &model.Group{UUID: "new", Policy: model.Affinity}
@@ -38,15 +50,30 @@ func TestPackingYieldsToWhatOthersNeed(t *testing.T) {
 		bestFirst []*model.Host
 	}{
 		"the default zone": {req: model.Request{Zone: "nova"}, outlook: scarce, bestFirst: []*model.Host{host(0), host(0, withGPU), host(16, special)}},
-		"no zone":          {bestFirst: []*model.Host{host(16, special), host(0)}},
+		"a move stays in its cell": {req: model.Request{Destination: model.Destination{Cell: "own", CrossCell: true}}, bestFirst: []*model.Host{
+			host(16, lowQ, func(h *model.Host) { h.Cell = "own" }), host(16)}},
+		"hosts that build come first, even past their limit": {bestFirst: []*model.Host{
+			host(16, lowQ), host(16, weighs(-6000)), host(16, stuck), host(16, failed(5*time.Minute)), host(16, failed(0))}},
+		"a failed build is forgiven": {bestFirst: []*model.Host{host(16, failed(10*time.Minute)), host(8)}},
+		"a site's weight of 1 wins over cross-fill, and 0.01 only between near equals": {bestFirst: []*model.Host{
+			host(0, weighs(1)), host(14, weighs(0.01)), host(16), host(0, weighs(0.01)), host(16, lowQ, weighs(1))}},
+		"soft anti-affinity comes before the limit and scarce hosts": {req: model.Request{Group: soft(model.SoftAntiAffinity)}, outlook: scarce,
+			bestFirst: []*model.Host{host(0), host(0, withGPU), host(16, lowQ), host(2, named("member"))}},
+		"soft affinity comes after the limit, and before the room of others": {req: model.Request{Group: soft(model.SoftAffinity)},
+			bestFirst: []*model.Host{host(24, growing, named("member")), host(16), host(8, lowQ, named("member"))}},
+		"no preference overrides the limit": {req: model.Request{IgnoreHosts: []string{"emptied"}}, outlook: scarce, bestFirst: []*model.Host{
+			host(0), host(0, withGPU), host(8, lowQ, enabled(0))}},
+		"RAM that a host lacks is worse than any load of its CPUs": {bestFirst: []*model.Host{
+			host(8, lowQ), host(30, lowQ), host(8, littleRAM), host(10, littleRAM)}},
+		"no zone": {bestFirst: []*model.Host{host(16, special), host(0)}},
 		"the rarest host comes last": {outlook: scarce, bestFirst: []*model.Host{
 			host(0), host(16, licensed), host(0, licensed), host(28, withGPU)}},
 		"a server that needs the trait": {req: model.Request{Query: model.Query{RootRequired: []string{"CUSTOM_LICENSED"}}}, outlook: scarce,
 			bestFirst: []*model.Host{host(16, licensed), host(0), host(28, licensed, withGPU)}},
 		"a group starts half free, or else on the roomiest": {req: model.Request{Group: affinity}, bestFirst: []*model.Host{
-			host(16), host(0), host(18), host(24), host(30)}},
+			host(12), host(0), host(14), host(24), host(30)}},
 		"a group of many starts on more": {req: model.Request{Group: affinity, Instances: make([]string, 3)}, bestFirst: []*model.Host{
-			host(2), host(0), host(4), host(16)}},
+			host(0), host(2), host(16)}},
 		"others keep out of a group's room": {bestFirst: []*model.Host{host(22, growing), host(0), host(24, growing)}},
 		"leaving a disabled host": {req: model.Request{IgnoreHosts: []string{"emptied"}}, bestFirst: []*model.Host{
 			host(0, enabled(time.Minute)), host(16, enabled(time.Hour)), host(24), host(0)}},
@@ -57,22 +84,17 @@ func TestPackingYieldsToWhatOthersNeed(t *testing.T) {
 			outlook:   model.Outlook{Fill: 0.9, Mix: []model.SizeShare{{Size: model.Size{VCPUs: 16, MemoryMB: 32}, Share: 1}}},
 			bestFirst: []*model.Host{host(8), host(16)}},
 	} {
-		set, err := New(option.Weighers{CrossFill: option.DefaultCrossFill()})
+		opts := option.DefaultWeighers(model.Newest)
+		opts.CrossFill = option.DefaultCrossFill()
+		set, err := New(opts)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if c.req.Demand = (r{2, 4}); c.req.Instances == nil {
+		c.req.Demand = r{2, 4}
+		if c.req.Instances == nil {
 			c.req.Instances = []string{"one"}
 		}
-		var weighed []model.Weighed
-		for _, h := range c.bestFirst {
-			weighed = append(weighed, model.Weighed{Host: h})
-		}
-		set.PrepareIn(model.State{Hosts: append(c.bestFirst, emptied), Outlook: c.outlook}, &c.req, fitNow).Weigh(weighed)
-		for i, w := range weighed[1:] {
-			if weighed[i].Weight <= w.Weight {
-				t.Errorf("%s: host %d weighs %v and host %d weighs %v", name, i, weighed[i].Weight, i+1, w.Weight)
-			}
-		}
+		site := model.Weigher{Name: "site", Value: func(h *model.Host) float64 { return bySite[h] }}
+		wantOrder(t, name, set.Prepare(model.State{Hosts: append(c.bestFirst, emptied), Outlook: c.outlook}, &c.req, fitNow, site), c.bestFirst)
 	}
 }

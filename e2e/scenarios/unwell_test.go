@@ -1,0 +1,79 @@
+//go:build lab
+
+package scenarios
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"nova-crossfill/e2e/cloud"
+)
+
+func TestAHostThatHangsGetsFewBoots(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable("compute2", "compute3")
+	// It is first by name and by size, so it is each scheduler's first choice.
+	c.AddCompute(cloud.Compute{Name: "asleep", VCPUs: 40, RAMMB: 163840, DiskGB: 2500, Driver: "unwell.Hanging"})
+	const boots, apart = 6, 10 * time.Second
+	stock, ours := besideStock(c, func() (hanging int) {
+		for range boots {
+			c.Create(cloud.Boot{})
+			time.Sleep(apart)
+		}
+		for _, s := range c.Servers() {
+			if s.Status != "ACTIVE" {
+				hanging++
+			}
+		}
+		return hanging
+	})
+	t.Logf("of %d boots, %d hang under crossfill and %d under stock", boots, ours, stock)
+	if ours < 1 || ours > 4 {
+		t.Errorf("%d boots hang, want 1 to 4", ours)
+	}
+}
+
+func TestAHardGroupsFailedBuildIsRetried(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable("compute3")
+	c.AddCompute(cloud.Compute{Name: "broken", VCPUs: 40, RAMMB: 163840, DiskGB: 2500, Driver: "unwell.Failing"})
+	// With no penalty for its failures, the broken host stays the first choice.
+	const forgetful = "[filter_scheduler]\nbuild_failure_weight_multiplier = 0\n"
+	stock, ours := besideStockWith(c, forgetful, func() (outcomes []string) {
+		for _, policy := range []string{"affinity", "anti-affinity"} {
+			group := c.NewGroup(policy)
+			first, second := c.TryBoot(cloud.Boot{Group: group})[0], c.TryBoot(cloud.Boot{Group: group})[0]
+			outcomes = append(outcomes, first.Status, second.Status)
+			same(t, "the first host that nova tried", firstTried(c, first), "broken")
+			same(t, policy+" puts both on one host", first.Host == second.Host, policy == "affinity")
+			c.Delete(first, second)
+		}
+		return outcomes
+	})
+	same(t, "under stock", stock, slices.Repeat([]string{"ACTIVE"}, 4))
+	same(t, "under crossfill", ours, stock)
+
+	// A retry and the other members now race for the two hosts that work.
+	c.StartCrossfill(forgetful)
+	for _, policy := range []string{"anti-affinity", "affinity", "anti-affinity", "affinity"} {
+		group := c.NewGroup(policy)
+		var members []string
+		for range 3 {
+			members = append(members, c.Create(cloud.Boot{Group: group})...)
+		}
+		all := c.Await(members...)
+		built := slices.DeleteFunc(slices.Clone(all), func(s cloud.Server) bool { return s.Status != "ACTIVE" })
+		hosts := cloud.PerHost(built)
+		t.Logf("%s: %v", policy, hosts)
+		if policy == "affinity" && len(hosts) > 1 || policy == "anti-affinity" && len(hosts) != len(built) {
+			t.Errorf("the %s group is on %v", policy, hosts)
+		}
+		c.Delete(all...)
+	}
+}
+
+func firstTried(c *cloud.Cloud, s cloud.Server) string {
+	return c.Column(`select e.host from nova_cell1.instance_actions_events e join nova_cell1.instance_actions a on a.id = e.action_id
+		where a.instance_uuid = ? and e.event = 'compute__do_build_and_run_instance' order by e.id`, s.ID)[0]
+}

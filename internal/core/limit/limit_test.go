@@ -1,0 +1,68 @@
+package limit
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/core/policy"
+)
+
+func hostWith(threads, ratio int64, vcpusOf map[string]int64) *model.Host {
+	h := &model.Host{UUID: "h", Inventory: model.Inventory{Capacity: model.Resources{threads * ratio}, Real: model.Resources{threads}}}
+	for project, vcpus := range vcpusOf {
+		held := []model.Allocation{{Provider: "h", Resources: model.Resources{vcpus}}}
+		h = h.With(&model.Server{ProjectID: project, Flavor: &model.Flavor{VCPUs: vcpus}, Allocations: held})
+	}
+	return h
+}
+
+func TestTheLimitOfAProject(t *testing.T) {
+	type of = map[string]int64
+	for name, c := range map[string]struct {
+		vcpusOf of
+		// majority is how many of the cloud's 1,000 vCPUs the project has.
+		asked, majority int64
+		policy          string
+		want            int64
+	}{
+		"half the threads":                             {vcpusOf: of{"own": 4, "other": 10}, asked: 2, want: 26},
+		"two vCPUs a thread in all":                    {vcpusOf: of{"a": 16, "b": 16, "c": 16, "d": 10}, asked: 2, want: 64},
+		"what another has past its share counts twice": {vcpusOf: of{"a": 32, "": 12}, asked: 2, want: 48},
+		"so does a large server's":                     {vcpusOf: of{"": 40}, asked: 24, want: 56},
+		"the only project":                             {vcpusOf: of{"own": 4}, asked: 2, majority: 1000, want: 32},
+		"nearly the only one":                          {vcpusOf: of{"own": 4}, asked: 2, majority: 875, want: 24},
+		"a batch":                                      {vcpusOf: of{"own": 20}, asked: 2, policy: "pack", want: 32},
+		"jobs that queue on their own host":            {vcpusOf: of{"own": 32}, asked: 2, policy: "grid", want: 64},
+		"jobs beside another's servers":                {vcpusOf: of{"own": 28, "other": 4}, asked: 2, policy: "grid", want: 32},
+		"a batch on an overcommitted host":             {vcpusOf: of{"own": 4, "": 36}, asked: 2, policy: "pack", want: 52},
+	} {
+		req := &model.Request{ProjectID: "own", Instances: []string{""}, Demand: model.Resources{c.asked}, Hints: map[string][]string{policy.Hint: {c.policy}}}
+		outlook := &model.Outlook{VCPUs: 1000}
+		if c.majority > 0 {
+			outlook.Majority = model.ProjectUse{Project: model.ProjectOf("own"), VCPUs: c.majority}
+		}
+		if got := For(option.DefaultCrossFill(), req, outlook).In(hostWith(32, 4, c.vcpusOf), model.VCPU); got != c.want {
+			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestNoDefaultLimitIsPastTheHostsOwn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		threads, ratio := rapid.Int64Range(1, 256).Draw(t, "threads"), rapid.Int64Range(1, 16).Draw(t, "ratio")
+		vcpus := rapid.Int64Range(1, threads)
+		h := hostWith(threads, ratio, rapid.MapOf(rapid.SampledFrom([]string{"", "own", "other"}), vcpus).Draw(t, "projects"))
+		req := &model.Request{ProjectID: "own", Instances: []string{""}, Demand: model.Resources{vcpus.Draw(t, "asked")}}
+		req.Hints = map[string][]string{policy.Hint: {rapid.SampledFrom([]string{"", "pack", "grid"}).Draw(t, "policy")}}
+		got := For(option.DefaultCrossFill(), req, &model.Outlook{VCPUs: rapid.Int64Range(0, 999).Draw(t, "cloud")}).In(h, model.VCPU)
+		if got < 0 || got > min(ratio, VCPUsPerThread)*threads || ratio == 1 && got != threads {
+			t.Fatalf("the limit is %d", got)
+		}
+		if h.Used.IsZero() && got < req.Demand[model.VCPU] {
+			t.Fatalf("an empty host has the limit %d", got)
+		}
+	})
+}

@@ -1,0 +1,44 @@
+package model
+
+import "testing"
+
+func TestThreadsLeaveOutTheRatio(t *testing.T) {
+	for _, c := range []struct {
+		capacity int64
+		facts    Facts
+		want     int64
+	}{
+		{56, Facts{VCPUs: 16, CPUAllocationRatio: 4}, 14},
+		{256, Facts{VCPUs: 16, CPUAllocationRatio: 4}, 16},
+		{32, Facts{VCPUs: 4, CPUAllocationRatio: 16}, 4},
+		{4, Facts{VCPUs: 16, CPUAllocationRatio: 1}, 4},
+		{8, Facts{}, 8},
+	} {
+		v := Inventory{Capacity: Resources{c.capacity}}
+		v.Real = c.facts.Unreserved(v.Capacity)
+		if got := v.SafeAmount(VCPU); got != c.want {
+			t.Errorf("%+v: %d threads", c, got)
+		}
+	}
+}
+
+func TestAHostKeepsItsOwnMemoryOrItsReserveIfThatIsMore(t *testing.T) {
+	const gb = 1024
+	for _, c := range []struct {
+		total, reserved int64
+		ratio           float64
+		want            int64
+	}{
+		{128 * gb, 512, 1, 120 * gb},
+		{128 * gb, 512, 1.5, 120 * gb},
+		{128 * gb, 32 * gb, 1.5, 96 * gb},
+		{1024 * gb, 512, 1, 988 * gb},
+		{8 * gb, 512, 1, 6 * gb},
+	} {
+		f := Facts{RAMMB: c.total, RAMAllocationRatio: c.ratio}
+		capacity := Resources{MemoryMB: int64(float64(c.total-c.reserved) * c.ratio)}
+		if got := f.ForGuests(f.Unreserved(capacity)).Of(MemoryMB); got != c.want {
+			t.Errorf("%+v: %d MB for guests", c, got)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/study/sheet"
@@ -15,10 +16,11 @@ var dimensions = [...]struct {
 	name   string
 	values []string
 }{
-	byFleet:     {"fleet", []string{"uniform", "mixed", "overcommitted", "small"}},
+	byFleet:     {"fleet", []string{"uniform", "mixed", "overcommitted", "mixed and overcommitted", "small"}},
 	byFlavors:   {"flavors", []string{"small", "wide", "large", "skewed", "odd"}},
 	byGroups:    {"groups", []string{"none", "affinity", "anti-affinity", "soft"}},
 	byScarcity:  {"scarce", []string{"none", "GPU", "trait"}},
+	byPlaces:    {"places", []string{"one zone", "equal zones", "a small zone", "a flavor's aggregate", "a project's aggregate"}},
 	byLifetimes: {"lifetimes", []string{"endless", "even", "long-tailed"}},
 	byLoad:      {"load", []string{"roomy", "near the limit"}},
 }
@@ -28,6 +30,7 @@ const (
 	byFlavors
 	byGroups
 	byScarcity
+	byPlaces
 	byLifetimes
 	byLoad
 )
@@ -50,9 +53,40 @@ func oneOf[T any](d draw, choices ...T) T { return choices[d.IntN(len(choices))]
 
 func (d draw) between(low, high int) int { return low + d.IntN(high-low+1) }
 
-func (d draw) scenario() *sim.Scenario {
+const day = 86400.0
+
+func (d draw) scenario() (*sim.Scenario, error) {
 	hosts := d.hosts()
-	return sim.New(hosts, d.vms(hosts))
+	flavors := d.flavors(hosts)
+	vms := d.vms(hosts, flavors)
+	sim.DrawProjects(vms, d.Rand)
+	d.divide(hosts, vms)
+	s := sim.New(hosts, vms)
+	s.Configure(confiningRules(), nil)
+	s.Probes = d.probes(len(hosts), vms, flavors)
+	const hour = 3600
+	return s, s.SetUse(sim.DrawUse(vms, max(0, vms[len(vms)-1].Arrive-day/2), hour, d.Rand))
+}
+
+// probes try a resize and a migration after every tenth boot, and the drain of a host after every fiftieth.
+func (d draw) probes(hosts int, vms []sheet.VM, flavors []model.Resources) (probes []sim.Probe) {
+	for boot := 0; boot < len(vms); boot += 10 {
+		at := vms[boot].Arrive
+		running := func() int {
+			for {
+				if vm := d.IntN(boot + 1); vms[vm].Leave > at || vm == boot {
+					return vm
+				}
+			}
+		}
+		resized := running()
+		size := oneOf(d, flavors...).With(vgpu, vms[resized].Demand.Of(vgpu))
+		probes = append(probes, sim.Probe{At: at, VM: resized, Size: size}, sim.Probe{At: at, VM: running()})
+		if boot%50 == 0 {
+			probes = append(probes, sim.Probe{At: at, Drain: new(d.IntN(hosts))})
+		}
+	}
+	return probes
 }
 
 const gb = 1024
@@ -67,18 +101,20 @@ func (d draw) hosts() []sheet.Host {
 		vcpus := oneOf[int64](d, 32, 48, 64, 96, 128)
 		return model.Resources{vcpus, vcpus * gb * oneOf[int64](d, 2, 4, 4, 8)}
 	}
-	shapes, count, cpuRatio := []model.Resources{shape()}, d.between(20, 60), 1.0
-	switch d.kind[byFleet] {
-	case "mixed":
+	shapes, count := []model.Resources{shape()}, d.between(20, 60)
+	cpuRatio, ramRatio := 1.0, 1.0
+	if strings.Contains(d.kind[byFleet], "mixed") {
 		shapes = append(shapes, shape(), shape())
-	case "overcommitted":
-		cpuRatio = oneOf(d, 2.0, 4.0)
-	case "small":
+	}
+	if strings.Contains(d.kind[byFleet], "overcommitted") {
+		cpuRatio, ramRatio = oneOf(d, 2.0, 4.0, 4.0), oneOf(d, 1, 1, 1.5)
+	}
+	if d.kind[byFleet] == "small" {
 		count = d.between(5, 12)
 	}
 	hosts := make([]sheet.Host, count)
 	for i := range hosts {
-		hosts[i] = sheet.Host{Name: strconv.Itoa(i), Total: oneOf(d, shapes...), CPURatio: cpuRatio, RAMRatio: 1}
+		hosts[i] = sheet.Host{Name: strconv.Itoa(i), Total: oneOf(d, shapes...), CPURatio: cpuRatio, RAMRatio: ramRatio}
 	}
 	for _, i := range d.Perm(count)[:count/5] {
 		switch d.kind[byScarcity] {
@@ -97,6 +133,7 @@ func (d draw) flavors(hosts []sheet.Host) []model.Resources {
 	for _, h := range hosts {
 		cpus, ram = min(cpus, h.Total[model.VCPU]), min(ram, h.Total[model.MemoryMB])
 	}
+	thinner := oneOf(d, 1, int64(hosts[0].CPURatio))
 	flavors := make([]model.Resources, d.between(4, 10))
 	for i := range flavors {
 		vcpus, perCPU := int64(1)<<d.IntN(5), oneOf[int64](d, 2, 4, 4, 8)
@@ -110,15 +147,17 @@ func (d draw) flavors(hosts []sheet.Host) []model.Resources {
 		case "odd":
 			vcpus, perCPU = int64(d.between(1, 14)), int64(d.between(1, 7))
 		}
-		flavors[i] = model.Resources{vcpus, min(vcpus*perCPU*gb*oneOf[int64](d, 3, 4, 4, 4)/4, ram/2)}
+		// Who overcommits CPUs offers less RAM for each, or the ratio would never be reached.
+		mb := vcpus * perCPU * gb * oneOf[int64](d, 3, 4, 4, 4) / 4 / thinner
+		flavors[i] = model.Resources{vcpus, min(mb, ram/2)}
 	}
 	return flavors
 }
 
 // vms keep the fleet at the load for three lifetimes or, if they never leave, fill it to that load in one day.
-func (d draw) vms(hosts []sheet.Host) (vms []sheet.VM) {
-	const day, mostVMs = 86400.0, 5000
-	flavors, load := d.flavors(hosts), 0.4+0.3*d.Float64()
+func (d draw) vms(hosts []sheet.Host, flavors []model.Resources) (vms []sheet.VM) {
+	const mostVMs = 5000
+	load := 0.4 + 0.3*d.Float64()
 	if d.kind[byLoad] == "near the limit" {
 		load = 0.85 + 0.2*d.Float64()
 	}

@@ -46,6 +46,7 @@ var parts = []struct {
 	{"trace", (*bench).trace},
 	{"mixed", (*bench).mixedFleet},
 	{"harm", (*bench).harm},
+	{"load", (*bench).realUse},
 	{"search", (*bench).search},
 	{"scale", (*bench).scale},
 	{"consolidate", (*bench).consolidate},
@@ -69,7 +70,7 @@ func main() {
 		SilenceUsage: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if b.data == "" && !slices.Equal(only, []string{"search"}) {
-				return errors.New("give --data a folder that holds azure/, clouds/, gpu/, large-vms/, mixed-fleet/ and vector-packing/")
+				return errors.New("give --data a folder that holds azure/, clouds/, gpu/, large-vms/, load/, mixed-fleet/ and vector-packing/")
 			}
 			if b.cases < 1 {
 				return fmt.Errorf("--cases is %d: use 1 or more", b.cases)

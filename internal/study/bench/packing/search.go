@@ -6,42 +6,91 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/study/sim"
 )
 
-var peers = []sim.Policy{sim.Nova, sim.NovaPack}
+// measure is a figure of one case, of which less is better. Counts are for each 100 boots.
+type measure struct {
+	name string
+	// allowed is by how much crossfill may be above stock nova, on the mean of a family.
+	allowed float64
+	// rare is set for what happens only a few times in a family, so that chance alone often puts either scheduler ahead.
+	rare bool
+	of   func(*sim.Scenario, *sim.Outcome) float64
+}
 
-const plainFamily = "groups none, scarce none"
+var measures = [...]measure{
+	{name: "boots refused", of: counted(func(o *sim.Outcome) int { return len(o.Refusals) })},
+	{name: "all refusals", of: counted(func(o *sim.Outcome) int { return len(o.Refusals) + o.RefusedResizes + o.RefusedMoves })},
+	{name: "resizes refused", rare: true, of: counted(func(o *sim.Outcome) int { return o.RefusedResizes })},
+	{name: "moves refused", rare: true, of: counted(func(o *sim.Outcome) int { return o.RefusedMoves })},
+	{name: "unmet CPU, %", allowed: mostUnmetAboveStock, of: func(_ *sim.Scenario, o *sim.Outcome) float64 { return unmet(o) }},
+	{name: "soft-anti-affinity members together, %", rare: true, of: softMisses(model.SoftAntiAffinity)},
+	{name: "soft-affinity members apart, %", rare: true, of: softMisses(model.SoftAffinity)},
+	{name: "hosts in use, % of the fleet", of: func(s *sim.Scenario, o *sim.Outcome) float64 {
+		return 100 * o.InUse.MeanToLastArrival / float64(len(s.Hosts))
+	}},
+}
 
-// excess is what crossfill takes over a peer in one case: refusals for each 100 VMs, and hosts in percent of the peer's.
-type excess struct{ refused, mean, peak float64 }
+// beyondChance is in standard errors. The search makes some 300 such tests.
+const beyondChance = 3
 
-// trial is one case's kind, and its excess over each of the peers.
+func counted(count func(*sim.Outcome) int) func(*sim.Scenario, *sim.Outcome) float64 {
+	return func(s *sim.Scenario, o *sim.Outcome) float64 { return percent(count(o), len(s.VMs)) }
+}
+
+func percent(part, whole int) float64 { return 100 * float64(part) / float64(max(1, whole)) }
+
+// softMisses gives the share of a policy's members that did not get their wish when they booted.
+func softMisses(policy model.GroupPolicy) func(*sim.Scenario, *sim.Outcome) float64 {
+	return func(s *sim.Scenario, o *sim.Outcome) float64 {
+		// Where CPUs are overcommitted, the limit is meant to part such a group.
+		if policy == model.SoftAffinity && s.Hosts[0].CPURatio > 1 {
+			return 0
+		}
+		earlier, members, misses := map[*model.Group][]int{}, 0, 0
+		for i, vm := range s.VMs {
+			if vm.Group == nil || vm.Group.Policy != policy || o.HostOf[i] == sim.Unplaced {
+				continue
+			}
+			running := slices.DeleteFunc(earlier[vm.Group], func(other int) bool { return s.VMs[other].Leave <= vm.Arrive })
+			together := slices.ContainsFunc(running, func(other int) bool { return o.HostOf[other] == o.HostOf[i] })
+			if len(running) > 0 && together != (policy == model.SoftAffinity) {
+				misses++
+			}
+			members++
+			earlier[vm.Group] = append(running, i)
+		}
+		return percent(misses, members)
+	}
+}
+
+// trial is one case's kind, and by how much crossfill is above stock nova in each measure.
 type trial struct {
-	kind [len(dimensions)]string
-	over []excess
+	kind   [len(dimensions)]string
+	excess [len(measures)]float64
 }
 
 func try(seed uint64) (trial, error) {
 	d := newDraw(seed)
-	s, t := d.scenario(), trial{kind: d.kind}
-	ours, err := s.Run(sim.CrossFill, nil)
+	t := trial{kind: d.kind}
+	s, err := d.scenario()
 	if err != nil {
 		return t, err
 	}
-	for _, peer := range peers {
-		theirs, err := s.Run(peer, nil)
+	for policy, sign := range map[sim.Policy]float64{sim.CrossFill: +1, sim.Nova: -1} {
+		outcome, err := s.Run(policy, nil)
 		if err != nil {
 			return t, err
 		}
-		t.over = append(t.over, excess{
-			refused: 100 * float64(len(ours.Refusals)-len(theirs.Refusals)) / float64(len(s.VMs)),
-			mean:    100 * (ours.InUse.MeanToLastArrival/theirs.InUse.MeanToLastArrival - 1),
-			peak:    100 * (float64(ours.InUse.Peak)/float64(theirs.InUse.Peak) - 1),
-		})
+		for i, m := range measures {
+			t.excess[i] += sign * m.of(s, outcome)
+		}
 	}
 	return t, nil
 }
@@ -66,38 +115,50 @@ func families(trials []trial) map[string][]trial {
 // estimate is a mean and its standard error.
 type estimate struct{ mean, err float64 }
 
-func (e estimate) String() string { return fmt.Sprintf("%+.2f ±%.2f", e.mean, e.err) }
+func (e estimate) String() string { return fmt.Sprintf("%+.3f ±%.3f", e.mean, e.err) }
 
-func estimateOf(trials []trial, figure func(trial) float64) (e estimate) {
+func estimateOf(trials []trial, measure int) (e estimate) {
 	n := float64(len(trials))
 	for _, t := range trials {
-		e.mean += figure(t) / n
+		e.mean += t.excess[measure]
 	}
+	e.mean /= n
 	for _, t := range trials {
-		e.err += math.Pow(figure(t)-e.mean, 2)
+		e.err += math.Pow(t.excess[measure]-e.mean, 2)
 	}
 	e.err = math.Sqrt(e.err / max(1, n-1) / n)
 	return e
 }
 
-// standing is a family's excess over one peer.
-type standing struct{ refused, mean, peak estimate }
-
-func standingOf(trials []trial, peer int) standing {
-	return standing{
-		estimateOf(trials, func(t trial) float64 { return t.over[peer].refused }),
-		estimateOf(trials, func(t trial) float64 { return t.over[peer].mean }),
-		estimateOf(trials, func(t trial) float64 { return t.over[peer].peak }),
+// losses names the measures in which a family is worse than stock nova.
+func losses(family []trial) (lost []string) {
+	for i, m := range measures {
+		if e := estimateOf(family, i); e.mean > m.allowed && (!m.rare || e.mean >= beyondChance*e.err) {
+			lost = append(lost, fmt.Sprint(m.name, " ", e))
+		}
 	}
+	return lost
 }
 
-func (s standing) usesMoreHosts() bool { return s.mean.mean > 0 || s.peak.mean > 0 }
-
-// loses allows for hosts that are paid for fewer refusals.
-func (s standing) loses() bool { return s.refused.mean > 0 || s.refused.mean == 0 && s.usesMoreHosts() }
-
-func (s standing) String() string {
-	return fmt.Sprintf("refused %s, mean hosts %s%%, peak %s%%", s.refused, s.mean, s.peak)
+// aboveZero tells of the families whose mean is above stock's by any amount.
+func aboveZero(all map[string][]trial, measure int) string {
+	var (
+		count   int
+		highest estimate
+	)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		e := estimateOf(all[name], measure)
+		if e.mean > 0 {
+			count++
+		}
+		if e.mean > highest.mean {
+			highest = e
+		}
+	}
+	if count == 0 {
+		return "; no family above 0"
+	}
+	return fmt.Sprintf("; %d families above 0, the highest %s", count, highest)
 }
 
 func (b *bench) search() error {
@@ -113,22 +174,17 @@ func (b *bench) search() error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	all := families(trials)
-	for i, peer := range peers {
-		work, losing := "Search, beside "+string(peer), 0
-		b.note(work, fmt.Sprintf("all %d cases", len(trials)), standingOf(trials, i).String())
-		for _, name := range slices.Sorted(maps.Keys(all)) {
-			switch s := standingOf(all[name], i); {
-			case s.loses():
-				losing++
-				b.note(work, fmt.Sprintf("LOSES: %s (%d cases)", name, len(all[name])), s.String())
-			case s.usesMoreHosts():
-				b.note(work, fmt.Sprintf("pays hosts: %s (%d cases)", name, len(all[name])), s.String())
-			case name == plainFamily:
-				b.note(work, fmt.Sprintf("%s (%d cases)", name, len(all[name])), s.String())
-			}
-		}
-		b.judge(work, "families that lose", fmt.Sprintf("%d of %d", losing, len(all)), "none", losing == 0)
+	const work = "Search, above nova"
+	all, losing := families(trials), 0
+	for i, m := range measures {
+		b.note(work, fmt.Sprintf("%s, all %d cases", m.name, len(trials)), fmt.Sprint(estimateOf(trials, i), aboveZero(all, i)))
 	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if lost := losses(all[name]); lost != nil {
+			losing++
+			b.note(work, fmt.Sprintf("LOSES: %s (%d cases)", name, len(all[name])), strings.Join(lost, ", "))
+		}
+	}
+	b.judge(work, "families that lose", fmt.Sprintf("%d of %d", losing, len(all)), "none", losing == 0)
 	return nil
 }

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"nova-crossfill/internal/study/sheet"
+	"nova-crossfill/internal/study/sim"
+)
+
+const (
+	// mostUnmetAboveStock is in points of a percent.
+	mostUnmetAboveStock = 0.3
+	// The VMs of a week boot in its first three days, and the other four are judged.
+	judgedFrom = 3 * day
+)
+
+func unmet(o *sim.Outcome) float64 {
+	if o.Contention == nil {
+		return 0
+	}
+	return 100 * o.Contention.UnmetCPU
+}
+
+// loadRow is the same cloud in two weeks.
+type loadRow struct {
+	data, order string
+	// full is how much of the fleet is allocated in the end, and saving how many fewer hosts than nova's are wanted, in percent.
+	full, saving int
+}
+
+var loadRows = []loadRow{
+	{"bitbrains", "mixed", 30, 30}, {"bitbrains", "mixed", 55, 0},
+	{"bitbrains", "by-project", 30, 30}, {"bitbrains", "by-project", 55, 0},
+	{"ifca", "mixed", 30, 20}, {"ifca", "mixed", 55, 0},
+}
+
+// price is the mean hosts in use, and the unmet CPU in percent.
+type price struct{ hosts, unmet float64 }
+
+func (p price) String() string { return fmt.Sprintf("%.1f hosts, %.2f%%", p.hosts, p.unmet) }
+
+// realUse measures what packing costs guests at a CPU ratio of 4.
+func (b *bench) realUse() error {
+	for _, row := range loadRows {
+		work := fmt.Sprintf("Real use: %s, %s, %d%%", row.data, row.order, row.full)
+		mean := map[sim.Policy]price{}
+		for week := 1; week <= 2; week++ {
+			s, err := b.week(row, week)
+			if err != nil {
+				return err
+			}
+			runs, err := replayAll(s, sim.CrossFill, sim.Nova, sim.NovaPack)
+			if err != nil {
+				return err
+			}
+			prices := map[sim.Policy]price{}
+			for policy, run := range runs {
+				p := price{run.Contention.MeanHosts, unmet(run.Outcome)}
+				prices[policy], mean[policy] = p, price{mean[policy].hosts + p.hosts/2, mean[policy].unmet + p.unmet/2}
+			}
+			b.note(work, fmt.Sprint("hosts and unmet CPU, week ", week), fmt.Sprintf("%s (nova %s)", prices[sim.CrossFill], prices[sim.Nova]))
+		}
+		ours, stock := mean[sim.CrossFill], mean[sim.Nova]
+		most := price{stock.hosts * float64(100-row.saving) / 100, stock.unmet + mostUnmetAboveStock}
+		b.judge(work, "the mean of both", fmt.Sprintf("%s (nova %s; nova-pack %s)", ours, stock, mean[sim.NovaPack]),
+			"at most "+most.String(), ours.hosts <= most.hosts && ours.unmet <= most.unmet)
+	}
+	return nil
+}
+
+func (b *bench) week(row loadRow, week int) (*sim.Scenario, error) {
+	file := func(format string, args ...any) string {
+		return filepath.Join(b.data, "load", fmt.Sprint(row.data, "-", week), fmt.Sprintf(format, args...))
+	}
+	s, err := sim.Load(file("hosts-%d.csv", row.full), file("vms-%s.csv", row.order))
+	if err != nil {
+		return nil, err
+	}
+	use, err := sheet.ReadUse(file("use.csv.gz"), s.VMs)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.SetUse(use.From(judgedFrom))
+}

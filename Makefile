@@ -2,7 +2,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
 
-LAST_RELEASE := 8344bf3
+LAST_RELEASE := 7ccb8c7
 GOLANGCI_LINT_VERSION := v2.15.0
 NFPM_VERSION := v2.48.0
 SCRIPT_LINTERS := shellcheck=0.11 ruff=0.16 mypy=2.3

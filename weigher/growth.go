@@ -29,10 +29,10 @@ func (o *order) inKeptRoom(h *model.Host, _ model.Resources) (load int32) {
 }
 
 // cramped is 0 for a host that is half free and has twice the room that it will keep. Of the others, the roomiest is the best.
-func (o *order) cramped(h *model.Host, _ model.Resources) int32 {
+func (o *order) cramped(h *model.Host, limit model.Resources) int32 {
 	copies, halfFree := int64(math.MaxInt32), true
 	for class, amount := range o.req.Demand.All() {
-		if whole := o.limits.OfHost(h, class); whole > 0 {
+		if whole := limit[class]; h.Capacity.Of(class) > 0 {
 			free := max(0, whole-h.Used.Of(class))
 			copies, halfFree = min(copies, free/amount), halfFree && 2*free >= whole
 		}

@@ -34,6 +34,7 @@ const lastResort = 5000
 
 // order marks hosts for one request, in one goroutine.
 type order struct {
+	opts  *option.CrossFill
 	req   *model.Request
 	cloud model.State
 	now   time.Time
@@ -52,7 +53,7 @@ type activeStep struct {
 }
 
 func newOrder(opts *option.CrossFill, req *model.Request, cloud model.State, now time.Time) *order {
-	o := &order{req: req, cloud: cloud, now: now, policy: policy.Chosen(req), grows: policy.Grows(req)}
+	o := &order{opts: opts, req: req, cloud: cloud, now: now, policy: policy.Chosen(req), grows: policy.Grows(req)}
 	o.limits = limit.For(opts, req, &cloud.Outlook)
 	o.rooms = newRooms(&o.cloud.Outlook)
 	for step, prepare := range steps {
@@ -165,7 +166,14 @@ func scarcity(o *order) mark {
 	if len(unneeded) == 0 {
 		return nil
 	}
-	return func(h *model.Host, _ model.Resources) int32 { return int32(unneeded.Rarity(h)) }
+	if len(o.rooms.of) < 2 || o.opts.Disabled[model.StepSmallZone] {
+		return func(h *model.Host, _ model.Resources) int32 { return int32(unneeded.Rarity(h)) }
+	}
+	// The last room of a small zone is rarer than any of them.
+	runningOut := bySection(o.rooms, runsOut)
+	return func(h *model.Host, _ model.Resources) int32 {
+		return int32(unneeded.Rarity(h)) + oneIf(runningOut(h))*int32(len(unneeded)+1)
+	}
 }
 
 // maintenance sends a server that leaves a disabled host to the one that was enabled last.

@@ -1,7 +1,6 @@
 package weigher
 
 import (
-	"maps"
 	"math"
 
 	"nova-crossfill/internal/core/model"
@@ -14,67 +13,6 @@ const (
 	// replicaHosts is on how many hosts a section keeps a little room.
 	replicaHosts = 3
 )
-
-// rooms follows the sections of the cloud through the servers of one request.
-type rooms struct {
-	of        map[model.Section]model.Room
-	sectionAt func(model.Place) model.Section
-	// at remembers the room at each place until a server is placed.
-	at func(model.Place) *room
-	// begun has the names of the hosts that the request has a server on.
-	begun map[string]bool
-}
-
-// room is what the steps need to know of a section.
-type room struct {
-	// rank is lower if more of it is free.
-	rank int32
-	// inAllCells adds the same zone and aggregates in other cells, since a group may span cells.
-	inAllCells model.Room
-}
-
-func newRooms(outlook *model.Outlook) *rooms {
-	r := &rooms{of: outlook.Rooms, sectionAt: model.Memo(outlook.Needs.SectionAt)}
-	r.forget()
-	return r
-}
-
-func (r *rooms) measure(section model.Section) *room {
-	// Whole hosts, so that one is filled before the turn passes to another section.
-	free := max(1, r.of[section].FreeHosts())
-	measured := &room{rank: -markOf(math.Ceil(math.Log(float64(free)) / math.Log(sameRoom)))}
-	var inCell int64
-	for other, sum := range r.of {
-		if other.Cell == section.Cell {
-			inCell += sum.Hosts
-		}
-		if other.Zone == section.Zone && other.Aggregates == section.Aggregates {
-			measured.inAllCells = measured.inAllCells.Plus(sum, +1)
-		}
-	}
-	if inCell == 1 && section == (model.Section{Cell: section.Cell}) {
-		// A cell needs room only for moves, and a lone host has none.
-		measured.rank = level
-	}
-	return measured
-}
-
-func (r *rooms) forget() {
-	in := model.Memo(r.measure)
-	r.at = model.Memo(func(p model.Place) *room { return in(r.sectionAt(p)) })
-}
-
-func (r *rooms) replace(before, after *model.Host) {
-	if r.begun == nil {
-		r.of, r.begun = maps.Clone(r.of), map[string]bool{}
-	}
-	r.begun[after.Name] = true
-	section := r.sectionAt(after.Place())
-	if sum, known := r.of[section]; known {
-		r.of[section] = sum.Plus(model.RoomOf(before), -1).Plus(model.RoomOf(after), +1)
-		r.forget()
-	}
-}
 
 // At the step small_zone, a host with the mark level ties with the best, and one with setAside is ahead of the rest.
 const level, setAside = math.MaxInt32, -100
@@ -91,6 +29,7 @@ func smallZone(o *order) mark {
 			return oneIf(o.rooms.sectionAt(h.Place()).Aggregates != "" && !isOwn(h.Aggregates))
 		}
 	}
+	rank := bySection(o.rooms, o.rankOf)
 	group := o.req.Group
 	together := group != nil && group.Policy.Together()
 	return func(h *model.Host, _ model.Resources) int32 {
@@ -100,8 +39,25 @@ func smallZone(o *order) mark {
 		case together && group.Occupied[h.Name] > 0, o.rooms.begun[h.Name]:
 			return level
 		}
-		return o.rooms.at(h.Place()).rank
+		return rank(h)
 	}
+}
+
+// rankOf is lower for a section with more free room.
+func (o *order) rankOf(section model.Section, sums *roomSums) int32 {
+	if sums.cellHosts[section.Cell] == 1 && inAnyCell(section) == (model.Section{}) {
+		// A cell needs room only for moves, and a lone host has none.
+		return level
+	}
+	// Whole hosts, so that one is filled before the turn passes to another section.
+	free := max(1, o.rooms.of[section].FreeHosts())
+	return -markOf(math.Ceil(math.Log(float64(free)) / math.Log(sameRoom)))
+}
+
+// runsOut reports whether a zone with at most half of the hosts has less than half as much of itself free as the cloud has.
+func runsOut(section model.Section, sums *roomSums) bool {
+	zone := sums.zones[inAnyCell(section)]
+	return zone.Hosts > 0 && 2*zone.Hosts <= sums.cloud.Hosts && 2*zone.FreeShare() < sums.cloud.FreeShare()
 }
 
 // countFromBest makes the best mark at the step small_zone 0.
@@ -134,8 +90,9 @@ func replicas(o *order) mark {
 	if !inAny {
 		return nil
 	}
+	zoneOf := bySection(o.rooms, func(section model.Section, sums *roomSums) *model.Room { return new(sums.zones[inAnyCell(section)]) })
 	return func(h *model.Host, _ model.Resources) int32 {
-		zone := &o.rooms.at(h.Place()).inAllCells
+		zone := zoneOf(h)
 		if zone.Hosts < 2 || !keeps(*zone) || !h.HasLittleRoom(nil) {
 			return 0
 		}
@@ -145,5 +102,6 @@ func replicas(o *order) mark {
 }
 
 func holdsTwo(h *model.Host, server model.Resources) bool {
-	return h.Free(model.VCPU) >= 2*server.Of(model.VCPU) && h.Free(model.MemoryMB) >= 2*server.Of(model.MemoryMB)
+	return h.Free(model.VCPU) >= 2*server.Of(model.VCPU) &&
+		h.SafeAmount(model.MemoryMB)-h.Used.Of(model.MemoryMB) >= 2*server.Of(model.MemoryMB)
 }

@@ -79,7 +79,7 @@ func (s *Set) Prepare(cloud model.State, req *model.Request, now time.Time, site
 	var o *order
 	// A tenant's policy takes the place of the weights, so the steps must hold it back under nova's weighers too.
 	if s.opts.CrossFill != nil || policy.Chosen(req) != "" {
-		o = newOrder(cmp.Or(s.opts.CrossFill, option.DefaultCrossFill()), req, cloud, now)
+		o = newOrder(cmp.Or(s.opts.CrossFill, s.opts.ForPolicies, option.DefaultCrossFill()), req, cloud, now)
 	}
 	terms := make([]term, 0, len(s.classes)+1)
 	sites = slices.Clone(sites)

@@ -78,6 +78,15 @@ func TestTheDefaultPacksOnlyAsFarAsIsSafe(t *testing.T) {
 		"hosts in use keep a little room all the same": {
 			"name,count,vcpus,ram_mb\nh,2,16,65536\n", "old,2,9,4096,0\nv,10,1,1024,1", "", on{"h-1": 5, "h-2": 5}},
 
+		"replicas find real RAM": {
+			"name,count,vcpus,ram_mb,ram_allocation_ratio\nh,3,64,65536,1.5\n", "v0,8,1,8192,0\nv,3,1,8192,1,,,g,soft-anti-affinity", "",
+			on{"h-1": 8, "h-2": 2, "h-3": 1}},
+		"a group starts where its project has room": {
+			overcommitted, "old,1,8,1024,0,o\nv,5,2,1024,1,p,,g,soft-affinity", "", on{"h-2": 5}},
+		"a small zone beside scarce hosts": {
+			"name,count,vcpus,ram_mb,site,VGPU\nedge,2,16,65536,edge,0\nplain,2,16,65536,main,0\ngpu,4,16,65536,main,4\n",
+			"old,32,2,8192,0\nv,2,2,8192,1,,edge", "", on{"edge-2": 2}},
+
 		"soft anti-affinity comes before scarce hosts": {
 			gpus, "v,4,2,4096,0,,,g,soft-anti-affinity", "", on{"gpu-1": 1, "gpu-2": 1, "plain-1": 1, "plain-2": 1}},
 		"with scarce off": {gpus, "v,4,2,4096", "[crossfill]\ndisabled_steps = scarce", on{"gpu-1": 4}},

@@ -123,13 +123,13 @@ func TestAHostKeepsItsOwnMemoryAndExplainSaysSo(t *testing.T) {
 	c.StartCrossfill("")
 	// Four would fill a host's 128 GB to the last byte.
 	quarter := c.NewFlavor(cloud.Flavor{VCPUs: 2, RAMMB: 32768, DiskGB: 20})
-	same(t, "the first three", cloud.PerHost(c.Boot(cloud.Boot{Flavor: quarter, Count: 3})), map[string]int{"compute1": 3})
+	same(t, "the hosts of the first three", len(cloud.PerHost(c.Boot(cloud.Boot{Flavor: quarter, Count: 3}))), 1)
 	fourth := c.Boot(cloud.Boot{Flavor: quarter})[0]
-	same(t, "the fourth", fourth.Host, "compute2")
+	same(t, "the servers on the host of the fourth", cloud.PerHost(c.Servers())[fourth.Host], 1)
 	c.Act(fourth, "resize", map[string]any{"flavorRef": cloud.Small.Name})
 	c.Act(fourth, "revertResize", nil)
 	c.Act(fourth, "os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"})
-	holds(t, run(t, c, "", "explain", fourth.ID).stdout, "(a boot)", "compute2 won by the step ram_and_disk.", "(a resize)", "(a move)")
+	holds(t, run(t, c, "", "explain", fourth.ID).stdout, "(a boot)", fourth.Host+" won by the step ram_and_disk.", "(a resize)", "(a move)")
 }
 
 func TestPatchingByHandMovesNoMoreThanStock(t *testing.T) {

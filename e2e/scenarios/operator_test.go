@@ -54,7 +54,7 @@ func TestExplainSaysWhyEachHostFellOut(t *testing.T) {
 	holds(t, byRequest.stdout+byRequest.stderr, "3072 MEMORY_MB", "Schedulers that answered: 2")
 
 	placed := c.Boot(cloud.Boot{Flavor: c.NewFlavor(tiny)})[0]
-	holds(t, run(t, c, "", "explain", placed.ID).stdout, "compute1 won by the crossfill weigher", "compute2")
+	holds(t, run(t, c, "", "explain", placed.ID).stdout, "compute2 won by the step ram_and_disk", "compute1")
 }
 
 func withSpecsNamed(name string, specs map[string]string) cloud.Flavor {

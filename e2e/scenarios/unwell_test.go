@@ -13,16 +13,24 @@ import (
 func TestAHostThatHangsGetsFewBoots(t *testing.T) {
 	c := cloud.Attach(t)
 	c.Disable("compute2", "compute3")
-	// It is first by name and by size, so it is each scheduler's first choice.
-	c.AddCompute(cloud.Compute{Name: "asleep", VCPUs: 40, RAMMB: 163840, DiskGB: 2500, Driver: "unwell.Hanging"})
-	const boots, apart = 6, 10 * time.Second
+	const boots, apart = 5, 10 * time.Second
+	names := []string{"asleep1", "asleep2"}
 	stock, ours := besideStock(c, func() (hanging int) {
-		for range boots {
-			c.Create(cloud.Boot{})
+		// Each scheduler gets a new host, since a deleted build counts as a failed one. It is first by name.
+		name := names[0]
+		names = names[1:]
+		c.AddCompute(cloud.Compute{Name: name, Driver: "unwell.Hanging"})
+		defer c.Disable(name)
+		last := c.Create(cloud.Boot{})
+		for range boots - 1 {
 			time.Sleep(apart)
+			last = c.Create(cloud.Boot{})
 		}
+		c.Eventually("the last boot's host", func() bool {
+			return len(c.Column("select host from nova_cell1.instances where uuid = ? and host is not null", last[0])) > 0
+		})
 		for _, s := range c.Servers() {
-			if s.Status != "ACTIVE" {
+			if s.Host == name {
 				hanging++
 			}
 		}

@@ -66,3 +66,12 @@ func TestNoDefaultLimitIsPastTheHostsOwn(t *testing.T) {
 		}
 	})
 }
+
+func TestPinnedCPUsTakeNoShareOfTheThreads(t *testing.T) {
+	held := []model.Allocation{{Provider: "h", Resources: model.Resources{0, 1024}}}
+	h := hostWith(16, 4, map[string]int64{"": 20}).With(&model.Server{ProjectID: "other", Flavor: &model.Flavor{VCPUs: 40}, Allocations: held})
+	req := &model.Request{ProjectID: "own", Instances: []string{""}, Demand: model.Resources{2}}
+	if got := For(option.DefaultCrossFill(), req, &model.Outlook{VCPUs: 1000}).In(h, model.VCPU); got != 28 {
+		t.Errorf("the limit is %d", got)
+	}
+}

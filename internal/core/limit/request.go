@@ -104,6 +104,8 @@ func (l *Limits) forProject(h *model.Host, threads, limit int64) int64 {
 	}
 	var own int64
 	for _, use := range h.Projects {
+		// Pinned CPUs count too while their claim has not been read.
+		use.VCPUs = min(use.VCPUs, used)
 		switch use.Project {
 		case l.project:
 			own = use.VCPUs

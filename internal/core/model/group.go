@@ -19,6 +19,9 @@ func (p GroupPolicy) Hard() bool { return p == Affinity || p == AntiAffinity }
 // Together reports whether the members want one host.
 func (p GroupPolicy) Together() bool { return p == Affinity || p == SoftAffinity }
 
+// Apart reports whether the members want a host each.
+func (p GroupPolicy) Apart() bool { return p == AntiAffinity || p == SoftAntiAffinity }
+
 // Group is the server group of a request.
 type Group struct {
 	UUID   string

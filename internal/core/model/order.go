@@ -1,9 +1,6 @@
 package model
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // Step is one of the tests by which hosts are put in order. A later step only breaks the ties of those before it.
 type Step int
@@ -79,10 +76,15 @@ type Weighed struct {
 
 // Compare is below 0 if w is the better host, and 0 if the two tie.
 func (w *Weighed) Compare(other *Weighed) int {
-	if w.Marks == other.Marks {
-		return cmp.Compare(other.Weight, w.Weight)
+	switch {
+	case w.Marks != other.Marks:
+		return slices.Compare(w.Marks[:], other.Marks[:])
+	case w.Weight > other.Weight:
+		return -1
+	case w.Weight < other.Weight:
+		return +1
 	}
-	return slices.Compare(w.Marks[:], other.Marks[:])
+	return 0
 }
 
 // SortBestFirst keeps the order of hosts that tie.

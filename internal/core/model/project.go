@@ -25,6 +25,16 @@ type ProjectUse struct {
 // ProjectUses has each project once. A server with no project is in none of them.
 type ProjectUses []ProjectUse
 
+// sharedCPUs leaves out pinned CPUs, once the server's claim has been read.
+func (s *Server) sharedCPUs() int64 {
+	for _, a := range s.Allocations {
+		if a.Resources.Of(MemoryMB) > 0 {
+			return a.Resources.Of(VCPU)
+		}
+	}
+	return s.Flavor.VCPUs
+}
+
 // add changes the list in place.
 func (uses ProjectUses) add(s *Server, sign int64) ProjectUses {
 	if s.ProjectID == "" {
@@ -36,7 +46,7 @@ func (uses ProjectUses) add(s *Server, sign int64) ProjectUses {
 		i = len(uses)
 		uses = append(uses, ProjectUse{Project: project})
 	}
-	uses[i].VCPUs += sign * s.Flavor.VCPUs
+	uses[i].VCPUs += sign * s.sharedCPUs()
 	if uses[i].VCPUs == 0 {
 		return slices.Delete(uses, i, i+1)
 	}
@@ -54,11 +64,11 @@ type projectCount struct {
 }
 
 func (p *projectCount) count(s *Server, sign int64) {
-	p.total += sign * s.Flavor.VCPUs
+	p.total += sign * s.sharedCPUs()
 	if s.ProjectID == "" {
 		return
 	}
-	count(p.vcpus, s.ProjectID, sign*s.Flavor.VCPUs)
+	count(p.vcpus, s.ProjectID, sign*s.sharedCPUs())
 	if sign < 0 && s.ProjectID == p.largest {
 		p.overtaken = true
 	} else if p.vcpus[s.ProjectID] > p.vcpus[p.largest] {

@@ -11,7 +11,7 @@ type Needs struct {
 	Traits, ScarceTraits []string
 	// AggregateKeys are the keys of an aggregate's metadata that some flavor asks for.
 	AggregateKeys []string
-	// Replicas is set if there is a hard anti-affinity group.
+	// Replicas is set if there is an anti-affinity group, hard or soft.
 	Replicas bool
 }
 
@@ -86,8 +86,9 @@ const littleRoom = 8
 
 // HasLittleRoom reports whether the host would have a little room left after it took a server, which may be nil.
 func (h *Host) HasLittleRoom(server Resources) bool {
-	left := func(c Class) bool { return littleRoom*(h.Free(c)-server.Of(c)) >= h.Capacity.Of(c) }
-	return left(MemoryMB) && left(VCPU)
+	left := func(c Class, whole int64) bool { return littleRoom*(whole-h.Used.Of(c)-server.Of(c)) >= whole }
+	// RAM that the host lacks is no room.
+	return left(MemoryMB, h.SafeAmount(MemoryMB)) && left(VCPU, h.Capacity.Of(VCPU))
 }
 
 // RoomOf returns the room of one host.
@@ -125,6 +126,9 @@ func (r Room) FreeHosts() int64 {
 	}
 	return min(hosts(r.Capacity.VCPUs, r.Used.VCPUs), hosts(r.Capacity.MemoryMB, r.Used.MemoryMB))
 }
+
+// FreeShare is the share of the vCPUs or of the RAM that is left, whichever is less.
+func (r Room) FreeShare() float64 { return 1 - max(r.Used.sharesOf(r.Capacity)) }
 
 func addRoom[K comparable](rooms map[K]Room, key K, room Room, sign int64) {
 	sum := rooms[key].Plus(room, sign)

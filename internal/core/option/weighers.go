@@ -38,6 +38,8 @@ type Weighers struct {
 
 	// CrossFill is nil for policy = nova.
 	CrossFill *CrossFill
+	// ForPolicies has the limits that hold for a tenant's batch policy under policy = nova. Nil stands for the defaults.
+	ForPolicies *CrossFill
 	// IOOpsSet and HypervisorVersionSet say that the operator chose the
 	// multiplier, so that the weigher does more than break ties.
 	IOOpsSet             bool

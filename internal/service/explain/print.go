@@ -122,7 +122,7 @@ func (r *Record) topTable() report.Table {
 	if r.DecidedBy == tie {
 		table.Notes[0] = fmt.Sprintf("The best hosts have the same weight, and %s was taken.", r.Top[0].Host)
 	}
-	if len(r.Top) > 1 && r.Top[0].Weight < r.Top[1].Weight {
+	if len(r.Top) > 1 && r.Top[0].Weight < r.Top[1].Weight && maps.Equal(r.Top[0].Steps, r.Top[1].Steps) {
 		table.Notes[0] += " That goes before the weights."
 	}
 	if len(steps) > 0 {

@@ -122,4 +122,5 @@ func (e *entry) setAllocations(provider string, consumers map[string]model.Resou
 		}
 		e.row.Servers[i] = &changed
 	}
+	e.row.SetServers(e.row.Servers)
 }

@@ -159,7 +159,6 @@ func (f *Fleet) setRow(e *entry, row *model.Host, digest db.Digest) {
 	}
 	before := e.row
 	e.row, e.digest = *row, digest
-	e.row.SetServers(row.Servers)
 	e.row.Load.LastFailure = before.Load.LastFailure
 	if e.row.Load.FailedBuilds > before.Load.FailedBuilds {
 		e.row.Load.LastFailure = time.Now()
@@ -175,4 +174,5 @@ func (f *Fleet) setRow(e *entry, row *model.Host, digest db.Digest) {
 	for _, s := range row.Servers {
 		s.Allocations = held[s.UUID]
 	}
+	e.row.SetServers(row.Servers)
 }

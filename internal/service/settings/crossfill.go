@@ -13,6 +13,19 @@ import (
 
 // CrossFill reads the cross-fill weigher's options. It returns nil for policy = nova.
 func CrossFill(c *conf.Config) *option.CrossFill {
+	s, o := c.Section("crossfill"), packing(c)
+	switch policy := s.String("policy", ""); strings.ToLower(policy) {
+	case "", "crossfill":
+	case "nova":
+		return nil
+	default:
+		s.Reject("policy", "is %q: use crossfill or nova", policy)
+	}
+	return o
+}
+
+// packing reads them under either policy.
+func packing(c *conf.Config) *option.CrossFill {
 	s := c.Section("crossfill")
 	o := option.DefaultCrossFill()
 	o.Multiplier = s.Float("crossfill_weight_multiplier", o.Multiplier)
@@ -29,13 +42,6 @@ func CrossFill(c *conf.Config) *option.CrossFill {
 		}
 	}
 	o.Disabled = disabledSteps(s)
-	switch policy := s.String("policy", ""); strings.ToLower(policy) {
-	case "", "crossfill":
-	case "nova":
-		return nil
-	default:
-		s.Reject("policy", "is %q: use crossfill or nova", policy)
-	}
 	return o
 }
 

@@ -56,3 +56,13 @@ func TestOnlyPreferencesCanBeTurnedOff(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestATenantsPolicyKeepsTheOperatorsQUnderNovasWeighers(t *testing.T) {
+	c, err := conf.Parse("nova.conf", "[crossfill]\npolicy = nova\nq = 0.5")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if o := settings.Weighers(c, model.Newest); o.CrossFill != nil || o.ForPolicies.Q != 0.5 {
+		t.Errorf("got %+v", o)
+	}
+}

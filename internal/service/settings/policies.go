@@ -17,7 +17,7 @@ func Policies(c *conf.Config) map[string]policy.Policy {
 	all := map[string]policy.Policy{
 		"dag":  dag.New(DAG(c)),
 		"grid": grid.New(Grid(c)),
-		"pack": pack.New(CrossFill(c)),
+		"pack": pack.New(packing(c)),
 	}
 	names := slices.Sorted(maps.Keys(all))
 	s := c.Section("crossfill")

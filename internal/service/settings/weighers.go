@@ -40,7 +40,7 @@ func Weighers(c *conf.Config, release model.Release) option.Weighers {
 	o.MetricsRequired = metrics.Bool("required", o.MetricsRequired)
 	o.MetricsUnavailable = metrics.Float("weight_of_unavailable", o.MetricsUnavailable)
 
-	o.CrossFill = CrossFill(c)
+	o.CrossFill, o.ForPolicies = CrossFill(c), packing(c)
 	own := c.Section("crossfill")
 	if o.BuildFailureHalfLife = own.Seconds("build_failure_half_life", o.BuildFailureHalfLife); o.BuildFailureHalfLife < 0 {
 		own.Reject("build_failure_half_life", "must be a number of seconds, or 0 never to forgive a failed build")

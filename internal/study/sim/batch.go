@@ -92,7 +92,7 @@ func (r *replay) arriveByPlan(vms []int, avoided model.Scarce, progress func(int
 
 // bootAsPlanned leaves a VM that the host's filters reject, or that would take room which is kept for others.
 func (r *replay) bootAsPlanned(vm, host int) (bool, error) {
-	if r.Timed() {
+	if r.Timed() || r.rules.Site != nil {
 		if standing, err := r.inStanding(vm); err != nil || !standing(host) {
 			return false, err
 		}

@@ -153,7 +153,7 @@ func (s *Scenario) censusOf(hosts []model.Host) *model.Census {
 	needs := model.Needs{ScarceTraits: s.rules.ScarceTraits}
 	seen := map[*ask]bool{}
 	for vm, a := range s.asks {
-		if group := s.VMs[vm].Group; group != nil && group.Policy == model.AntiAffinity {
+		if group := s.VMs[vm].Group; group != nil && group.Policy.Apart() {
 			needs.Replicas = true
 		}
 		if seen[a] {

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -63,7 +64,7 @@ func (c *cloud) restart() {
 	}
 	c.pipeline = &decide.Pipeline{
 		Filters: filters, Weighers: weighers,
-		Policies: map[string]policy.Policy{"pack": New(c.opts)}, MultiCreate: MultiCreate(c.opts),
+		Policies: map[string]policy.Policy{"pack": New(cmp.Or(c.opts, option.DefaultCrossFill()))}, MultiCreate: MultiCreate(c.opts),
 	}
 }
 

@@ -15,11 +15,8 @@ import (
 // plansPerCall bounds the work of one call when filters keep turning down planned hosts.
 const plansPerCall = 4
 
-// New returns the policy that tenants name as pack. opts is nil for policy = nova.
+// New returns the policy that tenants name as pack.
 func New(opts *option.CrossFill) policy.Policy {
-	if opts == nil {
-		opts = option.DefaultCrossFill()
-	}
 	kept := &cache{}
 	return func(req *model.Request, cloud model.State, _ time.Time) (policy.Steer, error) {
 		if req.Move {

@@ -52,6 +52,6 @@ func (d *DB) Needs(ctx context.Context) (needs model.Needs, err error) {
 	if err != nil {
 		return needs, err
 	}
-	err = d.api.each(ctx, "SELECT EXISTS (SELECT 1 FROM instance_group_policy WHERE policy = 'anti-affinity')", nil, []any{&needs.Replicas}, func() {})
+	err = d.api.each(ctx, "SELECT EXISTS (SELECT 1 FROM instance_group_policy WHERE policy LIKE '%anti-affinity')", nil, []any{&needs.Replicas}, func() {})
 	return needs, err
 }

@@ -17,7 +17,7 @@ func TestMemberBootsWithANetworkInEitherCell(t *testing.T) {
 	c := scheduled(t, "")
 	project := c.NewProject()
 	boot := cloud.Boot{Networks: []string{project.NewNetwork("private", "10.1.0.0/24")}}
-	occupy(c, "compute2", 30)
+	occupy(c, "compute2", 29)
 	occupy(c, "compute3", 16)
 
 	wantOn(t, "compute2", project.Boot(boot)...) // the last room on the fullest host
@@ -30,7 +30,7 @@ func TestFailedBuildGoesToAnAlternateInItsCell(t *testing.T) {
 	// The server fills it exactly, so it is the first choice; its driver fails each server's first build.
 	c.AddCompute(cloud.Compute{Name: "flaky", VCPUs: 4, RAMMB: 8192, DiskGB: 40, Driver: "nova.virt.fake.FakeRescheduleDriver"})
 	other := c.Claim(cloud.Small.Size(), c.Provider("flaky"))[0]
-	c.StartScheduler("")
+	c.StartScheduler("[crossfill]\nq = 1\n")
 	occupy(c, "compute2", 8)
 	occupy(c, "compute3", 16) // better, but in the other cell
 

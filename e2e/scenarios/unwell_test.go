@@ -14,13 +14,11 @@ func TestAHostThatHangsGetsFewBoots(t *testing.T) {
 	c := cloud.Attach(t)
 	c.Disable("compute2", "compute3")
 	const boots, apart = 5, 10 * time.Second
-	names := []string{"asleep1", "asleep2"}
-	stock, ours := besideStock(c, func() (hanging int) {
-		// Each scheduler gets a new host, since a deleted build counts as a failed one. It is first by name.
-		name := names[0]
-		names = names[1:]
+	// Each scheduler gets a new host, since a deleted build counts as a failed one. It is first by name.
+	hangingUnder := func(name string, start func()) int {
 		c.AddCompute(cloud.Compute{Name: name, Driver: "unwell.Hanging"})
-		defer c.Disable(name)
+		c.ForgetFinishedBuilds()
+		start()
 		last := c.Create(cloud.Boot{})
 		for range boots - 1 {
 			time.Sleep(apart)
@@ -29,13 +27,14 @@ func TestAHostThatHangsGetsFewBoots(t *testing.T) {
 		c.Eventually("the last boot's host", func() bool {
 			return len(c.Column("select host from nova_cell1.instances where uuid = ? and host is not null", last[0])) > 0
 		})
-		for _, s := range c.Servers() {
-			if s.Host == name {
-				hanging++
-			}
-		}
+		hanging := cloud.PerHost(c.Servers())[name]
+		c.Delete(c.Servers()...)
+		c.Disable(name)
 		return hanging
-	})
+	}
+	stock := hangingUnder("asleep1", func() { c.StartStock("") })
+	c.Stop("scheduler")
+	ours := hangingUnder("asleep2", func() { c.StartCrossfill("") })
 	t.Logf("of %d boots, %d hang under crossfill and %d under stock", boots, ours, stock)
 	if ours < 1 || ours > 4 {
 		t.Errorf("%d boots hang, want 1 to 4", ours)

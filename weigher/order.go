@@ -44,7 +44,9 @@ type order struct {
 	grows  bool
 	limits *limit.Limits
 	rooms  *rooms
-	active []activeStep
+	// equipped has the free room of each section, in hosts, if the server needs something scarce.
+	equipped map[model.Section]float64
+	active   []activeStep
 }
 
 type activeStep struct {
@@ -71,6 +73,9 @@ func (o *order) add(step model.Step, m mark) {
 }
 
 func (o *order) markAll(hosts []model.Weighed) {
+	if o.equipped != nil {
+		o.countEquipped(hosts)
+	}
 	for i := range hosts {
 		w := &hosts[i]
 		limit := o.limits.On(w.Host)

@@ -29,6 +29,9 @@ func smallZone(o *order) mark {
 			return oneIf(o.rooms.sectionAt(h.Place()).Aggregates != "" && !isOwn(h.Aggregates))
 		}
 	}
+	if o.cloud.Outlook.Scarce.NeededBy(o.req) {
+		o.equipped = map[model.Section]float64{}
+	}
 	rank := bySection(o.rooms, o.rankOf)
 	group := o.req.Group
 	together := group != nil && group.Policy.Together()
@@ -50,8 +53,26 @@ func (o *order) rankOf(section model.Section, sums *roomSums) int32 {
 		return level
 	}
 	// Whole hosts, so that one is filled before the turn passes to another section.
-	free := max(1, o.rooms.of[section].FreeHosts())
-	return -markOf(math.Ceil(math.Log(float64(free)) / math.Log(sameRoom)))
+	free := float64(o.rooms.of[section].FreeHosts())
+	if o.equipped != nil {
+		free = math.Ceil(o.equipped[section])
+	}
+	return -markOf(math.Ceil(math.Log(max(1, free)) / math.Log(sameRoom)))
+}
+
+// countEquipped is for a server that needs something scarce. To it, a section has room only on the hosts that can take it.
+func (o *order) countEquipped(hosts []model.Weighed) {
+	clear(o.equipped)
+	o.rooms.sums = nil
+	for _, w := range hosts {
+		free := 1.0
+		for class := range o.req.Demand.All() {
+			if capacity := w.Host.Capacity.Of(class); capacity > 0 {
+				free = min(free, float64(w.Host.Free(class))/float64(capacity))
+			}
+		}
+		o.equipped[o.rooms.sectionAt(w.Host.Place())] += free
+	}
 }
 
 // runsOut reports whether a zone with at most half of the hosts has less than half as much of itself free as the cloud has.

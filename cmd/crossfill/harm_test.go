@@ -83,6 +83,9 @@ func TestTheDefaultPacksOnlyAsFarAsIsSafe(t *testing.T) {
 			on{"h-1": 8, "h-2": 2, "h-3": 1}},
 		"a group starts where its project has room": {
 			overcommitted, "old,1,8,1024,0,o\nv,5,2,1024,1,p,,g,soft-affinity", "", on{"h-2": 5}},
+		"servers that name no zone leave each zone some GPUs": {
+			"name,count,vcpus,ram_mb,site,VGPU\neast,8,16,65536,east,0\nwest,4,16,65536,west,0\none,1,16,65536,east,4\ntwo,2,16,65536,west,4\n",
+			"name,count,vcpus,ram_mb,VGPU\nv,4,2,4096,1", "", on{"two-1": 4}},
 		"a small zone beside scarce hosts": {
 			"name,count,vcpus,ram_mb,site,VGPU\nedge,2,16,65536,edge,0\nplain,2,16,65536,main,0\ngpu,4,16,65536,main,4\n",
 			"old,32,2,8192,0\nv,2,2,8192,1,,edge", "", on{"edge-2": 2}},

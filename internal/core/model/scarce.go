@@ -58,6 +58,11 @@ func (a *Asset) neededBy(req *Request) bool {
 // Scarce has the assets that few hosts have, the rarest last.
 type Scarce []Asset
 
+// NeededBy reports whether the request asks for any of them.
+func (s Scarce) NeededBy(req *Request) bool {
+	return slices.ContainsFunc(s, func(a Asset) bool { return a.neededBy(req) })
+}
+
 // UnneededBy returns those that the request does not ask for.
 func (s Scarce) UnneededBy(req *Request) Scarce {
 	return slices.DeleteFunc(slices.Clone(s), func(a Asset) bool { return a.neededBy(req) })

@@ -22,7 +22,7 @@ func (r *replay) arriveTogether(vms []int, progress func(int)) error {
 		switch q := r.question(r.asks[vm]); {
 		case r.VMs[vm].Group != nil || !r.asks[vm].plain():
 			ruled = append(ruled, vm)
-		case len(scarce.UnneededBy(q.Request)) < len(scarce):
+		case scarce.NeededBy(q.Request):
 			needy = append(needy, vm)
 		default:
 			ordinary = append(ordinary, vm)

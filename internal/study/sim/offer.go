@@ -11,6 +11,11 @@ import (
 // first, which would win their tie anyway. A group tells hosts in use apart, and chance or a site's rule all hosts.
 func (r *replay) worthWeighing(vm int, grouped bool) []*model.Host {
 	demand, seenBy, drawn := r.demand[vm], r.twins.seenBy, r.rules.SubsetSize > 1 || r.rules.ShuffleTies || r.rules.Site != nil
+	if r.policy.crossFills() {
+		// The room for a VM that needs something scarce is summed over the hosts that are offered.
+		outlook := r.census.Outlook()
+		drawn = drawn || len(outlook.Rooms) > 1 && outlook.Scarce.NeededBy(r.question(r.asks[vm]).Request)
+	}
 	r.twins.offers++
 	r.offer = r.offer[:0]
 	for i, state := range r.twins.state {

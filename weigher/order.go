@@ -159,10 +159,12 @@ func pastLimit(o *order) mark {
 	}
 }
 
-// ramAsVCPUs is as large a share of the host's vCPUs as it would use of its RAM. Spreading by CPU alone would strand RAM.
+// ramAsVCPUs adds to the load of a host whose last eighth of RAM is going, up to all of its vCPUs.
+// Spreading by CPU alone would strand them.
 func (o *order) ramAsVCPUs(h *model.Host) int64 {
-	ram := h.Used.Of(model.MemoryMB) + o.req.Demand.Of(model.MemoryMB)
-	return ram * h.Capacity.Of(model.VCPU) / max(1, h.Capacity.Of(model.MemoryMB))
+	capacity := h.Capacity.Of(model.MemoryMB)
+	left := h.Free(model.MemoryMB) - o.req.Demand.Of(model.MemoryMB)
+	return max(0, capacity-model.LittleRoom*left) * h.Capacity.Of(model.VCPU) / max(1, capacity)
 }
 
 // scarcity keeps a server off the hosts that have something rare which it does not need.

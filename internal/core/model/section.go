@@ -81,12 +81,12 @@ type Room struct {
 	Hosts, Roomy, Empty int64
 }
 
-// littleRoom is one part in so many of a host's vCPUs and RAM.
-const littleRoom = 8
+// LittleRoom is one part in so many of a host's vCPUs and RAM.
+const LittleRoom = 8
 
 // HasLittleRoom reports whether the host would have a little room left after it took a server, which may be nil.
 func (h *Host) HasLittleRoom(server Resources) bool {
-	left := func(c Class, whole int64) bool { return littleRoom*(whole-h.Used.Of(c)-server.Of(c)) >= whole }
+	left := func(c Class, whole int64) bool { return LittleRoom*(whole-h.Used.Of(c)-server.Of(c)) >= whole }
 	// RAM that the host lacks is no room.
 	return left(MemoryMB, h.SafeAmount(MemoryMB)) && left(VCPU, h.Capacity.Of(VCPU))
 }

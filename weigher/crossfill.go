@@ -75,7 +75,7 @@ func sameSize(a, b *model.Host) bool {
 }
 
 func (f *fit) valueIn(band float64, h *model.Host) float64 {
-	limit := f.limits.On(h)
+	limit := f.limits.ToFit(h)
 	cost := crossfill.Score(crossfill.Host{Limit: limit, Used: h.Used}, f.demand)
 	if band == inUse {
 		cost += f.youth(&h.Load) + f.waste.on(limit, h.Used)

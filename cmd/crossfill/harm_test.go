@@ -56,6 +56,9 @@ func TestTheDefaultPacksOnlyAsFarAsIsSafe(t *testing.T) {
 			"name,count,vcpus,ram_mb,ram_allocation_ratio,reserved_ram_mb\nh,3,64,9216,1.5,1024\n", "v,12,1,1024", "", on{"h-1": 8, "h-2": 4}},
 		"past the real RAM, servers spread": {
 			"name,count,vcpus,ram_mb,ram_allocation_ratio\nh,3,64,8192,1.5\n", "v,30,1,1024", "", on{"h-1": 10, "h-2": 10, "h-3": 10}},
+		"a host's own memory does not scatter servers of its proportions": {
+			"name,count,vcpus,ram_mb,ram_allocation_ratio,reserved_ram_mb\nh,5,64,262144,1.049181,12288\n", "old,5,45,184320,0\nv,9,2,4096,1", "",
+			on{"h-1": 9}},
 		"nor past its real disk": {
 			"name,count,vcpus,ram_mb,disk_gb,disk_allocation_ratio\nh,3,64,8192,100,2\n", "name,count,vcpus,ram_mb,disk_gb\nv,6,1,512,25", "",
 			on{"h-1": 4, "h-2": 2}},

@@ -68,6 +68,16 @@ func (l *Limits) On(h *model.Host) model.Resources {
 	return l.limit
 }
 
+// ToFit is On for measuring a fit, in which the host's own memory counts as room. Flavors are made in the proportions
+// of whole hosts, and would otherwise seem to unbalance each one: a burst would then touch four times as many.
+func (l *Limits) ToFit(h *model.Host) model.Resources {
+	limit, ram := l.On(h), h.Capacity.Of(model.MemoryMB)
+	if l.qs(h.Aggregates)[model.MemoryMB] == 0 && limit[model.MemoryMB] >= ram-model.OwnMemoryMB(ram) {
+		limit[model.MemoryMB] = ram
+	}
+	return limit
+}
+
 // In returns one class of what On does, also one of which the request asks for none.
 func (l *Limits) In(h *model.Host, class model.Class) int64 {
 	if int(class) < len(l.limit) {

@@ -45,7 +45,9 @@ func (w *world) boot(policy model.GroupPolicy, boots ...boot) {
 	}
 	for _, b := range boots {
 		w.catchUp()
-		w.twin.Place(w.pipeline, inputFor(b, policy, w.real, nil), []Claim{b.claim()}, w.coming)
+		if _, err := w.twin.Place(w.pipeline, inputFor(b, policy, w.real, nil), []Claim{b.claim()}, w.coming); err != nil {
+			w.Fatal(err)
+		}
 		delete(w.coming, b.uuid)
 	}
 }

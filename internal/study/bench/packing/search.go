@@ -124,7 +124,8 @@ func estimateOf(trials []trial, measure int) (e estimate) {
 	}
 	e.mean /= n
 	for _, t := range trials {
-		e.err += math.Pow(t.excess[measure]-e.mean, 2)
+		off := t.excess[measure] - e.mean
+		e.err += off * off
 	}
 	e.err = math.Sqrt(e.err / max(1, n-1) / n)
 	return e
@@ -158,7 +159,7 @@ func aboveZero(all map[string][]trial, measure int) string {
 	if count == 0 {
 		return "; no family above 0"
 	}
-	return fmt.Sprintf("; %d families above 0, the highest %s", count, highest)
+	return fmt.Sprintf("; families above 0: %d, the highest %s", count, highest)
 }
 
 func (b *bench) search() error {

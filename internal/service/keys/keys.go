@@ -85,7 +85,7 @@ func only(key, value string) *model.Membership {
 }
 
 var meanings = map[string]meaning{
-	qKey:         {valid: number(option.ValidQ), wants: "a share above 0 and at most 1"},
+	qKey:         {valid: number(option.ValidQ), wants: "a share above 0 and at most 1", packing: true},
 	bandwidthKey: {valid: number(func(n float64) bool { return n >= 1 && n < 1e12 }), wants: "a number of Mbit/s, at least 1", packing: true},
 	timeline.SiteKey: {
 		valid: func(value string) bool { return normal(value) != "" }, wants: "a name", policies: []string{"grid", "dag"},

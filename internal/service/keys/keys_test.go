@@ -53,7 +53,7 @@ func TestEveryKeyWithNoEffectIsWarnedOf(t *testing.T) {
 		{packs, "aggregate", "crossfill:failures_per_hour", "-1", "is not a number of at least 0"},
 		{packs, "aggregate", "crossfill:failures_per_hour", "0", "batch_policies does not allow dag"},
 		{packs, "aggregate", "crossfill:movable", "never", "is not no or yes"},
-		{Config{}, "aggregate", "crossfill:bandwidth_mbps", "1000", "policy = nova"},
+		{Config{}, "aggregate", "crossfill:q", "0.9", "policy = nova"},
 		{Config{}, "aggregate", "crossfill:speed", "2", "does not allow grid or dag"},
 		{packs, "flavor", "crossfill:q", "0.9", `flavor "small": "crossfill:q" has no effect on a flavor`},
 		{packs, "flavor", "crossfill:policy", "pack", "a scheduler hint is given at each boot"},

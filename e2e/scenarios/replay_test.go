@@ -25,6 +25,8 @@ func TestCompareReplaysWhatReallyHappened(t *testing.T) {
 	}
 	c.NewAggregate(map[string]string{"availability_zone": "east"}, "compute1", "compute2", "compute4")
 	c.NewAggregate(map[string]string{"availability_zone": "west"}, "compute5", "compute6")
+	// The files have no cells, so the other cell's host is told apart by a zone.
+	c.NewAggregate(map[string]string{"availability_zone": "south"}, "compute3")
 	c.NewAggregate(map[string]string{"ssd": "true"}, "compute7")
 	c.StartCrossfill(conf)
 

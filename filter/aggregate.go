@@ -70,8 +70,7 @@ func aggregateExtraSpecs(in input) (test, error) {
 	}
 	var rules []rule
 	for _, key := range slices.Sorted(maps.Keys(in.Flavor.ExtraSpecs)) {
-		name, scoped := strings.CutPrefix(key, "aggregate_instance_extra_specs:")
-		if scoped || !strings.Contains(key, ":") {
+		if name, ok := model.AggregateKey(key); ok {
 			rules = append(rules, rule{newRequirement(key, in.Flavor.ExtraSpecs[key]), name})
 		}
 	}

@@ -29,17 +29,18 @@ func (f *Fleet) readBuilds(ctx context.Context, cellUUID string) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if c := f.cells[cellUUID]; c != nil && len(unfinished)+len(c.builds) > 0 {
+	switch c := f.cells[cellUUID]; {
+	case c == nil:
+	case len(unfinished)+len(c.builds) == 0:
+		c.builds = map[string]build{}
+	default:
 		c.builds = f.locateBuilds(c, unfinished)
 		f.countStuck(c)
-	} else if c != nil {
-		c.builds = map[string]build{}
 	}
 }
 
 // locateBuilds times a build from when it was given to its host. Its own age would count the wait for the scheduler too.
 func (f *Fleet) locateBuilds(c *cell, unfinished map[string]db.Build) map[string]build {
-	type place struct{ host, node string }
 	nodes, claimed := map[place]*entry{}, map[string]build{}
 	for _, b := range unfinished {
 		nodes[place{b.Host, b.Node}] = nil

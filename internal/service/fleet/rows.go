@@ -56,7 +56,6 @@ func (f *Fleet) fetchRows(ctx context.Context, c db.Cell, uuids []string) (rowRe
 		return read, err
 	}
 
-	type place struct{ host, node string }
 	byPlace := map[place]*model.Host{}
 	var names []string
 	err = source.EachHost(ctx, f.changedNodes(read.pulses), f.options.Nodes, func(uuid string, host *model.Host, err error) {
@@ -176,3 +175,6 @@ func (f *Fleet) setRow(e *entry, row *model.Host, digest db.Digest) {
 	}
 	e.row.SetServers(row.Servers)
 }
+
+// place is how a server's row names its compute node.
+type place struct{ host, node string }

@@ -74,7 +74,7 @@ func (f *maintainFlags) run(ctx context.Context, p *planning, named []string, st
 		p.notes = append(p.notes, fmt.Sprintf("This continues a round that has done %s. Delete %s to start from the beginning.", report.Counted(len(hosts)-len(todo), "host"), f.file))
 	}
 	eligible, out := mover.Eligible(c, todo, p.reasons)
-	round := c.Maintain(eligible, f.waveSize)
+	round := c.Maintain(eligible, moves.Waves{Size: f.waveSize})
 	if round.Skipped = append(round.Skipped, out...); len(out) > 0 {
 		p.notes = append(p.notes, "Not part of the round, because they are down or disabled: "+strings.Join(out, ", ")+".")
 	}

@@ -171,7 +171,10 @@ func (b *board) where(test func(host int) bool) (hosts []int) {
 }
 
 // open reports whether the host may be given servers.
-func (b *board) open(host int) bool { return !b.out[host] && b.enabled(b.hosts[host]) }
+func (b *board) open(host int) bool {
+	h := b.hosts[host]
+	return !b.out[host] && b.enabled(h) && !slices.Contains(b.Barred, h.Name)
+}
 
 func (b *board) setOut(hosts []int, out bool) {
 	for _, host := range hosts {
@@ -196,13 +199,11 @@ func (b *board) guestsOn(hosts ...int) (guests []*guest) {
 func (b *board) movesSince(mark int) []Move {
 	moves := make([]Move, 0, len(b.trail)-mark)
 	for _, s := range b.trail[mark:] {
-		move := Move{Guest: s.guest.Guest, From: b.hosts[s.from].Name, To: b.hosts[s.to].Name, Before: s.before, After: s.after}
-		for _, a := range s.before.Allocations {
-			if b.pools.Find(a.Provider) == nil {
-				move.LocalDiskGB += a.Resources.Of(model.DiskGB)
-			}
-		}
-		moves = append(moves, move)
+		from, to := b.hosts[s.from], b.hosts[s.to]
+		moves = append(moves, Move{
+			Guest: s.guest.Guest, From: from.Name, To: to.Name, Before: s.before, After: s.after,
+			LocalDiskGB: b.localDiskGB(s.before, from, to),
+		})
 	}
 	return moves
 }

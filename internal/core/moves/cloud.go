@@ -26,11 +26,26 @@ type Cloud struct {
 	DefaultZone string
 	// DownAfter is how long a host may go without a heartbeat.
 	DownAfter time.Duration
+	// Spreads is set under policy = nova.
+	Spreads bool
+	// AnyVersion lets a live migration go to an older hypervisor.
+	AnyVersion bool
+	Leave
+	// Barred has the names of hosts that are to get no server, though they are enabled.
+	Barred []string
+	Now    time.Time
+}
+
+// Leave is what the operator allows beyond the defaults.
+type Leave struct {
 	// Cold lets a stopped server move, by cold migration.
 	Cold bool
-	// AnyCPU and AnyVersion lift those limits of a live migration.
-	AnyCPU, AnyVersion bool
-	Now                time.Time
+	// AnyCPU takes all CPUs of one architecture as compatible.
+	AnyCPU bool
+	// AnyZone lets a server that asked for no zone move to another.
+	AnyZone bool
+	// Overrule moves a server that its owner has marked as not movable.
+	Overrule bool
 }
 
 // Guest is what decides where a server may move.
@@ -40,11 +55,14 @@ type Guest struct {
 	Request *model.Request
 	// Group is nil, or shared by its members. Only its UUID, Policy and MaxPerHost are read.
 	Group *model.Group
-	// Fixed says why only an evacuation may move it.
-	Fixed string
-	// Refused says why the scheduler would give it no host at all.
-	Refused string
-	Stopped bool
+	// Fixed says why nova would not migrate it, or the operator does not want it to, and Unevacuable why nova would
+	// not evacuate it. Refused says why the scheduler would give it no host at all.
+	Fixed, Unevacuable, Refused Hindrance
+	// Marked is set if its owner has marked it as not movable.
+	Marked bool
+	// ZoneBound keeps it in its zone whatever the operator allows, as a volume does under cross_az_attach = false.
+	ZoneBound       bool
+	Locked, Stopped bool
 	// Busy is set while nova is building or changing it, which will pass.
 	Busy bool
 	// Barred has the names of hosts that have turned it away.
@@ -64,7 +82,8 @@ type Move struct {
 // Stuck is a server that stays where it is.
 type Stuck struct {
 	*Guest
-	UUID, Host, Reason string
+	UUID, Host string
+	Reason     Hindrance
 }
 
 // Plan has moves that fit when they are made one by one, in order.
@@ -73,6 +92,10 @@ type Plan struct {
 	// Emptied has the hosts that the moves are to leave with no server.
 	Emptied []string
 	Stuck   []Stuck
+	// Staying has the stopped servers that a round leaves on their hosts.
+	Staying []Stuck
+	// Concessions says what the moves give up that a boot would have kept.
+	Concessions []Concession
 	// After has the cloud's hosts, in their order, once the moves are made.
 	After []*model.Host
 	// LowerBound is a number of hosts in use that no plan can go below.

@@ -108,7 +108,7 @@ func (s sketch) cloud() *Cloud {
 	for i, v := range s.vms {
 		g := &Guest{Name: vmName(i), Request: request(vm{cpu: v.cpu, ram: v.ram, zone: v.zone, ssd: v.ssd}), Group: v.group}
 		if c.Guests[g.Name] = g; v.fixed {
-			g.Fixed = "it is marked"
+			g.Fixed = Hindrance{Cause: MarkedInFile}
 		}
 		c.Hosts[v.host] = c.Hosts[v.host].With(&model.Server{
 			UUID: g.Name, Flavor: &g.Request.Flavor, Allocations: []model.Allocation{{Provider: hostName(v.host), Resources: g.Request.Demand}},

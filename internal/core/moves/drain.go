@@ -22,11 +22,11 @@ func (c *Cloud) Drain(names, avoid []string) *Plan {
 	return b.plan(hosts, stuck)
 }
 
-func noRoom(proved bool) string {
+func noRoom(proved bool) Cause {
 	if proved {
-		return "the other hosts have no room for it, and no way to make room was found"
+		return NoRoomToMake
 	}
-	return "no room for it was found"
+	return NoRoomFound
 }
 
 // vacate moves all of the guests to the targets and no other server, or moves none.

@@ -18,9 +18,21 @@ type Round struct {
 	Skipped []string
 }
 
-// Maintain plans waves of hosts that can be out together, of at most waveSize if that is above 0.
+// Waves bounds the hosts that are out together.
+type Waves struct {
+	// Size, if above 0, is the most hosts of a wave, in place of every other bound.
+	Size int
+	// Spare is how many host failures the cloud should be able to absorb while a wave is out.
+	Spare int
+	// Begun is set if the round has had its first wave.
+	Begun bool
+	// Most, if above 0, is how many waves to plan. Skipped then lacks the hosts that only later waves would show to be stuck.
+	Most int
+}
+
+// Maintain plans waves of hosts that can be out together.
 // Servers go to the other hosts, and to those of earlier waves, so that most move once.
-func (c *Cloud) Maintain(names []string, waveSize int) *Round {
+func (c *Cloud) Maintain(names []string, waves Waves) *Round {
 	b, round := c.newBoard(migrating), &Round{}
 	done := slices.Repeat([]bool{true}, len(b.hosts))
 	var todo, skipped []int
@@ -35,12 +47,15 @@ func (c *Cloud) Maintain(names []string, waveSize int) *Round {
 	}
 	for len(todo) > 0 {
 		mark := len(b.trail)
-		wave := b.nextWave(todo, done, cmp.Or(waveSize, len(todo)))
+		wave := b.nextWave(todo, done, cmp.Or(waves.Size, len(todo)))
 		if len(wave) == 0 {
 			break
 		}
 		round.Waves = append(round.Waves, &Plan{Moves: b.movesSince(mark), Emptied: b.names(wave)})
 		todo = slices.DeleteFunc(todo, func(host int) bool { return b.out[host] })
+		if len(round.Waves) == waves.Most {
+			todo = nil
+		}
 		for _, host := range wave {
 			done[host], b.out[host], b.hosts[host] = true, false, b.hosts[host].Enabled(c.Now)
 		}

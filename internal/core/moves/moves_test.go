@@ -56,7 +56,7 @@ func TestOneZonesSpareCostsAnotherNothing(t *testing.T) {
 
 func TestARoundMovesServersOnceOntoHostsThatAreDone(t *testing.T) {
 	s := plain(8, []int64{4, 4}, []int64{4}, []int64{4}, nil)
-	round := s.cloud().Maintain(s.hostNames(), 0)
+	round := s.cloud().Maintain(s.hostNames(), Waves{})
 	want(t, "moves", len(round.Moves), 4)
 	want(t, "waves", [][]string{round.Waves[0].Emptied, round.Waves[1].Emptied, round.Waves[2].Emptied}, [][]string{{"h3"}, {"h1", "h2"}, {"h0"}})
 }
@@ -68,11 +68,11 @@ func TestEachLimitOfALiveMigrationIsNamed(t *testing.T) {
 		"1 without all the features of its CPU": func(c *Cloud) { c.Hosts[0].Facts.CPUInfo = `{"features": ["avx512f"]}` },
 		"it is stopped":                         func(c *Cloud) { c.Guests["v0"].Stopped = true },
 		"its host is down":                      func(c *Cloud) { c.Hosts[0].Service.ForcedDown = true },
-		"it is marked":                          func(c *Cloud) { c.Guests["v0"].Fixed = "it is marked" },
+		"it is marked":                          func(c *Cloud) { c.Guests["v0"].Fixed = Hindrance{Cause: MarkedInFile} },
 	} {
 		c := plain(8, []int64{1}, nil).cloud()
 		change(c)
-		if stuck := c.Drain([]string{"h0"}, nil).Stuck; len(stuck) != 1 || !strings.Contains(stuck[0].Reason, reason) {
+		if stuck := c.Drain([]string{"h0"}, nil).Stuck; len(stuck) != 1 || !strings.Contains(stuck[0].Reason.String(), reason) {
 			t.Errorf("got %+v, want %q", stuck, reason)
 		}
 		want(t, "evacuations although "+reason, routes(c.Lose([]string{"h0"})[0].Evacuations), []string{"v0>h1"})

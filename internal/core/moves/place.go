@@ -58,7 +58,7 @@ func (b *board) makeRoom(g *guest, targets []int, most int) bool {
 		return slices.ContainsFunc(roomy, func(host int) bool { return fits(k.demand, b.freeOn(host)) })
 	})
 	// A cold migration is only for a host that must be emptied.
-	canLeave := func(other *guest) bool { return !other.Stopped && hasRoom(other.kind) && b.held(other) == "" }
+	canLeave := func(other *guest) bool { return !other.Stopped && hasRoom(other.kind) && !b.held(other).Holds() }
 	var clearings []clearing
 	for _, host := range roomy {
 		if c, ok := b.clear(g, host, most, canLeave); ok && b.rejects(g, host, b.bare(host)) == "" {

@@ -16,7 +16,14 @@ type Reserve struct {
 }
 
 // Switching names the idle hosts that are to go off, come on, and stay on.
-type Switching struct{ Off, On, Kept []string }
+type Switching struct {
+	Off, On, Kept []string
+	// Unmarked are not needed, but no aggregate of theirs has PowerKey.
+	Unmarked []string
+}
+
+// PowerKey, with the value yes, marks an aggregate whose hosts may be switched off.
+const PowerKey = "crossfill:power"
 
 // Power plans which idle hosts to switch. off names those that are off, and may be switched on.
 // Hosts are of one kind if they have the same cell, aggregates and resource classes.

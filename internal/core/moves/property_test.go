@@ -96,7 +96,7 @@ func TestConsolidatingKeepsItsLimitsAndItsSpare(t *testing.T) {
 func TestARoundEmptiesEachHostOnceOrSkipsIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, size := drawSketch(t, 8, 25), rapid.IntRange(0, 3).Draw(t, "wave size")
-		round := s.cloud().Maintain(s.hostNames(), size)
+		round := s.cloud().Maintain(s.hostNames(), Waves{Size: size})
 		seen := slices.Clone(round.Skipped)
 		for _, wave := range round.Waves {
 			for _, name := range wave.Emptied {

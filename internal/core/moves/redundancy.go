@@ -52,7 +52,7 @@ func (b *board) lose(name string, lost, targets []int, listed bool) Loss {
 	b.setOut(lost, true)
 	movable, stuck := b.sortOut(guests)
 	left, proved := b.rehouse(movable, targets)
-	loss := Loss{Name: name, Servers: len(guests), Unplaced: b.stuckFor("no room", left), Stuck: stuck, Proved: proved}
+	loss := Loss{Name: name, Servers: len(guests), Unplaced: b.stuckFor(NoRoom, left), Stuck: stuck, Proved: proved}
 	if listed {
 		loss.Evacuations = b.movesSince(mark)
 	}

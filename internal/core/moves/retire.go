@@ -14,7 +14,7 @@ func (c *Cloud) Retire(names []string) (*Cloud, Loss) {
 	// The weigher is asked first, so that the servers go where a drain would put them.
 	if !b.vacate(movable, b.where(b.open)) {
 		left, proved := b.rehouse(movable, b.refuges(b.open))
-		loss.Unplaced, loss.Proved = b.stuckFor("no room", left), proved
+		loss.Unplaced, loss.Proved = b.stuckFor(NoRoom, left), proved
 	}
 	after := b.asCloud()
 	for _, host := range slices.Backward(gone) {

@@ -35,7 +35,7 @@ func TestEveryKindOfPlanObeysTheSitesRules(t *testing.T) {
 		c, drained := s.cloud(), s.hostNames()[:1]
 		c.Site = latch()
 		for _, moves := range [][]Move{
-			c.Drain(drained, nil).Moves, c.Consolidate(Limits{Moves: math.MaxInt}).Moves, c.Maintain(s.hostNames(), 0).Moves, c.Lose(drained)[0].Evacuations,
+			c.Drain(drained, nil).Moves, c.Consolidate(Limits{Moves: math.MaxInt}).Moves, c.Maintain(s.hostNames(), Waves{}).Moves, c.Lose(drained)[0].Evacuations,
 		} {
 			after := s.clone()
 			for _, m := range moves {

@@ -12,7 +12,7 @@ import (
 
 // sortOut parts the guests that some open host would take if it were empty from those that can go nowhere, whatever the room.
 func (b *board) sortOut(guests []*guest) (movable []*guest, stuck []Stuck) {
-	known := map[likeness]string{}
+	known := map[likeness]Hindrance{}
 	zoneIsOpen := model.Memo(func(zone int) bool {
 		for host, setting := range b.settings {
 			if setting.zone == zone && b.open(host) {
@@ -25,16 +25,16 @@ func (b *board) sortOut(guests []*guest) (movable []*guest, stuck []Stuck) {
 		key := b.likeness(g)
 		reason := cmp.Or(b.held(g), known[key])
 		switch {
-		case reason != "":
+		case reason.Holds():
 		case g.zone != anyZone && !zoneIsOpen(g.zone):
-			reason = "its zone has no other host"
+			reason = Hindrance{Cause: AloneInZone}
 		default:
 			// The answer holds for its like on other hosts only if its own host is none that they could take.
 			if reason = b.unwelcome(g); b.out[g.host] {
 				known[key] = reason
 			}
 		}
-		if reason == "" {
+		if !reason.Holds() {
 			movable = append(movable, g)
 		} else {
 			stuck = append(stuck, Stuck{g.Guest, g.server.UUID, b.hosts[g.host].Name, reason})
@@ -44,24 +44,28 @@ func (b *board) sortOut(guests []*guest) (movable []*guest, stuck []Stuck) {
 }
 
 // held says why the guest stays, whatever the other hosts are like.
-func (b *board) held(g *guest) string {
+func (b *board) held(g *guest) Hindrance {
 	switch migrates := b.goal != evacuating; {
-	case migrates && g.Fixed != "":
+	case migrates && g.Marked && !b.Overrule:
+		return Hindrance{Cause: MarkedByOwner}
+	case migrates && g.Fixed.Holds():
 		return g.Fixed
-	case g.Refused != "":
+	case !migrates && g.Unevacuable.Holds():
+		return g.Unevacuable
+	case g.Refused.Holds():
 		return g.Refused
 	case migrates && g.Stopped && !b.Cold:
-		return "it is stopped; --cold moves it by cold migration"
+		return Hindrance{Cause: Stopped}
 	case migrates && !b.Up(b.hosts[g.host]):
-		return "its host is down, so only an evacuation can move it"
+		return Hindrance{Cause: HostDown}
 	case g.Group != nil && g.Group.Policy == model.Affinity && len(g.occupied) == 1:
-		return "nova keeps a member of a hard affinity group on the group's host"
+		return Hindrance{Cause: HardAffinity}
 	}
-	return ""
+	return Hindrance{}
 }
 
-// unwelcome says why no open host would take the guest even when empty, or returns "".
-func (b *board) unwelcome(g *guest) string {
+// unwelcome says why no open host would take the guest even when empty, if none would.
+func (b *board) unwelcome(g *guest) Hindrance {
 	var counts map[model.Reason]int
 	for n := range b.hosts {
 		host := (g.welcome + n) % len(b.hosts)
@@ -71,7 +75,7 @@ func (b *board) unwelcome(g *guest) string {
 		reason := b.rejects(g, host, b.bare(host))
 		if reason == "" {
 			g.welcome = host
-			return ""
+			return Hindrance{}
 		}
 		if counts == nil {
 			counts = map[model.Reason]int{}
@@ -79,18 +83,18 @@ func (b *board) unwelcome(g *guest) string {
 		counts[reason]++
 	}
 	if counts == nil {
-		return "there is no other enabled host"
+		return Hindrance{Cause: NoOtherHost}
 	}
 	var parts []string
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprintf("%d %s", counts[reason], reason))
 	}
-	return "no other host would take it even when empty: " + strings.Join(parts, ", ")
+	return Hindrance{Unwelcome, strings.Join(parts, ", ")}
 }
 
-func (b *board) stuckFor(reason string, guests []*guest) (stuck []Stuck) {
+func (b *board) stuckFor(cause Cause, guests []*guest) (stuck []Stuck) {
 	for _, g := range guests {
-		stuck = append(stuck, Stuck{g.Guest, g.server.UUID, b.hosts[g.host].Name, reason})
+		stuck = append(stuck, Stuck{g.Guest, g.server.UUID, b.hosts[g.host].Name, Hindrance{Cause: cause}})
 	}
 	return stuck
 }

@@ -21,7 +21,7 @@ func TestWithoutAHostItsServersTakeRoomFirst(t *testing.T) {
 	c := r.suppose("--without a")
 	same(t, "displaced, unplaced, and the room", []int{c.Displaced, len(c.Unplaced) + len(c.Stuck), r.fit(c, one)}, []int{1, 0, 3 + 3})
 	c = r.suppose("--without gpu")
-	same(t, "why the server with a GPU stays", c.Stuck[0].Reason, "no other host would take it even when empty: 2 short of VGPU")
+	same(t, "why the server with a GPU stays", c.Stuck[0].Reason.String(), "no other host would take it even when empty: 2 short of VGPU")
 	c = r.suppose("--without gpu --add gpu")
 	same(t, "the VGPU in use on the replacement", c.Hosts[2].Used.Of(vgpu), 1)
 

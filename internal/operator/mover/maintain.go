@@ -43,7 +43,7 @@ func (m *Mover) Maintain(ctx context.Context, hosts []string, waveSize int, work
 			return nil, err
 		}
 		eligible, out := Eligible(c, todo, m.reasons)
-		round := c.Maintain(eligible, waveSize)
+		round := c.Maintain(eligible, moves.Waves{Size: waveSize})
 		// A host that a killed run was emptying may have to wait for a later wave, or be skipped.
 		for _, host := range WithReason(m.reasons, Maintenance) {
 			if h := hostNamed(c, host); h != nil && len(h.Servers) > 0 && slices.Contains(round.Skipped, host) {

@@ -143,7 +143,7 @@ func (m *Mover) barFailures(c *moves.Cloud) {
 			g.Barred = append(g.Barred, f.host)
 		}
 		if len(failures) >= mostFailures {
-			g.Fixed = fmt.Sprintf("its move has failed %d times, the last time so: %v", len(failures), failures[len(failures)-1].err)
+			g.Fixed = moves.Hindrance{Cause: moves.MovesFailed, Detail: fmt.Sprintf("%d times, the last time so: %v", len(failures), failures[len(failures)-1].err)}
 		}
 	}
 }

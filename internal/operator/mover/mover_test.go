@@ -101,7 +101,7 @@ func TestAnOverdueMoveIsAbortedAndItsServerNamed(t *testing.T) {
 	inCloud(t, [][]int64{{2, 1}, nil, nil}, func(t *testing.T, n *nova) {
 		n.fate = func(server, _ string) string { return map[string]string{"v0": "hangs"}[server] }
 		stuck, err := n.mover(false).Drain(t.Context(), []string{"h0"}, true)
-		if must(t, err); len(stuck) != 1 || !strings.Contains(stuck[0].Reason, "aborted after 1m0s") || n.servers["v1"].Host == "h0" {
+		if must(t, err); len(stuck) != 1 || !strings.Contains(stuck[0].Reason.String(), "aborted after 1m0s") || n.servers["v1"].Host == "h0" {
 			t.Errorf("got %+v", stuck)
 		}
 	})
@@ -255,7 +255,7 @@ func TestTheRoundFileLastsUntilItsRoundEnds(t *testing.T) {
 func TestARoundCountsOnTheHostsThatAKilledRunLeftDisabled(t *testing.T) {
 	inCloud(t, [][]int64{{4}, nil}, func(t *testing.T, n *nova) {
 		n.reasons["h1"] = Maintenance
-		round := n.cloud(false).Maintain([]string{"h0", "h1"}, 0)
+		round := n.cloud(false).Maintain([]string{"h0", "h1"}, moves.Waves{})
 		want(t, "waves and skipped hosts", []int{len(round.Waves), len(round.Skipped)}, []int{2, 0})
 	})
 }

@@ -118,7 +118,7 @@ func movesOf(all []moves.Move) []Move {
 func stuckOf(all []moves.Stuck) []Stuck {
 	shown := make([]Stuck, len(all))
 	for i, s := range all {
-		shown[i] = Stuck{s.Name, uuidOf(s.Guest, s.UUID), s.Host, s.Reason}
+		shown[i] = Stuck{s.Name, uuidOf(s.Guest, s.UUID), s.Host, s.Reason.String()}
 	}
 	return shown
 }

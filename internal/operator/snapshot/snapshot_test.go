@@ -28,7 +28,7 @@ func sample() Cloud {
 			{Name: "unread", Node: "unread.example", Facts: facts},
 		},
 		Groups: map[string]*model.Group{"b": {UUID: "replicas", Policy: model.AntiAffinity, MaxPerHost: 2}},
-		Guests: map[string]*moves.Guest{"b": {Fixed: "marked"}},
+		Guests: map[string]*moves.Guest{"b": {Marked: true}},
 		Servers: []db.Lifetime{
 			{Flavor: &model.Flavor{}, UUID: "b", Name: `=web, "one"`, Size: model.Resources{2, 2048, 0}, Created: start.Add(time.Minute), Host: "unread", Node: "unread.example", ProjectID: "acme"},
 			{Flavor: &model.Flavor{}, UUID: "a", Name: "brief\n", Size: model.Resources{1, 512, 10}, Created: start, Left: start},

@@ -50,7 +50,7 @@ func vmTable(cloud Cloud, classes []model.Class, hosts map[node]string, n *names
 			row = append(row, n.group(group.UUID), group.Policy, "")
 		}
 		movable := ""
-		if g := cloud.Guests[s.UUID]; g != nil && g.Fixed != "" && !g.Busy {
+		if g := cloud.Guests[s.UUID]; g != nil && (g.Marked || g.Fixed.Holds() && !g.Busy) {
 			movable = "no"
 		}
 		table.Add(append(row, movable, n.zone(cloud.Boots[s.UUID].Zone), n.flavor(s.Flavor.Name), n.traits(s.ImageTraits), specsOf(s.Flavor))...)

@@ -55,7 +55,7 @@ func (r *Reader) Guests(ctx context.Context, hosts []*model.Host, release model.
 	}
 	type answer struct {
 		request *model.Request
-		refused string
+		refused moves.Hindrance
 	}
 	answers, guests := map[asking]answer{}, make(map[string]*moves.Guest, len(versions))
 	for _, h := range hosts {
@@ -67,9 +67,9 @@ func (r *Reader) Guests(ctx context.Context, hosts []*model.Host, release model.
 			if !asked {
 				a.request = withGroups(stored, extra)
 				if stored == nil {
-					a.refused = "nova has no RequestSpec for it that can be read"
+					a.refused = moves.Hindrance{Cause: moves.NoSpec}
 				} else if err := narrow(a.request); isRefusal(err) {
-					a.refused = err.Error()
+					a.refused = moves.Hindrance{Cause: moves.Refused, Detail: err.Error()}
 				} else if err != nil {
 					return nil, err
 				}

@@ -33,7 +33,10 @@ func TestWhatKeepsAServerFromMigrating(t *testing.T) {
 		g := &moves.Guest{Request: &c.request}
 		h := &model.Host{Aggregates: &model.Membership{Aggregates: []model.Aggregate{{Metadata: c.aggregate}}}}
 		describe(g, c.occupant, h, map[string]bool{"marked": true, "free": false})
-		if !strings.Contains(g.Fixed, c.want) || (g.Fixed == "") != (c.want == "") {
+		if g.Marked {
+			g.Fixed.Cause = moves.MarkedByOwner
+		}
+		if !strings.Contains(g.Fixed.String(), c.want) || g.Fixed.Holds() == (c.want == "") {
 			t.Errorf("%s: got %q, want %q", name, g.Fixed, c.want)
 		}
 	}

@@ -17,20 +17,19 @@ func saysNo(value string) bool {
 // describe says whether the guest may migrate. The occupant is blank for a server that has just gone.
 func describe(g *moves.Guest, o db.Occupant, h *model.Host, pinnedFlavors map[string]bool) {
 	g.Name, g.Stopped = o.Name, o.State == "stopped"
+	g.Marked = saysNo(o.Movable)
 	g.Busy = o.Task != "" || o.State == "building" || o.State == ""
 	pinned, flavorExists := pinnedFlavors[g.Request.Flavor.Name]
 	switch device := boundToHardware(g.Request); {
-	case saysNo(o.Movable):
-		g.Fixed = "its metadata marks it as not movable"
 	case pinned || !flavorExists && saysNo(g.Request.Flavor.ExtraSpecs[db.MovableKey]):
-		g.Fixed = "its flavor marks it as not movable"
+		g.Fixed = moves.Hindrance{Cause: moves.MarkedByFlavor}
 	case slices.ContainsFunc(h.Aggregates.Values(db.MovableKey), saysNo):
-		g.Fixed = "an aggregate of its host marks it as not movable"
+		g.Fixed = moves.Hindrance{Cause: moves.MarkedByAggregate}
 	case g.Busy:
-		g.Fixed = "nova is busy with it: " + cmp.Or(o.Task, o.State, "deleting")
+		g.Fixed = moves.Hindrance{Cause: moves.Busy, Detail: cmp.Or(o.Task, o.State, "deleting")}
 	case o.State != "active" && o.State != "paused" && !g.Stopped:
-		g.Fixed = "nova migrates no server whose state is " + o.State
+		g.Fixed = moves.Hindrance{Cause: moves.InWrongState, Detail: o.State}
 	case device != "" && !g.Stopped:
-		g.Fixed = "it has " + device + ", so it can move only when stopped, with --cold"
+		g.Fixed = moves.Hindrance{Cause: moves.MustBeStopped, Detail: device}
 	}
 }

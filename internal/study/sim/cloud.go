@@ -63,9 +63,12 @@ func (s *Scenario) emptyCloud(filters *filter.Chain) *moves.Cloud {
 }
 
 func guestOf(vm *sheet.VM, q question) *moves.Guest {
-	guest := &moves.Guest{Name: vm.Name, Request: q.Request, Refused: q.refused, Group: vm.Group}
+	guest := &moves.Guest{Name: vm.Name, Request: q.Request, Group: vm.Group}
+	if q.refused != "" {
+		guest.Refused = moves.Hindrance{Cause: moves.Refused, Detail: q.refused}
+	}
 	if vm.Pinned {
-		guest.Fixed = "it is marked as not movable"
+		guest.Fixed = moves.Hindrance{Cause: moves.MarkedInFile}
 	}
 	return guest
 }

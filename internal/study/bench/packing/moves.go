@@ -113,7 +113,7 @@ func (b *bench) maintain() error {
 			return false
 		})
 		c, _ := sim.NewCloud(hosts, vms)
-		round := c.Maintain(names, 0)
+		round := c.Maintain(names, moves.Waves{})
 		var all []moves.Move
 		for _, wave := range round.Waves {
 			all = append(all, wave.Moves...)

@@ -20,6 +20,8 @@ type board struct {
 	// out marks the hosts that are lost or are being emptied.
 	out   []bool
 	trail []step
+	// leavesStopped is set if a stopped server may stay on a host that goes out.
+	leavesStopped bool
 	// weighed is reused from guest to guest.
 	weighed []model.Weighed
 	room

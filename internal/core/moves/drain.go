@@ -7,19 +7,42 @@ const mostToMakeRoom = 64
 
 // Drain plans to empty the hosts, as far as that can be done. It sends no server to the hosts to avoid unless it must.
 func (c *Cloud) Drain(names, avoid []string) *Plan {
+	return c.newBoard(migrating).drain(names, avoid)
+}
+
+// Clear is Drain for a round of maintenance. Without Cold, stopped servers stay on their hosts and hold up nothing.
+func (c *Cloud) Clear(names, avoid []string) *Plan {
 	b := c.newBoard(migrating)
+	b.leavesStopped = !c.Cold
+	return b.drain(names, avoid)
+}
+
+func (b *board) drain(names, avoid []string) *Plan {
 	hosts, avoided := b.indices(names), make([]bool, len(b.hosts))
 	for _, host := range b.indices(avoid) {
 		avoided[host] = true
 	}
 	b.setOut(hosts, true)
-	movable, stuck := b.sortOut(b.guestsOn(hosts...))
+	movable, stuck := b.sortOut(b.leaving(hosts...))
 	preferred := b.where(func(host int) bool { return b.open(host) && !avoided[host] })
 	if len(avoid) == 0 || !b.vacate(movable, preferred) {
 		left, proved := b.force(movable, b.where(b.open))
 		stuck = append(stuck, b.stuckFor(noRoom(proved), left)...)
 	}
-	return b.plan(hosts, stuck)
+	plan := b.plan(hosts, stuck)
+	plan.Staying = b.staying(hosts...)
+	return plan
+}
+
+func (b *board) stays(g *guest) bool { return b.leavesStopped && g.Stopped }
+
+// leaving returns the guests that must move before the hosts can go out, the largest first.
+func (b *board) leaving(hosts ...int) []*guest {
+	return slices.DeleteFunc(b.guestsOn(hosts...), b.stays)
+}
+
+func (b *board) staying(hosts ...int) []Stuck {
+	return b.stuckFor(Stopped, slices.DeleteFunc(b.guestsOn(hosts...), func(g *guest) bool { return !b.stays(g) }))
 }
 
 func noRoom(proved bool) Cause {

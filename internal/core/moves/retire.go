@@ -7,6 +7,24 @@ import "slices"
 func (c *Cloud) Retire(names []string) (*Cloud, Loss) {
 	b := c.newBoard(evacuating)
 	gone := b.indices(names)
+	loss := b.evacuate(gone)
+	after := b.asCloud()
+	for _, host := range slices.Backward(gone) {
+		after.Hosts = slices.Delete(after.Hosts, host, host+1)
+	}
+	return after, loss
+}
+
+// Evacuate plans the evacuations of a dead host's servers. No other server moves.
+func (c *Cloud) Evacuate(name string) *Plan {
+	b := c.newBoard(evacuating)
+	dead := b.indices([]string{name})
+	loss := b.evacuate(dead)
+	return b.plan(dead, slices.Concat(loss.Stuck, loss.Unplaced))
+}
+
+// evacuate leaves the hosts out.
+func (b *board) evacuate(gone []int) Loss {
 	guests := b.guestsOn(gone...)
 	b.setOut(gone, true)
 	movable, stuck := b.sortOut(guests)
@@ -16,9 +34,5 @@ func (c *Cloud) Retire(names []string) (*Cloud, Loss) {
 		left, proved := b.rehouse(movable, b.refuges(b.open))
 		loss.Unplaced, loss.Proved = b.stuckFor(NoRoom, left), proved
 	}
-	after := b.asCloud()
-	for _, host := range slices.Backward(gone) {
-		after.Hosts = slices.Delete(after.Hosts, host, host+1)
-	}
-	return after, loss
+	return loss
 }

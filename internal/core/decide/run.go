@@ -83,7 +83,7 @@ func (p *Pipeline) start(in Input) (*run, error) {
 	}
 
 	if p.Spare != nil && in.Request.Purpose() == model.ForBoot {
-		r.kept = p.Spare.kept(in.Hosts, in.Now)
+		r.kept = p.Spare.kept(in.State, in.Now)
 	}
 
 	r.memory = memories.Get().(*memory)

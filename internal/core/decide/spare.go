@@ -10,7 +10,7 @@ import (
 
 const keptForEvacuations model.Reason = "kept for evacuations"
 
-// Spare keeps from boots as much room as the largest host has, among each cell's and zone's hosts with the same resource classes.
+// Spare keeps from boots as much room as the largest host has, among the hosts of each kind.
 type Spare struct {
 	DefaultZone string
 	// DownAfter is how long a host may go without a heartbeat.
@@ -18,22 +18,16 @@ type Spare struct {
 }
 
 // kept returns the room by host UUID. It is on as few hosts as can be, so an empty host stays whole.
-func (s *Spare) kept(hosts []*model.Host, now time.Time) map[string]model.Resources {
-	type kind struct {
-		cell, zone string
-		classes    uint64
-	}
-	zone := model.Memo(func(m *model.Membership) string { return m.Zone(s.DefaultZone) })
-	peers := map[kind][]*model.Host{}
-	for _, h := range hosts {
+func (s *Spare) kept(cloud model.State, now time.Time) map[string]model.Resources {
+	kindOf := cloud.Outlook.Needs.Kinds()
+	peers := map[model.Kind][]*model.Host{}
+	for _, h := range cloud.Hosts {
 		if h.Service.Disabled || !h.Up(now, s.DownAfter) || h.Facts.HypervisorType == "ironic" {
 			continue
 		}
-		k := kind{cell: h.Cell, zone: zone(h.Aggregates)}
-		for class := range h.Capacity.All() {
-			k.classes |= 1 << class
-		}
-		peers[k] = append(peers[k], h)
+		kind := kindOf(h)
+		kind.Zone = cmp.Or(kind.Zone, s.DefaultZone)
+		peers[kind] = append(peers[kind], h)
 	}
 	kept := map[string]model.Resources{}
 	for _, hosts := range peers {

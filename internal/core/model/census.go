@@ -52,9 +52,8 @@ type Census struct {
 	real, used Size
 	sizes      map[Size]int
 	projects   projectCount
-	// assets counts the hosts with each class and device, and traits those with each set.
-	assets map[Asset]int
-	traits map[Set]int
+	// equipped counts the hosts with each equipment.
+	equipped map[equipment]int
 	// places has the same hosts as rooms, which can be summed up from it again when the needs change.
 	places map[Place]Room
 	rooms  map[Section]Room
@@ -90,15 +89,14 @@ func (c *Census) SetNeeds(needs Needs) {
 // Replace counts a host's change. before is nil for a new host, and after for one that has gone.
 func (c *Census) Replace(before, after *Host) {
 	if c.sizes == nil {
-		c.sizes, c.assets, c.traits = map[Size]int{}, map[Asset]int{}, map[Set]int{}
+		c.sizes, c.equipped = map[Size]int{}, map[equipment]int{}
 		c.places, c.rooms, c.projects.vcpus = map[Place]Room{}, map[Section]Room{}, map[string]int64{}
 	}
 	before, after = hypervisorOrNone(before), hypervisorOrNone(after)
 	c.countUse(before, -1)
 	c.countUse(after, +1)
-	if before.Traits != after.Traits || before.Facts != after.Facts || !slices.Equal(before.Capacity, after.Capacity) {
-		c.countAssets(before, -1)
-		c.countAssets(after, +1)
+	if !sameEquipment(before, after) {
+		c.replaceEquipment(before, after)
 	}
 	// Mostly one server has come or gone.
 	gone, come := before.Servers, after.Servers
@@ -112,7 +110,7 @@ func (c *Census) Replace(before, after *Host) {
 	c.countServers(come, +1)
 }
 
-var noHost = &Host{}
+var noHost = &Host{Facts: &Facts{}}
 
 // A bare-metal node has no RAM in Placement, and is given out whole.
 func hypervisorOrNone(h *Host) *Host {
@@ -132,22 +130,19 @@ func (c *Census) countUse(h *Host, sign int64) {
 	}
 }
 
-func (c *Census) countAssets(h *Host, sign int) {
-	if h == noHost {
+func (c *Census) replaceEquipment(before, after *Host) {
+	was, is := equipmentOf(before), equipmentOf(after)
+	if was == is {
 		return
 	}
-	c.hosts, c.scarceIsStale = c.hosts+sign, true
-	count(c.traits, h.Traits, sign)
-	for class := range h.Capacity.All() {
-		if class > Bandwidth {
-			count(c.assets, Asset{Class: class}, sign)
-		}
+	c.scarceIsStale = true
+	if before != noHost {
+		c.hosts--
+		count(c.equipped, was, -1)
 	}
-	for i, pool := range h.Facts.PCI {
-		device := deviceOf(pool.Tags)
-		if !slices.ContainsFunc(h.Facts.PCI[:i], func(earlier PCIPool) bool { return deviceOf(earlier.Tags) == device }) {
-			count(c.assets, Asset{Device: device}, sign)
-		}
+	if after != noHost {
+		c.hosts++
+		count(c.equipped, is, +1)
 	}
 }
 
@@ -205,15 +200,19 @@ func (c *Census) mix() []SizeShare {
 }
 
 func (c *Census) scarce() Scarce {
-	hostsWith, required, listed := maps.Clone(c.assets), c.outlook.Needs.Traits, c.outlook.Needs.ScarceTraits
-	for set, n := range c.traits {
-		for _, trait := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(required, listed)))) {
-			if set.Has(trait) {
-				hostsWith[Asset{Trait: trait}] += n
+	needs := &c.outlook.Needs
+	hostsWith := map[Asset]int{}
+	for e, n := range c.equipped {
+		for _, asset := range needs.assets(e) {
+			// A trait that nothing asks for makes a kind, but is not worth a host's room.
+			if asset.Trait == "" || needs.asksFor(asset.Trait) {
+				hostsWith[asset] += n
 			}
 		}
 	}
-	maps.DeleteFunc(hostsWith, func(a Asset, n int) bool { return n == c.hosts || 2*n > c.hosts && !slices.Contains(listed, a.Trait) })
+	maps.DeleteFunc(hostsWith, func(a Asset, n int) bool {
+		return n == c.hosts || 2*n > c.hosts && !slices.Contains(needs.ScarceTraits, a.Trait)
+	})
 	return slices.SortedFunc(maps.Keys(hostsWith), func(a, b Asset) int {
 		return cmp.Or(hostsWith[b]-hostsWith[a], cmp.Compare(a.String(), b.String()))
 	})

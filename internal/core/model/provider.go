@@ -34,6 +34,19 @@ func (h *Host) Providers() []Provider {
 	return []Provider{{UUID: h.UUID, Root: h.UUID, Inventory: h.Inventory, Traits: h.Traits, MemberOf: h.MemberOf}}
 }
 
+func (h *Host) children() []Provider { return h.Tree[min(1, len(h.Tree)):] }
+
+// hasTrait reports whether any provider of the host's tree has the trait.
+func (h *Host) hasTrait(trait string) bool {
+	children := h.children()
+	for i := range children {
+		if children[i].Traits.Has(trait) {
+			return true
+		}
+	}
+	return h.Traits.Has(trait)
+}
+
 // SetProviders gives a host that is still being made its tree, the root first.
 func (h *Host) SetProviders(tree []Provider) {
 	root := &tree[0]

@@ -18,6 +18,13 @@ type Device struct{ Vendor, Product string }
 
 func deviceOf(tags map[string]string) Device { return Device{tags["vendor_id"], tags["product_id"]} }
 
+func (d Device) String() string { return d.Vendor + ":" + d.Product }
+
+// class returns the resource class that nova gives the model by default, if any host has had it.
+func (d Device) class() (Class, bool) {
+	return KnownClass(strings.ToUpper("CUSTOM_PCI_" + d.Vendor + "_" + d.Product))
+}
+
 func (a Asset) String() string {
 	switch {
 	case a.Class != 0:
@@ -25,7 +32,7 @@ func (a Asset) String() string {
 	case a.Trait != "":
 		return a.Trait
 	}
-	return "PCI device " + a.Device.Vendor + ":" + a.Device.Product
+	return "PCI device " + a.Device.String()
 }
 
 func (a *Asset) on(h *Host) bool {
@@ -33,7 +40,7 @@ func (a *Asset) on(h *Host) bool {
 	case a.Class != 0:
 		return h.Capacity.Of(a.Class) > 0
 	case a.Trait != "":
-		return h.Traits.Has(a.Trait)
+		return h.hasTrait(a.Trait)
 	}
 	return slices.ContainsFunc(h.Facts.PCI, func(pool PCIPool) bool { return deviceOf(pool.Tags) == a.Device })
 }

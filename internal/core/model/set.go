@@ -39,6 +39,13 @@ func (s Set) With(names ...string) Set {
 	return SetOf(append(s.Names(), names...)...)
 }
 
+func (s Set) union(other Set) Set {
+	if s == (Set{}) || s == other {
+		return other
+	}
+	return s.With(other.Names()...)
+}
+
 // Without returns the set with a member fewer.
 func (s Set) Without(name string) Set {
 	return SetOf(slices.DeleteFunc(s.Names(), func(member string) bool { return member == name })...)

@@ -32,6 +32,23 @@ linters:
           files: ["**/internal/tenant/**", "**/internal/study/**"]
           deny:
             - {pkg: nova-crossfill/internal/service, desc: tenants and simulators do not run the service}
+        service:
+          files: ["**/internal/service/**"]
+          deny:
+            - {pkg: nova-crossfill/internal/operator, desc: the service runs no command}
+            - {pkg: nova-crossfill/internal/tenant, desc: the service runs no command}
+            - {pkg: nova-crossfill/internal/study, desc: the service runs no simulator}
+        daemon:
+          files: ["**/internal/**", "!**/internal/service/settings/**"]
+          deny:
+            - {pkg: nova-crossfill/internal/service/scheduler, desc: "only cmd runs the daemon: use service/live"}
+            - {pkg: nova-crossfill/internal/service/shadowmode, desc: "only cmd runs the shadow: use service/live"}
+        commands:
+          files: ["**/cmd/crossfill/**"]
+          deny:
+            - {pkg: nova-crossfill/internal/service/fleet, desc: cmd has flags and printing}
+            - {pkg: nova-crossfill/internal/service/placer, desc: cmd has flags and printing}
+            - {pkg: nova-crossfill/internal/service/residents, desc: cmd has flags and printing}
     misspell:
       ignore-rules: [cancelled, cancelling]
   exclusions:

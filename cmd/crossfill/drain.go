@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nova-crossfill/internal/operator/plans"
+	"nova-crossfill/internal/operator/source"
 	"nova-crossfill/internal/report"
 )
 
@@ -30,7 +31,7 @@ func newDrain() *cobra.Command {
 	asPlanner(cmd, func(ctx context.Context, p *planning, hosts []string) error {
 		c, err := p.look(ctx, hosts)
 		if err == nil {
-			err = checkHosts(c, hosts)
+			err = source.CheckHosts(c.Hosts, hosts)
 		}
 		if err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"nova-crossfill/internal/core/moves"
 	"nova-crossfill/internal/operator/mover"
 	"nova-crossfill/internal/operator/plans"
+	"nova-crossfill/internal/operator/source"
 	"nova-crossfill/internal/report"
 )
 
@@ -107,7 +108,7 @@ func (f *maintainFlags) run(ctx context.Context, p *planning, named []string, st
 }
 
 func (f *maintainFlags) scope(c *moves.Cloud, named []string) (hosts []string, err error) {
-	if err := checkHosts(c, named); err != nil {
+	if err := source.CheckHosts(c.Hosts, named); err != nil {
 		return nil, err
 	}
 	isAggregate := func(a model.Aggregate) bool { return a.Name == f.aggregate }

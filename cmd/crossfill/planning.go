@@ -8,22 +8,16 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
-	"nova-crossfill/internal/core/site"
 	"nova-crossfill/internal/operator/mover"
-	"nova-crossfill/internal/operator/plans"
+	"nova-crossfill/internal/operator/source"
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/service/scheduler"
-	"nova-crossfill/internal/service/siterules"
-	"nova-crossfill/internal/study/sim"
 	"nova-crossfill/internal/tenant/cloud"
 )
 
@@ -42,14 +36,9 @@ type planning struct {
 	limits       mover.Options
 
 	stdout, stderr io.Writer
-	// look reads the cloud. With --apply, it waits for what nova is doing on the hosts.
-	look  func(ctx context.Context, hosts []string) (*moves.Cloud, error)
+	source         source.Source
+	// notes are those of the source, after a look, and the command's own.
 	notes []string
-	// operator and service are nil for files.
-	operator *operator
-	service  *scheduler.Service
-	// site is that of the last look.
-	site *site.Latch
 	// reasons has the reason of each host that is disabled.
 	reasons map[string]string
 	// mover is nil without --apply.
@@ -62,8 +51,8 @@ func asPlanner(cmd *cobra.Command, work func(ctx context.Context, p *planning, a
 	p.files.addTo(cmd)
 	cmd.Flags().Lookup("q").Usage = "with files, the `share` of a host that consolidate fills"
 	cmd.Long += "\n" + planningHelp
-	asOperator(cmd, func(ctx context.Context, o *operator, args []string) error {
-		return p.onCloud(ctx, o, func(ctx context.Context) error { return work(ctx, p, args) })
+	asOperator(cmd, func(ctx context.Context, l *source.Live, args []string) error {
+		return p.onCloud(ctx, l, func(ctx context.Context) error { return work(ctx, p, args) })
 	})
 	onCloud := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -80,25 +69,30 @@ func asPlanner(cmd *cobra.Command, work func(ctx context.Context, p *planning, a
 		case p.files.hosts == "" || p.files.vms == "":
 			return errors.New("give both --hosts and --vms, or neither for the cloud of nova.conf")
 		}
-		p.look = p.readFiles
+		p.source = &source.Files{Paths: p.files.paths(), Rules: p.files.rules, Q: p.files.q}
 		return work(cmd.Context(), p, args)
 	}
 	return p
 }
 
-func (p *planning) readFiles(context.Context, []string) (c *moves.Cloud, err error) {
-	if c, p.notes, err = sim.LoadCloud(p.files.paths()); err != nil {
-		return nil, err
+// look reads the cloud. With --apply, it waits for what nova is doing on the hosts.
+func (p *planning) look(ctx context.Context, hosts []string) (*moves.Cloud, error) {
+	if p.mover != nil {
+		return p.mover.Look(ctx, hosts)
 	}
-	if c.Packing.Q = p.files.q; p.files.rules == "" {
-		return c, nil
-	}
-	file, err := siterules.ReadFile(p.files.rules)
+	c, err := p.read(ctx)
+	p.notes = p.source.Notes()
+	return c, err
+}
+
+func (p *planning) read(ctx context.Context) (*moves.Cloud, error) {
+	c, err := p.source.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p.site, p.notes = site.NewLatch([]site.Rules{sim.OnFiles(file, c.DefaultZone)}), append(p.notes, sim.RulesNote)
-	c.Site = p.site
+	if p.files.hosts == "" {
+		c.Cold, c.AnyCPU = p.cold, p.anyCPU
+	}
 	return c, nil
 }
 
@@ -127,25 +121,13 @@ func (p *planning) waitsForHosts(cmd *cobra.Command) {
 // lockPatience is longer than the broker takes to notice a run that was killed.
 const lockPatience = 3 * time.Second
 
-func (p *planning) onCloud(ctx context.Context, o *operator, work func(context.Context) error) (err error) {
-	service, err := o.newService(ctx)
-	if err != nil {
+func (p *planning) onCloud(ctx context.Context, l *source.Live, work func(context.Context) error) (err error) {
+	if err := l.LoadSite(ctx); err != nil {
 		return err
 	}
-	p.operator, p.service = o, service
-	read := func(ctx context.Context) (*moves.Cloud, error) {
-		if err := p.site.Failure(); err != nil {
-			return nil, err
-		}
-		c, err := service.ReadForMoves(ctx)
-		if err == nil {
-			c.Cold, c.AnyCPU, p.site = p.cold, p.anyCPU, c.Site
-		}
-		return c, err
-	}
+	p.source = l
 	if !p.apply {
-		p.look = func(ctx context.Context, _ []string) (*moves.Cloud, error) { return read(ctx) }
-		if p.reasons, err = o.DB.DisabledHosts(ctx); err != nil {
+		if p.reasons, err = l.Reasons(ctx); err != nil {
 			return err
 		}
 		return work(ctx)
@@ -154,33 +136,33 @@ func (p *planning) onCloud(ctx context.Context, o *operator, work func(context.C
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	nova, err := p.nova(ctx, o)
+	nova, err := p.nova(ctx, l)
 	if err != nil {
 		return err
 	}
 	locking, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	lock, err := o.Bus.Lock(locking, "crossfill.moves")
-	if errors.Is(err, context.DeadlineExceeded) && o.Bus.Connected() {
+	lock, err := l.Bus.Lock(locking, "crossfill.moves")
+	if errors.Is(err, context.DeadlineExceeded) && l.Bus.Connected() {
 		return errors.New("another crossfill is changing this cloud with --apply; try again when it has ended")
 	} else if err != nil {
 		return err
 	}
 	defer lock.Release()
-	p.mover = &mover.Mover{Options: p.limits, Nova: nova, Read: read, Held: lock.Held, Progress: p.stderr}
+	p.mover = &mover.Mover{Options: p.limits, Nova: nova, Read: p.read, Held: lock.Held, Progress: p.stderr}
 	if err = p.mover.Start(ctx); err == nil {
-		p.look, p.reasons = p.mover.Look, p.mover.Reasons()
+		p.reasons = p.mover.Reasons()
 		err = work(ctx)
 	}
 	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted; nova will finish the moves that have begun. Run the same command again to go on")
 	}
-	return cmp.Or(p.site.Failure(), err)
+	return cmp.Or(p.source.Failure(), err)
 }
 
-func (p *planning) nova(ctx context.Context, o *operator) (mover.Nova, error) {
+func (p *planning) nova(ctx context.Context, l *source.Live) (mover.Nova, error) {
 	if cmp.Or(*p.osCloud, os.Getenv("OS_CLOUD"), os.Getenv("OS_AUTH_URL")) == "" {
-		client, err := o.compute.Client(ctx)
+		client, err := l.Session.For("compute").Client(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("reaching nova's API as the user of [placement]: %w; or name an admin's credentials with --os-cloud", err)
 		}
@@ -195,7 +177,7 @@ func (p *planning) nova(ctx context.Context, o *operator) (mover.Nova, error) {
 
 // print shows a plan. page may be nil.
 func (p *planning) print(table report.Table, document any, page func(report.Table) *report.Page) error {
-	if err := p.site.Failure(); err != nil {
+	if err := p.source.Failure(); err != nil {
 		return err
 	}
 	if *p.format == report.AsTable && len(table.Rows) == 0 {
@@ -224,31 +206,4 @@ func (p *planning) remind(steps int) {
 // reportMoves says what a run has done.
 func (p *planning) reportMoves() {
 	fmt.Fprintf(p.stderr, "Made %s; %d failed.\n", report.Counted(p.mover.Made(), "move"), p.mover.Failed())
-}
-
-// checkHosts fails on a name that is not a host's.
-func checkHosts(c *moves.Cloud, names []string) error {
-	for _, name := range names {
-		if slices.ContainsFunc(c.Hosts, func(h *model.Host) bool { return h.Name == name }) {
-			continue
-		}
-		if strings.Contains(name, ",") {
-			return fmt.Errorf("there is no host %q; put spaces between the names, not commas", name)
-		}
-		var known []string
-		for _, h := range c.Hosts {
-			if strings.EqualFold(h.Node, name) || sameHost(h.Name, name) {
-				return fmt.Errorf("there is no host %q; did you mean %q?", name, h.Name)
-			}
-			known = append(known, h.Name)
-		}
-		return fmt.Errorf("there is no host %q; the hosts are: %s", name, cmp.Or(plans.Few(known), "none"))
-	}
-	return nil
-}
-
-// sameHost ignores letter case, and a domain that only one of the names has.
-func sameHost(a, b string) bool {
-	a, b = strings.ToLower(a)+".", strings.ToLower(b)+"."
-	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
 }

@@ -12,6 +12,7 @@ import (
 
 	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/openstack/oslolog"
+	"nova-crossfill/internal/service/live"
 	"nova-crossfill/internal/service/scheduler"
 	"nova-crossfill/internal/service/settings"
 )
@@ -47,7 +48,7 @@ func newServe() *cobra.Command {
 			applyLogFlags(c)
 			return c, nil
 		}
-		run := (*scheduler.Service).Run
+		run := runner(scheduler.Run)
 		if shadow {
 			run = shadowRun(cmd.OutOrStdout(), *format)
 		}
@@ -56,8 +57,8 @@ func newServe() *cobra.Command {
 	return cmd
 }
 
-// runner runs a service until the context ends, and calls ready once it has begun.
-type runner func(service *scheduler.Service, ctx context.Context, ready func()) error
+// runner runs on a cloud until the context ends, and calls ready once it has begun.
+type runner func(ctx context.Context, view *live.View, options scheduler.Options, ready func()) error
 
 func serve(ctx context.Context, load func() (*conf.Config, error), run runner) error {
 	// Until they are asked for, these signals end the process.
@@ -84,16 +85,17 @@ func serve(ctx context.Context, load func() (*conf.Config, error), run runner) e
 		for _, stray := range settings.Strays(c) {
 			log.Warn(stray)
 		}
-		err = withCloud(ctx, all, log, func(ctx context.Context, cloud scheduler.Cloud) error {
-			service := scheduler.New(cloud, all.Service, log.Logger)
-			if err := cloud.Site.Load(ctx); err != nil {
+		err = withCloud(ctx, all, log, func(ctx context.Context, clients live.Clients) error {
+			view := live.New(clients, all.Service.Options, log.Logger)
+			if err := view.Site.Load(ctx); err != nil {
 				return err
 			}
-			if err := service.AwaitLoad(ctx); err != nil {
+			if err := view.AwaitLoad(ctx); err != nil {
 				return err
 			}
-			go answerSignals(signals, func() { reload(ctx, load, log, service) })
-			return runUntilStopped(ctx, service, run, all.ShutdownTimeout, log)
+			go answerSignals(signals, func() { reload(ctx, load, log, view) })
+			work := func(ready func()) error { return run(ctx, view, all.Service, ready) }
+			return runUntilStopped(ctx, work, all.ShutdownTimeout, log)
 		})
 	}
 	if err == nil || errors.Is(err, context.Canceled) {

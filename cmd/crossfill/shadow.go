@@ -11,7 +11,9 @@ import (
 	"nova-crossfill/internal/core/shadow"
 	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/service/live"
 	"nova-crossfill/internal/service/scheduler"
+	"nova-crossfill/internal/service/shadowmode"
 )
 
 // keepOutOfStocksLog sends the log to stderr, since nova.conf's destinations are in use by nova-scheduler.
@@ -31,10 +33,10 @@ var verdictMeanings = map[shadow.Verdict]string{
 
 // shadowRun prints the totals when it is stopped, also by Ctrl-C.
 func shadowRun(out io.Writer, format report.Format) runner {
-	return func(service *scheduler.Service, ctx context.Context, ready func()) error {
+	return func(ctx context.Context, view *live.View, _ scheduler.Options, ready func()) error {
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 		defer stop()
-		totals, err := service.Shadow(ctx, ready)
+		totals, err := shadowmode.Run(ctx, view, ready)
 		if err != nil {
 			return err
 		}
@@ -44,19 +46,19 @@ func shadowRun(out io.Writer, format report.Format) runner {
 
 // shadowDocument is the totals as JSON.
 type shadowDocument struct {
-	Refusals           []scheduler.ShadowRefusal `json:"refused_requests,omitempty"`
-	Unknown            int                       `json:"unknown"`
-	Same               int                       `json:"same"`
-	Tie                int                       `json:"tie"`
-	Differs            int                       `json:"differs"`
-	Rejected           int                       `json:"rejected"`
-	Hosts              int                       `json:"hosts_in_use"`
-	HostsWithCrossfill int                       `json:"hosts_with_crossfill"`
-	Placed             int                       `json:"servers_placed"`
-	Refused            int                       `json:"servers_refused"`
+	Refusals           []shadowmode.Refusal `json:"refused_requests,omitempty"`
+	Unknown            int                  `json:"unknown"`
+	Same               int                  `json:"same"`
+	Tie                int                  `json:"tie"`
+	Differs            int                  `json:"differs"`
+	Rejected           int                  `json:"rejected"`
+	Hosts              int                  `json:"hosts_in_use"`
+	HostsWithCrossfill int                  `json:"hosts_with_crossfill"`
+	Placed             int                  `json:"servers_placed"`
+	Refused            int                  `json:"servers_refused"`
 }
 
-func printShadowTotals(out io.Writer, format report.Format, totals scheduler.ShadowTotals) error {
+func printShadowTotals(out io.Writer, format report.Format, totals shadowmode.Totals) error {
 	table, count := report.Table{Header: []string{"Verdict", "Requests", "Meaning"}}, totals.Verdicts
 	if format == report.AsCSV { // It is one table, with no notes.
 		for _, r := range totals.Refusals {
@@ -92,7 +94,7 @@ func printShadowTotals(out io.Writer, format report.Format, totals scheduler.Sha
 	})
 }
 
-func refusalTable(refusals []scheduler.ShadowRefusal) report.Table {
+func refusalTable(refusals []shadowmode.Refusal) report.Table {
 	table := report.Table{
 		Title:  "Stock placed these requests, and crossfill would have refused them:",
 		Header: []string{"Time (UTC)", "Request", "For", "Servers", "Flavor", "Zone", "Why"},

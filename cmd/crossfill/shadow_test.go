@@ -6,11 +6,11 @@ import (
 
 	"nova-crossfill/internal/core/shadow"
 	"nova-crossfill/internal/report"
-	"nova-crossfill/internal/service/scheduler"
+	"nova-crossfill/internal/service/shadowmode"
 )
 
 func TestTheShadowsRefusalsComeFirst(t *testing.T) {
-	totals := scheduler.ShadowTotals{Refusals: []scheduler.ShadowRefusal{{RequestID: "req-1", Purpose: "resize", Reason: "2 short of VCPU"}}}
+	totals := shadowmode.Totals{Refusals: []shadowmode.Refusal{{RequestID: "req-1", Purpose: "resize", Reason: "2 short of VCPU"}}}
 	for _, format := range []report.Format{report.AsTable, report.AsCSV, report.AsJSON} {
 		var out strings.Builder
 		if err := printShadowTotals(&out, format, totals); err != nil {
@@ -26,7 +26,7 @@ func TestTheShadowsRefusalsComeFirst(t *testing.T) {
 }
 
 func TestShadowTotalsInEachFormat(t *testing.T) {
-	totals := scheduler.ShadowTotals{Verdicts: map[shadow.Verdict]int{shadow.Differs: 9}, Use: shadow.Use{Hosts: 5, HostsWithCrossfill: 3, Placed: 8, Refused: 1}}
+	totals := shadowmode.Totals{Verdicts: map[shadow.Verdict]int{shadow.Differs: 9}, Use: shadow.Use{Hosts: 5, HostsWithCrossfill: 3, Placed: 8, Refused: 1}}
 	for format, parts := range map[report.Format][]string{
 		report.AsTable: {"differs", "Hosts in use now: 5\nHosts that crossfill would have used: 3\n"},
 		report.AsCSV:   {"Verdict,Requests,Meaning\nunknown,0,", "\ndiffers,9,", "\nhosts_in_use,5,", "\nhosts_with_crossfill,3,", "\nservers_placed,8,", "\nservers_refused,1,"},

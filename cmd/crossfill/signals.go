@@ -13,7 +13,7 @@ import (
 
 	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/openstack/oslolog"
-	"nova-crossfill/internal/service/scheduler"
+	"nova-crossfill/internal/service/live"
 )
 
 func answerSignals(signals <-chan os.Signal, reload func()) {
@@ -26,9 +26,9 @@ func answerSignals(signals <-chan os.Signal, reload func()) {
 	}
 }
 
-func runUntilStopped(ctx context.Context, service *scheduler.Service, run runner, patience time.Duration, log logrus.FieldLogger) error {
+func runUntilStopped(ctx context.Context, run func(ready func()) error, patience time.Duration, log logrus.FieldLogger) error {
 	done := make(chan error, 1)
-	go func() { done <- run(service, ctx, func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) }) }()
+	go func() { done <- run(func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) }) }()
 	select {
 	case err := <-done:
 		return err
@@ -47,15 +47,15 @@ func runUntilStopped(ctx context.Context, service *scheduler.Service, run runner
 	}
 }
 
-func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog.Logger, service *scheduler.Service) {
+func reload(ctx context.Context, load func() (*conf.Config, error), log *oslolog.Logger, view *live.View) {
 	c, err := load()
 	if err == nil {
 		log.Reload(c)
 	}
-	if err := service.Site.Load(ctx); err != nil {
+	if err := view.Site.Load(ctx); err != nil {
 		log.Errorf("Caught SIGHUP, but the old rules stay: %v", err)
 	}
-	if err = errors.Join(err, service.Load(ctx)); err != nil {
+	if err = errors.Join(err, view.Load(ctx)); err != nil {
 		log.Errorf("Caught SIGHUP, but: %v", err)
 		return
 	}

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/operator/snapshot"
+	"nova-crossfill/internal/operator/source"
 	"nova-crossfill/internal/report"
 )
 
@@ -25,39 +24,14 @@ func newSnapshot() *cobra.Command {
 	}
 	anonymous := cmd.Flags().Bool("anonymous", false, "put numbers in place of all names: of hosts, zones, servers, projects, groups, flavors, aggregates and custom traits")
 	format := formatFlag(cmd)
-	asOperator(cmd, func(ctx context.Context, o *operator, args []string) error {
+	asOperator(cmd, func(ctx context.Context, l *source.Live, args []string) error {
 		// Reading the history can take minutes.
 		if err := snapshot.Prepare(args[0]); err != nil {
 			return err
 		}
-		service, err := o.loadWhole(ctx)
+		cloud, err := snapshot.Read(ctx, l)
 		if err != nil {
 			return err
-		}
-		cloud := snapshot.Cloud{Hosts: service.Hosts(), DefaultZone: o.options.DefaultZone, Now: time.Now()}
-		movable, err := service.Movable(ctx)
-		if err != nil {
-			return err
-		}
-		cloud.Guests = movable.Guests
-		if cloud.Groups, err = o.DB.GroupsByMember(ctx); err != nil {
-			return err
-		}
-		if cloud.Boots, err = o.DB.Boots(ctx); err != nil {
-			return err
-		}
-		cells, err := o.DB.Cells(ctx)
-		if err != nil {
-			return err
-		}
-		for _, cell := range cells {
-			fmt.Fprintf(o.stderr, "Reading the history of cell %s\n", cell.Name)
-			if err = cell.Err; err == nil {
-				err = cell.EachLifetime(ctx, func(l db.Lifetime) { cloud.Servers = append(cloud.Servers, l) })
-			}
-			if err != nil {
-				return err
-			}
 		}
 		manifest, err := snapshot.Write(args[0], cloud, *anonymous)
 		if err != nil {

@@ -6,25 +6,18 @@ import (
 	"time"
 )
 
-// every repeats a duty until the context ends. An interval of 0 turns it off.
-func every(ctx context.Context, interval time.Duration, duty func(context.Context)) {
-	for interval > 0 && sleep(ctx, interval) {
-		duty(ctx)
-	}
-}
-
 func (s *Service) report(ctx context.Context) {
 	if s.options.ReportInterval <= 0 {
 		return
 	}
 	if err := s.DB.Report(ctx, s.options.Host, time.Now()); err != nil && ctx.Err() == nil {
-		s.log.Warnf("Cannot report this service as up: %v", err)
+		s.Log.Warnf("Cannot report this service as up: %v", err)
 	}
 }
 
 func (s *Service) discoverHosts(ctx context.Context) {
 	if err := s.discoverIfFirst(ctx); err != nil && ctx.Err() == nil {
-		s.log.Warnf("Cannot discover hosts: %v", err)
+		s.Log.Warnf("Cannot discover hosts: %v", err)
 	}
 }
 
@@ -35,13 +28,13 @@ func (s *Service) discoverIfFirst(ctx context.Context) error {
 	}
 	cells, err := s.DB.Cells(ctx)
 	for _, listed := range cells {
-		cell, up := s.fleet.Cell(listed.UUID)
+		cell, up := s.Fleet.Cell(listed.UUID)
 		if !up {
 			continue
 		}
 		added, cellErr := s.DB.DiscoverHosts(ctx, cell, time.Now())
 		if len(added) > 0 {
-			s.log.Infof("Discovered %d new hosts in cell %s: %v", len(added), cell.Name, added)
+			s.Log.Infof("Discovered %d new hosts in cell %s: %v", len(added), cell.Name, added)
 		}
 		err = cmp.Or(err, cellErr)
 	}
@@ -56,17 +49,12 @@ func (s *Service) saveDecisions(ctx context.Context) func() {
 	saving, saved := context.WithCancel(context.Background())
 	go func() {
 		defer saved()
-		s.journal.Save(ctx, s.log)
+		s.journal.Save(ctx, s.Log)
 	}()
-	return func() { sleep(saving, lastSave) }
-}
-
-// sleep reports false if the context ended first.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
+	return func() {
+		select {
+		case <-saving.Done():
+		case <-time.After(lastSave):
+		}
 	}
 }

@@ -10,11 +10,10 @@ import (
 	"nova-crossfill/internal/openstack/nova/prefilter"
 	"nova-crossfill/internal/openstack/placement"
 	"nova-crossfill/internal/openstack/ratelimit"
+	"nova-crossfill/internal/service/live"
 	"nova-crossfill/internal/service/metrics"
 	"nova-crossfill/internal/service/placer"
 )
-
-var errBroker = errors.New("the message broker is unavailable")
 
 var outages = []struct {
 	err    error
@@ -22,7 +21,7 @@ var outages = []struct {
 }{
 	{placement.ErrUnavailable, metrics.PlacementUnavailable},
 	{db.ErrUnavailable, metrics.DatabaseUnavailable},
-	{errBroker, metrics.BrokerUnavailable},
+	{live.ErrBroker, metrics.BrokerUnavailable},
 	{prefilter.ErrNeutron, metrics.NeutronUnavailable},
 }
 

@@ -10,6 +10,7 @@ import (
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/openstack/nova/prefilter"
 	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/live"
 	"nova-crossfill/internal/service/metrics"
 	"nova-crossfill/internal/service/placer"
 )
@@ -27,7 +28,7 @@ func TestATenantIsToldTheCauseAndNoAddress(t *testing.T) {
 		{errors.Join(placement.ErrUnavailable, at(keystone.ErrNoToken)), metrics.PlacementUnavailable, "Scheduling failed: Placement is unavailable, since Keystone gives no token."},
 		{at(db.ErrUnavailable), metrics.DatabaseUnavailable, "Scheduling failed: a database of nova is unavailable."},
 		{at(prefilter.ErrNeutron), metrics.NeutronUnavailable, "Scheduling failed: Neutron did not give the network's segments."},
-		{at(errBroker), metrics.BrokerUnavailable, "Scheduling failed: the message broker is unavailable."},
+		{at(live.ErrBroker), metrics.BrokerUnavailable, "Scheduling failed: the message broker is unavailable."},
 		{&placement.Error{Detail: "provider compute7"}, metrics.Invalid, "Scheduling failed: Placement refused the request; the scheduler's log has its answer."},
 		{&placer.Refusal{Servers: 1}, metrics.Refused, "There are not enough hosts available. No compute host is known."},
 		{&placer.Refusal{Servers: 1, Cause: "Its host is overfull."}, metrics.Refused, "There are not enough hosts available. Its host is overfull."},

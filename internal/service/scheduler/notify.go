@@ -8,6 +8,7 @@ import (
 
 	"nova-crossfill/amqp"
 	"nova-crossfill/internal/openstack/nova/object"
+	"nova-crossfill/internal/service/live"
 )
 
 // Notifications says where the start and end of each request are announced.
@@ -32,14 +33,14 @@ type event struct {
 }
 
 // announce queues scheduler.select_destinations.<phase>, if notifications are on.
-func (t *task) announce(phase string) {
-	if t.events == nil || t.spec == nil {
+func (s *Service) announce(t *live.Task, phase string) {
+	if s.events == nil || t.Spec == nil {
 		return
 	}
 	select {
-	case t.events <- event{phase, t.spec, t.call.Context}:
+	case s.events <- event{phase, t.Spec, t.Call.Context}:
 	default:
-		t.log.Warnf("Dropped a notification, since %d are waiting for their broker", mostUnsent)
+		t.Log.Warnf("Dropped a notification, since %d are waiting for their broker", mostUnsent)
 	}
 }
 
@@ -49,7 +50,7 @@ func (s *Service) startNotifier() (stop func(), err error) {
 	if n == nil {
 		return func() {}, nil
 	}
-	bus, err := amqp.Open(n.Broker, s.log)
+	bus, err := amqp.Open(n.Broker, s.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +59,7 @@ func (s *Service) startNotifier() (stop func(), err error) {
 	go func() {
 		defer close(done)
 		for e := range s.events {
-			n.send(bus, s.options.Host, e, s.log)
+			n.send(bus, s.options.Host, e, s.Log)
 		}
 	}()
 	return func() {

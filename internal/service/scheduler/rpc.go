@@ -12,6 +12,7 @@ import (
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/live"
 )
 
 func (s *Service) endpoints() []amqp.Endpoint {
@@ -50,7 +51,7 @@ func ping(_ context.Context, call *amqp.Request) (any, error) {
 // A cast only says where to look: the databases and Placement say what changed.
 func (s *Service) aggregatesChanged(ctx context.Context, _ *amqp.Request) (any, error) {
 	s.reviewKeysSoon()
-	return nil, s.fleet.ReloadAggregates(ctx)
+	return nil, s.Fleet.ReloadAggregates(ctx)
 }
 
 func (s *Service) hostChanged(_ context.Context, call *amqp.Request) (any, error) {
@@ -58,34 +59,27 @@ func (s *Service) hostChanged(_ context.Context, call *amqp.Request) (any, error
 		Host string `json:"host_name"`
 	}
 	err := json.Unmarshal(call.Args, &args)
-	s.fleet.Touch(args.Host)
+	s.Fleet.Touch(args.Host)
 	return nil, err
 }
 
-type selectArgs struct {
-	Spec       json.RawMessage `json:"spec_obj"`
-	Instances  []string        `json:"instance_uuids"`
-	Objects    bool            `json:"return_objects"`
-	Alternates bool            `json:"return_alternates"`
-}
-
 func (s *Service) selectDestinations(ctx context.Context, call *amqp.Request) (any, error) {
-	var args selectArgs
+	var args live.Args
 	if err := json.Unmarshal(call.Args, &args); err != nil {
 		return nil, fmt.Errorf("the arguments of select_destinations: %w", err)
 	}
 	if len(args.Spec) == 0 || string(args.Spec) == "null" {
 		return nil, errors.New("select_destinations needs spec_obj, as nova has sent it since Mitaka")
 	}
-	t, began := s.newTask(call), time.Now()
-	err := t.decode(args)
+	t, began := s.NewTask(call), time.Now()
+	err := t.Decode(args)
 	if err == nil {
-		err = t.run(placement.WithRequestID(ctx, cmp.Or(call.Context.GlobalRequestID, call.Context.RequestID)))
+		err = s.place(placement.WithRequestID(ctx, cmp.Or(call.Context.GlobalRequestID, call.Context.RequestID)), t)
 	}
-	if err := t.conclude(err, time.Since(began)); err != nil {
+	if err := s.conclude(t, err, time.Since(began)); err != nil {
 		return nil, err
 	}
-	return s.reply(t.job.Decision.Picks, args.Objects), nil
+	return s.reply(t.Job.Decision.Picks, args.Objects), nil
 }
 
 func (s *Service) reply(picks []model.Pick, asObjects bool) []any {

@@ -13,7 +13,7 @@ import (
 	"nova-crossfill/internal/openstack/nova/helper"
 	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/service/fleet"
-	"nova-crossfill/internal/service/scheduler"
+	"nova-crossfill/internal/service/live"
 	"nova-crossfill/weigher"
 )
 
@@ -33,7 +33,7 @@ func release(c *conf.Config) model.Release {
 }
 
 // Rules reads how hosts are chosen under one release. python is nil if crossfill is to run every class itself.
-func Rules(c *conf.Config, release model.Release, python *helper.Roster) (*scheduler.Rules, error) {
+func Rules(c *conf.Config, release model.Release, python *helper.Roster) (*live.Rules, error) {
 	s := c.Section("filter_scheduler")
 	filtering, weighing := Filters(c, release), Weighers(c, release)
 	if python != nil {
@@ -63,7 +63,7 @@ func Rules(c *conf.Config, release model.Release, python *helper.Roster) (*sched
 	if pipeline.Weighers, err = weigher.New(weighing); err != nil {
 		s.Reject("weight_classes", "%v", err)
 	}
-	rules := &scheduler.Rules{
+	rules := &live.Rules{
 		Release:    release,
 		Prefilters: prefilterChain(c, release),
 		Pipeline:   pipeline,

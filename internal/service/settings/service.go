@@ -14,6 +14,7 @@ import (
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/openstack/nova/helper"
+	"nova-crossfill/internal/service/live"
 	"nova-crossfill/internal/service/scheduler"
 )
 
@@ -22,24 +23,27 @@ func Service(c *conf.Config) scheduler.Options {
 	general, own := c.Section("DEFAULT"), c.Section("scheduler")
 	hostname, _ := os.Hostname()
 	o := scheduler.Options{
-		Host:                 general.String("host", hostname),
-		DefaultZone:          general.String("default_availability_zone", "nova"),
-		Workers:              general.Int("executor_thread_pool_size", 64, 1),
-		AnswerPing:           general.Bool("rpc_ping_enabled", false),
-		ReportInterval:       general.Seconds("report_interval", 10*time.Second),
-		ServiceDownTime:      Filters(c, model.Newest).ServiceDownTime,
-		Alternates:           own.Int("max_attempts", 3, 1) - 1,
-		DiscoverInterval:     time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
-		HideHostCounts:       c.Section("crossfill").Bool("hide_host_counts", false),
-		DecisionsDir:         decisionsDir(c),
-		MetricsAddress:       metricsAddress(c),
-		RedundancyInterval:   time.Duration(c.Section("crossfill").Int("redundancy_interval", 300, 0)) * time.Second,
-		AnyHypervisorVersion: c.Section("workarounds").Bool("skip_hypervisor_version_check_on_lm", false),
-		Notifications:        notifications(c),
-		Release:              release(c),
-		Rules: func(release model.Release, python *helper.Roster) (*scheduler.Rules, error) {
-			return Rules(c, release, python)
+		Options: live.Options{
+			Describe:             scheduler.Describe,
+			Host:                 general.String("host", hostname),
+			DefaultZone:          general.String("default_availability_zone", "nova"),
+			Workers:              general.Int("executor_thread_pool_size", 64, 1),
+			ServiceDownTime:      Filters(c, model.Newest).ServiceDownTime,
+			Alternates:           own.Int("max_attempts", 3, 1) - 1,
+			MetricsAddress:       metricsAddress(c),
+			AnyHypervisorVersion: c.Section("workarounds").Bool("skip_hypervisor_version_check_on_lm", false),
+			Release:              release(c),
+			Rules: func(release model.Release, python *helper.Roster) (*live.Rules, error) {
+				return Rules(c, release, python)
+			},
 		},
+		AnswerPing:         general.Bool("rpc_ping_enabled", false),
+		ReportInterval:     general.Seconds("report_interval", 10*time.Second),
+		DiscoverInterval:   time.Duration(own.Int("discover_hosts_in_cells_interval", -1, -1)) * time.Second,
+		HideHostCounts:     c.Section("crossfill").Bool("hide_host_counts", false),
+		DecisionsDir:       decisionsDir(c),
+		RedundancyInterval: time.Duration(c.Section("crossfill").Int("redundancy_interval", 300, 0)) * time.Second,
+		Notifications:      notifications(c),
 	}
 	if o.DiscoverInterval == 0 {
 		// To oslo.service, 0 means its default interval.

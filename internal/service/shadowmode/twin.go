@@ -1,4 +1,4 @@
-package scheduler
+package shadowmode
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/shadow"
+	"nova-crossfill/internal/service/live"
 	"nova-crossfill/internal/service/placer"
 )
 
@@ -19,8 +20,8 @@ const (
 	mostRefusalsListed = 1000
 )
 
-// ShadowRefusal is a request that stock placed, and that crossfill would have refused after its own earlier choices.
-type ShadowRefusal struct {
+// Refusal is a request that stock placed, and that crossfill would have refused after its own earlier choices.
+type Refusal struct {
 	Time      time.Time     `json:"time"`
 	RequestID string        `json:"request_id"`
 	Purpose   model.Purpose `json:"purpose"`
@@ -32,31 +33,31 @@ type ShadowRefusal struct {
 
 // twinKeeper gives a twin the requests that stock has placed, and the cloud's changes.
 type twinKeeper struct {
-	*Service
+	*live.View
 	twin     *shadow.Twin
 	placed   chan *overheard
-	refusals []ShadowRefusal
+	refusals []Refusal
 
 	mu     sync.Mutex
 	coming shadow.Coming
 	latest shadow.Use
 }
 
-func (s *Service) newTwinKeeper() *twinKeeper {
-	hosts := s.Hosts()
+func newTwinKeeper(v *live.View) *twinKeeper {
+	hosts := v.Hosts()
 	twin := shadow.NewTwin(hosts)
-	return &twinKeeper{Service: s, twin: twin, placed: make(chan *overheard, mostShadowed), coming: shadow.Coming{}, latest: twin.Use(hosts)}
+	return &twinKeeper{View: v, twin: twin, placed: make(chan *overheard, mostShadowed), coming: shadow.Coming{}, latest: twin.Use(hosts)}
 }
 
 // expect announces a request, for which take must be called.
 func (k *twinKeeper) expect(r *overheard) {
 	group := ""
-	if r.req.Group != nil {
-		group = r.req.Group.UUID
+	if r.Request.Group != nil {
+		group = r.Request.Group.UUID
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for _, server := range r.instances {
+	for _, server := range r.Instances {
 		k.coming[server] = group
 	}
 }
@@ -64,12 +65,12 @@ func (k *twinKeeper) expect(r *overheard) {
 // take never waits: a request for which there is no room in the line counts where it really is.
 func (k *twinKeeper) take(r *overheard) {
 	// An admin who names the host of a move would have named another in the copy.
-	if len(r.claims) > 0 && (!r.req.Move || r.req.Destination.Host == "" && !r.stays) {
+	if len(r.claims) > 0 && (!r.Request.Move || r.Request.Destination.Host == "" && !r.stays) {
 		select {
 		case k.placed <- r:
 			return
 		default:
-			r.log.Info("The count of hosts leaves this request where stock put it, since too many are waiting")
+			r.Log.Info("The count of hosts leaves this request where stock put it, since too many are waiting")
 		}
 	}
 	k.arrived(r)
@@ -78,7 +79,7 @@ func (k *twinKeeper) take(r *overheard) {
 func (k *twinKeeper) arrived(r *overheard) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for _, server := range r.instances {
+	for _, server := range r.Instances {
 		delete(k.coming, server)
 	}
 }
@@ -112,8 +113,8 @@ func (k *twinKeeper) run(ctx context.Context) {
 func (k *twinKeeper) finish(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, lastLook)
 	defer cancel()
-	if err := k.fleet.Reload(ctx); err != nil {
-		k.log.Warnf("The count of hosts may be out of date: %v", err)
+	if err := k.Fleet.Reload(ctx); err != nil {
+		k.Log.Warnf("The count of hosts may be out of date: %v", err)
 	}
 	k.update(ctx, nil)
 }
@@ -125,7 +126,7 @@ func (k *twinKeeper) update(ctx context.Context, requests []*overheard) {
 	}
 	// What could not be read is still due the next time.
 	if err := k.catchUp(ctx); err != nil && ctx.Err() == nil {
-		k.log.Debugf("The count of hosts goes on with older usage: %v", err)
+		k.Log.Debugf("The count of hosts goes on with older usage: %v", err)
 	}
 	for _, r := range requests {
 		k.place(r)
@@ -138,7 +139,7 @@ func (k *twinKeeper) update(ctx context.Context, requests []*overheard) {
 
 func (k *twinKeeper) catchUp(ctx context.Context) error {
 	for _, h := range k.twin.Changed(k.Hosts()) {
-		reading, err := k.readHoldings(ctx, h)
+		reading, err := readHoldings(ctx, k.View, h)
 		if err != nil {
 			return err
 		}
@@ -148,7 +149,7 @@ func (k *twinKeeper) catchUp(ctx context.Context) error {
 	if len(doubtful) == 0 {
 		return nil
 	}
-	records, err := k.fleet.Records(ctx, doubtful)
+	records, err := k.Fleet.Records(ctx, doubtful)
 	if err != nil {
 		return err
 	}
@@ -157,7 +158,7 @@ func (k *twinKeeper) catchUp(ctx context.Context) error {
 		if records[server].Awaited() {
 			continue
 		}
-		claim, err := k.claimOf(ctx, server, nil)
+		claim, err := claimOf(ctx, k.View, server, nil)
 		if err != nil {
 			return err
 		}
@@ -169,34 +170,34 @@ func (k *twinKeeper) catchUp(ctx context.Context) error {
 func (k *twinKeeper) place(r *overheard) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.log.Errorf("The count of hosts leaves this request where stock put it, after an internal error: %v", cause)
+			r.Log.Errorf("The count of hosts leaves this request where stock put it, after an internal error: %v", cause)
 		}
 		k.arrived(r)
 	}()
 	in := r.in
-	in.State, in.Now = k.fleet.State(), time.Now()
+	in.State, in.Now = k.Fleet.State(), time.Now()
 	var (
 		decision model.Decision
 		err      error
 	)
-	if r.req.Move {
-		decision, err = k.twin.Try(r.rules.Pipeline, in, r.claims[0], k.comingNow())
+	if r.Request.Move {
+		decision, err = k.twin.Try(r.Rules.Pipeline, in, r.claims[0], k.comingNow())
 	} else {
-		decision, err = k.twin.Place(r.rules.Pipeline, in, r.claims, k.comingNow())
+		decision, err = k.twin.Place(r.Rules.Pipeline, in, r.claims, k.comingNow())
 	}
 	if err != nil {
 		k.noteRefusal(r, err.Error())
 	} else if decision.Refused {
-		k.noteRefusal(r, describe(&placer.Refusal{Decision: decision, Servers: len(r.instances)}))
+		k.noteRefusal(r, k.Options.Describe(&placer.Refusal{Decision: decision, Servers: len(r.Instances)}))
 	}
 }
 
 func (k *twinKeeper) noteRefusal(r *overheard, reason string) {
-	refusal := ShadowRefusal{
-		Time: r.heard.UTC().Truncate(time.Second), RequestID: r.call.Context.RequestID, Purpose: r.req.Purpose(),
-		Servers: len(r.instances), Flavor: r.req.Flavor.Name, Zone: r.req.Zone, Reason: reason,
+	refusal := Refusal{
+		Time: r.heard.UTC().Truncate(time.Second), RequestID: r.Call.Context.RequestID, Purpose: r.Request.Purpose(),
+		Servers: len(r.Instances), Flavor: r.Request.Flavor.Name, Zone: r.Request.Zone, Reason: reason,
 	}
-	r.log.Warnf("Shadow: stock placed this %s, and crossfill would have refused it: %s", refusal.Purpose, reason)
+	r.Log.Warnf("Shadow: stock placed this %s, and crossfill would have refused it: %s", refusal.Purpose, reason)
 	if len(k.refusals) < mostRefusalsListed {
 		k.refusals = append(k.refusals, refusal)
 	}

@@ -1,4 +1,4 @@
-package scheduler
+package shadowmode
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 	"nova-crossfill/internal/core/shadow"
 	"nova-crossfill/internal/openstack/placement"
 	"nova-crossfill/internal/service/fleet"
+	"nova-crossfill/internal/service/live"
 )
 
 const (
@@ -26,8 +27,8 @@ var errNoClaim = errors.New("stock claimed no host")
 
 // overheard is a request to the stock scheduler, and what has been seen of it.
 type overheard struct {
-	*task
-	args           selectArgs
+	*live.Task
+	args           live.Args
 	heard, claimed time.Time
 	in             decide.Input
 	// claims is empty unless every server has one.
@@ -39,7 +40,7 @@ type overheard struct {
 // began is the earliest time at which conductor or stock may have looked at the cloud.
 // A message has no send time, so it is that of the API request.
 func (r *overheard) began() time.Time {
-	if sent := r.call.Context.Timestamp; !sent.IsZero() {
+	if sent := r.Call.Context.Timestamp; !sent.IsZero() {
 		return r.heard.Add(-min(max(0, r.heard.Sub(sent)), stockPatience))
 	}
 	return r.heard
@@ -48,12 +49,12 @@ func (r *overheard) began() time.Time {
 // observe reads the state in which a request arrives, and the hosts that stock then claims.
 // An error says why the two cannot be compared.
 func (w *watcher) observe(ctx context.Context, r *overheard) (err error) {
-	defer w.recent.Follow(r.instances, true)
+	defer w.recent.Follow(r.Instances, true)
 	// Stock reads the rows now too.
-	if err := w.fleet.Reload(ctx); err != nil {
+	if err := w.Fleet.Reload(ctx); err != nil {
 		return err
 	}
-	if r.in, err = w.placer.Input(ctx, &r.job, false); err != nil {
+	if r.in, err = w.Placer.Input(ctx, &r.Job, false); err != nil {
 		return err
 	}
 	source, late, err := r.lookFirst(ctx)
@@ -61,7 +62,7 @@ func (w *watcher) observe(ctx context.Context, r *overheard) (err error) {
 		return err
 	}
 	var claims []shadow.Claim
-	for _, server := range r.instances {
+	for _, server := range r.Instances {
 		claim, err := r.awaitClaim(ctx, server)
 		if err != nil {
 			return err
@@ -70,10 +71,10 @@ func (w *watcher) observe(ctx context.Context, r *overheard) (err error) {
 	}
 	r.claims, r.claimed, r.stays = claims, time.Now(), claims[0].Host.Name == source
 	// Whatever the verdict, the next request must see these claims.
-	if err := errors.Join(fleet.InParallel(r.chosen(), func(host string) error { return w.fleet.RefreshUsage(ctx, host) }), w.readChosen(ctx, r)); err != nil {
+	if err := errors.Join(fleet.InParallel(r.chosen(), func(host string) error { return w.Fleet.RefreshUsage(ctx, host) }), w.readChosen(ctx, r)); err != nil {
 		return err
 	}
-	switch w.recent.Claimed(r.instances, r.claimed); {
+	switch w.recent.Claimed(r.Instances, r.claimed); {
 	case late:
 		return errors.New("stock claimed before crossfill had read the hosts, perhaps long before")
 	case r.stays:
@@ -85,9 +86,9 @@ func (w *watcher) observe(ctx context.Context, r *overheard) (err error) {
 
 // lookFirst returns the host that a moving server is on, and whether the request is old and stock has answered it already.
 func (r *overheard) lookFirst(ctx context.Context) (source string, late bool, err error) {
-	first := r.instances[0]
-	if r.req.Move {
-		records, err := r.fleet.Records(ctx, []string{first})
+	first := r.Instances[0]
+	if r.Request.Move {
+		records, err := r.Fleet.Records(ctx, []string{first})
 		if err != nil {
 			return "", false, err
 		}
@@ -98,18 +99,18 @@ func (r *overheard) lookFirst(ctx context.Context) (source string, late bool, er
 	if r.heard.Sub(r.began()) < stockPatience {
 		return source, false, nil
 	}
-	claim, err := r.claimOf(ctx, first, r.req.IgnoreHosts)
+	claim, err := claimOf(ctx, r.View, first, r.Request.IgnoreHosts)
 	return source, claim.Host != nil, err
 }
 
 func (r *overheard) awaitClaim(ctx context.Context, server string) (shadow.Claim, error) {
 	return backoff.Retry(ctx, func() (claim shadow.Claim, err error) {
 		// The record is read first: once it shows the wait to be over, any claim is there to see.
-		records, err := r.fleet.Records(ctx, []string{server})
+		records, err := r.Fleet.Records(ctx, []string{server})
 		record, known := records[server]
 		// A boot's claim cannot be final while conductor waits, and asking Placement would slow stock's own calls.
 		if err == nil && !record.Waiting {
-			claim, err = r.claimOf(ctx, server, r.req.IgnoreHosts)
+			claim, err = claimOf(ctx, r.View, server, r.Request.IgnoreHosts)
 		}
 		switch {
 		case err != nil || claim.Host != nil:
@@ -123,11 +124,11 @@ func (r *overheard) awaitClaim(ctx context.Context, server string) (shadow.Claim
 }
 
 // claimOf skips the ignored hosts, since a server also holds the source of its evacuation. The claim may have no host.
-func (s *Service) claimOf(ctx context.Context, server string, ignored []string) (shadow.Claim, error) {
-	consumer, err := s.Placement.Consumer(ctx, server)
+func claimOf(ctx context.Context, v *live.View, server string, ignored []string) (shadow.Claim, error) {
+	consumer, err := v.Placement.Consumer(ctx, server)
 	claim := shadow.Claim{Server: server, Allocations: model.AllocationsOf(consumer.Allocations)}
 	for provider := range consumer.Allocations {
-		host := s.fleet.Host(provider)
+		host := v.Fleet.Host(provider)
 		if host != nil && !slices.ContainsFunc(ignored, func(name string) bool { return strings.EqualFold(name, host.Name) }) {
 			claim.Host = host
 		}
@@ -143,11 +144,11 @@ func (r *overheard) chosen() []string {
 // readChosen learns who holds what on stock's hosts.
 func (w *watcher) readChosen(ctx context.Context, r *overheard) error {
 	return fleet.InParallel(r.chosen(), func(uuid string) error {
-		began, host := time.Now(), w.fleet.Host(uuid)
+		began, host := time.Now(), w.Fleet.Host(uuid)
 		if host == nil {
 			return errors.New("stock's host has gone")
 		}
-		reading, err := w.readHoldings(ctx, host)
+		reading, err := readHoldings(ctx, w.View, host)
 		if err == nil {
 			w.recent.Read(uuid, reading, began)
 		}
@@ -155,9 +156,9 @@ func (w *watcher) readChosen(ctx context.Context, r *overheard) error {
 	})
 }
 
-func (s *Service) readHoldings(ctx context.Context, h *model.Host) (reading shadow.Reading, err error) {
+func readHoldings(ctx context.Context, v *live.View, h *model.Host) (reading shadow.Reading, err error) {
 	for _, p := range h.Providers() {
-		consumers, err := s.Placement.Consumers(ctx, p.UUID)
+		consumers, err := v.Placement.Consumers(ctx, p.UUID)
 		if err != nil && !placement.IsNotFound(err) {
 			return nil, err
 		}
@@ -172,10 +173,10 @@ func (s *Service) readHoldings(ctx context.Context, h *model.Host) (reading shad
 func (w *watcher) lookAgain(ctx context.Context, r *overheard) (*overheard, error) {
 	// Reading a request completes it, which must not be done twice.
 	again := *r
-	again.task = w.newTask(r.call)
-	err := errors.Join(again.decode(r.args), w.fleet.Reload(ctx), w.fleet.Refresh(ctx, r.chosen()))
+	again.Task = w.NewTask(r.Call)
+	err := errors.Join(again.Decode(r.args), w.Fleet.Reload(ctx), w.Fleet.Refresh(ctx, r.chosen()))
 	if err == nil {
-		again.in, err = w.placer.Input(ctx, &again.job, false)
+		again.in, err = w.Placer.Input(ctx, &again.Job, false)
 	}
 	if err == nil {
 		// A reading must not be older than the rows, or a server in them would seem to be leaving.
@@ -191,7 +192,7 @@ func (w *watcher) followBuilds(ctx context.Context) {
 	if len(servers) == 0 {
 		return
 	}
-	records, err := w.fleet.Records(ctx, servers)
+	records, err := w.Fleet.Records(ctx, servers)
 	if err != nil {
 		return // They stay in doubt.
 	}

@@ -1,4 +1,5 @@
-package scheduler
+// Package shadowmode runs beside the stock scheduler, and reports where crossfill would have differed.
+package shadowmode
 
 import (
 	"context"
@@ -9,21 +10,22 @@ import (
 
 	"nova-crossfill/amqp"
 	"nova-crossfill/internal/core/shadow"
+	"nova-crossfill/internal/service/live"
 )
 
 // mostShadowed bounds the requests being followed, and with them the calls to Placement.
 const mostShadowed = 64
 
-// ShadowTotals is what a shadow has found.
-type ShadowTotals struct {
+// Totals is what a shadow has found.
+type Totals struct {
 	Verdicts map[shadow.Verdict]int
 	shadow.Use
-	Refusals []ShadowRefusal
+	Refusals []Refusal
 }
 
 // watcher follows the stock scheduler's requests.
 type watcher struct {
-	*Service
+	*live.View
 	recent    *shadow.Recent
 	twin      *twinKeeper
 	places    chan struct{}
@@ -35,50 +37,53 @@ type watcher struct {
 	counts map[shadow.Verdict]int
 }
 
-// Shadow watches the stock scheduler until the context ends. It writes nothing to the cloud and answers nobody.
-func (s *Service) Shadow(ctx context.Context, ready func()) (ShadowTotals, error) {
+// Run watches the stock scheduler until the context ends. It writes nothing to the cloud and answers nobody.
+func Run(ctx context.Context, v *live.View, ready func()) (Totals, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	w := &watcher{Service: s, recent: shadow.NewRecent(), twin: s.newTwinKeeper(), places: make(chan struct{}, mostShadowed), counts: map[shadow.Verdict]int{}}
-	s.metrics.ShowShadow(w.twin.use)
-	if err := s.watch(ctx); err != nil {
-		return ShadowTotals{}, err
+	w := &watcher{
+		View: v, recent: shadow.NewRecent(), twin: newTwinKeeper(v),
+		places: make(chan struct{}, mostShadowed), counts: map[shadow.Verdict]int{},
 	}
-	go every(ctx, buildPause, w.followBuilds)
+	v.Metrics.ShowShadow(w.twin.use)
+	if err := v.Watch(ctx); err != nil {
+		return Totals{}, err
+	}
+	go live.Every(ctx, buildPause, w.followBuilds)
 	w.following.Go(func() { w.twin.run(ctx) })
-	err := s.Bus.Overhear(ctx, "scheduler", func() {
-		s.serving.Store(true)
-		s.log.Infof("Starting scheduler node in shadow mode (crossfill, for nova %s, with %d hosts)", s.rules.Load().Release, len(s.Hosts()))
+	err := v.Bus.Overhear(ctx, "scheduler", func() {
+		v.Serving.Store(true)
+		v.Log.Infof("Starting scheduler node in shadow mode (crossfill, for nova %s, with %d hosts)", v.Rules().Release, len(v.Hosts()))
 		ready()
 	}, func(call *amqp.Request) { w.hear(ctx, call) })
 	stop()
 	w.following.Wait()
 	w.twin.finish(context.WithoutCancel(ctx))
-	return ShadowTotals{w.counts, w.twin.use(), w.twin.refusals}, err
+	return Totals{w.counts, w.twin.use(), w.twin.refusals}, err
 }
 
 func unknown(why string) shadow.Finding { return shadow.Finding{Verdict: shadow.Unknown, Why: why} }
 
 func (w *watcher) hear(ctx context.Context, call *amqp.Request) {
-	var args selectArgs
+	var args live.Args
 	if call.Method != "select_destinations" || json.Unmarshal(call.Args, &args) != nil || len(args.Instances) == 0 {
 		return
 	}
-	r := &overheard{task: w.newTask(call), args: args, heard: time.Now()}
-	if err := r.decode(args); err != nil {
+	r := &overheard{Task: w.NewTask(call), args: args, heard: time.Now()}
+	if err := r.Decode(args); err != nil {
 		w.count(r, unknown(err.Error()))
 		return
 	}
-	if r.req.Rebuild {
+	if r.Request.Rebuild {
 		w.count(r, unknown("a rebuild leaves no allocation to compare"))
 		return
 	}
 	// Even a request that is not followed overlaps those that are.
-	w.recent.Hear(r.req, r.heard)
+	w.recent.Hear(r.Request, r.heard)
 	select {
 	case w.places <- struct{}{}:
 	default:
-		w.recent.Follow(r.instances, true)
+		w.recent.Follow(r.Instances, true)
 		w.count(r, unknown("too many requests are under way"))
 		return
 	}
@@ -101,11 +106,11 @@ func (w *watcher) count(r *overheard, f shadow.Finding) {
 	w.mu.Lock()
 	w.counts[f.Verdict]++
 	w.mu.Unlock()
-	w.metrics.Shadow.WithLabelValues(string(f.Verdict)).Inc()
+	w.Metrics.Shadow.WithLabelValues(string(f.Verdict)).Inc()
 	if f.Verdict == shadow.Rejected {
-		r.log.Warnf("Shadow verdict %s: %s", f.Verdict, f.Why)
+		r.Log.Warnf("Shadow verdict %s: %s", f.Verdict, f.Why)
 	} else {
-		r.log.Infof("Shadow verdict %s: %s", f.Verdict, f.Why)
+		r.Log.Infof("Shadow verdict %s: %s", f.Verdict, f.Why)
 	}
 }
 
@@ -129,5 +134,5 @@ func (w *watcher) follow(ctx context.Context, r *overheard) shadow.Finding {
 func (w *watcher) compare(r *overheard) shadow.Finding {
 	w.judging.Lock()
 	defer w.judging.Unlock()
-	return shadow.Compare(r.rules.Pipeline, r.in, r.claims, w.recent.During(r.began(), r.claimed))
+	return shadow.Compare(r.Rules.Pipeline, r.in, r.claims, w.recent.During(r.began(), r.claimed))
 }

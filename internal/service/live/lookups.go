@@ -1,4 +1,4 @@
-package scheduler
+package live
 
 import (
 	"context"
@@ -8,13 +8,13 @@ import (
 )
 
 // lookups answers the pre-filters. They limit where a server may go, so they never go by memory.
-type lookups struct{ *Service }
+type lookups struct{ *View }
 
 func (l lookups) Aggregates(ctx context.Context) ([]model.Aggregate, error) {
 	return l.DB.Aggregates(ctx)
 }
 
-func (l lookups) OldestCompute(ctx context.Context) int { return l.fleet.OldestCompute(ctx) }
+func (l lookups) OldestCompute(ctx context.Context) int { return l.Fleet.OldestCompute(ctx) }
 
 func (l lookups) ProviderAggregates(ctx context.Context, uuid string) ([]string, error) {
 	aggregates, err := l.Placement.Aggregates(ctx, uuid)

@@ -1,0 +1,43 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/operator/source"
+)
+
+// Read takes the hosts and the history of a live cloud, which can take minutes.
+func Read(ctx context.Context, l *source.Live) (Cloud, error) {
+	if err := l.LoadWhole(ctx); err != nil {
+		return Cloud{}, err
+	}
+	cloud := Cloud{Hosts: l.Hosts(), DefaultZone: l.Options.DefaultZone, Now: time.Now()}
+	movable, err := l.Movable(ctx)
+	if err != nil {
+		return Cloud{}, err
+	}
+	cloud.Guests = movable.Guests
+	if cloud.Groups, err = l.DB.GroupsByMember(ctx); err != nil {
+		return Cloud{}, err
+	}
+	if cloud.Boots, err = l.DB.Boots(ctx); err != nil {
+		return Cloud{}, err
+	}
+	cells, err := l.DB.Cells(ctx)
+	if err != nil {
+		return Cloud{}, err
+	}
+	for _, cell := range cells {
+		fmt.Fprintf(l.Stderr, "Reading the history of cell %s\n", cell.Name)
+		if err = cell.Err; err == nil {
+			err = cell.EachLifetime(ctx, func(s db.Lifetime) { cloud.Servers = append(cloud.Servers, s) })
+		}
+		if err != nil {
+			return Cloud{}, err
+		}
+	}
+	return cloud, nil
+}

@@ -1,0 +1,75 @@
+// Package live is the cloud that nova.conf names: its hosts, the rules of its release, and requests read by
+// those rules. The daemon, the shadow and the operator's commands all work on it.
+package live
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/sirupsen/logrus"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/fleet"
+	"nova-crossfill/internal/service/metrics"
+	"nova-crossfill/internal/service/placer"
+	"nova-crossfill/internal/service/residents"
+	"nova-crossfill/internal/service/siterules"
+)
+
+// Clients reach what nova.conf names.
+type Clients struct {
+	Bus       *amqp.Bus
+	DB        *db.DB
+	Placement *placement.Client
+	Site      *siterules.Site
+}
+
+// View is one process's copy of the cloud, with the rules of its release.
+type View struct {
+	Clients
+	Options Options
+	Log     *logrus.Logger
+	// Fleet and Placer are nil until Load has read the release.
+	Fleet  *fleet.Fleet
+	Placer *placer.Placer
+
+	Metrics *metrics.Metrics
+	// Serving and Redundancy are set by whoever runs on the view, for the metrics.
+	Serving    atomic.Bool
+	Redundancy atomic.Pointer[metrics.Redundancy]
+
+	rules atomic.Pointer[Rules]
+	// unknownVersion is the last service version that was warned of.
+	unknownVersion atomic.Int64
+	residents      residents.Reader
+}
+
+// New returns a view that Load or AwaitLoad has yet to fill.
+func New(clients Clients, options Options, log *logrus.Logger) *View {
+	v := &View{Clients: clients, Options: options, Log: log, residents: residents.Reader{DB: clients.DB}}
+	v.Metrics = metrics.New(v.state)
+	return v
+}
+
+// Rules returns those of the release that was last read.
+func (v *View) Rules() *Rules { return v.rules.Load() }
+
+// Load follows the Site's, and reads the release, the cells and the hosts. A running service goes on serving meanwhile.
+func (v *View) Load(ctx context.Context) error {
+	if err := v.followRelease(ctx); err != nil {
+		return err
+	}
+	if v.Fleet == nil {
+		v.Fleet = fleet.New(fleet.Databases{DB: v.DB}, v.Placement, v.Rules().Fleet, v.Log)
+		m := v.Metrics
+		v.Placer = placer.New(v.Fleet, v.Placement, groups{v.Clients}, v.Options.Workers,
+			placer.Meters{Conflicts: m.Conflicts, InFlight: m.InFlight, PendingRollbacks: m.PendingRollbacks})
+	}
+	return v.Fleet.Load(ctx)
+}
+
+// Hosts returns every host as it was last read.
+func (v *View) Hosts() []*model.Host { return v.Fleet.State().Hosts }

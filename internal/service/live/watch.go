@@ -1,0 +1,70 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"nova-crossfill/internal/openstack/keystone"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/service/metrics"
+)
+
+// AwaitLoad is Load for a service at start. It waits for nova's databases, and
+// goes on without Placement, but not with credentials that either refuses.
+func (v *View) AwaitLoad(ctx context.Context) error {
+	_, err := backoff.Retry(ctx, func() (done struct{}, err error) {
+		switch err = v.Load(ctx); {
+		case errors.Is(err, keystone.ErrCredentials) || errors.Is(err, db.ErrCredentials):
+		case errors.Is(err, placement.ErrUnavailable):
+			v.Log.Warnf("Starting without Placement: %v", err)
+			return done, nil
+		case errors.Is(err, db.ErrUnavailable):
+			v.Log.Warnf("Waiting for nova's databases: %v", err)
+			return done, err
+		}
+		return done, backoff.Permanent(err)
+	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: 10 * time.Second}), backoff.WithMaxElapsedTime(0))
+	return err
+}
+
+// Watch keeps the fleet and the rules fresh, and serves the metrics, until the context ends.
+func (v *View) Watch(ctx context.Context) error {
+	go v.Fleet.Watch(ctx)
+	go Every(ctx, releaseInterval, v.noticeUpgrade)
+	if v.Options.MetricsAddress == "" {
+		return nil
+	}
+	return v.Metrics.Listen(ctx, v.Options.MetricsAddress)
+}
+
+func (v *View) state() metrics.State {
+	hosts := v.Fleet.State().Hosts
+	state := metrics.State{Serving: v.Serving.Load(), BrokerConnected: v.Bus.Connected(), PlacementUp: v.Placement.Up(), Hosts: len(hosts)}
+	state.Consuming, state.BrokerAlarm, state.Redundancy = v.Bus.Consuming(), v.Bus.Alarm(), v.Redundancy.Load()
+	state.Site = v.Site.Health(hosts)
+	for _, h := range hosts {
+		if h.InUse() || h.Load.Instances > 0 {
+			state.HostsInUse++
+		}
+	}
+	for _, cell := range v.Fleet.Cells() {
+		state.Cells = append(state.Cells, metrics.Cell(cell))
+	}
+	return state
+}
+
+// Every repeats a duty until the context ends. An interval of 0 turns it off.
+func Every(ctx context.Context, interval time.Duration, duty func(context.Context)) {
+	for interval > 0 {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+			duty(ctx)
+		}
+	}
+}

@@ -46,8 +46,8 @@ var (
 		marks:    []string{"flavor", "flavor_name", "flavor_id", "networks", "power_state"},
 		ours:     map[string]string{"flavor_name": "flavor", "image_name": "image", "project_id": "project"},
 		required: [][]string{{"name", "id"}, {"flavor", "flavor_id"}},
-		read:     []string{"id", "status", "image", "flavor_id", "pinned_availability_zone", "properties"},
-		unused:   []string{"task_state", "power_state", "networks", "image_id", "availability_zone", "host_status", "user_id", "created_at", "security_groups"},
+		read:     []string{"id", "task_state", "power_state", "image", "flavor_id", "pinned_availability_zone", "properties"},
+		unused:   []string{"networks", "image_id", "availability_zone", "host_status", "user_id", "created_at", "security_groups"},
 	}
 )
 

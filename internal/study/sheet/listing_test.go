@@ -64,7 +64,8 @@ func wantVMs(t *testing.T, c *Contents, err error, want ...string) {
 	}
 	var got []string
 	for _, v := range c.VMs {
-		got = append(got, fmt.Sprintf("%s|%s|%v|%s|%s|%v", v.Name, v.Flavor, []int64(v.Demand[:3]), v.Host, v.Zone, v.Pinned))
+		held := v.Pinned || v.Marked || v.Status.Immobile()
+		got = append(got, fmt.Sprintf("%s|%s|%v|%s|%s|%v", v.Name, v.Flavor, []int64(v.Demand[:3]), v.Host, v.Zone, held))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

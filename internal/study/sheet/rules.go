@@ -132,5 +132,5 @@ func (r *row) pinned() (no bool) {
 }
 
 func saysNo(word string) bool {
-	return slices.Contains([]string{"no", "n", "false", "off", "0"}, strings.ToLower(word))
+	return slices.Contains([]string{"no", "n", "false", "off", "0"}, strings.ToLower(strings.TrimSpace(word)))
 }

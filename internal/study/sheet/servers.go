@@ -51,9 +51,6 @@ func newServers(hosts []Host, flavors []flavor) *servers {
 	return s
 }
 
-// unmovable are the statuses in which nova migrates no server.
-var unmovable = []string{"ERROR", "RESCUE", "SHELVED", "SOFT_DELETED", "SUSPENDED", "UNKNOWN", "VERIFY_RESIZE"}
-
 // vm returns false for a server that takes no room.
 func (s *servers) vm(r *row) (VM, bool) {
 	host, status := r.text("host"), strings.ToUpper(r.text("status"))
@@ -75,9 +72,12 @@ func (s *servers) vm(r *row) (VM, bool) {
 	if v.Traits = v.Traits.With(f.Traits.Names()...); s.zoned {
 		v.Zone = cmp.Or(v.Zone, r.text("pinned_availability_zone"))
 	}
-	v.Pinned = v.Pinned || slices.Contains(unmovable, status) || marksUnmovable(f.specs)
+	v.Pinned = v.Pinned || marksUnmovable(f.specs)
+	if task := r.text("task_state"); task != "None" {
+		v.Task = task
+	}
 	if metadata := r.text("properties"); strings.Contains(metadata, db.MovableKey) {
-		v.Pinned = v.Pinned || marksUnmovable(parseProperties(metadata))
+		v.Marked = marksUnmovable(parseProperties(metadata))
 	}
 	if r.nameColumn == "id" {
 		s.names[r.text("id")] = r.text("name")
@@ -88,6 +88,9 @@ func (s *servers) vm(r *row) (VM, bool) {
 func marksUnmovable(properties *map[string]string) bool {
 	return properties != nil && saysNo((*properties)[db.MovableKey])
 }
+
+// Pins reports whether one of the host's aggregates marks its servers as not movable.
+func (h *Host) Pins() bool { return slices.ContainsFunc(h.Aggregates.Values(db.MovableKey), saysNo) }
 
 func (s *servers) flavorOf(r *row) *flavor {
 	column := "flavor"

@@ -56,8 +56,11 @@ type VM struct {
 	Group *model.Group
 	// Host is where it runs, or last ran.
 	Host string
-	// Pinned keeps it there.
-	Pinned bool
+	// Pinned keeps it there. So does Marked, which is its owner's wish, unless the operator overrules that.
+	Pinned, Marked bool
+	Status         Status
+	// Task is what nova is doing to it, if anything.
+	Task string
 }
 
 func (v VM) named(name string) VM {
@@ -77,7 +80,7 @@ var (
 	flavorColumns = kind{what: "flavors", limit: 100_000, listings: []*listing{flavorList}, rules: []string{"id", "traits", "extra_specs"}}
 
 	placeColumns = []string{"host", "project", "group", "group_policy", "max_server_per_host", "movable"}
-	needColumns  = []string{"zone", "flavor", "traits", "extra_specs"}
+	needColumns  = []string{"zone", "flavor", "traits", "extra_specs", "status"}
 )
 
 const maxRatio = 1000

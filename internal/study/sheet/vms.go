@@ -73,4 +73,5 @@ func (v *VM) readTimes(r *row) {
 
 func (v *VM) readRules(r *row) {
 	v.Needs, v.Group, v.Host, v.Pinned = r.needs(), r.group(), r.text("host"), r.pinned()
+	v.Status = r.status()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"nova-crossfill/filter"
@@ -41,7 +42,9 @@ func NewCloud(hosts []sheet.Host, vms []sheet.VM) (*moves.Cloud, []string) {
 	for i := range s.VMs {
 		vm, q := &s.VMs[i], questionOf(s.asks[i])
 		h := &all[index[vm.Host]]
-		c.Guests[vm.Name] = guestOf(vm, q)
+		guest := guestOf(vm, q)
+		describe(guest, vm, &hosts[index[vm.Host]])
+		c.Guests[vm.Name] = guest
 		*h = *h.With(&model.Server{
 			UUID: vm.Name, ProjectID: vm.Project, Flavor: &q.Flavor, BandwidthMbps: q.Demand[model.Bandwidth],
 			Allocations: []model.Allocation{{Provider: h.UUID, Resources: q.Query.Groups[0].Resources}},
@@ -63,7 +66,7 @@ func (s *Scenario) emptyCloud(filters *filter.Chain) *moves.Cloud {
 }
 
 func guestOf(vm *sheet.VM, q question) *moves.Guest {
-	guest := &moves.Guest{Name: vm.Name, Request: q.Request, Group: vm.Group}
+	guest := &moves.Guest{Name: vm.Name, Request: q.Request, Group: vm.Group, Marked: vm.Marked}
 	if q.refused != "" {
 		guest.Refused = moves.Hindrance{Cause: moves.Refused, Detail: q.refused}
 	}
@@ -71,4 +74,20 @@ func guestOf(vm *sheet.VM, q question) *moves.Guest {
 		guest.Fixed = moves.Hindrance{Cause: moves.MarkedInFile}
 	}
 	return guest
+}
+
+// describe adds the state that the VM is in now, of which a replay knows nothing.
+func describe(g *moves.Guest, vm *sheet.VM, host *sheet.Host) {
+	status := strings.ToLower(string(vm.Status))
+	g.Stopped = vm.Status == sheet.Shutoff
+	g.Busy = vm.Task != "" || vm.Status.Passing()
+	switch {
+	case vm.Pinned:
+	case host.Pins():
+		g.Fixed = moves.Hindrance{Cause: moves.MarkedByAggregate}
+	case g.Busy:
+		g.Fixed = moves.Hindrance{Cause: moves.Busy, Detail: cmp.Or(vm.Task, status)}
+	case vm.Status.Immobile():
+		g.Fixed = moves.Hindrance{Cause: moves.InWrongState, Detail: status}
+	}
 }

@@ -1,0 +1,52 @@
+package sheet
+
+import (
+	"slices"
+	"strings"
+)
+
+// Status is a server's, as nova's API gives it. It is empty if the file has none.
+type Status string
+
+// The statuses in which nova migrates a server. Only a cold migration moves one that is Shutoff.
+const (
+	Active  Status = "ACTIVE"
+	Paused  Status = "PAUSED"
+	Shutoff Status = "SHUTOFF"
+)
+
+var (
+	passing = []Status{
+		"BUILD", "HARD_REBOOT", "MIGRATING", "PASSWORD", "REBOOT", "REBUILD", "RESIZE", "REVERT_RESIZE",
+	}
+	lasting = []Status{"ERROR", "RESCUE", "SHELVED", "SOFT_DELETED", "SUSPENDED", "UNKNOWN", "VERIFY_RESIZE"}
+
+	// byPowerState has nova's power states, which the client prints by name or by number.
+	byPowerState = map[string]Status{
+		"RUNNING": Active, "1": Active,
+		"PAUSED": Paused, "3": Paused,
+		"SHUTDOWN": Shutoff, "4": Shutoff,
+		"CRASHED": Shutoff, "6": Shutoff,
+		"SUSPENDED": "SUSPENDED", "7": "SUSPENDED",
+	}
+)
+
+// Passing reports whether nova is changing the server.
+func (s Status) Passing() bool { return slices.Contains(passing, s) }
+
+// Immobile reports whether nova migrates no such server until someone changes its state.
+func (s Status) Immobile() bool { return slices.Contains(lasting, s) }
+
+// status passes over a word that is not nova's, since an inventory may have a column of that name.
+func (r *row) status() Status {
+	s := Status(strings.ToUpper(r.text("status")))
+	power := byPowerState[strings.ToUpper(r.text("power_state"))]
+	switch {
+	case s == Paused, s == Shutoff, s.Passing(), s.Immobile():
+		return s
+	case s == Active && power == "":
+		return Active
+	}
+	// The status lags behind a guest that has shut itself down, and a live migration goes by the power state.
+	return power
+}

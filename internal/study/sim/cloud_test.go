@@ -1,0 +1,73 @@
+package sim
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/study/sheet"
+)
+
+func cloudFrom(t *testing.T, hosts, vms string) *moves.Cloud {
+	t.Helper()
+	save := func(name, text string) string {
+		path := filepath.Join(t.TempDir(), name)
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	c, _, err := LoadCloud(sheet.Files{
+		Hosts: save("hosts.csv", hosts), VMs: save("vms.csv", vms),
+		Flavors: save("flavors.csv", "name,vcpus,ram_mb\ntiny,1,512\n"),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+// See check_instance_state on live_migrate in nova/compute/api.py, and _check_instance_is_active in
+// nova/conductor/tasks/live_migrate.py.
+func TestAPlanFromFilesKnowsTheStateOfEachServer(t *testing.T) {
+	const list = "Name,Flavor,Host,Status,Task State,Power State,Properties\nweb,tiny,a,"
+	const own = "name,vcpus,ram_mb,host,status\nweb,1,512,a,"
+	for vms, want := range map[string]moves.Cause{
+		list + "ACTIVE,None,Running,":                   0,
+		list + "PAUSED,,3,":                             0,
+		list + "SHUTOFF,,,":                             moves.Stopped,
+		list + "ACTIVE,,Shutdown,":                      moves.Stopped,
+		list + ",,4,":                                   moves.Stopped,
+		list + "SUSPENDED,,7,":                          moves.InWrongState,
+		list + "VERIFY_RESIZE,,1,":                      moves.InWrongState,
+		list + "ERROR,,4,":                              moves.InWrongState,
+		list + "MIGRATING,,1,":                          moves.Busy,
+		list + "ACTIVE,image_uploading,1,":              moves.Busy,
+		list + "ACTIVE,,1,{'crossfill:movable': 'No '}": moves.MarkedByOwner,
+		own + "shutoff":                                 moves.Stopped,
+		own + "in production":                           0,
+	} {
+		plan := cloudFrom(t, "name,vcpus,ram_mb\na,8,8192\nb,8,8192\n", vms).Drain([]string{"a"}, nil)
+		var got moves.Cause
+		for _, stuck := range plan.Stuck {
+			got = stuck.Reason.Cause
+		}
+		if got != want || len(plan.Moves)+len(plan.Stuck) != 1 {
+			t.Errorf("%s: got %+v, want the cause %d", vms, plan, want)
+		}
+	}
+}
+
+const markedHosts = `name,vcpus,ram_mb,aggregates
+ceph,8,8192,"{""disks"": {""crossfill:movable"": ""no""}}"
+marked,8,8192,"{""night"": {""crossfill:power"": ""yes""}}"
+other,8,8192,
+`
+
+func TestAnAggregateInAFileCanHoldItsServers(t *testing.T) {
+	plan := cloudFrom(t, markedHosts, "name,vcpus,ram_mb,host\nweb,1,512,ceph\n").Drain([]string{"ceph"}, nil)
+	if len(plan.Stuck) != 1 || plan.Stuck[0].Reason.Cause != moves.MarkedByAggregate {
+		t.Errorf("got %+v", plan)
+	}
+}

@@ -9,12 +9,11 @@ import (
 
 // board is a cloud on which moves are tried and taken back. Hosts go by their index.
 type board struct {
+	// Trial's Hosts and Pools hide those that the Cloud began with.
+	*model.Trial
 	*Cloud
 	judge
 	goal
-	hosts  []*model.Host
-	pools  model.Pools
-	index  map[string]int
 	guests []*guest
 	on     [][]*guest
 	// out marks the hosts that are lost or are being emptied.
@@ -50,20 +49,16 @@ type step struct {
 	guest         *guest
 	from, to      int
 	before, after *model.Server
+	// mark is the Trial's, from before the move.
+	mark int
 }
 
 func (c *Cloud) newBoard(goal goal) *board {
 	n := len(c.Hosts)
-	b := &board{
-		Cloud: c, goal: goal, hosts: make([]*model.Host, n), pools: c.Pools,
-		index: make(map[string]int, n), on: make([][]*guest, n), out: make([]bool, n),
-	}
-	for i, h := range c.Hosts {
-		// IoOpsFilter limits how fast a host fills, not how far.
-		b.hosts[i], b.index[h.Name] = new(*h), i
-		b.hosts[i].Load.IOOps = 0
-	}
+	b := &board{Cloud: c, Trial: model.NewTrial(c.Hosts, c.Pools), goal: goal, on: make([][]*guest, n), out: make([]bool, n)}
+	b.EndIO()
 	b.judge, b.room = b.newJudge(), b.newRoom()
+	b.Changed = func(host int) { b.setFree(host, b.Hosts[host]) }
 	kindOf := model.Memo(b.newKind)
 	occupied := model.Memo(func(*model.Group) map[string]int { return map[string]int{} })
 	for i, h := range c.Hosts {
@@ -84,20 +79,20 @@ func (c *Cloud) newBoard(goal goal) *board {
 
 // move takes the guest to a host that admits it.
 func (b *board) move(g *guest, to int) {
-	after := b.seeker(g).Server(g.server.UUID, b.hosts[to], b.poolsFor(g))
+	after := b.seeker(g).Server(g.server.UUID, b.Hosts[to], b.poolsFor(g))
 	after.Created, after.Building = g.server.Created, false
-	b.trail = append(b.trail, step{g, g.host, to, g.server, after})
+	b.trail = append(b.trail, step{g, g.host, to, g.server, after, b.Mark()})
+	b.Remove(g.host, g.server)
+	b.Place(to, after)
 	b.put(g, to, after)
 }
 
+// put follows a change of the Trial.
 func (b *board) put(g *guest, to int, server *model.Server) {
 	from := g.host
-	b.setHost(from, b.hosts[from].Without(g.server))
-	b.setHost(to, b.hosts[to].With(server))
-	b.pools = b.pools.Without(g.server).With(server)
 	b.on[from], b.on[to] = slices.DeleteFunc(b.on[from], func(other *guest) bool { return other == g }), append(b.on[to], g)
-	if name := b.hosts[from].Name; g.occupied != nil {
-		g.occupied[b.hosts[to].Name]++
+	if name := b.Hosts[from].Name; g.occupied != nil {
+		g.occupied[b.Hosts[to].Name]++
 		if g.occupied[name]--; g.occupied[name] == 0 {
 			delete(g.occupied, name)
 		}
@@ -105,15 +100,11 @@ func (b *board) put(g *guest, to int, server *model.Server) {
 	g.host, g.server = to, server
 }
 
-func (b *board) setHost(i int, h *model.Host) {
-	b.hosts[i] = h
-	b.setFree(i, h)
-}
-
 // undo takes back the moves after the first so many, and returns them.
 func (b *board) undo(mark int) []step {
 	undone := slices.Clone(b.trail[mark:])
 	for _, s := range slices.Backward(undone) {
+		b.Undo(s.mark)
 		b.put(s.guest, s.from, s.before)
 	}
 	b.trail = b.trail[:mark]
@@ -164,7 +155,7 @@ func (b *board) straighten(mark int) {
 
 // where returns the hosts that the test holds for.
 func (b *board) where(test func(host int) bool) (hosts []int) {
-	for i := range b.hosts {
+	for i := range b.Hosts {
 		if test(i) {
 			hosts = append(hosts, i)
 		}
@@ -174,7 +165,7 @@ func (b *board) where(test func(host int) bool) (hosts []int) {
 
 // open reports whether the host may be given servers.
 func (b *board) open(host int) bool {
-	h := b.hosts[host]
+	h := b.Hosts[host]
 	return !b.out[host] && b.enabled(h) && !slices.Contains(b.Barred, h.Name)
 }
 
@@ -201,7 +192,7 @@ func (b *board) guestsOn(hosts ...int) (guests []*guest) {
 func (b *board) movesSince(mark int) []Move {
 	moves := make([]Move, 0, len(b.trail)-mark)
 	for _, s := range b.trail[mark:] {
-		from, to := b.hosts[s.from], b.hosts[s.to]
+		from, to := b.Hosts[s.from], b.Hosts[s.to]
 		moves = append(moves, Move{
 			Guest: s.guest.Guest, From: from.Name, To: to.Name, Before: s.before, After: s.after,
 			LocalDiskGB: b.localDiskGB(s.before, from, to),
@@ -213,7 +204,7 @@ func (b *board) movesSince(mark int) []Move {
 func (b *board) names(hosts []int) []string {
 	names := make([]string, len(hosts))
 	for i, host := range hosts {
-		names[i] = b.hosts[host].Name
+		names[i] = b.Hosts[host].Name
 	}
 	return names
 }
@@ -221,7 +212,7 @@ func (b *board) names(hosts []int) []string {
 // indices passes over a name that no host has.
 func (b *board) indices(names []string) (hosts []int) {
 	for _, name := range names {
-		if i, ok := b.index[name]; ok {
+		if i, ok := b.Find(name); ok {
 			hosts = append(hosts, i)
 		}
 	}
@@ -230,5 +221,5 @@ func (b *board) indices(names []string) (hosts []int) {
 }
 
 func (b *board) plan(emptied []int, stuck []Stuck) *Plan {
-	return &Plan{Moves: b.movesSince(0), Emptied: b.names(emptied), Stuck: stuck, After: b.hosts, LowerBound: b.lowerBound()}
+	return &Plan{Moves: b.movesSince(0), Emptied: b.names(emptied), Stuck: stuck, After: b.Hosts, LowerBound: b.lowerBound()}
 }

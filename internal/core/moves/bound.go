@@ -11,8 +11,8 @@ import (
 func (b *board) lowerBound() (bound int) {
 	for c := range model.Class(b.width) {
 		var used int64
-		limits := make([]int64, len(b.hosts))
-		for i, h := range b.hosts {
+		limits := make([]int64, len(b.Hosts))
+		for i, h := range b.Hosts {
 			used, limits[i] = used+h.Used.Of(c), max(b.limitOf(i)[c], h.Used.Of(c))
 		}
 		slices.Sort(limits)

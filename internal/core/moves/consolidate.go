@@ -38,9 +38,10 @@ type emptying struct {
 func (c *Cloud) Consolidate(limits Limits) *Plan {
 	b := c.newBoard(packing)
 	_, stuck := b.sortOut(b.guests)
-	held := make([]bool, len(b.hosts))
+	held := make([]bool, len(b.Hosts))
 	for _, s := range stuck {
-		held[b.index[s.Host]] = true
+		host, _ := b.Find(s.Host)
+		held[host] = true
 	}
 	spare := c.newSpare(limits.Spare)
 	var (
@@ -77,8 +78,8 @@ func ramOf(steps []step) (mb int64) {
 
 // pack empties one host after another, and leaves them out. Room is made only once no host can be emptied without.
 func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emptying) {
-	targets := b.tightestFirst(b.where(func(host int) bool { return b.open(host) && b.hosts[host].InUse() }))
-	cost := make([]float64, len(b.hosts))
+	targets := b.tightestFirst(b.where(func(host int) bool { return b.open(host) && b.Hosts[host].InUse() }))
+	cost := make([]float64, len(b.Hosts))
 	rank := func(host int) {
 		// A guest that has moved can go straight on, at no more cost.
 		cost[host] = fillWeight * b.fill(host)
@@ -91,9 +92,9 @@ func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emp
 	for _, host := range targets {
 		rank(host)
 	}
-	surplus := InUse(b.hosts) - b.lowerBound()
+	surplus := InUse(b.Hosts) - b.lowerBound()
 	for _, mayMakeRoom := range []bool{false, true} {
-		sources := slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return held[host] || b.hosts[host].HasStrayClaim() })
+		sources := slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return held[host] || b.Hosts[host].HasStrayClaim() })
 		misses, homeless := map[setting]int{}, map[likeness]bool{}
 		for len(sources) > 0 && len(done) < surplus {
 			host, mark := slices.MinFunc(sources, func(x, y int) int { return cmp.Compare(cost[x], cost[y]) }), len(b.trail)
@@ -143,7 +144,7 @@ func (b *board) empty(host int, targets []int, mayMakeRoom bool) *guest {
 // fill is the mean share of its vCPUs and RAM that the host has given out.
 func (b *board) fill(host int) (mean float64) {
 	for _, c := range []model.Class{model.VCPU, model.MemoryMB} {
-		mean += float64(b.hosts[host].Used.Of(c)) / float64(max(1, b.limitOf(host)[c])) / 2
+		mean += float64(b.Hosts[host].Used.Of(c)) / float64(max(1, b.limitOf(host)[c])) / 2
 	}
 	return mean
 }

@@ -18,7 +18,7 @@ func (c *Cloud) Clear(names, avoid []string) *Plan {
 }
 
 func (b *board) drain(names, avoid []string) *Plan {
-	hosts, avoided := b.indices(names), make([]bool, len(b.hosts))
+	hosts, avoided := b.indices(names), make([]bool, len(b.Hosts))
 	for _, host := range b.indices(avoid) {
 		avoided[host] = true
 	}

@@ -62,11 +62,11 @@ func (b *board) newJudge() judge {
 	j.number = model.Memo(func(string) int { numbered++; return numbered })
 	var platforms []platform
 	numberOf := model.Memo(func(p platform) int { platforms = append(platforms, p); return len(platforms) - 1 })
-	for _, h := range b.hosts {
+	for _, h := range b.Hosts {
 		j.settings = append(j.settings, setting{j.number(h.Cell), j.number(b.Zone(h)), numberOf(platformOf(h))})
 	}
 	j.incompatible = model.Memo(func(pair [2]int) model.Reason { return b.refusesLive(platforms[pair[0]], platforms[pair[1]]) })
-	j.bare = model.Memo(func(host int) *model.Host { return b.hosts[host].Emptied() })
+	j.bare = model.Memo(func(host int) *model.Host { return b.Hosts[host].Emptied() })
 	return j
 }
 
@@ -101,19 +101,12 @@ func (b *board) seeker(g *guest) *seeker {
 			req.Group = &s.group
 		}
 		// The servers that a hint names may move, so they are looked for each time.
-		if s.Seeker, s.err = b.pipeline.Seek(req, outlook, b.hostNamed, b.Now); req.Located == nil {
+		if s.Seeker, s.err = b.pipeline.Seek(req, outlook, b.Named, b.Now); req.Located == nil {
 			b.seekers[key] = s
 		}
 	}
 	s.group.Occupied = g.occupied
 	return s
-}
-
-func (b *board) hostNamed(name string) *model.Host {
-	if host, known := b.index[name]; known {
-		return b.hosts[host]
-	}
-	return nil
 }
 
 // siteSeeker is for questions that reach the site's rules, which can tell one guest from another.
@@ -122,11 +115,11 @@ func (b *board) siteSeeker(g *guest) *seeker {
 	if b.Site == nil {
 		return s
 	}
-	s.request.Instances, s.request.IgnoreHosts = []string{g.server.UUID}, []string{b.hosts[g.host].Name}
+	s.request.Instances, s.request.IgnoreHosts = []string{g.server.UUID}, []string{b.Hosts[g.host].Name}
 	if s.group.Members = nil; g.Group != nil {
 		s.group.UUID = g.Group.UUID
 		for _, m := range b.membersOf[g.Group] {
-			s.group.Members = append(s.group.Members, model.Member{UUID: m.server.UUID, Hosts: []string{b.hosts[m.host].Name}})
+			s.group.Members = append(s.group.Members, model.Member{UUID: m.server.UUID, Hosts: []string{b.Hosts[m.host].Name}})
 		}
 	}
 	return s
@@ -147,7 +140,7 @@ func (b *board) locate(req *model.Request) map[string][]string {
 	located := map[string][]string{}
 	for _, uuid := range named {
 		if g := b.byUUID[uuid]; g != nil {
-			located[uuid] = []string{b.hosts[g.host].Name}
+			located[uuid] = []string{b.Hosts[g.host].Name}
 		}
 	}
 	return located
@@ -156,14 +149,14 @@ func (b *board) locate(req *model.Request) map[string][]string {
 // poolsFor returns the pools as the guest's claim finds them. A migration holds its share twice, and an evacuation once.
 func (b *board) poolsFor(g *guest) model.Pools {
 	if b.goal == evacuating {
-		return b.pools.Without(g.server)
+		return b.Pools.Without(g.server)
 	}
-	return b.pools
+	return b.Pools
 }
 
 // admits reports whether the guest can move to the host now.
 func (b *board) admits(g *guest, host int) bool {
-	return fits(g.demand, b.freeOn(host)) && b.rejects(g, host, b.hosts[host]) == ""
+	return fits(g.demand, b.freeOn(host)) && b.rejects(g, host, b.Hosts[host]) == ""
 }
 
 // rejects says why the guest cannot go to a host, which is in the state h.
@@ -195,7 +188,7 @@ func (b *board) novaRejects(g *guest, host int, h *model.Host) model.Reason {
 	if s.err != nil {
 		return model.Reason("not asked: " + s.err.Error())
 	}
-	if b.goal == packing && s.unneeded.Rarity(h) > s.unneeded.Rarity(b.hosts[g.home]) {
+	if b.goal == packing && s.unneeded.Rarity(h) > s.unneeded.Rarity(b.Hosts[g.home]) {
 		return "kept for servers that need what it has"
 	}
 	if vcpus := g.demand[model.VCPU]; b.goal == packing && vcpus > 0 && h.Used.Of(model.VCPU)+vcpus > s.limits.In(h, model.VCPU) {

@@ -34,7 +34,7 @@ type Waves struct {
 // Servers go to the other hosts, and to those of earlier waves, so that most move once.
 func (c *Cloud) Maintain(names []string, waves Waves) *Round {
 	b, round := c.newBoard(migrating), &Round{}
-	done := slices.Repeat([]bool{true}, len(b.hosts))
+	done := slices.Repeat([]bool{true}, len(b.Hosts))
 	var todo, skipped []int
 	later := b.withHostsBack(b.indices(names))
 	for _, host := range b.indices(names) {
@@ -57,7 +57,8 @@ func (c *Cloud) Maintain(names []string, waves Waves) *Round {
 			todo = nil
 		}
 		for _, host := range wave {
-			done[host], b.out[host], b.hosts[host] = true, false, b.hosts[host].Enabled(c.Now)
+			done[host], b.out[host] = true, false
+			b.Set(host, b.Hosts[host].Enabled(c.Now))
 		}
 	}
 	for _, host := range todo {

@@ -17,11 +17,11 @@ const (
 
 // place moves the guest to the target that the weigher likes best, if any admits it.
 func (b *board) place(g *guest, targets []int) bool {
-	most := max(leastWeighed, weighedTimesHost/len(b.hosts))
+	most := max(leastWeighed, weighedTimesHost/len(b.Hosts))
 	for b.weighed = b.weighed[:0]; len(b.weighed) == 0; b.weighed = b.siteSeeker(g).Weigh(b.weighed) {
 		for ; len(targets) > 0 && len(b.weighed) < most; targets = targets[1:] {
-			if host := targets[0]; fits(g.demand, b.freeOn(host)) && !b.out[host] && b.novaRejects(g, host, b.hosts[host]) == "" {
-				b.weighed = append(b.weighed, model.Weighed{Host: b.hosts[host]})
+			if host := targets[0]; fits(g.demand, b.freeOn(host)) && !b.out[host] && b.novaRejects(g, host, b.Hosts[host]) == "" {
+				b.weighed = append(b.weighed, model.Weighed{Host: b.Hosts[host]})
 			}
 		}
 		if len(b.weighed) == 0 {
@@ -29,7 +29,7 @@ func (b *board) place(g *guest, targets []int) bool {
 		}
 	}
 	best := slices.MinFunc(b.weighed, func(x, y model.Weighed) int { return x.Compare(&y) })
-	b.move(g, b.index[best.Host.Name])
+	b.move(g, b.Index(best.Host))
 	return true
 }
 
@@ -53,7 +53,7 @@ type clearing struct {
 // makeRoom moves the guest to the target from which the fewest others, and at most so many, must move first.
 func (b *board) makeRoom(g *guest, targets []int, most int) bool {
 	roomy := b.roomiestFirst(slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return b.out[host] }))
-	roomy = roomy[:min(len(roomy), max(leastWeighed, weighedTimesHost/len(b.hosts))*8)]
+	roomy = roomy[:min(len(roomy), max(leastWeighed, weighedTimesHost/len(b.Hosts))*8)]
 	hasRoom := model.Memo(func(k *kind) bool {
 		return slices.ContainsFunc(roomy, func(host int) bool { return fits(k.demand, b.freeOn(host)) })
 	})

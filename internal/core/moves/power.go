@@ -26,7 +26,6 @@ type Switching struct {
 const PowerKey = "crossfill:power"
 
 // Power plans which idle hosts to switch. off names those that are off, and may be switched on.
-// Hosts are of one kind if they have the same cell, aggregates and resource classes.
 func (c *Cloud) Power(off []string, reserve Reserve) Switching {
 	allOn := *c
 	allOn.Hosts = slices.Clone(c.Hosts)
@@ -38,12 +37,13 @@ func (c *Cloud) Power(off []string, reserve Reserve) Switching {
 	}
 	b := allOn.newBoard(evacuating)
 	// Those that are on come first, so that nothing is switched for no gain.
-	idle := b.roomiestFirst(b.where(func(host int) bool { return b.open(host) && !b.hosts[host].InUse() }))
+	idle := b.roomiestFirst(b.where(func(host int) bool { return b.open(host) && !b.Hosts[host].InUse() }))
 	slices.SortStableFunc(idle, func(x, y int) int { return cmp.Compare(count(isOff[x]), count(isOff[y])) })
 
-	needed, ofKind := make([]bool, len(b.hosts)), map[hostKind]int{}
+	needed, ofKind := make([]bool, len(b.Hosts)), map[model.Kind]int{}
+	kindOf := c.Outlook.Needs.Kinds()
 	for _, host := range idle {
-		kind := kindOf(b.hosts[host])
+		kind := kindOf(b.Hosts[host])
 		needed[host], ofKind[kind] = ofKind[kind] < reserve.Idle, ofKind[kind]+1
 	}
 	s := &spare{hosts: reserve.Spare, before: b, refuges: b.refuges(b.open), short: map[string]int{}}
@@ -65,7 +65,7 @@ func (c *Cloud) Power(off []string, reserve Reserve) Switching {
 
 	var plan Switching
 	for _, host := range slices.Sorted(slices.Values(idle)) {
-		switch name := b.hosts[host].Name; {
+		switch name := b.Hosts[host].Name; {
 		case needed[host] && isOff[host]:
 			plan.On = append(plan.On, name)
 		case needed[host]:
@@ -83,11 +83,3 @@ func count(b bool) int {
 	}
 	return 0
 }
-
-type hostKind struct {
-	cell       string
-	aggregates *model.Membership
-	classes    model.Set
-}
-
-func kindOf(h *model.Host) hostKind { return hostKind{h.Cell, h.Aggregates, h.Classes()} }

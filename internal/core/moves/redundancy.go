@@ -21,7 +21,7 @@ type Loss struct {
 func (c *Cloud) Redundancy() (hosts, zones []Loss) {
 	b := c.newBoard(evacuating)
 	targets, inZone := b.refuges(b.open), map[string][]int{}
-	for i, h := range b.hosts {
+	for i, h := range b.Hosts {
 		hosts = append(hosts, b.lose(h.Name, []int{i}, targets, false))
 		inZone[c.Zone(h)] = append(inZone[c.Zone(h)], i)
 	}
@@ -36,7 +36,7 @@ func (c *Cloud) Lose(names []string) (hosts []Loss) {
 	b := c.newBoard(evacuating)
 	targets := b.refuges(b.open)
 	for _, i := range b.indices(names) {
-		hosts = append(hosts, b.lose(b.hosts[i].Name, []int{i}, targets, true))
+		hosts = append(hosts, b.lose(b.Hosts[i].Name, []int{i}, targets, true))
 	}
 	return hosts
 }

@@ -24,15 +24,15 @@ var pcpu = model.ClassNamed("PCPU")
 
 func (b *board) newRoom() room {
 	r := room{width: int(model.Bandwidth) + 1}
-	for _, h := range b.hosts {
+	for _, h := range b.Hosts {
 		r.width = max(r.width, len(h.Capacity))
 	}
-	r.typical, r.free = make([]float64, r.width), make([]int64, len(b.hosts)*r.width)
-	for i, h := range b.hosts {
+	r.typical, r.free = make([]float64, r.width), make([]int64, len(b.Hosts)*r.width)
+	for i, h := range b.Hosts {
 		for c := range model.Class(r.width) {
 			most := h.Capacity.Of(c)
-			r.typical[c] += float64(most) / float64(len(b.hosts))
-			pooled := slices.ContainsFunc(b.pools, func(pool *model.Provider) bool { return pool.Capacity.Of(c) > 0 })
+			r.typical[c] += float64(most) / float64(len(b.Hosts))
+			pooled := slices.ContainsFunc(b.Pools, func(pool *model.Provider) bool { return pool.Capacity.Of(c) > 0 })
 			if pooled || most == 0 && (c == model.Bandwidth || c == pcpu) {
 				most = unlimited
 			} else if b.goal == packing && most > 0 {

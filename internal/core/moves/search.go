@@ -65,7 +65,7 @@ type search struct {
 }
 
 func (b *board) newSearch(guests []*guest, targets []int) *search {
-	s := &search{board: b, steps: searchSteps / len(b.hosts)}
+	s := &search{board: b, steps: searchSteps / len(b.Hosts)}
 	seen := map[int]bool{}
 	var options []int
 	for i, g := range guests {

@@ -30,7 +30,7 @@ func (c *Cloud) newSpare(hosts int) *spare {
 	return &spare{hosts: hosts, before: b, refuges: b.refuges(b.openAndInUse), short: map[string]int{}}
 }
 
-func (b *board) openAndInUse(host int) bool { return b.open(host) && b.hosts[host].InUse() }
+func (b *board) openAndInUse(host int) bool { return b.open(host) && b.Hosts[host].InUse() }
 
 // wanting returns a guest for which the refuges lack room after some loss, or nil if there is none or it was no better before.
 // b is evacuating, and has the same hosts as before.
@@ -107,7 +107,7 @@ func (b *board) keepSpare(done []emptying, s *spare) []emptying {
 		g := after.guestOf(wanting)
 		helpful := len(done) - 1
 		for i, e := range slices.Backward(done) {
-			if after.rejects(g, e.host, after.hosts[e.host]) == "" {
+			if after.rejects(g, e.host, after.Hosts[e.host]) == "" {
 				helpful = i
 				break
 			}
@@ -137,7 +137,7 @@ func (b *board) withhold(done []emptying, which int) []emptying {
 
 func (b *board) asCloud() *Cloud {
 	c := *b.Cloud
-	c.Hosts, c.Pools = b.hosts, b.pools
+	c.Hosts, c.Pools = b.Hosts, b.Pools
 	return &c
 }
 

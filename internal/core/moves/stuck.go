@@ -37,7 +37,7 @@ func (b *board) sortOut(guests []*guest) (movable []*guest, stuck []Stuck) {
 		if !reason.Holds() {
 			movable = append(movable, g)
 		} else {
-			stuck = append(stuck, Stuck{g.Guest, g.server.UUID, b.hosts[g.host].Name, reason})
+			stuck = append(stuck, Stuck{g.Guest, g.server.UUID, b.Hosts[g.host].Name, reason})
 		}
 	}
 	return movable, stuck
@@ -56,7 +56,7 @@ func (b *board) held(g *guest) Hindrance {
 		return g.Refused
 	case migrates && g.Stopped && !b.Cold:
 		return Hindrance{Cause: Stopped}
-	case migrates && !b.Up(b.hosts[g.host]):
+	case migrates && !b.Up(b.Hosts[g.host]):
 		return Hindrance{Cause: HostDown}
 	case g.Group != nil && g.Group.Policy == model.Affinity && len(g.occupied) == 1:
 		return Hindrance{Cause: HardAffinity}
@@ -67,8 +67,8 @@ func (b *board) held(g *guest) Hindrance {
 // unwelcome says why no open host would take the guest even when empty, if none would.
 func (b *board) unwelcome(g *guest) Hindrance {
 	var counts map[model.Reason]int
-	for n := range b.hosts {
-		host := (g.welcome + n) % len(b.hosts)
+	for n := range b.Hosts {
+		host := (g.welcome + n) % len(b.Hosts)
 		if host == g.host || !b.open(host) {
 			continue
 		}
@@ -94,7 +94,7 @@ func (b *board) unwelcome(g *guest) Hindrance {
 
 func (b *board) stuckFor(cause Cause, guests []*guest) (stuck []Stuck) {
 	for _, g := range guests {
-		stuck = append(stuck, Stuck{g.Guest, g.server.UUID, b.hosts[g.host].Name, Hindrance{Cause: cause}})
+		stuck = append(stuck, Stuck{g.Guest, g.server.UUID, b.Hosts[g.host].Name, Hindrance{Cause: cause}})
 	}
 	return stuck
 }

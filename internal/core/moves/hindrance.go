@@ -27,10 +27,17 @@ const (
 	NoRoomToMake
 	NoRoomFound
 	MovesFailed
+	MustRun
+	NeitherWay
+	VirtualTPM
+	Accelerator
+	NeverMoved
+	Unreadable
+	NotEvacuated
 )
 
 var words = map[Cause]string{
-	MarkedByOwner:     "its metadata marks it as not movable",
+	MarkedByOwner:     "its metadata marks it as not movable; ask its owner, or give --overrule-marks",
 	MarkedByFlavor:    "its flavor marks it as not movable",
 	MarkedByAggregate: "an aggregate of its host marks it as not movable",
 	MarkedInFile:      "it is marked as not movable",
@@ -42,14 +49,22 @@ var words = map[Cause]string{
 	NoSpec:            "nova has no RequestSpec for it that can be read",
 	Refused:           "_",
 	HostDown:          "its host is down, so only an evacuation can move it",
-	HardAffinity:      "nova keeps a member of a hard affinity group on the group's host",
-	AloneInZone:       "its zone has no other host",
-	NoOtherHost:       "there is no other enabled host",
-	Unwelcome:         "no other host would take it even when empty: _",
-	NoRoom:            "no room",
-	NoRoomToMake:      "the other hosts have no room for it, and no way to make room was found",
-	NoRoomFound:       "no room for it was found",
-	MovesFailed:       "its move has failed _",
+	HardAffinity: "nova keeps a member of a hard affinity group on the group's host; " +
+		"while that host is up, shelve all members, and then unshelve them",
+	AloneInZone:  "its zone has no other host",
+	NoOtherHost:  "there is no other enabled host",
+	Unwelcome:    "no other host would take it even when empty: _",
+	NoRoom:       "no room",
+	NoRoomToMake: "the other hosts have no room for it, and no way to make room was found",
+	NoRoomFound:  "no room for it was found",
+	MovesFailed:  "its move has failed _",
+	MustRun:      "it has _, so it can move only while it runs; start it",
+	NeitherWay:   "it has _, so neither a live nor a cold migration can move it",
+	VirtualTPM:   "it has a virtual TPM, whose secret only its owner can read",
+	Accelerator:  "nova migrates no server with a Cyborg device; shelve it, and then unshelve it",
+	NeverMoved:   "nova moves no server with _; its owner must detach that first",
+	Unreadable:   "nova's record of its ports or devices cannot be read",
+	NotEvacuated: "nova evacuates no server _",
 }
 
 // Hindrance is why a server stays where it is.

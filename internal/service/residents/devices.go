@@ -3,6 +3,7 @@ package residents
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,12 +34,13 @@ func extraGroups(stored *model.Request, h *model.Host, s *model.Server) (groups 
 	return groups
 }
 
-// withGroups returns a copy that the pre-filters may change.
-func withGroups(stored *model.Request, extra []model.ResourceGroup) *model.Request {
+// withDevices returns a copy that the pre-filters may change.
+func withDevices(stored *model.Request, extra []model.ResourceGroup, ports []model.PCIRequest) *model.Request {
 	if stored == nil {
 		return &model.Request{}
 	}
 	req := *stored
+	req.PCI = slices.Concat(req.PCI, ports)
 	if req.Fallback != nil {
 		req.Fallback = new(*req.Fallback)
 	}
@@ -51,24 +53,34 @@ func withGroups(stored *model.Request, extra []model.ResourceGroup) *model.Reque
 	return &req
 }
 
-// boundToHardware says what keeps a running server on its host's hardware, or returns "".
-func boundToHardware(req *model.Request) string {
-	specs := req.Flavor.ExtraSpecs
-	switch {
-	case len(req.PCI) > 0 || specs["accel:device_profile"] != "":
-		return "a passed-through device"
-	case specs["hw:tpm_version"] != "" || req.Image.Property("hw_tpm_version") != "":
-		return "a virtual TPM"
+// laterPorts returns the devices of the ports that were attached after the boot.
+// The new host must have them, though nova's ComputeManager._attach_interface adds them to no RequestSpec.
+func laterPorts(stored *model.Request, attached []model.PCIRequest) (later []model.PCIRequest) {
+	if stored == nil || len(attached) == 0 {
+		return nil
 	}
-	for class := range req.Demand.All() {
-		switch name := class.String(); {
-		case name == "VGPU" || name == "PGPU" || name == "FPGA":
-			return "a passed-through device"
-		case name == "MEM_ENCRYPTION_CONTEXT":
-			return "encrypted memory"
-		case strings.HasPrefix(name, "CUSTOM_PMEM_NAMESPACE_"):
-			return "persistent memory"
+	atBoot := map[string]int{}
+	for _, device := range stored.PCI {
+		atBoot[fmt.Sprint(onAnyHost(device.Specs))]++
+	}
+	for _, device := range attached {
+		device.Specs = onAnyHost(device.Specs)
+		if key := fmt.Sprint(device.Specs); atBoot[key] > 0 {
+			atBoot[key]--
+		} else {
+			later = append(later, device)
 		}
 	}
-	return ""
+	return later
+}
+
+// onAnyHost leaves out the tags by which nova ties a port to a card of its present host.
+func onAnyHost(specs []map[string]string) (loose []map[string]string) {
+	for _, spec := range specs {
+		spec = maps.Clone(spec)
+		delete(spec, "parent_ifname")
+		delete(spec, "rp_uuids")
+		loose = append(loose, spec)
+	}
+	return loose
 }

@@ -21,7 +21,9 @@ type Reader struct {
 	DB *db.DB
 	// KeepSpecs gives each request its Origin, for a site's Python classes.
 	KeepSpecs bool
-	known     map[version]*model.Request
+	// ZonalVolumes is set under [cinder] cross_az_attach = false.
+	ZonalVolumes bool
+	known        map[version]*model.Request
 }
 
 // version is a server for as long as its RequestSpec stays the same.
@@ -33,7 +35,7 @@ type version struct {
 
 // Guests describes every server of the hosts. narrow applies the pre-filters to a request.
 func (r *Reader) Guests(ctx context.Context, hosts []*model.Host, release model.Release, narrow func(*model.Request) error) (map[string]*moves.Guest, error) {
-	occupants, err := r.occupants(ctx)
+	occupants, err := r.occupants(ctx, release)
 	if err != nil {
 		return nil, err
 	}
@@ -62,10 +64,11 @@ func (r *Reader) Guests(ctx context.Context, hosts []*model.Host, release model.
 		for _, s := range h.Servers {
 			stored := r.known[versions[s.UUID]]
 			extra := extraGroups(stored, h, s)
-			key := asking{stored, fmt.Sprint(extra)}
+			ports := laterPorts(stored, occupants[s.UUID].PortDevices)
+			key := asking{stored, fmt.Sprint(extra, ports)}
 			a, asked := answers[key]
 			if !asked {
-				a.request = withGroups(stored, extra)
+				a.request = withDevices(stored, extra, ports)
 				if stored == nil {
 					a.refused = moves.Hindrance{Cause: moves.NoSpec}
 				} else if err := narrow(a.request); isRefusal(err) {
@@ -76,7 +79,8 @@ func (r *Reader) Guests(ctx context.Context, hosts []*model.Host, release model.
 				answers[key] = a
 			}
 			g := &moves.Guest{Request: a.request, Refused: a.refused, Group: groups[s.UUID]}
-			describe(g, occupants[s.UUID], h, pinned)
+			resident{occupants[s.UUID], a.request, h, release}.describe(g, pinned)
+			g.ZoneBound = r.ZonalVolumes && occupants[s.UUID].Volume
 			guests[s.UUID] = g
 		}
 	}
@@ -88,18 +92,32 @@ func isRefusal(err error) bool {
 	return refused
 }
 
-func (r *Reader) occupants(ctx context.Context) (map[string]db.Occupant, error) {
-	occupants := map[string]db.Occupant{}
+// occupant is what a server's cell says of it.
+type occupant struct {
+	db.Occupant
+	db.Attached
+}
+
+func (r *Reader) occupants(ctx context.Context, release model.Release) (map[string]occupant, error) {
 	cells, err := r.DB.Cells(ctx)
+	if err != nil {
+		return nil, err
+	}
+	occupants := map[string]occupant{}
 	for _, cell := range cells {
-		if err == nil {
-			err = cell.Err
+		if cell.Err != nil {
+			return nil, cell.Err
 		}
-		if err == nil {
-			err = cell.EachOccupant(ctx, func(o db.Occupant) { occupants[o.UUID] = o })
+		attached, err := cell.Attachments(ctx, release)
+		if err != nil {
+			return nil, err
+		}
+		err = cell.EachOccupant(ctx, func(o db.Occupant) { occupants[o.UUID] = occupant{o, attached[o.UUID]} })
+		if err != nil {
+			return nil, err
 		}
 	}
-	return occupants, err
+	return occupants, nil
 }
 
 // pinnedFlavors has them by name. A server's own copy of its flavor lacks a mark that was set after its boot.

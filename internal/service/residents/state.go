@@ -14,22 +14,36 @@ func saysNo(value string) bool {
 	return slices.Contains([]string{"no", "n", "false", "off", "0"}, strings.ToLower(strings.TrimSpace(value)))
 }
 
-// describe says whether the guest may migrate. The occupant is blank for a server that has just gone.
-func describe(g *moves.Guest, o db.Occupant, h *model.Host, pinnedFlavors map[string]bool) {
-	g.Name, g.Stopped = o.Name, o.State == "stopped"
-	g.Marked = saysNo(o.Movable)
-	g.Busy = o.Task != "" || o.State == "building" || o.State == ""
-	pinned, flavorExists := pinnedFlavors[g.Request.Flavor.Name]
-	switch device := boundToHardware(g.Request); {
-	case pinned || !flavorExists && saysNo(g.Request.Flavor.ExtraSpecs[db.MovableKey]):
+// resident has all that decides what nova can do with a server. Its occupant is blank if it has just gone.
+type resident struct {
+	occupant
+	request *model.Request
+	host    *model.Host
+	release model.Release
+}
+
+func (r resident) describe(g *moves.Guest, pinnedFlavors map[string]bool) {
+	g.Name = r.Name
+	g.Stopped = r.State == "stopped"
+	g.Locked = r.Locked
+	g.Marked = saysNo(r.Movable)
+	g.Busy = r.Task != "" || r.State == "building" || r.State == ""
+	g.Unevacuable = r.barsEvacuation()
+
+	flavor := r.request.Flavor
+	pinned, flavorExists := pinnedFlavors[flavor.Name]
+	switch {
+	case pinned || !flavorExists && saysNo(flavor.ExtraSpecs[db.MovableKey]):
 		g.Fixed = moves.Hindrance{Cause: moves.MarkedByFlavor}
-	case slices.ContainsFunc(h.Aggregates.Values(db.MovableKey), saysNo):
+	case slices.ContainsFunc(r.host.Aggregates.Values(db.MovableKey), saysNo):
 		g.Fixed = moves.Hindrance{Cause: moves.MarkedByAggregate}
 	case g.Busy:
-		g.Fixed = moves.Hindrance{Cause: moves.Busy, Detail: cmp.Or(o.Task, o.State, "deleting")}
-	case o.State != "active" && o.State != "paused" && !g.Stopped:
-		g.Fixed = moves.Hindrance{Cause: moves.InWrongState, Detail: o.State}
-	case device != "" && !g.Stopped:
-		g.Fixed = moves.Hindrance{Cause: moves.MustBeStopped, Detail: device}
+		g.Fixed = moves.Hindrance{Cause: moves.Busy, Detail: cmp.Or(r.Task, r.State, "deleting")}
+	case r.State == "active" || r.State == "paused":
+		g.Fixed = cmp.Or(r.barsMigration(), r.barsLive())
+	case g.Stopped:
+		g.Fixed = cmp.Or(r.barsMigration(), r.barsCold())
+	default:
+		g.Fixed = moves.Hindrance{Cause: moves.InWrongState, Detail: r.State}
 	}
 }

@@ -21,6 +21,8 @@ type Occupant struct {
 	FlavorID int64
 	// Movable is the value of MovableKey in its metadata.
 	Movable string
+	// Launched is set once it has run.
+	Launched, Locked bool
 }
 
 // EachOccupant visits the cell's servers that are on a host.
@@ -28,11 +30,12 @@ func (c Cell) EachOccupant(ctx context.Context, visit func(Occupant)) error {
 	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
 	defer cancel()
 	var o Occupant
-	return c.pool.each(ctx, `SELECT i.uuid, COALESCE(i.display_name, ''), COALESCE(i.vm_state, ''), COALESCE(i.task_state, ''),
-		COALESCE(i.instance_type_id, 0), COALESCE(m.value, '')
+	into := []any{&o.UUID, &o.Name, &o.State, &o.Task, &o.FlavorID, &o.Movable, &o.Launched, &o.Locked}
+	return c.pool.each(ctx, `SELECT i.uuid, COALESCE(i.display_name, ''), COALESCE(i.vm_state, ''),
+		COALESCE(i.task_state, ''), COALESCE(i.instance_type_id, 0), COALESCE(m.value, ''),
+		i.launched_at IS NOT NULL, COALESCE(i.locked, 0)
 		FROM instances i LEFT JOIN instance_metadata m ON m.instance_uuid = i.uuid AND m.deleted = 0 AND m.key = ?
-		WHERE i.deleted = 0 AND i.host IS NOT NULL`, []any{MovableKey},
-		[]any{&o.UUID, &o.Name, &o.State, &o.Task, &o.FlavorID, &o.Movable}, func() { visit(o) })
+		WHERE i.deleted = 0 AND i.host IS NOT NULL`, []any{MovableKey}, into, func() { visit(o) })
 }
 
 // GroupsByMember returns the group of each server that has one. Members share it, and it has only UUID, Policy and MaxPerHost.

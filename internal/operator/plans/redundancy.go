@@ -12,17 +12,21 @@ import (
 
 // The verdicts on a loss.
 const (
-	safe       = "safe"
-	onlyStuck  = "safe but for stuck servers"
-	impossible = "proved impossible"
-	noWayFound = "found no way"
+	safe        = "safe"
+	onlyStuck   = "safe but for stuck servers"
+	impossible  = "proved impossible"
+	noWayFound  = "found no way"
+	alreadyDown = "already down"
 )
 
 // Redundancy is what redundancy prints.
 type Redundancy struct {
-	// Safe is set if every server of each host would find a place, and HasRoom if all would but the stuck ones.
-	Safe     bool     `json:"safe"`
-	HasRoom  bool     `json:"has_room"`
+	// HasRoom is set if every server of each host would find a place, but the stuck ones.
+	// Safe is set if, too, no server is stuck and no host is Down.
+	Safe    bool `json:"safe"`
+	HasRoom bool `json:"has_room"`
+	// Down names the hosts that are down and have servers.
+	Down     []string `json:"down"`
 	Hosts    []Loss   `json:"hosts"`
 	Zones    []Loss   `json:"zones"`
 	Warnings []string `json:"warnings"`
@@ -46,11 +50,17 @@ type Loss struct {
 	Evacuations []Move   `json:"evacuations,omitempty"`
 
 	homeless []Stuck
+	// mayLoseDisk has an item for each of Evacuations.
+	mayLoseDisk []bool
 }
 
 // NewRedundancy tries the loss of the named hosts and lists their evacuations. With none, it tries every host and zone.
 func NewRedundancy(c *moves.Cloud, named, notes []string) *Redundancy {
-	r := &Redundancy{Safe: true, HasRoom: true, Hosts: []Loss{}, Zones: []Loss{}, Warnings: warnings(c, notes), listed: len(named) > 0}
+	r := &Redundancy{
+		HasRoom: true, Down: append([]string{}, c.Dead()...), Hosts: []Loss{}, Zones: []Loss{},
+		Warnings: warnings(c, notes), listed: len(named) > 0,
+	}
+	r.Safe = len(r.Down) == 0
 	var hosts, zones []moves.Loss
 	if r.listed {
 		hosts = c.Lose(named)
@@ -58,12 +68,17 @@ func NewRedundancy(c *moves.Cloud, named, notes []string) *Redundancy {
 		hosts, zones = c.Redundancy()
 	}
 	for _, loss := range hosts {
-		l := lossOf(loss)
+		l := lossOf(c, loss)
 		l.Host = loss.Name
-		r.Hosts, r.Safe, r.HasRoom = append(r.Hosts, l), r.Safe && len(l.Unplaced) == 0, r.HasRoom && len(loss.Unplaced) == 0
+		if len(loss.Unplaced) == 0 && slices.Contains(r.Down, l.Host) {
+			l.Verdict = alreadyDown
+		}
+		r.Hosts = append(r.Hosts, l)
+		r.Safe = r.Safe && len(l.Unplaced) == 0
+		r.HasRoom = r.HasRoom && len(loss.Unplaced) == 0
 	}
 	for _, loss := range zones {
-		l := lossOf(loss)
+		l := lossOf(c, loss)
 		l.Zone = loss.Name
 		r.Zones = append(r.Zones, l)
 	}
@@ -86,7 +101,7 @@ func NewRedundancyIf(actual *moves.Cloud, supposed *whatif.Cloud, named, notes [
 	return r
 }
 
-func lossOf(loss moves.Loss) Loss {
+func lossOf(c *moves.Cloud, loss moves.Loss) Loss {
 	l := Loss{
 		Servers: loss.Servers, Verdict: safe, Unplaced: []string{}, Stuck: stuckOf(loss.Stuck),
 		Evacuations: movesOf(loss.Evacuations), homeless: stuckOf(slices.Concat(loss.Unplaced, loss.Stuck)),
@@ -96,6 +111,7 @@ func lossOf(loss moves.Loss) Loss {
 	}
 	for i, m := range l.Evacuations {
 		l.Evacuations[i] = Move{VM: m.VM, UUID: m.UUID, From: m.From, To: m.To, LostDiskGB: m.DiskGB}
+		l.mayLoseDisk = append(l.mayLoseDisk, c.MayLoseDisk(loss.Evacuations[i]))
 	}
 	switch {
 	case len(loss.Unplaced) > 0 && loss.Proved:
@@ -130,10 +146,20 @@ func (r *Redundancy) losses() report.Table {
 	}
 	t.Notes = append(t.Notes, fmt.Sprintf("Hosts whose servers would not all find room: %d of %d.", short, len(r.Hosts)))
 	if stuck > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("Hosts with stuck servers, which could go to no other host, even an empty one: %d of %d.", stuck, len(r.Hosts)))
+		t.Notes = append(t.Notes, fmt.Sprintf("Hosts with stuck servers, which nova would evacuate to no host, "+
+			"even an empty one: %d of %d.", stuck, len(r.Hosts)))
 	}
-	t.Notes = slices.Concat(t.Notes, r.unused, []string{"For the new hosts and the reasons, run: crossfill redundancy HOST"})
+	t.Notes = slices.Concat(t.Notes, r.downNotes(), r.unused)
+	t.Notes = append(t.Notes, "For the new hosts and the reasons, run: crossfill redundancy HOST")
 	return t
+}
+
+func (r *Redundancy) downNotes() []string {
+	if len(r.Down) == 0 {
+		return nil
+	}
+	return []string{"The cloud is not safe, because these hosts are down and have servers: " + Few(r.Down) +
+		". The verdicts on other hosts keep no room for those servers."}
 }
 
 // Few lists the first names, and counts the others.
@@ -149,10 +175,12 @@ func Few(names []string) string {
 func (r *Redundancy) evacuations() report.Table {
 	t := report.Table{Header: []string{"Server", "From", "To", "Note"}, Notes: listed(r.Warnings)}
 	for _, l := range r.Hosts {
-		for _, m := range l.Evacuations {
+		for i, m := range l.Evacuations {
 			note := ""
 			if m.LostDiskGB > 0 {
-				note = fmt.Sprintf("loses a local disk of %d GB", m.LostDiskGB)
+				note = fmt.Sprintf("may lose a local disk of up to %d GB", m.LostDiskGB)
+			} else if l.mayLoseDisk[i] {
+				note = "may lose a local disk"
 			}
 			t.Add(label(m.VM, m.UUID), m.From, m.To, note)
 		}
@@ -161,9 +189,12 @@ func (r *Redundancy) evacuations() report.Table {
 		}
 		t.Notes = append(t.Notes, fmt.Sprintf("The loss of %s: %s.", l.Host, l.Verdict))
 	}
-	t.Notes = append(t.Notes, r.unused...)
-	if r.Supposed == nil && slices.ContainsFunc(r.Hosts, func(l Loss) bool { return len(l.Evacuations) > 0 }) {
-		t.Notes = append(t.Notes, "Evacuate in this order, each with: openstack server evacuate --host TO SERVER")
+	t.Notes = slices.Concat(t.Notes, r.downNotes(), r.unused)
+	for _, l := range r.Hosts {
+		if r.Supposed == nil && len(l.Evacuations) > 0 {
+			t.Notes = append(t.Notes, fmt.Sprintf(
+				"Evacuate in this order, once %s is down and fenced, with: crossfill evacuate %[1]s --apply", l.Host))
+		}
 	}
 	return t
 }

@@ -98,5 +98,7 @@ func Run(ctx context.Context, load func() (*conf.Config, error), offline bool) R
 	r.checkSite(site, release, hosts)
 	r.listDifferences(c, release)
 	r.checkPacking(c, release, hosts)
+	r.checkDisks(hosts)
+	r.checkServiceUser(ctx, c, offline)
 	return r
 }

@@ -54,12 +54,9 @@ func RunsOut(hosts []Filled) (reason model.Reason) {
 
 // Fill puts servers of the request on every host until it takes no more.
 func (p *Pipeline) Fill(in Input) ([]Filled, error) {
-	// IoOpsFilter limits how fast a host fills, not how far.
-	in.Explain, in.Hosts = true, slices.Clone(in.Hosts)
-	for i, host := range in.Hosts {
-		in.Hosts[i] = new(*host)
-		in.Hosts[i].Load.IOOps = 0
-	}
+	cloud := model.NewTrial(in.Hosts, in.Pools)
+	cloud.EndIO()
+	in.Explain, in.Hosts = true, cloud.Hosts
 	r, err := p.start(in)
 	if err != nil {
 		return nil, err

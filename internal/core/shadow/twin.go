@@ -172,26 +172,31 @@ func (t *Twin) Try(p *decide.Pipeline, in decide.Input, claim Claim, coming Comi
 }
 
 func (t *Twin) input(in decide.Input, claims []Claim, coming Coming) decide.Input {
-	in.Hosts, in.Pools = t.hosts(in.Hosts, coming), withRoomFor(in.Pools, claims)
-	in.Outlook, in.Request = model.CensusOf(in.Hosts, in.Outlook.Needs).Outlook(), t.request(in.Request, coming)
+	cloud := t.cloud(in.Hosts, coming)
+	cloud.Census = model.CensusOf(cloud.Hosts, in.Outlook.Needs)
+	pools := withRoomFor(in.Pools, claims)
+	in.State = cloud.State()
+	in.Pools, in.Request = pools, t.request(in.Request, coming)
 	in.Explain, in.Alternates = true, 0
 	t.keepRoom(in.Hosts, coming, in.Now)
 	return in
 }
 
-func (t *Twin) hosts(real []*model.Host, coming Coming) []*model.Host {
-	watches, guests := t.watches(coming), map[string][]*model.Server{}
-	for _, g := range t.guests {
-		guests[g.host] = append(guests[g.host], g.Server)
-	}
-	hosts := make([]*model.Host, len(real))
+// cloud is made anew for each question, since the real one changes under it. It has no pools: the real claims hold those.
+func (t *Twin) cloud(real []*model.Host, coming Coming) *model.Trial {
+	watches := t.watches(coming)
+	cloud := model.NewTrial(real, nil)
+	index := make(map[string]int, len(real))
 	for i, h := range real {
-		hosts[i] = recount(h, t.accounts[h.UUID].held.without(watches), watches, nil)
-		for _, server := range guests[h.UUID] {
-			hosts[i] = hosts[i].With(server)
+		index[h.UUID] = i
+		cloud.Set(i, recount(h, t.accounts[h.UUID].held.without(watches), watches, nil))
+	}
+	for _, g := range t.guests {
+		if i, exists := index[g.host]; exists {
+			cloud.Place(i, g.Server)
 		}
 	}
-	return hosts
+	return cloud
 }
 
 // keepRoom moves the room that is kept for affinity groups along with their members.
@@ -251,7 +256,7 @@ type Use struct {
 // Use takes the real hosts.
 func (t *Twin) Use(real []*model.Host) Use {
 	use := Use{Placed: len(t.guests), Refused: t.refused}
-	for i, h := range t.hosts(real, nil) {
+	for i, h := range t.cloud(real, nil).Hosts {
 		if h.InUse() {
 			use.HostsWithCrossfill++
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"slices"
 
 	"nova-crossfill/internal/core/decide"
 	"nova-crossfill/internal/core/model"
@@ -88,27 +87,21 @@ func (c *Cloud) Boot(flavors []Flavor) error {
 
 // booter places servers one by one, as the scheduler would.
 type booter struct {
-	model.State
-	census *model.Census
+	*model.Trial
 	booted int
 }
 
 func (c *Cloud) newBooter(hosts []*model.Host) *booter {
-	b := &booter{State: model.State{Hosts: make([]*model.Host, len(hosts)), Pools: c.Pools}}
-	for i, h := range hosts {
-		// IoOpsFilter limits how fast a host fills, not how far.
-		b.Hosts[i] = new(*h)
-		b.Hosts[i].Load.IOOps = 0
-	}
-	b.census = model.CensusOf(c.Hosts, c.Outlook.Needs)
+	b := &booter{Trial: model.NewTrial(hosts, c.Pools)}
+	b.Census = model.CensusOf(c.Hosts, c.Outlook.Needs)
+	b.EndIO()
 	return b
 }
 
 // boot stops at the first server that finds no host.
 func (b *booter) boot(p *decide.Pipeline, in decide.Input, count int) (picks []model.Pick, _ *Refusal, _ error) {
 	for len(picks) < count {
-		b.Outlook = b.census.Outlook()
-		in.State = b.State
+		in.State = b.State()
 		decision, err := p.Decide(in)
 		if err != nil {
 			return nil, nil, err
@@ -118,11 +111,11 @@ func (b *booter) boot(p *decide.Pipeline, in decide.Input, count int) (picks []m
 			return picks, &Refusal{in.Request.Flavor.Name, count - len(picks), filled}, err
 		}
 		b.booted++
-		host, s := decision.Picks[0].Host, decision.Picks[0].Server
-		s.UUID, s.Building = madeUp(fmt.Sprint("server ", b.booted)), false
-		after := host.With(s)
-		b.census.Replace(host, after)
-		b.Hosts[slices.Index(b.Hosts, host)], b.Pools, picks = after, b.Pools.With(s), append(picks, decision.Picks[0])
+		pick := decision.Picks[0]
+		pick.Server.UUID = madeUp(fmt.Sprint("server ", b.booted))
+		pick.Server.Building = false
+		b.Place(b.Index(pick.Host), pick.Server)
+		picks = append(picks, pick)
 	}
 	return picks, nil, nil
 }

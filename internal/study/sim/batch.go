@@ -13,7 +13,7 @@ import (
 // arriveTogether is for the policies that plan. They see only sizes, so VMs with a rule go first, by the weigher.
 // Those that need something scarce are planned next, and the others on the hosts that have nothing scarce.
 func (r *replay) arriveTogether(vms []int, progress func(int)) error {
-	scarce := r.census.Outlook().Scarce
+	scarce := r.cloud.Census.Outlook().Scarce
 	if r.policy == Paper || r.crossFill.Disabled[model.StepScarce] {
 		scarce = nil
 	}
@@ -41,7 +41,7 @@ func (r *replay) arriveByPlan(vms []int, avoided model.Scarce, progress func(int
 	if len(vms) == 0 {
 		return nil
 	}
-	pack, hosts, limitOn := crossfill.Pack, make([]crossfill.Host, len(r.hosts)), r.plannedLimits(vms)
+	pack, hosts, limitOn := crossfill.Pack, make([]crossfill.Host, len(r.cloud.Hosts)), r.plannedLimits(vms)
 	if r.policy == Paper {
 		pack = crossfill.Paper
 	}
@@ -51,8 +51,8 @@ func (r *replay) arriveByPlan(vms []int, avoided model.Scarce, progress func(int
 	}
 	wholeHosts := true
 	for i := range hosts {
-		hosts[i] = crossfill.Host{Limit: limitOn(i), Used: r.hosts[i].Used}
-		if avoided.Rarity(&r.hosts[i]) > 0 || !standing(i) {
+		hosts[i] = crossfill.Host{Limit: limitOn(i), Used: r.cloud.Hosts[i].Used}
+		if avoided.Rarity(r.cloud.Hosts[i]) > 0 || !standing(i) {
 			hosts[i] = crossfill.Host{Limit: make(crossfill.Vector, r.width)}
 		}
 		wholeHosts = wholeHosts && slices.Equal(hosts[i].Limit, r.limit[i])
@@ -97,7 +97,7 @@ func (r *replay) bootAsPlanned(vm, host int) (bool, error) {
 			return false, err
 		}
 	}
-	decision, err := r.decide(vm, r.VMs[vm].Arrive, nil, []*model.Host{&r.hosts[host]})
+	decision, err := r.decide(vm, r.VMs[vm].Arrive, nil, []*model.Host{r.cloud.Hosts[host]})
 	if err != nil || decision.Refused {
 		return false, err
 	}
@@ -107,15 +107,15 @@ func (r *replay) bootAsPlanned(vm, host int) (bool, error) {
 
 // inStanding returns a test for the hosts that no step of the order puts behind the VM's best. The paper's procedure has no steps.
 func (r *replay) inStanding(vm int) (func(host int) bool, error) {
-	outlook, behind := r.census.Outlook(), map[*model.Host]bool{}
-	standing := func(host int) bool { return !behind[&r.hosts[host]] }
+	outlook, behind := r.cloud.Census.Outlook(), map[*model.Host]bool{}
+	standing := func(host int) bool { return !behind[r.cloud.Hosts[host]] }
 	q := r.question(r.asks[vm])
 	// This saves weighing every host for every VM.
 	mayDiffer := len(outlook.Rooms) > 1 || outlook.Needs.Replicas || r.rules.Site != nil
 	if r.policy == Paper || q.refused != "" || !mayDiffer {
 		return standing, nil
 	}
-	passing, err := r.pipeline.Passing(r.input(q.Request, r.VMs[vm].Arrive, r.allHosts()))
+	passing, err := r.pipeline.Passing(r.input(q.Request, r.VMs[vm].Arrive, r.cloud.Hosts))
 	if len(passing) == 0 {
 		return standing, err
 	}
@@ -131,12 +131,12 @@ func (r *replay) plannedLimits(vms []int) func(host int) model.Resources {
 	if r.policy == Paper {
 		return func(host int) model.Resources { return r.limit[host] }
 	}
-	outlook, project := r.census.Outlook(), r.VMs[vms[0]].Project
+	outlook, project := r.cloud.Census.Outlook(), r.VMs[vms[0]].Project
 	// A plan cannot tell projects apart, so with several it overcommits no CPU.
 	mixed := slices.ContainsFunc(vms, func(vm int) bool { return r.VMs[vm].Project != project })
 	limits := limit.For(r.crossFill, &model.Request{ProjectID: project, Hints: map[string][]string{policy.Hint: {policy.Pack}}}, &outlook)
 	return func(host int) model.Resources {
-		h, most := &r.hosts[host], slices.Clone(r.limit[host])
+		h, most := r.cloud.Hosts[host], slices.Clone(r.limit[host])
 		for _, class := range r.classes {
 			if h.Capacity.Of(class) > 0 {
 				most[class] = min(limits.In(h, class), limit.Spare(r.crossFill, h, class, nil))

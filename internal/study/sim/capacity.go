@@ -56,7 +56,7 @@ func (s *Scenario) capacityUnder(policy Policy, draws int) (mean float64, err er
 		return 0, err
 	}
 	held := 0
-	for _, h := range r.hosts {
+	for _, h := range r.cloud.Hosts {
 		held += len(h.Servers)
 	}
 	for seed := range draws {
@@ -71,12 +71,8 @@ func (s *Scenario) capacityUnder(policy Policy, draws int) (mean float64, err er
 
 // fillUp counts the VMs before the first refusal, and takes them away again.
 func (r *replay) fillUp(kinds []int, at float64, random *rand.Rand) (more int, err error) {
-	before := map[int]model.Host{}
-	defer func() {
-		for host, h := range before {
-			r.set(host, &h)
-		}
-	}()
+	defer r.cloud.Unmark()
+	defer r.cloud.Undo(r.cloud.Mark())
 	for ; ; more++ {
 		vm := kinds[random.IntN(len(kinds))]
 		decision, err := r.decide(vm, at, nil, r.worthWeighing(vm, false))
@@ -84,10 +80,6 @@ func (r *replay) fillUp(kinds []int, at float64, random *rand.Rand) (more int, e
 			return more, err
 		}
 		pick := decision.Picks[0]
-		host := r.index[pick.Host]
-		if _, saved := before[host]; !saved {
-			before[host] = *pick.Host
-		}
-		r.set(host, pick.Host.With(pick.Server))
+		r.cloud.Place(r.cloud.Index(pick.Host), pick.Server)
 	}
 }

@@ -48,14 +48,12 @@ func (r *replay) consolidate(instant int) error {
 	if r.policy != Consolidated || budget < 1 {
 		return nil
 	}
-	c, index := r.emptyCloud(r.pipeline.Filters), map[string]int{}
-	c.Guests, c.Outlook, c.Site, c.Now = m.guests, r.census.Outlook(), site.NewLatch(r.rules.Site), timeOf(at)
-	for i := range r.hosts {
-		c.Hosts, index[r.hosts[i].Name] = append(c.Hosts, &r.hosts[i]), i
-	}
+	c := r.emptyCloud(r.pipeline.Filters)
+	c.State, c.Guests, c.Site, c.Now = r.cloud.State(), m.guests, site.NewLatch(r.rules.Site), timeOf(at)
 	for _, move := range c.Consolidate(moves.Limits{Moves: budget, Spare: r.spare}).Moves {
 		vm, _ := strconv.Atoi(move.After.UUID)
-		from, to := index[move.From], index[move.To]
+		from := r.hostOf[vm]
+		to, _ := r.cloud.Find(move.To)
 		r.takeOff(vm)
 		r.put(vm, to, move.After)
 		r.outcome.Migrations = append(r.outcome.Migrations, Migration{instant, vm, from, to})

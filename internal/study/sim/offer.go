@@ -13,15 +13,15 @@ func (r *replay) worthWeighing(vm int, grouped bool) []*model.Host {
 	demand, seenBy, drawn := r.demand[vm], r.twins.seenBy, r.rules.SubsetSize > 1 || r.rules.ShuffleTies || r.rules.Site != nil
 	if r.policy.crossFills() {
 		// The room for a VM that needs something scarce is summed over the hosts that are offered.
-		outlook := r.census.Outlook()
+		outlook := r.cloud.Census.Outlook()
 		drawn = drawn || len(outlook.Rooms) > 1 && outlook.Scarce.NeededBy(r.question(r.asks[vm]).Request)
 	}
 	r.twins.offers++
 	r.offer = r.offer[:0]
 	for i, state := range r.twins.state {
-		if (seenBy[state] != r.twins.offers || drawn || grouped && r.hosts[i].Load.Instances > 0) && fits(demand, r.free[i*r.width:]) {
+		if (seenBy[state] != r.twins.offers || drawn || grouped && r.cloud.Hosts[i].Load.Instances > 0) && fits(demand, r.free[i*r.width:]) {
 			seenBy[state] = r.twins.offers
-			r.offer = append(r.offer, &r.hosts[i])
+			r.offer = append(r.offer, r.cloud.Hosts[i])
 		}
 	}
 	isEmpty := func(h *model.Host) bool { return h.Load.Instances == 0 }

@@ -40,7 +40,7 @@ func (r *replay) probe(now float64) error {
 }
 
 func (r *replay) vmsOn(host int) (vms []int) {
-	for _, s := range r.hosts[host].Servers {
+	for _, s := range r.cloud.Hosts[host].Servers {
 		vm, _ := strconv.Atoi(s.UUID)
 		vms = append(vms, vm)
 	}
@@ -59,9 +59,9 @@ func (r *replay) tryMoves(vms []int, size model.Resources, now float64) (refused
 			a = &ask{Needs: a.Needs, demand: size, required: a.required, forbidden: a.forbidden}
 		}
 		req := *r.question(a).Request
-		req.Instances, req.IgnoreHosts, req.Move = []string{server.UUID}, []string{r.hosts[home].Name}, true
+		req.Instances, req.IgnoreHosts, req.Move = []string{server.UUID}, []string{r.cloud.Hosts[home].Name}, true
 		req.Group = r.groups(r.VMs[vm].Group)
-		decision, err := r.pipeline.Decide(r.input(&req, now, r.allHosts()))
+		decision, err := r.pipeline.Decide(r.input(&req, now, r.cloud.Hosts))
 		if err != nil {
 			return 0, err
 		}
@@ -73,7 +73,7 @@ func (r *replay) tryMoves(vms []int, size model.Resources, now float64) (refused
 		pick.Server.Building = false
 		group := r.groupOf[server]
 		r.takeOff(vm)
-		r.put(vm, r.index[pick.Host], pick.Server)
+		r.put(vm, r.cloud.Index(pick.Host), pick.Server)
 		defer func() {
 			r.takeOff(vm)
 			if group != "" {

@@ -43,7 +43,7 @@ func (r *replay) refuse(vm int, rule string) {
 	demand := r.demand[vm]
 	refusal := Refusal{VM: vm, TooLarge: !r.fitsAnEmptyHost(demand)}
 	short := make([]int, r.width)
-	for i := range r.hosts {
+	for i := range r.cloud.Hosts {
 		room := r.free[i*r.width:]
 		if refusal.TooLarge {
 			room = r.limit[i]

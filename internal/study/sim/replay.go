@@ -46,10 +46,7 @@ type replay struct {
 	random    *rand.Rand
 	outcome   *Outcome
 
-	hosts     []model.Host
-	index     map[*model.Host]int
-	hostNamed func(string) *model.Host
-	census    *model.Census
+	cloud *model.Trial
 	// groups gives this replay's own copy of a group, which counts its members.
 	groups func(*model.Group) *model.Group
 	// recruits are the VMs that lately joined an affinity group, oldest first, and groupOf has their servers' groups.
@@ -96,21 +93,19 @@ func (s *Scenario) newReplay(policy Policy) (*replay, error) {
 	r := &replay{
 		Scenario: s, policy: policy, pipeline: pipeline, crossFill: s.packing(), random: rand.New(rand.NewPCG(1, 1)),
 		outcome: &Outcome{Policy: policy, HostOf: slices.Repeat([]int{Unplaced}, len(s.VMs))},
-		index:   make(map[*model.Host]int, len(s.Hosts)),
 		groups:  model.Memo(ownGroup),
 		groupOf: map[*model.Server]string{},
 		servers: make([]*model.Server, len(s.VMs)),
 		hostOf:  make([]int, len(s.VMs)),
+		free:    make([]int64, len(s.Hosts)*s.width),
 		twins:   newTwins(len(s.Hosts), policy.crossFills() || s.configured),
 	}
-	r.hosts, r.twins.shape = s.emptyHosts()
-	r.census, r.question = s.censusOf(r.hosts), s.questions(r.hosts)
-	byName := make(map[string]*model.Host, len(r.hosts))
-	r.hostNamed = func(name string) *model.Host { return byName[name] }
-	for i := range r.hosts {
-		r.index[&r.hosts[i]], byName[r.hosts[i].Name] = i, &r.hosts[i]
-		r.free = append(r.free, s.limit[i]...)
-		r.twins.update(i, &r.hosts[i])
+	hosts, shapes := s.emptyHosts()
+	r.twins.shape, r.question = shapes, s.questions(hosts)
+	r.cloud = s.trialOn(hosts)
+	r.cloud.Changed = r.noteUse
+	for i := range hosts {
+		r.noteUse(i)
 	}
 	return r, nil
 }
@@ -178,26 +173,19 @@ func (r *replay) decide(vm int, at float64, group *model.Group, offer []*model.H
 func (r *replay) input(req *model.Request, at float64, offer []*model.Host) decide.Input {
 	state := model.State{Hosts: offer}
 	if r.policy.crossFills() {
-		state.Outlook = r.census.Outlook()
+		state.Outlook = r.cloud.Census.Outlook()
 	}
-	return decide.Input{Request: req, State: state, HostNamed: r.hostNamed, Now: timeOf(at), Rand: r.random}
-}
-
-func (r *replay) allHosts() []*model.Host {
-	all := make([]*model.Host, len(r.hosts))
-	for i := range all {
-		all[i] = &r.hosts[i]
-	}
-	return all
+	return decide.Input{Request: req, State: state, HostNamed: r.cloud.Named, Now: timeOf(at), Rand: r.random}
 }
 
 func (r *replay) boot(vm int, pick model.Pick) {
 	pick.Server.Building = false
-	r.outcome.HostOf[vm] = r.index[pick.Host]
+	host := r.cloud.Index(pick.Host)
+	r.outcome.HostOf[vm] = host
 	if group := r.VMs[vm].Group; group != nil && group.Policy.Together() {
 		r.recruits, r.groupOf[pick.Server] = append(r.recruits, vm), group.UUID
 	}
-	r.put(vm, r.index[pick.Host], pick.Server)
+	r.put(vm, host, pick.Server)
 	r.noteBoot(vm)
 }
 
@@ -206,7 +194,7 @@ func (r *replay) endGrowth(now float64) {
 	for ; len(r.recruits) > 0 && now-r.VMs[r.recruits[0]].Arrive > model.GrowthPeriod.Seconds(); r.recruits = r.recruits[1:] {
 		if vm := r.recruits[0]; r.servers[vm] != nil {
 			delete(r.groupOf, r.servers[vm])
-			r.set(r.hostOf[vm], &r.hosts[r.hostOf[vm]])
+			r.keepRoom(r.hostOf[vm])
 		}
 	}
 }
@@ -221,29 +209,41 @@ func (r *replay) leave(vm int) {
 func (r *replay) put(vm, host int, server *model.Server) {
 	r.hostOf[vm], r.servers[vm] = host, server
 	if group := r.groups(r.VMs[vm].Group); group != nil {
-		group.Occupied[r.hosts[host].Name]++
+		group.Occupied[r.cloud.Hosts[host].Name]++
 	}
-	r.set(host, r.hosts[host].With(server))
+	r.cloud.Place(host, server)
+	r.keepRoom(host)
 }
 
 func (r *replay) takeOff(vm int) {
 	host := r.hostOf[vm]
-	r.set(host, r.hosts[host].Without(r.servers[vm]))
+	r.cloud.Remove(host, r.servers[vm])
+	r.keepRoom(host)
 	delete(r.groupOf, r.servers[vm])
 	r.servers[vm] = nil
-	if group, name := r.groups(r.VMs[vm].Group), r.hosts[host].Name; group != nil {
+	if group, name := r.groups(r.VMs[vm].Group), r.cloud.Hosts[host].Name; group != nil {
 		if group.Occupied[name]--; group.Occupied[name] == 0 {
 			delete(group.Occupied, name)
 		}
 	}
 }
 
-func (r *replay) set(host int, h *model.Host) {
-	r.census.Replace(&r.hosts[host], h)
-	r.hosts[host] = *h
-	if len(r.groupOf)+len(h.Growth) > 0 {
-		r.hosts[host].Growth = model.GrowthOf(h.Servers, func(s *model.Server) string { return r.groupOf[s] })
+// keepRoom brings the host's Growth up to date.
+func (r *replay) keepRoom(host int) {
+	h := r.cloud.Hosts[host]
+	if len(r.groupOf)+len(h.Growth) == 0 {
+		return
 	}
+	growth := model.GrowthOf(h.Servers, func(s *model.Server) string { return r.groupOf[s] })
+	if !slices.Equal(growth, h.Growth) {
+		after := *h
+		after.Growth = growth
+		r.cloud.Set(host, &after)
+	}
+}
+
+func (r *replay) noteUse(host int) {
+	h := r.cloud.Hosts[host]
 	for class, limit := range r.limit[host] {
 		r.free[host*r.width+class] = limit - h.Used[class]
 	}

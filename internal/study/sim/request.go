@@ -148,6 +148,14 @@ func (c fileCloud) Aggregates(context.Context) ([]model.Aggregate, error)      {
 func (fileCloud) ProviderAggregates(context.Context, string) ([]string, error) { return nil, nil }
 func (fileCloud) OldestCompute(context.Context) int                            { return 0 }
 
+func (s *Scenario) trialOn(hosts []model.Host) *model.Trial {
+	t := &model.Trial{Census: s.censusOf(hosts)}
+	for i := range hosts {
+		t.Hosts = append(t.Hosts, &hosts[i])
+	}
+	return t
+}
+
 // censusOf counts the hosts. The VMs' flavors and groups exist from the start.
 func (s *Scenario) censusOf(hosts []model.Host) *model.Census {
 	needs := model.Needs{ScarceTraits: s.rules.ScarceTraits}

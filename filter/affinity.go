@@ -16,7 +16,7 @@ func sameHost(in input) (test, error) {
 	}
 	hosts := hostsOf(in.Request, "same_host")
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		return unless(hosts[h.Name], "without a server named in same_host")
+		return unless(hosts[h.Name], model.WithoutSameHost)
 	}, nil
 }
 
@@ -26,7 +26,7 @@ func differentHost(in input) (test, error) {
 		return nil, nil
 	}
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		return unless(!hosts[h.Name], "running a server named in different_host")
+		return unless(!hosts[h.Name], model.WithDifferentHost)
 	}, nil
 }
 
@@ -49,7 +49,7 @@ func groupAffinity(in input) (test, error) {
 		return nil, nil
 	}
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		return unless(len(group.Occupied) == 0 || group.Occupied[h.Name] > 0, "apart from the affinity group")
+		return unless(len(group.Occupied) == 0 || group.Occupied[h.Name] > 0, model.ApartFromGroup)
 	}, nil
 }
 
@@ -67,7 +67,7 @@ func groupAntiAffinity(in input) (test, error) {
 	}
 	limit := max(group.MaxPerHost, 1)
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		return unless(group.Occupied[h.Name] < limit || slices.Contains(own, h.Name), "taken by the anti-affinity group")
+		return unless(group.Occupied[h.Name] < limit || slices.Contains(own, h.Name), model.TakenByGroup)
 	}, nil
 }
 
@@ -85,7 +85,7 @@ func nearAddress(in input) (test, error) {
 		return nil, fmt.Errorf("hints build_near_host_ip and cidr make %.80q, which is not a network such as 192.0.2.1/24", text)
 	}
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		return unless(network.Contains(h.Facts.IP), "outside the network of build_near_host_ip")
+		return unless(network.Contains(h.Facts.IP), model.OutsideNetwork)
 	}, nil
 }
 

@@ -15,7 +15,7 @@ func availabilityZone(in input) (test, error) {
 	return byAggregates(func(m *model.Membership) model.Reason {
 		zones := m.Items("availability_zone")
 		return unless(slices.Contains(zones, in.Zone) || len(zones) == 0 && in.Zone == in.opts.DefaultZone,
-			"in another availability zone")
+			model.InOtherAvailabilityZone)
 	}), nil
 }
 
@@ -32,14 +32,15 @@ func aggregateTenants(in input) (test, error) {
 				}
 			}
 		}
-		return unless(len(projects) == 0 || in.ProjectID != "" && slices.Contains(projects, in.ProjectID), "kept for other projects")
+		named := in.ProjectID != "" && slices.Contains(projects, in.ProjectID)
+		return unless(len(projects) == 0 || named, model.KeptForProjects)
 	}), nil
 }
 
 func aggregateFlavors(in input) (test, error) {
 	return byAggregates(func(m *model.Membership) model.Reason {
 		flavors := m.Items("instance_type")
-		return unless(len(flavors) == 0 || slices.Contains(flavors, in.Flavor.Name), "kept for other flavors")
+		return unless(len(flavors) == 0 || slices.Contains(flavors, in.Flavor.Name), model.KeptForFlavors)
 	}), nil
 }
 
@@ -56,7 +57,7 @@ func aggregateImageProperties(in input) (test, error) {
 	return byAggregates(func(m *model.Membership) model.Reason {
 		for name, value := range wanted {
 			if allowed := m.Items(name); len(allowed) > 0 && !slices.Contains(allowed, value) {
-				return "kept for other images"
+				return model.KeptForImages
 			}
 		}
 		return ""

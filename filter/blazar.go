@@ -28,10 +28,10 @@ func blazar(in input) (test, error) {
 			for _, pool := range pools(m) {
 				if slices.Contains(reservations, pool.Name) {
 					allowed := pool.Metadata[in.ProjectID] != "" || pool.Metadata[o.OwnerKey] == in.ProjectID
-					return unless(allowed && in.ProjectID != "", outsideReservation)
+					return unless(allowed && in.ProjectID != "", model.OutsideReservation)
 				}
 			}
-			return outsideReservation
+			return model.OutsideReservation
 		}), nil
 	}
 	// The aggregate filters see to a reservation of instances.
@@ -41,13 +41,10 @@ func blazar(in input) (test, error) {
 	if o.AllowPreemptibles && python.IsTrue(in.Flavor.ExtraSpecs["blazar:preemptible"]) {
 		return byAggregates(func(m *model.Membership) model.Reason {
 			in := pools(m)
-			return unless(len(in) == 1 && in[0].Name == o.PreemptiblePool, "not free for preemptible servers")
+			return unless(len(in) == 1 && in[0].Name == o.PreemptiblePool, model.NotForPreemptible)
 		}), nil
 	}
 	return byAggregates(func(m *model.Membership) model.Reason {
-		return unless(len(pools(m)) == 0, "kept for reservations")
+		return unless(len(pools(m)) == 0, model.KeptForReservations)
 	}), nil
 }
-
-// outsideReservation does not tell a tenant whether another project's reservation exists.
-const outsideReservation model.Reason = "outside the project's reservation"

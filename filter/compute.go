@@ -7,11 +7,11 @@ func compute(in input) (test, error) {
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
 		switch s, seen := &h.Service, h.Service.LastSeen.UnixMicro(); {
 		case s.Disabled:
-			return "disabled"
+			return model.Disabled
 		case s.ForcedDown:
-			return "forced down"
+			return model.ForcedDown
 		case seen < earliest || seen > latest:
-			return "down"
+			return model.Down
 		}
 		return ""
 	}, nil

@@ -25,19 +25,17 @@ func numaTopology(in input) (test, error) {
 		cells := h.Facts.NUMA
 		switch {
 		case needsThreads && len(cells) > 0 && !slices.ContainsFunc(cells, func(c model.NUMACell) bool { return c.Threads > 1 }):
-			return "without CPU threads"
+			return model.WithoutThreads
 		case len(in.NUMA) == 0:
 			return ""
 		case len(cells) == 0:
-			return "without a NUMA topology"
+			return model.WithoutNUMA
 		case c == nil:
-			return unless(blind.Topology(h.Facts, nil), noNUMAFit)
+			return unless(blind.Topology(h.Facts, nil), model.NoNUMAFit)
 		}
-		return unless(fitter.Topology(h.Facts, c.Mappings), noNUMAFit)
+		return unless(fitter.Topology(h.Facts, c.Mappings), model.NoNUMAFit)
 	}, nil
 }
-
-const noNUMAFit model.Reason = "with no room for the NUMA topology"
 
 func pciPassthrough(in input) (test, error) {
 	if len(in.PCI) == 0 {
@@ -45,7 +43,8 @@ func pciPassthrough(in input) (test, error) {
 	}
 	fitter, tracked := hardware.NewFitter(&in.Guest, rules(in.opts, false)), devicesInPlacement(in.Request)
 	return func(h *model.Host, c *model.Candidate) model.Reason {
-		return unless(c == nil && tracked && len(h.Facts.PCI) > 0 || fitter.Devices(h.Facts, mappings(c)), "short of PCI devices")
+		fits := c == nil && tracked && len(h.Facts.PCI) > 0 || fitter.Devices(h.Facts, mappings(c))
+		return unless(fits, model.ShortOfDevices)
 	}, nil
 }
 

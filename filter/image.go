@@ -37,11 +37,11 @@ func imageProperties(in input) (test, error) {
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
 		switch f := h.Facts; {
 		case !supports(f.Platforms):
-			return "without the image's architecture, hypervisor or VM mode"
+			return model.WithoutPlatform
 		case f.HypervisorVersion != 0 && !versionFits(f.HypervisorVersion):
-			return "outside img_hv_requested_version"
+			return model.OutsideVersion
 		case bits != 0 && !wideEnough(f.CPUInfo):
-			return "short of hw_maxphysaddr_bits"
+			return model.ShortOfAddressBits
 		}
 		return ""
 	}, nil
@@ -52,9 +52,9 @@ func isolatedHosts(in input) (test, error) {
 	if !isolatedImage && (!in.opts.RestrictIsolatedHosts || len(in.opts.IsolatedHosts) == 0) {
 		return nil, nil
 	}
-	reason := model.Reason("kept for isolated images")
+	reason := model.KeptForIsolatedImages
 	if isolatedImage {
-		reason = "not among isolated_hosts"
+		reason = model.NotIsolated
 	}
 	isolated := map[string]bool{}
 	for _, host := range in.opts.IsolatedHosts {

@@ -32,15 +32,13 @@ func jsonQuery(in input) (test, error) {
 		result, ok := evaluate(h)
 		switch {
 		case !ok:
-			return "with values that the query hint cannot compare"
+			return model.IncomparableQuery
 		case result.Kind == python.List:
-			return unless(strings.Contains(result.Text, "true"), unmatchedQuery)
+			return unless(strings.Contains(result.Text, "true"), model.UnmatchedQuery)
 		}
-		return unless(result.Truth(), unmatchedQuery)
+		return unless(result.Truth(), model.UnmatchedQuery)
 	}, nil
 }
-
-const unmatchedQuery model.Reason = "not matching the query hint"
 
 func parseQuery(values []string) (expression, error) {
 	if len(values) > 1 || len(values[0]) > maxQueryBytes {

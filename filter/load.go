@@ -5,34 +5,29 @@ import (
 	"nova-crossfill/internal/core/python"
 )
 
-const (
-	busy    model.Reason = "at max_io_ops_per_host"
-	crowded model.Reason = "at max_instances_per_host"
-)
-
 func ioOps(in input) (test, error) {
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		return unless(h.Load.IOOps < in.opts.MaxIOOps, busy)
+		return unless(h.Load.IOOps < in.opts.MaxIOOps, model.AtMaxIOOps)
 	}, nil
 }
 
 func aggregateIOOps(in input) (test, error) {
 	limit := overridable("max_io_ops_per_host", in.opts.MaxIOOps)
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		return unless(h.Load.IOOps < limit(h.Aggregates), busy)
+		return unless(h.Load.IOOps < limit(h.Aggregates), model.AtMaxIOOps)
 	}, nil
 }
 
 func numInstances(in input) (test, error) {
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		return unless(h.Load.Instances < in.opts.MaxInstances, crowded)
+		return unless(h.Load.Instances < in.opts.MaxInstances, model.AtMaxInstances)
 	}, nil
 }
 
 func aggregateNumInstances(in input) (test, error) {
 	limit := overridable("max_instances_per_host", in.opts.MaxInstances)
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
-		return unless(h.Load.Instances < limit(h.Aggregates), crowded)
+		return unless(h.Load.Instances < limit(h.Aggregates), model.AtMaxInstances)
 	}, nil
 }
 
@@ -52,7 +47,7 @@ func metrics(in input) (test, error) {
 	return func(h *model.Host, _ *model.Candidate) model.Reason {
 		for _, m := range in.opts.Metrics {
 			if _, ok := h.Facts.Metric(m.Name); !ok {
-				return "without a metric of weight_setting"
+				return model.WithoutMetric
 			}
 		}
 		return ""

@@ -30,7 +30,7 @@ func ordered[T cmp.Ordered](a T, operator string, b T) bool {
 func newRequirement(key, text string) requirement {
 	r := requirement{
 		matches: func(value string) bool { return value == text },
-		unmet:   model.Reason("not matching extra spec " + key),
+		unmet:   model.UnmatchedSpec(key),
 	}
 	words := strings.Fields(text)
 	if len(words) == 0 {
@@ -87,6 +87,6 @@ func newRequirement(key, text string) requirement {
 func malformed(key, cause string) requirement {
 	return requirement{
 		matches: func(string) bool { return false },
-		unmet:   model.Reason("not matching extra spec " + key + ", in which " + cause),
+		unmet:   model.MalformedSpec(key, cause),
 	}
 }

@@ -13,9 +13,6 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// Unknown is the reason for a host whose inventory has not been read.
-const Unknown model.Reason = "full, or unknown to Placement"
-
 // Finder serves one request, in one goroutine.
 type Finder struct {
 	queries []*query
@@ -81,7 +78,7 @@ func (f *Finder) Found() *model.Candidate {
 // Serves is Find for a part of a request, which need take nothing from the host's root.
 func (f *Finder) Serves(h *model.Host, pools model.Pools) bool {
 	reason := f.Find(h, pools, nil)
-	return reason == "" || reason == nothingFromRoot
+	return reason == "" || reason == model.NothingFromRoot
 }
 
 // Explain returns the candidate that has exactly these allocations, or nil if the host has none such. It goes by no usage.
@@ -104,7 +101,7 @@ func (f *Finder) Explain(h *model.Host, pools model.Pools, allocations map[strin
 			found = c
 			return ""
 		}
-		return "with other allocations"
+		return model.OtherAllocations
 	})
 	return found
 }

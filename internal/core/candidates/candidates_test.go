@@ -57,9 +57,9 @@ func TestTheReasonIsWhatStoppedTheNearestAttempt(t *testing.T) {
 		"a device without a trait":  {request("", 1), func(q *model.Query) { q.Groups[1].Required = []string{"CUSTOM_A"} }, "without the trait CUSTOM_A"},
 		"disk from the pool":        {request(""), func(q *model.Query) { q.Groups[0].Resources = model.Resources{1, 1, 100} }, ""},
 		"more than the pool has":    {request(""), func(q *model.Query) { q.Groups[0].Resources = model.Resources{1, 1, 101} }, "short of DISK_GB"},
-		"nothing from the root":     {request(""), func(q *model.Query) { q.Groups[0].Resources = gpus(1) }, nothingFromRoot},
+		"nothing from the root":     {request(""), func(q *model.Query) { q.Groups[0].Resources = gpus(1) }, model.NothingFromRoot},
 		"the zone before all else":  {request("", 9), func(q *model.Query) { q.Groups[0].MemberOf = [][]string{{"zone"}} }, model.OutsideAggregates},
-		"siblings are not one tree": {request("isolate", 1, 1), func(q *model.Query) { q.SameSubtree = [][]string{{"1", "2"}} }, notInOneSubtree},
+		"siblings are not one tree": {request("isolate", 1, 1), func(q *model.Query) { q.SameSubtree = [][]string{{"1", "2"}} }, model.NotInOneSubtree},
 	} {
 		if test.change != nil {
 			test.change(&test.req.Query)
@@ -87,7 +87,7 @@ func TestAFactorialSearchIsGivenUp(t *testing.T) {
 	f, h := finder(t, request("isolate", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13)), host(slices.Repeat([]int64{20}, 12)...)
 	const hosts = 1000
 	for range hosts {
-		if reason := f.Find(h, nil, nil); reason != TooMany {
+		if reason := f.Find(h, nil, nil); reason != model.TooManyCombinations {
 			t.Fatalf("got %q", reason)
 		}
 	}

@@ -48,7 +48,7 @@ func (f *flat) rejects(h *model.Host) model.Reason {
 	}
 	if class, lacks := h.Lacks(f.group.Resources); lacks {
 		if unread(h) {
-			return Unknown
+			return model.FullOrUnknown
 		}
 		return f.short(class)
 	}

@@ -1,6 +1,7 @@
 package candidates
 
 import (
+	"cmp"
 	"slices"
 
 	"nova-crossfill/internal/core/model"
@@ -28,7 +29,7 @@ type lackWords struct{ none, tooLittle, short model.Reason }
 // Objector moves the Finder on whenever it is used.
 func (f *Finder) Objector() *Objector {
 	return &Objector{Finder: f, traits: model.Memo(traitsFor.objections), lacks: model.Memo(func(c model.Class) lackWords {
-		return lackWords{model.Reason("without " + c.String()), model.Reason("with too little " + c.String() + " even when empty"), model.ShortOf(c)}
+		return lackWords{model.WithoutClass(c), model.TooLittle(c), model.ShortOf(c)}
 	})}
 }
 
@@ -44,7 +45,7 @@ func (o *Objector) Append(all []model.Objection, h *model.Host, pools model.Pool
 		if q.unsuffixed > 0 {
 			all = o.misplacement(all, q.slots[0], 0)
 		}
-		return append(all, objection(model.Full, Unknown))
+		return append(all, objection(model.Full, model.FullOrUnknown))
 	}
 	all = append(all, o.traits(traitsFor{q, nil, h.Traits})...)
 	for _, s := range q.slots {
@@ -65,13 +66,10 @@ func (t traitsFor) objections() (all []model.Objection) {
 			required = nil
 		}
 	}
-	for i, name := range forbidden {
-		switch reason := model.RejectsTraits(t.traits, nil, forbidden[i:i+1]); {
-		case reason == "":
-		case name == model.DisabledTrait:
-			all = append(all, objection(model.OutOfService, reason))
-		default:
-			all = append(all, objection(model.Unsuitable, reason))
+	for _, name := range forbidden {
+		if t.traits.Has(name) {
+			reason := model.WithForbiddenTrait(name)
+			all = append(all, objection(cmp.Or(reason.Obstacle(), model.Unsuitable), reason))
 		}
 	}
 	for _, name := range required {

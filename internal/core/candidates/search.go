@@ -7,11 +7,6 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-const (
-	notInOneSubtree model.Reason = "without the requested providers in one subtree"
-	nothingFromRoot model.Reason = "serving the request from other providers alone"
-)
-
 // query searches for one Query's candidates, by filling its slots in turn.
 type query struct {
 	*Finder
@@ -70,7 +65,7 @@ func (q *query) search(suits func(*model.Candidate) model.Reason) model.Reason {
 	case q.fill(0):
 		return ""
 	case q.work.exhausted():
-		return TooMany
+		return model.TooManyCombinations
 	}
 	return q.failure
 }
@@ -78,7 +73,7 @@ func (q *query) search(suits func(*model.Candidate) model.Reason) model.Reason {
 // ruledOut finds what needs no search.
 func (q *query) ruledOut() model.Reason {
 	if q.host.Traits == (model.Set{}) && unread(q.host) {
-		return Unknown
+		return model.FullOrUnknown
 	}
 	if reason := q.rootTraits(q.host.Traits); reason != "" {
 		return reason
@@ -129,7 +124,7 @@ func (q *query) fill(at int) bool {
 
 func (q *query) passes(depth int, reason model.Reason) bool {
 	// The subtree is checked last, so a provider that fails there came nearest.
-	if reason != "" && depth > q.depth || reason == notInOneSubtree && depth == q.depth {
+	if reason != "" && depth > q.depth || reason == model.NotInOneSubtree && depth == q.depth {
 		q.failure, q.depth = reason, depth
 	}
 	return reason == ""
@@ -147,7 +142,7 @@ func (q *query) conflict(at int) model.Reason {
 	for _, earlier := range q.slots[q.unsuffixed:at] {
 		if earlier.chosen == s.chosen && q.GroupPolicy == "isolate" {
 			if len(s.amounts) == 0 {
-				return notInOneSubtree
+				return model.NotInOneSubtree
 			}
 			return s.amounts[0].short
 		}
@@ -158,7 +153,7 @@ func (q *query) conflict(at int) model.Reason {
 		}
 	}
 	if len(q.subtrees) > 0 && slices.ContainsFunc(q.subtrees[s], func(members []*slot) bool { return !q.inOneSubtree(members) }) {
-		return notInOneSubtree
+		return model.NotInOneSubtree
 	}
 	return ""
 }
@@ -210,7 +205,7 @@ func (q *query) under(p, top *model.Provider) bool {
 func (q *query) verdict() model.Reason {
 	switch {
 	case !slices.ContainsFunc(q.slots, func(s *slot) bool { return s.chosen == 0 && len(s.amounts) > 0 }):
-		return nothingFromRoot
+		return model.NothingFromRoot
 	case q.suits == nil:
 		return ""
 	}

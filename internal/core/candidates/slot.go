@@ -129,7 +129,7 @@ func (s *slot) try(f *Finder, i int) (got int, why model.Reason) {
 	}
 	// Placement finds no provider for a group that asks for nothing at all.
 	if len(s.amounts)+len(s.group.Required)+len(s.group.MemberOf) == 0 {
-		return withWrongTraits, notInOneSubtree
+		return withWrongTraits, model.NotInOneSubtree
 	}
 	return fills, ""
 }

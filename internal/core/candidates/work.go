@@ -1,10 +1,5 @@
 package candidates
 
-import "nova-crossfill/internal/core/model"
-
-// TooMany is the reason for a host whose search was given up.
-const TooMany model.Reason = "with too many combinations of providers to try"
-
 // A step is one provider tried for one request group. Eight devices of sixteen take 40,000 to rule out.
 const (
 	stepsPerHost    = 200_000

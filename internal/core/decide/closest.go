@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"nova-crossfill/internal/core/candidates"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/site"
 )
@@ -37,7 +36,8 @@ func remoteness(against []model.Objection) int {
 	for _, o := range against {
 		switch o.Kind {
 		case model.Full:
-			if full = max(full, 1); o.Reason == candidates.Unknown {
+			full = max(full, 1)
+			if o.Reason == model.FullOrUnknown {
 				full = stepsIfUnread
 			}
 		case model.OutOfService:
@@ -138,6 +138,6 @@ func (q *inquiry) describe(m *miss) model.Miss {
 	}
 	return model.Miss{
 		Host: m.host.Label(), UUID: m.host.UUID, Reason: m.reason, Short: q.Finder.Shortfall(m.host, q.Pools).Named(), Detail: detail,
-		Against: against, Unsure: m.reason == candidates.Unknown || m.reason == NotOffered,
+		Against: against, Unsure: m.reason == model.FullOrUnknown || m.reason == model.NotOffered,
 	}
 }

@@ -2,13 +2,13 @@ package decide
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"nova-crossfill/filter"
-	"nova-crossfill/internal/core/candidates"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/core/site"
@@ -94,7 +94,7 @@ func TestARefusalLeadsWithTheHostsThatCameClosest(t *testing.T) {
 			for _, full := range h[16:] {
 				full.Inventory, full.Tree = model.Inventory{}, nil
 			}
-		}, counts{candidates.Unknown: 4}, "h17"},
+		}, counts{model.FullOrUnknown: 4}, "h17"},
 		"groups that ask for more than a host has in all": {func(_ *Pipeline, r *model.Request, h []*model.Host) {
 			h[19].Tree[1].Capacity = model.Resources{}.With(vgpu, 5)
 			r.Query.Groups = append(r.Query.Groups, model.ResourceGroup{Suffix: "1", Resources: model.Resources{}.With(vgpu, 4)})
@@ -132,7 +132,7 @@ func listed(all []model.Objection) string {
 }
 
 // The table of obstacles repeats the filters' words, and must follow them.
-func TestEachPassingObstacleIsAFiltersReason(t *testing.T) {
+func TestFiltersOnUseAndServiceGiveObstaclesThatPass(t *testing.T) {
 	options := option.DefaultFilters(model.Epoxy)
 	options.Enabled = []string{"ComputeFilter", "IoOpsFilter", "NumInstancesFilter", "NUMATopologyFilter", "ServerGroupAntiAffinityFilter", "DifferentHostFilter"}
 	chain, err := filter.New(options)
@@ -145,16 +145,22 @@ func TestEachPassingObstacleIsAFiltersReason(t *testing.T) {
 	fleet[0].Load, fleet[0].Facts.NUMA = model.Load{IOOps: 99, Instances: 99}, []model.NUMACell{{}}
 	fleet[0].Service.Disabled, fleet[1].Service.ForcedDown, fleet[2].Service = true, true, model.Service{}
 	checks, _ := chain.Prepare(req, now)
-	given := map[model.Reason]bool{}
+	given := map[model.Reason]model.Obstacle{}
 	for _, check := range checks {
 		for _, h := range fleet {
-			given[check.Test(h, nil)] = true
+			if reason := check.Test(h, nil); reason.Obstacle() != "" {
+				given[reason] = reason.Obstacle()
+			}
 		}
 	}
-	for reason := range filterObstacles {
-		if !given[reason] {
-			t.Errorf("no filter said %q", reason)
-		}
+	want := map[model.Reason]model.Obstacle{
+		"disabled": model.OutOfService, "forced down": model.OutOfService, "down": model.OutOfService,
+		"at max_io_ops_per_host": model.Full, "at max_instances_per_host": model.Full,
+		"with no room for the NUMA topology": model.Full, "taken by the anti-affinity group": model.Full,
+		"running a server named in different_host": model.Full,
+	}
+	if !maps.Equal(given, want) {
+		t.Errorf("got %v, want %v", given, want)
 	}
 }
 

@@ -345,6 +345,24 @@ func TestOnlyMovesMayTakeTheRoomThatIsKept(t *testing.T) {
 	}
 }
 
+func TestRoomIsKeptAmongHostsOfOneKind(t *testing.T) {
+	fleet := hosts(16, 16, 0)
+	fleet[2].Traits = model.SetOf("CUSTOM_OTHER")
+	kept := (&Spare{DownAfter: time.Minute}).kept(model.State{Hosts: fleet}, now)
+	for i, want := range []int64{16, 16, 0} {
+		if got := kept[fleet[i].UUID].Of(model.VCPU); got != want {
+			t.Errorf("%s keeps %d vCPUs, want %d", fleet[i].Name, got, want)
+		}
+	}
+}
+
+func BenchmarkKeptRoom(b *testing.B) {
+	cloud := model.State{Hosts: hosts(make([]int64, 10000)...)}
+	for b.Loop() {
+		(&Spare{DownAfter: time.Minute}).kept(cloud, now)
+	}
+}
+
 // BenchmarkDecideOnTrees is BenchmarkDecide for hosts with five child providers, and their disks in a pool.
 func BenchmarkDecideOnTrees(b *testing.B) {
 	vgpu, storage := model.ResourcesNamed(map[string]int64{"VGPU": 1}), model.SetOf("storage")

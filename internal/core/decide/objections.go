@@ -9,20 +9,6 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// filterObstacles has the reasons of nova's filters that can pass. Any other makes a host unsuitable.
-// "short of PCI devices" is not here: a host that has given out all of its devices reports the same as one that has none.
-var filterObstacles = map[model.Reason]model.Obstacle{
-	"disabled":    model.OutOfService,
-	"forced down": model.OutOfService,
-	"down":        model.OutOfService,
-
-	"at max_io_ops_per_host":                   model.Full,
-	"at max_instances_per_host":                model.Full,
-	"with no room for the NUMA topology":       model.Full,
-	"taken by the anti-affinity group":         model.Full,
-	"running a server named in different_host": model.Full,
-}
-
 // inquiry finds every objection to a host that has fallen out. A request that succeeds makes none.
 type inquiry struct {
 	*run
@@ -48,7 +34,7 @@ func (q *inquiry) against(d *drop) []model.Objection {
 	h := d.host
 	switch reason := q.scope.excludes(h); reason {
 	case "":
-	case h.Aside, disabledCell:
+	case h.Aside, model.InDisabledCell:
 		q.add(model.OutOfService, reason, "crossfill")
 	default:
 		q.add(model.Excluded, reason, "the request")
@@ -64,7 +50,7 @@ func (q *inquiry) against(d *drop) []model.Objection {
 	hasCandidate := len(q.found) == before
 	for i := range q.allChecks {
 		if reason := q.allChecks[i].Test(h, nil); reason != "" {
-			q.add(cmp.Or(filterObstacles[reason], model.Unsuitable), reason, q.allChecks[i].Name)
+			q.add(cmp.Or(reason.Obstacle(), model.Unsuitable), reason, q.allChecks[i].Name)
 		}
 	}
 	switch {
@@ -72,10 +58,10 @@ func (q *inquiry) against(d *drop) []model.Objection {
 		q.add(model.Unsuitable, d.reason, d.by)
 	case hasCandidate:
 		// It may be one that only a search, a candidate or a claim shows.
-		q.add(cmp.Or(filterObstacles[d.reason], model.Full), d.reason, "crossfill")
+		q.add(cmp.Or(d.reason.Obstacle(), model.Full), d.reason, "crossfill")
 	}
 	if hasCandidate && q.takesKept(h) {
-		q.add(model.Full, keptForEvacuations, "crossfill")
+		q.add(model.Full, model.KeptForEvacuations, "crossfill")
 	}
 	q.found = gravestFirst(append(q.found, q.bySite[h]...))
 	return q.found

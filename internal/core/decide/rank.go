@@ -8,8 +8,6 @@ import (
 	"nova-crossfill/internal/core/site"
 )
 
-const ruledOutByPolicy model.Reason = "ruled out by the batch policy"
-
 // rank weighs the pool for the next server. Without a policy the result is
 // not sorted: only its best few are ever needed.
 func (r *run) rank() ([]model.Weighed, error) {
@@ -21,7 +19,7 @@ func (r *run) rank() ([]model.Weighed, error) {
 	ranked := r.steer(policy.Turn{Ranked: r.steered, Earlier: r.picks})
 	if len(ranked) == 0 {
 		for _, entry := range r.pool {
-			r.reject(entry.Host, ruledOutByPolicy)
+			r.reject(entry.Host, model.RuledOutByPolicy)
 		}
 	}
 	// No policy may overload a host, or take the room that is kept for others.

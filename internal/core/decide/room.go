@@ -5,8 +5,8 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// NotOffered is the reason for a host that has room in the model, and that Placement left out all the same.
-const NotOffered model.Reason = "not offered by Placement"
+// NotOffered is what a Finder that stands for Placement says of a host that it leaves out.
+const NotOffered = model.NotOffered
 
 // A Finder plays Placement's part in a decision, as candidates.Finder does.
 type Finder interface {
@@ -26,10 +26,10 @@ func (r *run) admit(h *model.Host) model.Reason {
 		reason = firstFailure(r.checks, h, nil)
 	}
 	if reason == "" && r.kept != nil && r.takesKept(h) {
-		return keptForEvacuations
+		return model.KeptForEvacuations
 	}
 	if reason == "" && r.Offered != nil && !r.Offered[h.UUID] {
-		return NotOffered
+		return model.NotOffered
 	}
 	return reason
 }

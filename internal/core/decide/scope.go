@@ -8,12 +8,6 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-const (
-	otherCell    model.Reason = "in another cell"
-	disabledCell model.Reason = "in a disabled cell"
-	ignored      model.Reason = "excluded by the move"
-)
-
 // scope is the part of the fleet that a request may look at, before any filter.
 type scope struct {
 	req    *model.Request
@@ -45,15 +39,15 @@ func (s *scope) excludesByPlace(h *model.Host) model.Reason {
 	isHost := func(name string) bool { return strings.EqualFold(name, h.Name) }
 	switch {
 	case s.cell != "" && h.Cell != s.cell:
-		return otherCell
+		return model.InOtherCell
 	case s.cell == "" && h.CellDisabled:
-		return disabledCell
+		return model.InDisabledCell
 	case to.Host != "" && (to.Host != h.Name || to.Node != "" && to.Node != h.Node),
 		len(req.ForceHosts) > 0 && !slices.ContainsFunc(req.ForceHosts, isHost),
 		len(req.ForceNodes) > 0 && !slices.Contains(req.ForceNodes, h.Node):
 		return model.NotRequested
 	case slices.ContainsFunc(req.IgnoreHosts, isHost):
-		return ignored
+		return model.ExcludedByMove
 	}
 	return cmp.Or(s.barred[h.UUID], h.Aside)
 }

@@ -30,7 +30,7 @@ func (s Seeker) SiteRejects(h *model.Host) model.Reason {
 	}
 	reason, err := s.run.rejects(h)
 	if err != nil {
-		return "not judged, since a rule failed"
+		return model.RuleFailed
 	}
 	return reason
 }

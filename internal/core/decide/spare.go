@@ -8,8 +8,6 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-const keptForEvacuations model.Reason = "kept for evacuations"
-
 // Spare keeps from boots as much room as the largest host has, among the hosts of each kind.
 type Spare struct {
 	DefaultZone string

@@ -8,8 +8,6 @@ import (
 	"nova-crossfill/internal/core/site"
 )
 
-const noRoomForAll model.Reason = "without room for all servers of the affinity group"
-
 // Standing says how the host with that UUID fares for the request's first server. It also returns the first host, or nil.
 func (p *Pipeline) Standing(in Input, uuid string) (model.Standing, *model.Host, error) {
 	at := slices.IndexFunc(in.Hosts, func(h *model.Host) bool { return h.UUID == uuid })
@@ -70,7 +68,7 @@ func (r *run) inOrder() ([]model.Weighed, error) {
 }
 
 func (r *run) allAgainst(h *model.Host) []model.Objection {
-	d := &drop{host: h, reason: noRoomForAll}
+	d := &drop{host: h, reason: model.NoRoomForGroup}
 	if i := slices.IndexFunc(r.drops, func(d drop) bool { return d.host == h }); i >= 0 {
 		d = &r.drops[i]
 	}
@@ -97,7 +95,8 @@ func (r *run) hearOut(review site.Review, h *model.Host) (all []model.Objection)
 			}
 		}
 		if err := review.Hear(turn, cases); err != nil {
-			return append(all, model.Objection{Reason: "not judged, since a rule failed", Kind: model.Unsuitable, By: "crossfill", Detail: err.Error()})
+			failed := model.Objection{Reason: model.RuleFailed, Kind: model.Unsuitable, By: "crossfill", Detail: err.Error()}
+			return append(all, failed)
 		}
 		c := cases[0]
 		if c.Reason == "" || slices.Contains(turn.Waived, c.By) {

@@ -33,6 +33,15 @@ func TestWhatIsScarce(t *testing.T) {
 	}
 }
 
+func TestATraitOfAChildProviderCanBeScarce(t *testing.T) {
+	plain, equipped := hypervisor(), hypervisor()
+	equipped.SetProviders(append(equipped.Providers(), Provider{Traits: SetOf("CUSTOM_ASKED")}))
+	scarce := CensusOf([]*Host{plain, equipped}, Needs{Traits: []string{"CUSTOM_ASKED"}}).Outlook().Scarce
+	if scarce.Rarity(plain) != 0 || scarce.Rarity(equipped) != 1 {
+		t.Errorf("scarce is %v", scarce)
+	}
+}
+
 func TestACensusThatFollowsChangesEqualsANewOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		hosts := []*Host{hypervisor(), hypervisor(), hypervisor()}

@@ -1,12 +1,5 @@
 package model
 
-// Reason says why a host fell out, as a phrase that follows a count of hosts:
-// "3 disabled", "2 short of VCPU". It names no host. Empty means that the host passes.
-type Reason string
-
-// InUnreachableCell starts the one Reason that ends in a cell's name.
-const InUnreachableCell = "in the unreachable cell "
-
 // Weigher is a site's own. Its value is added to a host's weight as it is.
 type Weigher struct {
 	Name  string

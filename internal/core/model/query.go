@@ -36,12 +36,8 @@ func (q *Query) Unsuffixed() ResourceGroup {
 // RejectsTraits says why a provider with these traits does not meet the demands.
 func RejectsTraits(traits Set, required, forbidden []string) Reason {
 	for _, name := range forbidden {
-		switch {
-		case !traits.Has(name):
-		case name == DisabledTrait:
-			return "disabled"
-		default:
-			return Reason("with the forbidden trait " + name)
+		if traits.Has(name) {
+			return WithForbiddenTrait(name)
 		}
 	}
 	for _, name := range required {
@@ -51,19 +47,6 @@ func RejectsTraits(traits Set, required, forbidden []string) Reason {
 	}
 	return ""
 }
-
-// WithoutTrait is the reason for a host that lacks a required trait.
-func WithoutTrait(name string) Reason { return Reason("without the trait " + name) }
-
-// ShortOf is the reason for a host that lacks room in a class.
-func ShortOf(c Class) Reason { return Reason("short of " + c.String()) }
-
-// The reasons for a host that is not where a query looks.
-const (
-	NotRequested       Reason = "not the requested host"
-	OutsideAggregates  Reason = "outside the required zone or aggregates"
-	ForbiddenAggregate Reason = "in a forbidden aggregate"
-)
 
 // NamesAggregates reports whether a provider's aggregates matter to the group.
 func (g *ResourceGroup) NamesAggregates() bool { return len(g.MemberOf)+len(g.NotMemberOf) > 0 }

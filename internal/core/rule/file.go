@@ -149,7 +149,7 @@ func (f *File) addRule(node *yaml.Node, c *compiler) (err error) {
 	}
 	r := &Rule{Name: name, onRebuild: written.OnRebuild != nil && *written.OnRebuild}
 	if filters {
-		r.reason = model.Reason(cmp.Or(reason, "rejected by "+name))
+		r.reason = model.RejectedBy(name, reason)
 		r.expression, err = c.compile(&written.Filter, r.Label(), filterResult)
 	} else {
 		r.expression, err = c.compile(&written.Weigher, r.Label(), weigherResult)

@@ -91,5 +91,5 @@ func failed(err error) Finding {
 	if _, ofSite := errors.AsType[*site.Failure](err); ofSite {
 		why = "stock placed a request that would fail under crossfill: "
 	}
-	return Finding{Verdict: Rejected, Why: why + err.Error(), Objection: model.Reason(err.Error())}
+	return Finding{Verdict: Rejected, Why: why + err.Error(), Objection: model.NotAsked(err)}
 }

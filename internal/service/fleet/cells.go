@@ -114,7 +114,7 @@ func (f *Fleet) noteCell(uuid string, err error) {
 		return
 	}
 	if err != nil {
-		c.down = model.Reason(model.InUnreachableCell + c.Name)
+		c.down = model.UnreachableCell(c.Name)
 		f.log.Warnf("Setting the hosts of cell %s aside until it answers: %v", c.Name, err)
 	} else {
 		c.down = ""

@@ -9,8 +9,6 @@ import (
 	"nova-crossfill/internal/openstack/nova/db"
 )
 
-const malformedRow model.Reason = "set aside for a malformed row"
-
 // rowRead is one reading of some or all of a cell's nodes.
 type rowRead struct {
 	began  moment
@@ -61,7 +59,7 @@ func (f *Fleet) fetchRows(ctx context.Context, c db.Cell, uuids []string) (rowRe
 	err = source.EachHost(ctx, f.changedNodes(read.pulses), f.options.Nodes, func(uuid string, host *model.Host, err error) {
 		if err != nil {
 			f.log.Warnf("Setting compute node %s aside: %v", uuid, err)
-			host = &model.Host{UUID: uuid, Facts: &model.Facts{}, Aside: malformedRow}
+			host = &model.Host{UUID: uuid, Facts: &model.Facts{}, Aside: model.MalformedRow}
 		}
 		read.rows[uuid], byPlace[place{host.Name, host.Node}] = host, host
 		names = append(names, host.Name)

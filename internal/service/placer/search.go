@@ -140,8 +140,7 @@ func (s *search) startAfresh() {
 
 const (
 	// mostRefusals gives up on a host that has room in memory however often it is read.
-	mostRefusals                = 5
-	refusedByClaim model.Reason = "refused by Placement when claimed"
+	mostRefusals = 5
 )
 
 func (s *search) noRoom(ctx context.Context, hold *fleet.Hold, full *model.NoRoomError) error {
@@ -149,7 +148,7 @@ func (s *search) noRoom(ctx context.Context, hold *fleet.Hold, full *model.NoRoo
 	for _, pick := range hold.Picks {
 		if uuid := pick.Host.UUID; pick.Server.On(full.Provider) != nil {
 			if s.refusedBy[uuid]++; s.refusedBy[uuid] == mostRefusals {
-				s.barred[uuid] = refusedByClaim
+				s.barred[uuid] = model.RefusedByClaim
 			}
 			if s.fleet.State().Pools.Find(full.Provider) == nil {
 				return s.fleet.Refresh(ctx, []string{uuid})

@@ -56,7 +56,7 @@ func describeWithoutCounts(r *placer.Refusal) string {
 	}
 	var causes []string
 	for _, c := range explain.Causes(r.Explanation.Closest) {
-		if !strings.HasPrefix(string(c.Cause), model.InUnreachableCell) {
+		if !c.Cause.NamesCell() {
 			causes = append(causes, string(c.Cause))
 		}
 	}

@@ -164,14 +164,14 @@ func (r *review) describe(c *site.Case, picks map[string][]pick) hearing {
 		return dropped
 	})
 	if offered > 0 && len(c.Candidates) == 0 {
-		c.Reason = "with no candidate left that the site's filters take"
+		c.Reason = model.NoCandidateLeft
 	}
 	return h
 }
 
 func (r *review) apply(c *site.Case, asked hearing, v verdict) {
 	if v.By != "" {
-		c.Reason, c.By = model.Reason("rejected by "+v.By), v.By
+		c.Reason, c.By = model.RejectedBy(v.By, ""), v.By
 		return
 	}
 	n, offered := r.narrowed[c.Host.UUID], c.Candidates

@@ -8,6 +8,7 @@ DATABASE_SERVICES=(mariadb)
 # In an order in which they can start.
 services() {
   echo "${BROKER_SERVICES[@]}" "${DATABASE_SERVICES[@]}" keystone placement glance neutron nova-api conductor conductor-cell2
+  optional_services
   computes
 }
 
@@ -41,6 +42,7 @@ launch() {
       conductor) launch_nova conductor nova.cmd.conductor cell1.conf ;;
       conductor-cell2) launch_nova conductor-cell2 nova.cmd.conductor cell2.conf ;;
       scheduler) launch_nova scheduler nova.cmd.scheduler scheduler.conf ;;
+      cinder-api | cinder-scheduler | cinder-volume | masakari-api | masakari-engine) spawn_optional "$name" ;;
       *) launch_compute "$name" ;;
     esac
   done
@@ -63,6 +65,9 @@ await_services() {
       neutron) await neutron answering 19696 ;;
       nova-api) await nova-api answering 18774 ;;
       conductor | conductor-cell2 | scheduler) await "$name" serving "$name" ;;
+      cinder-api) await "$name" answering "$CINDER_PORT" ;;
+      cinder-scheduler | cinder-volume | masakari-engine) await "$name" serving "$name" ;;
+      masakari-api) await "$name" answering "$MASAKARI_PORT" ;;
       *) await_compute "$name" ;;
     esac
   done

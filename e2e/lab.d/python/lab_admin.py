@@ -26,14 +26,23 @@ def create(collection: str, kind: str, **fields: object) -> str:
     return str(api.post(collection, json={kind: fields}).json()[kind]["id"])
 
 
+def list_service(kind: str, url: str) -> None:
+    service = create(f"{KEYSTONE}/services", "service", type=kind, name=kind)
+    for interface in ("public", "internal"):
+        create(
+            f"{KEYSTONE}/endpoints", "endpoint", service_id=service, interface=interface, url=url,
+            region_id="RegionOne",
+        )  # fmt: skip
+
+
+def unlist_service(kind: str) -> None:
+    for service in api.get(f"{KEYSTONE}/services", params={"type": kind}).json()["services"]:
+        api.delete(f"{KEYSTONE}/services/{service['id']}")
+
+
 def catalog() -> None:
     for kind, url in CATALOG.items():
-        service = create(f"{KEYSTONE}/services", "service", type=kind, name=kind)
-        for interface in ("public", "internal"):
-            create(
-                f"{KEYSTONE}/endpoints", "endpoint", service_id=service, interface=interface, url=url,
-                region_id="RegionOne",
-            )  # fmt: skip
+        list_service(kind, url)
 
     create(f"{KEYSTONE}/roles", "role", name="cross-cell")
     roles = api.get(f"{KEYSTONE}/roles?name=service").json()["roles"]  # Zed has none
@@ -73,5 +82,9 @@ if __name__ == "__main__":
             populate()
         case ["forget", host]:
             forget(host)
+        case ["list", kind, url]:
+            list_service(kind, url)
+        case ["unlist", kind]:
+            unlist_service(kind)
         case _:
-            sys.exit("usage: lab_admin catalog | populate | forget HOST")
+            sys.exit("usage: lab_admin catalog | populate | forget HOST | list TYPE URL | unlist TYPE")

@@ -11,6 +11,7 @@ NOVA_SERVICES = {
     "nova.cmd.scheduler": "nova-scheduler",
     "lab_compute": "nova-compute",
 }
+OTHER_RPC_SERVICES = ("cinder.cmd.scheduler", "cinder.cmd.volume", "masakari.cmd.engine")
 
 
 def main() -> None:
@@ -20,7 +21,10 @@ def main() -> None:
     if module in NOVA_SERVICES:
         importlib.import_module("nova.monkey_patch")
         importlib.import_module("lab_rpc").patch()
-    sys.exit(importlib.import_module(module).main())
+    command = importlib.import_module(module)
+    if module in OTHER_RPC_SERVICES:  # after the import, in which each sets eventlet up
+        importlib.import_module("lab_rpc").patch()
+    sys.exit(command.main())
 
 
 if __name__ == "__main__":

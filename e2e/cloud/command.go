@@ -1,0 +1,115 @@
+package cloud
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Shell is an operator's working folder, for crossfill's commands and the scripts that they call.
+type Shell struct {
+	Dir string
+
+	c *Cloud
+}
+
+// NewShell makes an empty working folder.
+func (c *Cloud) NewShell() *Shell { return &Shell{Dir: c.t.TempDir(), c: c} }
+
+// Command is a run of crossfill, with no terminal. It is killed if it outlasts the test.
+type Command struct {
+	*exec.Cmd
+
+	c              *Cloud
+	stdout, stderr strings.Builder
+}
+
+// Command prepares a run of crossfill with the lab's nova.conf. Begin or Exits starts it.
+func (s *Shell) Command(args ...string) *Command {
+	s.c.t.Helper()
+	args = slices.Concat(args, []string{"--config-file", s.c.NovaConf})
+	cmd := &Command{Cmd: exec.Command(Binary(s.c.t), args...), c: s.c}
+	cmd.Dir = s.Dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.Dir, "LAB_BASE=" + os.Getenv("LAB_BASE")}
+	cmd.Stdout = &cmd.stdout
+	cmd.Stderr = &cmd.stderr
+	return cmd
+}
+
+// Begin starts the command and does not wait for it.
+func (cmd *Command) Begin() *Command {
+	cmd.c.t.Helper()
+	cmd.c.must(cmd.Start())
+	cmd.c.t.Cleanup(func() { _ = cmd.Process.Kill() }) // it has usually exited
+	return cmd
+}
+
+// Exits waits for the command to end with this code, having printed each of the texts.
+func (cmd *Command) Exits(code int, texts ...string) *Command {
+	t := cmd.c.t
+	t.Helper()
+	if cmd.Process == nil {
+		cmd.Begin()
+	}
+	_ = cmd.Wait() // the exit code says as much
+	t.Logf("crossfill %s\n%s", cmd.Args[1:len(cmd.Args)-2], cmd.Printed())
+	if cmd.ProcessState.ExitCode() != code {
+		t.Fatalf("got %v, want the exit code %d", cmd.ProcessState, code)
+	}
+	for _, text := range texts {
+		if !strings.Contains(cmd.Printed(), text) {
+			t.Errorf("it did not print %q", text)
+		}
+	}
+	return cmd
+}
+
+// Kill sends SIGKILL, and waits for the command to end.
+func (cmd *Command) Kill() {
+	cmd.c.t.Helper()
+	cmd.c.must(cmd.Process.Kill())
+	cmd.Exits(-1)
+}
+
+// Printed returns the output of a command that has ended, and then its errors.
+func (cmd *Command) Printed() string { return cmd.stdout.String() + cmd.stderr.String() }
+
+// Decode reads the JSON output of a command that has ended.
+func (cmd *Command) Decode(into any) {
+	cmd.c.t.Helper()
+	cmd.c.must(json.Unmarshal([]byte(cmd.stdout.String()), into))
+}
+
+// Script makes a command for hosts, and returns its path. It gets a host's name as $1, and has e2e/lab as $lab.
+func (s *Shell) Script(name, body string) string {
+	s.c.t.Helper()
+	path := filepath.Join(s.Dir, name)
+	s.c.must(os.WriteFile(path, fmt.Appendf(nil, "#!/bin/sh -e\nlab=%s/e2e/lab\n%s\n", Repository(), body), 0o700))
+	return path
+}
+
+// Words returns the words of a file in the folder, sorted. A missing file has none.
+func (s *Shell) Words(name string) []string {
+	s.c.t.Helper()
+	text, err := os.ReadFile(filepath.Join(s.Dir, name))
+	if !os.IsNotExist(err) {
+		s.c.must(err)
+	}
+	return slices.Sorted(slices.Values(strings.Fields(string(text))))
+}
+
+// Disabled returns the reason of each compute that is disabled.
+func (c *Cloud) Disabled() map[string]string {
+	c.t.Helper()
+	reasons := map[string]string{}
+	for _, s := range c.Services("nova-compute") {
+		if s.Status == "disabled" {
+			reasons[s.Host] = s.DisabledReason
+		}
+	}
+	return reasons
+}

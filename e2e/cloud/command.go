@@ -113,3 +113,21 @@ func (c *Cloud) Disabled() map[string]string {
 	}
 	return reasons
 }
+
+// AgeHeartbeat returns shell code after which nova has the stopped host $1 as down, without the usual minute's wait.
+func AgeHeartbeat() string {
+	const update = `$lab sql -e "update %s.services set last_seen_up = '2020-01-01' where host = '$1'"` + "\n"
+	return fmt.Sprintf(update, "nova_cell1") + fmt.Sprintf(update, "nova_cell2")
+}
+
+// Run runs shell code as a Script for the host, and returns its output.
+func (s *Shell) Run(code, host string) string {
+	s.c.t.Helper()
+	cmd := exec.Command(s.Script(unique("script"), code), host)
+	cmd.Dir = s.Dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		s.c.t.Fatalf("%v\n%s", err, out)
+	}
+	return string(out)
+}

@@ -37,8 +37,11 @@ func equipmentOf(h *Host) equipment {
 
 // sameEquipment is quicker than comparing the equipment, and may miss that it is the same.
 func sameEquipment(a, b *Host) bool {
-	return a.Traits == b.Traits && a.Facts == b.Facts && slices.Equal(a.Capacity, b.Capacity) &&
-		slices.EqualFunc(a.Tree, b.Tree, func(x, y Provider) bool { return x.Traits == y.Traits })
+	sameDevice := func(x, y PCIPool) bool { return deviceOf(x.Tags) == deviceOf(y.Tags) }
+	return a.Traits == b.Traits &&
+		slices.EqualFunc(a.Capacity, b.Capacity, func(x, y int64) bool { return (x == 0) == (y == 0) }) &&
+		slices.EqualFunc(a.Tree, b.Tree, func(x, y Provider) bool { return x.Traits == y.Traits }) &&
+		(a.Facts == b.Facts || slices.EqualFunc(a.Facts.PCI, b.Facts.PCI, sameDevice))
 }
 
 // assets lists the equipment, but for the classes that nearly every server needs, and the traits that mean nothing to one.

@@ -33,7 +33,14 @@ func (n *Needs) KindOf(h *Host) Kind { return n.kindOf(makeup{h.Place(), equipme
 // Kinds returns KindOf with a memory, for one goroutine.
 func (n *Needs) Kinds() func(*Host) Kind {
 	kindOf := Memo(n.kindOf)
-	return func(h *Host) Kind { return kindOf(makeup{h.Place(), equipmentOf(h)}) }
+	last, its := noHost, equipment{}
+	return func(h *Host) Kind {
+		// Neighbouring hosts are mostly alike.
+		if !sameEquipment(h, last) {
+			last, its = h, equipmentOf(h)
+		}
+		return kindOf(makeup{h.Place(), its})
+	}
 }
 
 // makeup is all of a host that decides its Kind.

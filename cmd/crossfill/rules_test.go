@@ -1,11 +1,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"nova-crossfill/internal/core/site"
 )
 
 func TestCommandsOnFilesObeyRules(t *testing.T) {
@@ -35,5 +38,23 @@ func TestCommandsOnFilesObeyRules(t *testing.T) {
 	}
 	if err != nil || peak(named) == peak(plain) || peak(named) != peak(configured) {
 		t.Errorf("%v; with no rules, with --rules and with rules_file:\n%s\n%s\n%s", err, plain, named, configured)
+	}
+}
+
+func TestARuleThatFailsFailsThePlan(t *testing.T) {
+	const (
+		hosts = "name,vcpus,ram_mb,count\nh,8,8192,4\n"
+		vms   = "name,vcpus,ram_mb,host\na,3,1024,h-1\nb,3,1024,h-2\n"
+		rule  = "version: 1\nrules:\n  - name: by-rack\n    filter: host.metadata[\"rack\"] == \"r1\"\n    reason: far\n"
+	)
+	rules := filepath.Join(t.TempDir(), "rules.yaml")
+	if err := os.WriteFile(rules, []byte(rule), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, command := range []string{"drain h-1", "maintain", "consolidate", "power", "redundancy"} {
+		out, err := simulate(scenarioArgs(t, hosts, vms, append(strings.Fields(command), "--rules", rules)...)...)
+		if _, failed := errors.AsType[*site.Failure](err); !failed || out != "" {
+			t.Errorf("%s gives %v, want the rule's failure and no plan:\n%s", command, err, out)
+		}
 	}
 }

@@ -1,0 +1,96 @@
+//go:build lab
+
+package moves
+
+import (
+	"os"
+	"testing"
+
+	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/service/residents"
+	"nova-crossfill/internal/service/settings"
+)
+
+// The lab has no Cinder, Manila or SR-IOV card, so the test writes the rows that nova would.
+func TestWhatAServerHasIsReadFromItsCell(t *testing.T) {
+	r := newRig(t, cloud.Attach(t))
+	r.StartCrossfill("")
+	all := r.Boot(cloud.Boot{Host: "compute1", Count: 5})
+	plain, suspended, volume, port, share := all[0].ID, all[1].ID, all[2].ID, all[3].ID, all[4].ID
+	r.Act(all[1], "suspend", nil)
+	r.Act(all[2], "lock", nil)
+	const (
+		setPorts   = "update nova_cell1.instance_info_caches set network_info = ? where instance_uuid = ?"
+		setDevices = "update nova_cell1.instance_extra set pci_requests = ? where instance_uuid = ?"
+	)
+	r.Cleanup(func() {
+		r.Exec("delete from nova_cell1.share_mapping where instance_uuid = ?", share)
+		r.Exec("delete from nova_cell1.block_device_mapping where instance_uuid = ? and volume_id = 'v'", volume)
+		r.Exec(setPorts, "[]", port)
+		r.Exec(setDevices, "[]", port)
+	})
+	r.Exec("insert into nova_cell1.share_mapping (instance_uuid, share_id) values (?, 's')", share)
+	r.Exec(`insert into nova_cell1.block_device_mapping (instance_uuid, volume_id, destination_type, deleted)
+		values (?, 'v', 'volume', 0)`, volume)
+	r.Exec(setPorts, `[{"id": "p", "vnic_type": "direct"}]`, port)
+	r.Exec(setDevices, `[{"count": 1, "spec": [{"physical_network": "fast"}], "alias_name": null, "request_id": null}]`, port)
+
+	type facts struct {
+		Fixed, Unevacuable moves.Cause
+		Locked, ZoneBound  bool
+		Devices            int
+	}
+	got := map[string]facts{}
+	for id, g := range r.readGuests(all) {
+		got[id] = facts{g.Fixed.Cause, g.Unevacuable.Cause, g.Locked, g.ZoneBound, len(g.Request.PCI)}
+	}
+	want(r, "the facts", got, map[string]facts{
+		plain:     {},
+		suspended: {Fixed: moves.InWrongState, Unevacuable: moves.NotEvacuated},
+		volume:    {Locked: true, ZoneBound: true},
+		port:      {Fixed: moves.MustBeStopped, Devices: 1},
+		share:     {Fixed: moves.NeverMoved, Unevacuable: moves.NeverMoved},
+	})
+}
+
+func (r *rig) readGuests(all []cloud.Server) map[string]*moves.Guest {
+	r.Helper()
+	text, err := os.ReadFile(r.NovaConf)
+	r.must(err)
+	config, err := conf.Parse(r.NovaConf, string(text))
+	r.must(err)
+	database, err := db.Open(settings.Databases(config))
+	r.must(err)
+	defer database.Close()
+	host := &model.Host{Facts: &model.Facts{}}
+	for _, s := range all {
+		host.Servers = append(host.Servers, &model.Server{UUID: s.ID})
+	}
+	reader := residents.Reader{DB: database, ZonalVolumes: true}
+	guests, err := reader.Guests(r.Context(), []*model.Host{host}, model.Epoxy, func(*model.Request) error { return nil })
+	r.must(err)
+	return guests
+}
+
+// InstanceGroup.get_hosts, in nova/objects/instance_group.py, passes over a member that is on no host.
+func TestShelvingMovesAHardAffinityGroup(t *testing.T) {
+	r := newRig(t, cloud.Attach(t))
+	r.StartCrossfill("")
+	r.Disable("compute2", "compute3")
+	members := r.Boot(cloud.Boot{Group: r.NewGroup("affinity"), Count: 2})
+	r.Enable("compute2")
+	r.Disable("compute1")
+	r.command("drain", "compute1").exits(1, "shelve all members")
+	for _, s := range members {
+		r.Act(s, "shelve", nil)
+	}
+	r.Eventually("the members to leave their host", func() bool { return cloud.PerHost(r.Servers())["compute1"] == 0 })
+	for _, s := range members {
+		r.Act(s, "unshelve", nil)
+	}
+	want(r, "the hosts", cloud.PerHost(r.Servers()), map[string]int{"compute2": 2})
+}

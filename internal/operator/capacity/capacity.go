@@ -57,6 +57,8 @@ func ByAggregate(h *model.Host) []string {
 
 // Count returns a row for each scope of the cloud, by name.
 func Count(c *whatif.Cloud, flavor whatif.Flavor, scopes Scopes) ([]Row, error) {
+	c = withNamedPools(c)
+	flavor = admitNamedPools(flavor)
 	return eachScope(c, scopes, func(hosts []*model.Host) (Row, error) {
 		filled, err := c.Fill(flavor, hosts)
 		row := sum(filled)
@@ -70,8 +72,11 @@ const mostServers = 100_000
 
 // CountSets is Count for the cloud's mix, whose flavors these are.
 func CountSets(c *whatif.Cloud, flavors []whatif.Flavor, scopes Scopes) ([]Row, error) {
+	c = withNamedPools(c)
+	flavors = slices.Clone(flavors)
 	var parts []string
 	for i, f := range flavors {
+		flavors[i] = admitNamedPools(f)
 		parts = append(parts, fmt.Sprint(f.Request.Flavor.Name, "=", c.Question.Mix[i].Count))
 	}
 	return eachScope(c, scopes, func(hosts []*model.Host) (Row, error) {
@@ -108,6 +113,7 @@ func eachScope(c *whatif.Cloud, scopes Scopes, count func([]*model.Host) (Row, e
 }
 
 func sum(hosts []decide.Filled) (row Row) {
+	blameFullPools(hosts)
 	var stranded model.Resources
 	for _, f := range hosts {
 		// What a disabled or unsuitable host has free is not stranded by this flavor's shape.

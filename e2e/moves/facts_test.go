@@ -18,7 +18,7 @@ import (
 // The lab has no Cinder, Manila or SR-IOV card, so the test writes the rows that nova would.
 func TestWhatAServerHasIsReadFromItsCell(t *testing.T) {
 	r := newRig(t, cloud.Attach(t))
-	r.StartCrossfill("")
+	scheduler := r.StartWatched("[crossfill]\nredundancy_interval = 1\n")
 	all := r.Boot(cloud.Boot{Host: "compute1", Count: 5})
 	plain, suspended, volume, port, share := all[0].ID, all[1].ID, all[2].ID, all[3].ID, all[4].ID
 	r.Act(all[1], "suspend", nil)
@@ -55,6 +55,13 @@ func TestWhatAServerHasIsReadFromItsCell(t *testing.T) {
 		port:      {Fixed: moves.MustBeStopped, Devices: 1},
 		share:     {Fixed: moves.NeverMoved, Unevacuable: moves.NeverMoved},
 	})
+
+	r.Eventually("the gauges to show two stuck servers on a safe host", func() bool {
+		return scheduler.Shows("redundancy_stuck_servers 2") && scheduler.Shows("redundancy_unsafe_hosts 0")
+	})
+	r.Cleanup(func() { r.Lab("revive") })
+	r.Fence("compute1")
+	r.Eventually("the gauge to show the dead host", func() bool { return scheduler.Shows("redundancy_unsafe_hosts 1") })
 }
 
 func (r *rig) readGuests(all []cloud.Server) map[string]*moves.Guest {

@@ -23,6 +23,8 @@ type Options struct {
 	ServiceDownTime time.Duration
 	// AnyHypervisorVersion is set if conductor lets a live migration go to an older hypervisor.
 	AnyHypervisorVersion bool
+	// ZonalVolumes is set if a volume attaches only in its own zone.
+	ZonalVolumes bool
 	// MetricsAddress is empty if Watch is to open no port.
 	MetricsAddress string
 	// Describe puts a refusal in words.

@@ -49,7 +49,8 @@ type View struct {
 
 // New returns a view that Load or AwaitLoad has yet to fill.
 func New(clients Clients, options Options, log *logrus.Logger) *View {
-	v := &View{Clients: clients, Options: options, Log: log, residents: residents.Reader{DB: clients.DB}}
+	v := &View{Clients: clients, Options: options, Log: log}
+	v.residents = residents.Reader{DB: clients.DB, ZonalVolumes: options.ZonalVolumes}
 	v.Metrics = metrics.New(v.state)
 	return v
 }

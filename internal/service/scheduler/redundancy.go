@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"slices"
 
 	"nova-crossfill/internal/service/live"
 	"nova-crossfill/internal/service/metrics"
@@ -33,8 +34,12 @@ func (s *Service) countUnsafe(ctx context.Context) (*metrics.Redundancy, error) 
 		return nil, err
 	}
 	var r metrics.Redundancy
+	dead := c.Dead()
 	for _, loss := range hosts {
-		r.UnsafeHosts, r.StuckServers = r.UnsafeHosts+min(1, len(loss.Unplaced)), r.StuckServers+len(loss.Stuck)
+		if len(loss.Unplaced) > 0 || slices.Contains(dead, loss.Name) {
+			r.UnsafeHosts++
+		}
+		r.StuckServers += len(loss.Stuck)
 	}
 	for _, loss := range zones {
 		r.UnsafeZones += min(1, len(loss.Unplaced))

@@ -28,3 +28,15 @@ func TestWhereDecisionsAreKept(t *testing.T) {
 		}
 	}
 }
+
+func TestVolumesAreZonalOnlyWithoutCrossAZAttach(t *testing.T) {
+	for text, want := range map[string]bool{"": false, "[cinder]\ncross_az_attach = false": true} {
+		c, err := conf.Parse("nova.conf", text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := Service(c).ZonalVolumes; got != want {
+			t.Errorf("%q gives %v, want %v", text, got, want)
+		}
+	}
+}

@@ -37,7 +37,8 @@ func TestWhatAServerHasIsReadFromItsCell(t *testing.T) {
 	r.Exec(`insert into nova_cell1.block_device_mapping (instance_uuid, volume_id, destination_type, deleted)
 		values (?, 'v', 'volume', 0)`, volume)
 	r.Exec(setPorts, `[{"id": "p", "vnic_type": "direct"}]`, port)
-	r.Exec(setDevices, `[{"count": 1, "spec": [{"physical_network": "fast"}], "alias_name": null, "request_id": null}]`, port)
+	r.Exec(setDevices,
+		`[{"count": 1, "spec": [{"physical_network": "fast"}], "alias_name": null, "request_id": null}]`, port)
 
 	type facts struct {
 		Fixed, Unevacuable moves.Cause
@@ -78,7 +79,8 @@ func (r *rig) readGuests(all []cloud.Server) map[string]*moves.Guest {
 		host.Servers = append(host.Servers, &model.Server{UUID: s.ID})
 	}
 	reader := residents.Reader{DB: database, ZonalVolumes: true}
-	guests, err := reader.Guests(r.Context(), []*model.Host{host}, model.Epoxy, func(*model.Request) error { return nil })
+	noPrefilters := func(*model.Request) error { return nil }
+	guests, err := reader.Guests(r.Context(), []*model.Host{host}, model.Epoxy, noPrefilters)
 	r.must(err)
 	return guests
 }

@@ -44,10 +44,12 @@ func TestWhatDiskTheNewHostMayLack(t *testing.T) {
 			Allocations: []model.Allocation{{Provider: c.provider, Resources: model.Resources{1, 1, c.rootGB}}},
 		}
 		pools := model.Pools{{UUID: "shared", MemberOf: served.MemberOf}}
-		cloud := &Cloud{State: model.State{Hosts: []*model.Host{from, to}, Pools: pools}, Guests: map[string]*Guest{"": g}}
+		state := model.State{Hosts: []*model.Host{from, to}, Pools: pools}
+		cloud := &Cloud{State: state, Guests: map[string]*Guest{"": g}}
 		m := Move{Guest: g, From: from.Name, To: to.Name, Before: s, LocalDiskGB: cloud.localDiskGB(s, from, to)}
 		if m.LocalDiskGB != c.wantGB || cloud.MayLoseDisk(m) != c.mayLose {
-			t.Errorf("%s: got %d GB and %v, want %d GB and %v", name, m.LocalDiskGB, cloud.MayLoseDisk(m), c.wantGB, c.mayLose)
+			t.Errorf("%s: got %d GB and %v, want %d GB and %v",
+				name, m.LocalDiskGB, cloud.MayLoseDisk(m), c.wantGB, c.mayLose)
 		}
 	}
 }

@@ -28,7 +28,8 @@ func withNamedPools(c *whatif.Cloud) *whatif.Cloud {
 			continue
 		}
 		if after.Pools.Find(id) == nil {
-			after.Pools = append(after.Pools, &model.Provider{UUID: id, Root: id, MemberOf: model.SetOf(id, namedPools)})
+			empty := &model.Provider{UUID: id, Root: id, MemberOf: model.SetOf(id, namedPools)}
+			after.Pools = append(after.Pools, empty)
 		}
 		pool := after.Pools.Find(id)
 		// The least of each keeps every host's own limits in Placement.

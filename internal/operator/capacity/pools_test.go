@@ -75,10 +75,14 @@ func TestANamedPoolCountsOnce(t *testing.T) {
 		memberOf [][]string
 		want     string
 	}{
-		"no name":         {fleet: hosts(3, onDisk("", 100)), want: "24, short of VCPU"},
-		"a name":          {fleet: hosts(3, ceph), want: "17, short of DISK_GB"},
-		"provider trees":  {fleet: slices.Concat(hosts(1, ceph, withChild), hosts(2, ceph)), want: "17, short of DISK_GB"},
-		"a disabled host": {fleet: slices.Concat(hosts(3, ceph), hosts(1, ceph, disabled)), want: "15, short of DISK_GB"},
+		"no name": {fleet: hosts(3, onDisk("", 100)), want: "24, short of VCPU"},
+		"a name":  {fleet: hosts(3, ceph), want: "17, short of DISK_GB"},
+		"provider trees": {
+			fleet: slices.Concat(hosts(1, ceph, withChild), hosts(2, ceph)), want: "17, short of DISK_GB",
+		},
+		"a disabled host": {
+			fleet: slices.Concat(hosts(3, ceph), hosts(1, ceph, disabled)), want: "15, short of DISK_GB",
+		},
 		"a project's hosts": {
 			fleet: slices.Concat(hosts(1, ceph), hosts(2, ceph, outside)), memberOf: [][]string{{"tenant"}},
 			want: "8, short of VCPU",

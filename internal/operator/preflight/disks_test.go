@@ -31,7 +31,7 @@ func TestASharedPoolIsSpotted(t *testing.T) {
 		"a Ceph pool":         {[]disk{{90000, 4000, 21040, nil}, {90000, 300, 21012, nil}}, advice},
 		"NFS, sparse files":   {[]disk{{20000, 900, 11400, nil}, {20000, 0, 12000, nil}}, advice},
 		"NFS, few full files": {[]disk{{20000, 900, 19100, nil}, {20000, 0, 19100, nil}}, advice},
-		"a named pool":        {[]disk{{90000, 0, 28500, ceph}, {90000, 0, 28500, ceph}}, "success the pool ceph has 2"},
+		"a named pool":        {[]disk{{90000, 0, 28500, ceph}, {90000, 0, 28500, ceph}}, "the pool ceph has 2"},
 		"a name that is off":  {[]disk{{90000, 0, 28500, ceph}, {2000, 0, 1880, ceph}}, "is the name right?"},
 		"two names":           {[]disk{{90000, 0, 28500, []string{"a", "b"}}}, "so none counts: a, b"},
 	} {

@@ -21,6 +21,12 @@ type board struct {
 	trail []step
 	// leavesStopped is set if a stopped server may stay on a host that goes out.
 	leavesStopped bool
+	// allowed is the highest price that a move may have. balked marks the prices for which a host has been ruled out.
+	allowed price
+	balked  [prices]bool
+	// hasty cuts searches short, where a failure is not the last word.
+	hasty    bool
+	meanFill func(area) float64
 	// weighed is reused from guest to guest.
 	weighed []model.Weighed
 	room
@@ -31,17 +37,28 @@ type goal int
 
 const (
 	migrating  goal = iota
-	packing         // migrating, and no further than the limits
+	packing         // migrating, at no price
 	evacuating      // without the limits of a migration
 )
+
+// pursue allows the highest price that the goal is worth, and returns the goal from before.
+func (b *board) pursue(g goal) goal {
+	before := b.goal
+	b.goal = g
+	b.allow([]price{migrating: lastHost, packing: gratis, evacuating: otherZone}[g])
+	return before
+}
+
+func (b *board) spreads() bool { return b.Spreads && b.goal != packing }
 
 type guest struct {
 	*Guest
 	*kind
 	server     *model.Server
 	host, home int
-	// occupied counts its group's members on each host.
-	occupied map[string]int
+	// party is nil if it has no group, and growth unless room is kept for that.
+	party  *party
+	growth *model.Growth
 }
 
 // step is a move on the board.
@@ -55,25 +72,26 @@ type step struct {
 
 func (c *Cloud) newBoard(goal goal) *board {
 	n := len(c.Hosts)
-	b := &board{Cloud: c, Trial: model.NewTrial(c.Hosts, c.Pools), goal: goal, on: make([][]*guest, n), out: make([]bool, n)}
+	b := &board{Cloud: new(*c), Trial: model.NewTrial(c.Hosts, c.Pools), goal: goal}
+	b.on, b.out = make([][]*guest, n), make([]bool, n)
 	b.EndIO()
-	b.judge, b.room = b.newJudge(), b.newRoom()
-	b.Changed = func(host int) { b.setFree(host, b.Hosts[host]) }
-	kindOf := model.Memo(b.newKind)
-	occupied := model.Memo(func(*model.Group) map[string]int { return map[string]int{} })
+	b.judge = b.newJudge()
+	b.measure()
+	b.pursue(goal)
+	b.meanFill = b.meanFills()
+	kindOf, partyOf := model.Memo(b.newKind), model.Memo(newParty)
 	for i, h := range c.Hosts {
 		for _, server := range h.Servers {
 			g := &guest{Guest: c.Guests[server.UUID], server: server, host: i, home: i}
-			if g.kind = kindOf(g.Request); g.Group != nil {
-				g.occupied = occupied(g.Group)
-				g.occupied[h.Name]++
-				if b.membersOf != nil {
-					b.membersOf[g.Group] = append(b.membersOf[g.Group], g)
-				}
+			g.kind = kindOf(g.Request)
+			if g.Group != nil {
+				g.join(partyOf(g.Group), h)
 			}
-			b.guests, b.on[i] = append(b.guests, g), append(b.on[i], g)
+			b.guests = append(b.guests, g)
+			b.on[i] = append(b.on[i], g)
 		}
 	}
+	b.least = leastOf(b.guests)
 	return b
 }
 
@@ -81,23 +99,48 @@ func (c *Cloud) newBoard(goal goal) *board {
 func (b *board) move(g *guest, to int) {
 	after := b.seeker(g).Server(g.server.UUID, b.Hosts[to], b.poolsFor(g))
 	after.Created, after.Building = g.server.Created, false
-	b.trail = append(b.trail, step{g, g.host, to, g.server, after, b.Mark()})
-	b.Remove(g.host, g.server)
+	b.shift(g, to, after)
+}
+
+// shift asks no questions.
+func (b *board) shift(g *guest, to int, after *model.Server) {
+	from := g.host
+	b.trail = append(b.trail, step{g, from, to, g.server, after, b.Mark()})
+	b.Remove(from, g.server)
 	b.Place(to, after)
 	b.put(g, to, after)
+	if g.growth != nil {
+		b.carryGrowth(g, from, to)
+	}
 }
 
 // put follows a change of the Trial.
 func (b *board) put(g *guest, to int, server *model.Server) {
-	from := g.host
-	b.on[from], b.on[to] = slices.DeleteFunc(b.on[from], func(other *guest) bool { return other == g }), append(b.on[to], g)
-	if name := b.Hosts[from].Name; g.occupied != nil {
-		g.occupied[b.Hosts[to].Name]++
-		if g.occupied[name]--; g.occupied[name] == 0 {
-			delete(g.occupied, name)
-		}
+	b.on[g.host] = slices.DeleteFunc(b.on[g.host], func(other *guest) bool { return other == g })
+	b.on[to] = append(b.on[to], g)
+	if g.party != nil {
+		g.party.move(b.Hosts[g.host].Name, b.Hosts[to].Name)
 	}
 	g.host, g.server = to, server
+}
+
+// settle makes the moves so far final. Later ones are judged by the cloud as it is now.
+func (b *board) settle() {
+	for _, s := range b.trail {
+		s.guest.home = s.guest.host
+		if s.guest.party != nil {
+			clear(s.guest.party.eased)
+		}
+	}
+	b.trail = nil
+	b.Unmark()
+}
+
+// replay makes moves again that were undone, on the cloud that they were made on.
+func (b *board) replay(steps []step) {
+	for _, s := range steps {
+		b.shift(s.guest, s.to, s.after)
+	}
 }
 
 // undo takes back the moves after the first so many, and returns them.
@@ -149,7 +192,7 @@ func (b *board) straighten(mark int) {
 	}
 	if len(left) > 0 {
 		b.undo(mark)
-		b.redo(steps)
+		b.replay(steps)
 	}
 }
 
@@ -167,6 +210,17 @@ func (b *board) where(test func(host int) bool) (hosts []int) {
 func (b *board) open(host int) bool {
 	h := b.Hosts[host]
 	return !b.out[host] && b.enabled(h) && !slices.Contains(b.Barred, h.Name)
+}
+
+func (b *board) openAndInUse(host int) bool { return b.open(host) && b.Hosts[host].InUse() }
+
+// flags marks the hosts among all.
+func (b *board) flags(hosts []int) []bool {
+	flags := make([]bool, len(b.Hosts))
+	for _, host := range hosts {
+		flags[host] = true
+	}
+	return flags
 }
 
 func (b *board) setOut(hosts []int, out bool) {
@@ -220,6 +274,12 @@ func (b *board) indices(names []string) (hosts []int) {
 	return slices.Compact(hosts)
 }
 
-func (b *board) plan(emptied []int, stuck []Stuck) *Plan {
-	return &Plan{Moves: b.movesSince(0), Emptied: b.names(emptied), Stuck: stuck, After: b.Hosts, LowerBound: b.lowerBound()}
+// plan has the moves since the mark.
+func (b *board) plan(mark int, emptied []int) *Plan {
+	return &Plan{Moves: b.movesSince(mark), Emptied: b.names(emptied), Concessions: b.concessionsSince(mark)}
+}
+
+func (b *board) withOutcome(plan *Plan) *Plan {
+	plan.After, plan.LowerBound = b.Hosts, b.lowerBound()
+	return plan
 }

@@ -26,7 +26,7 @@ func (b *board) lowerBound() (bound int) {
 	for _, g := range b.guests {
 		if group := g.Group; group != nil && group.Policy == model.AntiAffinity {
 			members[group]++
-			bound = max(bound, min(len(g.occupied), (members[group]+group.MaxPerHost-1)/group.MaxPerHost))
+			bound = max(bound, min(len(g.party.occupied), (members[group]+group.MaxPerHost-1)/group.MaxPerHost))
 		}
 	}
 	return bound

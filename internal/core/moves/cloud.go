@@ -61,7 +61,9 @@ type Guest struct {
 	// Marked is set if its owner has marked it as not movable.
 	Marked bool
 	// ZoneBound keeps it in its zone whatever the operator allows, as a volume does under cross_az_attach = false.
-	ZoneBound       bool
+	ZoneBound bool
+	// ZoneUnknown is set if it may have asked for its zone. Only AnyZone lets it leave, also in an evacuation.
+	ZoneUnknown     bool
 	Locked, Stopped bool
 	// Busy is set while nova is building or changing it, which will pass.
 	Busy bool

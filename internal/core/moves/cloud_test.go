@@ -19,6 +19,8 @@ const maxInstances = 5
 type sketch struct {
 	hosts []host
 	vms   []vm
+	// anyZone lets a migration cross zones.
+	anyZone bool
 }
 
 type host struct {
@@ -34,6 +36,7 @@ type vm struct {
 	zone       string
 	group      *model.Group
 	ssd, fixed bool
+	zoneBound  bool
 }
 
 func hostName(i int) string { return fmt.Sprint("h", i) }
@@ -55,15 +58,18 @@ func drawSketch(t *rapid.T, mostHosts, mostVMs int) (s sketch) {
 			version: int64(len(either("version", "", "new"))), ssd: !rare("no ssd"), disabled: rare("disabled"),
 		})
 	}
+	s.anyZone = rare("any zone")
 	groups := []*model.Group{
 		nil, nil, nil, nil, nil, nil, {UUID: "apart", Policy: model.AntiAffinity, MaxPerHost: 1}, {UUID: "pairs", Policy: model.AntiAffinity, MaxPerHost: 2},
 		{UUID: "together", Policy: model.Affinity, MaxPerHost: 1}, {UUID: "soft", Policy: model.SoftAntiAffinity, MaxPerHost: 1},
+		{UUID: "close", Policy: model.SoftAffinity, MaxPerHost: 1},
 	}
 	for range rapid.IntRange(0, mostVMs).Draw(t, "vms") {
 		v := vm{
 			cpu: rapid.Int64Range(1, 5).Draw(t, "cpu"), ram: rapid.SampledFrom([]int64{1, 4, 7}).Draw(t, "ram"),
 			host: rapid.IntRange(0, len(s.hosts)-1).Draw(t, "host"), group: rapid.SampledFrom(groups).Draw(t, "group"), ssd: rare("ssd"), fixed: rare("fixed"),
 		}
+		v.zoneBound = rare("zone bound")
 		if rapid.Bool().Draw(t, "zoned") {
 			v.zone = s.hosts[v.host].zone
 		}
@@ -87,6 +93,7 @@ func filtersOf(names ...string) *filter.Chain {
 func (s sketch) cloud() *Cloud {
 	filters := filtersOf("ComputeFilter", "NumInstancesFilter", "ServerGroupAffinityFilter", "ServerGroupAntiAffinityFilter")
 	c := &Cloud{Guests: map[string]*Guest{}, Filters: filters, Packing: option.DefaultCrossFill(), DownAfter: time.Minute, Now: time.Unix(1e9, 0)}
+	c.AnyZone = s.anyZone
 	zone := model.Memo(func(name string) *model.Membership {
 		return &model.Membership{Aggregates: []model.Aggregate{{Metadata: map[string]string{"availability_zone": name}}}}
 	})
@@ -106,7 +113,7 @@ func (s sketch) cloud() *Cloud {
 		return req
 	})
 	for i, v := range s.vms {
-		g := &Guest{Name: vmName(i), Request: request(vm{cpu: v.cpu, ram: v.ram, zone: v.zone, ssd: v.ssd}), Group: v.group}
+		g := &Guest{Name: vmName(i), Request: request(vm{cpu: v.cpu, ram: v.ram, zone: v.zone, ssd: v.ssd}), Group: v.group, ZoneBound: v.zoneBound}
 		if c.Guests[g.Name] = g; v.fixed {
 			g.Fixed = Hindrance{Cause: MarkedInFile}
 		}
@@ -117,7 +124,7 @@ func (s sketch) cloud() *Cloud {
 	return c
 }
 
-func (s sketch) clone() sketch { return sketch{slices.Clone(s.hosts), slices.Clone(s.vms)} }
+func (s sketch) clone() sketch { return sketch{slices.Clone(s.hosts), slices.Clone(s.vms), s.anyZone} }
 
 func (s sketch) on(host int) (vms []int) {
 	for i, v := range s.vms {
@@ -153,6 +160,7 @@ func (s sketch) suits(v vm, to int, live bool) bool {
 	}
 	switch {
 	case v.host == to || h.disabled || h.cell != from.cell || v.zone != "" && v.zone != h.zone || v.ssd && !h.ssd,
+		h.zone != from.zone && (v.zoneBound || live && !s.anyZone),
 		live && (v.fixed || h.version < from.version):
 		return false
 	case v.group != nil && v.group.Policy == model.Affinity:

@@ -34,7 +34,7 @@ type emptying struct {
 	steps []step
 }
 
-// Consolidate plans to free the most hosts for the fewest moves. It opens no host, and fills none past q.
+// Consolidate plans to free the most hosts for the fewest moves. It opens no host, and makes no sacrifice.
 func (c *Cloud) Consolidate(limits Limits) *Plan {
 	b := c.newBoard(packing)
 	_, stuck := b.sortOut(b.guests)
@@ -43,7 +43,11 @@ func (c *Cloud) Consolidate(limits Limits) *Plan {
 		host, _ := b.Find(s.Host)
 		held[host] = true
 	}
-	spare := c.newSpare(limits.Spare)
+	var spare *spare
+	if limits.Spare > 0 {
+		before := c.newBoard(evacuating)
+		spare = before.newSpare(limits.Spare, before.openAndInUse)
+	}
 	var (
 		best  []step
 		freed []int
@@ -51,11 +55,7 @@ func (c *Cloud) Consolidate(limits Limits) *Plan {
 	for _, fillWeight := range tactics {
 		done := b.keepSpare(b.pack(held, fillWeight, limits.Moves), spare)
 		b.straighten(0)
-		hosts := make([]int, len(done))
-		for i, e := range done {
-			hosts[i] = e.host
-		}
-		b.setOut(hosts, false)
+		hosts := hostsFreedBy(done)
 		if steps := b.undo(0); cmp.Or(len(hosts)-len(freed), len(best)-len(steps), cmp.Compare(ramOf(best), ramOf(steps))) > 0 {
 			best, freed = steps, hosts
 		}
@@ -63,10 +63,18 @@ func (c *Cloud) Consolidate(limits Limits) *Plan {
 			break
 		}
 	}
-	b.redo(best)
-	plan := b.plan(freed, stuck)
+	b.replay(best)
+	plan := b.withOutcome(&Plan{Moves: b.movesSince(0), Emptied: b.names(freed), Stuck: stuck})
 	plan.LackedSpare = spare != nil && spare.lacked
 	return plan
+}
+
+func hostsFreedBy(done []emptying) []int {
+	hosts := make([]int, len(done))
+	for i, e := range done {
+		hosts[i] = e.host
+	}
+	return hosts
 }
 
 func ramOf(steps []step) (mb int64) {
@@ -76,9 +84,13 @@ func ramOf(steps []step) (mb int64) {
 	return mb
 }
 
-// pack empties one host after another, and leaves them out. Room is made only once no host can be emptied without.
+// pack empties one host after another. Room is made only once no host can be emptied without.
 func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emptying) {
 	targets := b.tightestFirst(b.where(func(host int) bool { return b.open(host) && b.Hosts[host].InUse() }))
+	// The hosts that have been emptied stay in these lists, and are out.
+	inArea := model.Memo(func(a area) []int {
+		return slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return !a.has(b.settings[host].area) })
+	})
 	cost := make([]float64, len(b.Hosts))
 	rank := func(host int) {
 		// A guest that has moved can go straight on, at no more cost.
@@ -94,7 +106,9 @@ func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emp
 	}
 	surplus := InUse(b.Hosts) - b.lowerBound()
 	for _, mayMakeRoom := range []bool{false, true} {
-		sources := slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return held[host] || b.Hosts[host].HasStrayClaim() })
+		sources := slices.DeleteFunc(slices.Clone(targets), func(host int) bool {
+			return held[host] || b.out[host] || b.Hosts[host].HasStrayClaim()
+		})
 		misses, homeless := map[setting]int{}, map[likeness]bool{}
 		for len(sources) > 0 && len(done) < surplus {
 			host, mark := slices.MinFunc(sources, func(x, y int) int { return cmp.Compare(cost[x], cost[y]) }), len(b.trail)
@@ -105,7 +119,7 @@ func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emp
 				continue
 			}
 			b.out[host] = true
-			if left := b.empty(host, targets, mayMakeRoom); left != nil || len(b.trail) > mostMoves {
+			if left := b.empty(host, inArea, mayMakeRoom); left != nil || len(b.trail) > mostMoves {
 				// One that found no place before any other had moved is no use trying from another host.
 				if left != nil && len(b.trail) == mark {
 					homeless[b.likeness(left)] = true
@@ -116,20 +130,20 @@ func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emp
 				continue
 			}
 			done = append(done, emptying{host, slices.Clone(b.trail[mark:])})
-			at = slices.Index(targets, host)
-			targets = slices.Delete(targets, at, at+1)
 			for _, s := range b.trail[mark:] {
 				rank(s.from)
 				rank(s.to)
 			}
 		}
 	}
+	b.setOut(hostsFreedBy(done), false)
 	return done
 }
 
 // empty stops at the first guest that finds no place, and returns it.
-func (b *board) empty(host int, targets []int, mayMakeRoom bool) *guest {
+func (b *board) empty(host int, r roster, mayMakeRoom bool) *guest {
 	guests := b.guestsOn(host)
+	targets := b.reach(r, guests)
 	if !mayMakeRoom {
 		targets = b.withRoom(targets, guests)
 	}

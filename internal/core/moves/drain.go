@@ -1,6 +1,10 @@
 package moves
 
-import "slices"
+import (
+	"slices"
+
+	"nova-crossfill/internal/core/model"
+)
 
 // mostToMakeRoom is how many servers may move to let in one from a host that must be emptied.
 const mostToMakeRoom = 64
@@ -18,20 +22,17 @@ func (c *Cloud) Clear(names, avoid []string) *Plan {
 }
 
 func (b *board) drain(names, avoid []string) *Plan {
-	hosts, avoided := b.indices(names), make([]bool, len(b.Hosts))
-	for _, host := range b.indices(avoid) {
-		avoided[host] = true
-	}
+	hosts := b.indices(names)
 	b.setOut(hosts, true)
-	movable, stuck := b.sortOut(b.leaving(hosts...))
-	preferred := b.where(func(host int) bool { return b.open(host) && !avoided[host] })
-	if len(avoid) == 0 || !b.vacate(movable, preferred) {
-		left, proved := b.force(movable, b.where(b.open))
-		stuck = append(stuck, b.stuckFor(noRoom(proved), left)...)
+	var favoured roster
+	if avoided := b.flags(b.indices(avoid)); len(avoid) > 0 {
+		favoured = b.passing(func(host int) bool { return b.open(host) && !avoided[host] })
 	}
-	plan := b.plan(hosts, stuck)
-	plan.Staying = b.staying(hosts...)
-	return plan
+	movable, stuck := b.sortOut(b.leaving(hosts...))
+	stuck = append(stuck, b.withoutRoom(b.relocate(movable, favoured))...)
+	plan := b.plan(0, hosts)
+	plan.Stuck, plan.Staying = stuck, b.staying(hosts...)
+	return b.withOutcome(plan)
 }
 
 func (b *board) stays(g *guest) bool { return b.leavesStopped && g.Stopped }
@@ -45,17 +46,58 @@ func (b *board) staying(hosts ...int) []Stuck {
 	return b.stuckFor(Stopped, slices.DeleteFunc(b.guestsOn(hosts...), func(g *guest) bool { return !b.stays(g) }))
 }
 
-func noRoom(proved bool) Cause {
-	if proved {
-		return NoRoomToMake
+// relocate migrates as many of the guests as it can. Those that can at no price go to the favoured hosts, if any are.
+func (b *board) relocate(guests []*guest, favoured roster) (left []*guest, proved bool) {
+	return b.concede(guests, func(guests []*guest) ([]*guest, bool) {
+		mark, targets := len(b.trail), b.reach(b.passing(b.open), guests)
+		if favoured != nil && b.allowed == gratis {
+			if !b.spreads() && b.vacate(guests, b.reach(favoured, guests)) {
+				return nil, false
+			}
+			if rest := b.favour(guests, favoured); len(rest) < len(guests) {
+				if rest, _ = b.force(rest, targets); len(rest) == 0 {
+					return nil, false
+				}
+				b.undo(mark)
+			}
+		}
+		return b.force(guests, targets)
+	})
+}
+
+// favour moves those of the guests that the weigher finds a place for on the roster's hosts.
+func (b *board) favour(guests []*guest, r roster) (left []*guest) {
+	targets := b.bestFirst(b.withRoom(b.reach(r, guests), guests))
+	for _, g := range guests {
+		if b.spreads() {
+			targets = slices.DeleteFunc(targets, b.hasItsShare)
+		}
+		if !b.place(g, targets) {
+			left = append(left, g)
+		}
 	}
-	return NoRoomFound
+	return left
+}
+
+// hasItsShare reports whether the host is as full as all in its zone would be with the largest wave out.
+func (b *board) hasItsShare(host int) bool {
+	return b.fill(host) > b.meanFill(b.settings[host].area)*zoneParts/(zoneParts-1)
+}
+
+// meanFills remembers the first answer for each area, which moves hardly change.
+func (b *board) meanFills() func(area) float64 {
+	return model.Memo(func(a area) (mean float64) {
+		for _, host := range b.hostsIn[a] {
+			mean += b.fill(host) / float64(len(b.hostsIn[a]))
+		}
+		return mean
+	})
 }
 
 // vacate moves all of the guests to the targets and no other server, or moves none.
 func (b *board) vacate(guests []*guest, targets []int) bool {
 	mark := len(b.trail)
-	targets = b.tightestFirst(b.withRoom(targets, guests))
+	targets = b.bestFirst(b.withRoom(targets, guests))
 	if b.placeAll(guests, targets) {
 		return true
 	}
@@ -73,7 +115,7 @@ func (b *board) force(guests []*guest, targets []int) (left []*guest, proved boo
 		return nil, false
 	}
 	mark := len(b.trail)
-	targets = b.tightestFirst(slices.Clone(targets))
+	targets = b.bestFirst(slices.Clone(targets))
 	for _, g := range guests {
 		hopeless := len(left) > 0 && b.likeness(g) == b.likeness(left[len(left)-1])
 		if hopeless || !b.place(g, targets) && !b.makeRoom(g, targets, mostToMakeRoom) {
@@ -89,6 +131,6 @@ func (b *board) force(guests []*guest, targets []int) (left []*guest, proved boo
 		return unforced, proved
 	}
 	b.undo(mark)
-	b.redo(forced)
+	b.replay(forced)
 	return left, proved
 }

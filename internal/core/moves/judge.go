@@ -22,14 +22,16 @@ type judge struct {
 	settings     []setting
 	incompatible func([2]int) model.Reason
 	// byUUID is nil until a hint names a server.
-	byUUID map[string]*guest
-	// membersOf is nil unless the site has rules.
-	membersOf map[*model.Group][]*guest
+	byUUID  map[string]*guest
+	hostsIn map[area][]int
 	// bare returns a host with no server on it.
 	bare func(int) *model.Host
 }
 
-type setting struct{ cell, zone, platform int }
+type setting struct {
+	area
+	platform int
+}
 
 type seekerKey struct {
 	request    *model.Request
@@ -50,20 +52,32 @@ type seeker struct {
 
 func (b *board) newJudge() judge {
 	weighing := option.DefaultWeighers(model.Newest)
-	weighing.CrossFill, weighing.Classes = b.Packing, []string{
-		"nova.scheduler.weights.affinity.ServerGroupSoftAffinityWeigher", "nova.scheduler.weights.affinity.ServerGroupSoftAntiAffinityWeigher",
+	weighing.CrossFill = new(*b.Packing)
+	if b.spreads() {
+		// The room on a host then decides what the steps and the other weighers leave open.
+		weighing.CrossFill.Multiplier = 0
+	}
+	weighing.Classes = []string{
+		"nova.scheduler.weights.affinity.ServerGroupSoftAffinityWeigher",
+		"nova.scheduler.weights.affinity.ServerGroupSoftAntiAffinityWeigher",
+		"nova.scheduler.weights.compute.BuildFailureWeigher",
 	}
 	weighers, _ := weigher.New(weighing) // Only an unknown class is an error.
 	j := judge{pipeline: &decide.Pipeline{Filters: b.Filters, Weighers: weighers}, seekers: map[seekerKey]*seeker{}}
 	if b.Site != nil {
-		j.pipeline.Site, j.membersOf = b.Site.Rules, map[*model.Group][]*guest{}
+		j.pipeline.Site = b.Site.Rules
 	}
 	numbered := 0
 	j.number = model.Memo(func(string) int { numbered++; return numbered })
 	var platforms []platform
 	numberOf := model.Memo(func(p platform) int { platforms = append(platforms, p); return len(platforms) - 1 })
-	for _, h := range b.Hosts {
-		j.settings = append(j.settings, setting{j.number(h.Cell), j.number(b.Zone(h)), numberOf(platformOf(h))})
+	j.hostsIn = map[area][]int{}
+	for host, h := range b.Hosts {
+		own := area{j.number(h.Cell), j.number(b.Zone(h))}
+		j.settings = append(j.settings, setting{own, numberOf(platformOf(h))})
+		for _, a := range []area{own, {own.cell, anyZone}} {
+			j.hostsIn[a] = append(j.hostsIn[a], host)
+		}
 	}
 	j.incompatible = model.Memo(func(pair [2]int) model.Reason { return b.refusesLive(platforms[pair[0]], platforms[pair[1]]) })
 	j.bare = model.Memo(func(host int) *model.Host { return b.Hosts[host].Emptied() })
@@ -94,18 +108,20 @@ func (b *board) seeker(g *guest) *seeker {
 		}
 		outlook := b.outlook()
 		s = &seeker{group: model.Group{Policy: key.policy, MaxPerHost: key.maxPerHost}, unneeded: outlook.Scarce.UnneededBy(g.Request)}
-		s.limits = limit.For(b.Packing, g.Request, &outlook)
 		s.request = *g.Request
 		req := &s.request
 		if req.Located = b.locate(g.Request); g.Group != nil {
 			req.Group = &s.group
 		}
+		s.limits = limit.For(b.Packing, req, &outlook)
 		// The servers that a hint names may move, so they are looked for each time.
 		if s.Seeker, s.err = b.pipeline.Seek(req, outlook, b.Named, b.Now); req.Located == nil {
 			b.seekers[key] = s
 		}
 	}
-	s.group.Occupied = g.occupied
+	if g.party != nil {
+		s.group.UUID, s.group.Occupied = g.Group.UUID, g.party.occupied
+	}
 	return s
 }
 
@@ -117,8 +133,7 @@ func (b *board) siteSeeker(g *guest) *seeker {
 	}
 	s.request.Instances, s.request.IgnoreHosts = []string{g.server.UUID}, []string{b.Hosts[g.host].Name}
 	if s.group.Members = nil; g.Group != nil {
-		s.group.UUID = g.Group.UUID
-		for _, m := range b.membersOf[g.Group] {
+		for _, m := range g.party.members {
 			s.group.Members = append(s.group.Members, model.Member{UUID: m.server.UUID, Hosts: []string{b.Hosts[m.host].Name}})
 		}
 	}
@@ -164,7 +179,11 @@ func (b *board) rejects(g *guest, host int, h *model.Host) model.Reason {
 	if reason := b.novaRejects(g, host, h); reason != "" || b.Site == nil {
 		return reason
 	}
-	return b.siteSeeker(g).SiteRejects(h)
+	reason := b.siteSeeker(g).SiteRejects(h)
+	if reason == "" && b.siteBalks(g, h) {
+		return putLast
+	}
+	return reason
 }
 
 // novaRejects leaves out the site's own rules, which are slower and are best asked about many hosts at once.
@@ -175,7 +194,7 @@ func (b *board) novaRejects(g *guest, host int, h *model.Host) model.Reason {
 		return "its own"
 	case to.cell != from.cell:
 		return "in another cell"
-	case g.zone != anyZone && to.zone != g.zone:
+	case !b.areaOf(g).has(to.area), g.zone != anyZone && to.zone != g.zone:
 		return "in another zone"
 	case g.Barred != nil && slices.Contains(g.Barred, h.Name):
 		return "where a move has failed"
@@ -188,11 +207,8 @@ func (b *board) novaRejects(g *guest, host int, h *model.Host) model.Reason {
 	if s.err != nil {
 		return model.Reason("not asked: " + s.err.Error())
 	}
-	if b.goal == packing && s.unneeded.Rarity(h) > s.unneeded.Rarity(b.Hosts[g.home]) {
-		return "kept for servers that need what it has"
-	}
-	if vcpus := g.demand[model.VCPU]; b.goal == packing && vcpus > 0 && h.Used.Of(model.VCPU)+vcpus > s.limits.In(h, model.VCPU) {
-		return "past their limit"
+	if reason := b.tooDear(g, host, h); reason != "" {
+		return reason
 	}
 	return s.Rejects(h, b.poolsFor(g))
 }
@@ -202,15 +218,20 @@ type likeness struct {
 	*kind
 	*model.Group
 	setting
+	reach   area
 	stopped bool
-	// barred sets apart a guest with hosts of its own to keep off.
-	barred *guest
+	// unique sets apart a guest with hosts of its own to keep off, and home those whose soft group ties them to one.
+	unique *guest
+	home   int
 }
 
 func (b *board) likeness(g *guest) likeness {
-	l := likeness{kind: g.kind, Group: g.Group, setting: b.settings[g.home], stopped: g.Stopped}
+	l := likeness{kind: g.kind, Group: g.Group, setting: b.settings[g.host], reach: b.areaOf(g), stopped: g.Stopped}
 	if g.Barred != nil {
-		l.barred = g
+		l.unique = g
+	}
+	if g.Group != nil && !g.Group.Policy.Hard() && b.allowed < softGroup {
+		l.home = g.home
 	}
 	return l
 }

@@ -56,7 +56,7 @@ func TestOneZonesSpareCostsAnotherNothing(t *testing.T) {
 
 func TestARoundMovesServersOnceOntoHostsThatAreDone(t *testing.T) {
 	s := plain(8, []int64{4, 4}, []int64{4}, []int64{4}, nil)
-	round := s.cloud().Maintain(s.hostNames(), Waves{})
+	round := s.cloud().Maintain(s.hostNames(), Waves{Size: 4})
 	want(t, "moves", len(round.Moves), 4)
 	want(t, "waves", [][]string{round.Waves[0].Emptied, round.Waves[1].Emptied, round.Waves[2].Emptied}, [][]string{{"h3"}, {"h1", "h2"}, {"h0"}})
 }
@@ -107,14 +107,6 @@ func TestALargeCloudTellsAProofFromASearchThatGaveUp(t *testing.T) {
 		loss := c.Lose([]string{"h0"})[0]
 		want(t, fmt.Sprint("unplaced and proved among ", size), []bool{len(loss.Unplaced) > 0, loss.Proved}, []bool{true, proved})
 	}
-}
-
-func TestPowerKeepsAReserveOfEachKindAndSwitchesOnForIt(t *testing.T) {
-	s := plain(8, []int64{8}, nil, nil, nil, nil)
-	s.hosts[4].zone = "b"
-	want(t, "all on", s.cloud().Power(nil, Reserve{Idle: 1}), Switching{Off: []string{"h2", "h3"}, Kept: []string{"h1", "h4"}})
-	s.hosts[2].disabled, s.hosts[3].disabled, s.vms = true, true, append(s.vms, vm{cpu: 1, ram: 1, host: 1})
-	want(t, "h2 disabled by hand", s.cloud().Power([]string{"h3"}, Reserve{Idle: 1}), Switching{On: []string{"h3"}, Kept: []string{"h4"}})
 }
 
 func TestFaultsAreReported(t *testing.T) {

@@ -15,22 +15,47 @@ const (
 	clearingsTried = 24
 )
 
-// place moves the guest to the target that the weigher likes best, if any admits it.
+// place moves the guest to the target that the weigher likes best among those of the lowest price, if any admits it.
 func (b *board) place(g *guest, targets []int) bool {
+	for range b.ladder() {
+		if host := b.best(g, targets); host >= 0 {
+			b.move(g, host)
+			return true
+		}
+	}
+	return false
+}
+
+// best returns -1 if no target admits the guest.
+func (b *board) best(g *guest, targets []int) int {
 	most := max(leastWeighed, weighedTimesHost/len(b.Hosts))
-	for b.weighed = b.weighed[:0]; len(b.weighed) == 0; b.weighed = b.siteSeeker(g).Weigh(b.weighed) {
+	for len(targets) > 0 {
+		b.weighed = b.weighed[:0]
 		for ; len(targets) > 0 && len(b.weighed) < most; targets = targets[1:] {
-			if host := targets[0]; fits(g.demand, b.freeOn(host)) && !b.out[host] && b.novaRejects(g, host, b.Hosts[host]) == "" {
+			host := targets[0]
+			if fits(g.demand, b.freeOn(host)) && !b.out[host] && b.novaRejects(g, host, b.Hosts[host]) == "" {
 				b.weighed = append(b.weighed, model.Weighed{Host: b.Hosts[host]})
 			}
 		}
+		if len(b.weighed) > 0 {
+			b.weighed = b.siteSeeker(g).Weigh(b.weighed)
+		}
 		if len(b.weighed) == 0 {
-			return false
+			continue
+		}
+		// If a site's rule puts the best one last, it puts them all last.
+		if h := slices.MinFunc(b.weighed, b.compare).Host; !b.siteBalks(g, h) {
+			return b.Index(h)
 		}
 	}
-	best := slices.MinFunc(b.weighed, func(x, y model.Weighed) int { return x.Compare(&y) })
-	b.move(g, b.Index(best.Host))
-	return true
+	return -1
+}
+
+func (b *board) compare(x, y model.Weighed) int {
+	if order := x.Compare(&y); order != 0 || !b.spreads() {
+		return order
+	}
+	return cmp.Compare(b.roominess(b.Index(y.Host)), b.roominess(b.Index(x.Host)))
 }
 
 // firstThatAdmits returns -1 if no target does.
@@ -57,8 +82,11 @@ func (b *board) makeRoom(g *guest, targets []int, most int) bool {
 	hasRoom := model.Memo(func(k *kind) bool {
 		return slices.ContainsFunc(roomy, func(host int) bool { return fits(k.demand, b.freeOn(host)) })
 	})
-	// A cold migration is only for a host that must be emptied.
-	canLeave := func(other *guest) bool { return !other.Stopped && hasRoom(other.kind) && !b.held(other).Holds() }
+	// A cold migration, a locked server or an overruled mark is only for a host that must be emptied.
+	canLeave := func(other *guest) bool {
+		spared := other.Stopped || other.Locked || other.Marked || len(other.mates()) > 0
+		return !spared && hasRoom(other.kind) && !b.held(other).Holds()
+	}
 	var clearings []clearing
 	for _, host := range roomy {
 		if c, ok := b.clear(g, host, most, canLeave); ok && b.rejects(g, host, b.bare(host)) == "" {

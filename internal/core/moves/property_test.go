@@ -2,12 +2,15 @@ package moves
 
 import (
 	"flag"
+	"maps"
 	"math"
 	"os"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"nova-crossfill/internal/core/model"
 )
 
 // TestMain seeds the cases, unless flags say otherwise.
@@ -96,7 +99,9 @@ func TestConsolidatingKeepsItsLimitsAndItsSpare(t *testing.T) {
 func TestARoundEmptiesEachHostOnceOrSkipsIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, size := drawSketch(t, 8, 25), rapid.IntRange(0, 3).Draw(t, "wave size")
-		round := s.cloud().Maintain(s.hostNames(), Waves{Size: size})
+		c := s.cloud()
+		c.Spreads = rapid.Bool().Draw(t, "spreads")
+		round := c.Maintain(s.hostNames(), Waves{Size: size, Spare: rapid.IntRange(0, 2).Draw(t, "spare")})
 		seen := slices.Clone(round.Skipped)
 		for _, wave := range round.Waves {
 			for _, name := range wave.Emptied {
@@ -119,7 +124,7 @@ func TestARoundEmptiesEachHostOnceOrSkipsIt(t *testing.T) {
 func TestSwitchingOffCostsNoRedundancy(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSketch(t, 7, 10)
-		plan := s.cloud().Power(nil, Reserve{Idle: rapid.IntRange(0, 1).Draw(t, "reserve"), Spare: 1})
+		plan := switchable(s.cloud()).Power(nil, Reserve{Idle: rapid.IntRange(0, 1).Draw(t, "reserve"), Spare: 1})
 		for i, h := range s.hosts {
 			if slices.Contains(plan.Off, hostName(i)) && (h.disabled || len(s.on(i)) > 0) {
 				t.Fatalf("%s goes off", hostName(i))
@@ -130,4 +135,161 @@ func TestSwitchingOffCostsNoRedundancy(t *testing.T) {
 			}
 		}
 	})
+}
+
+// worseOff returns the soft groups that are less spread, or less together, than before: for some n, their n fullest
+// hosts hold more of the members, or fewer.
+func (s sketch) worseOff(before sketch) map[*model.Group]bool {
+	fullestFirst := func(s sketch, group *model.Group) []int {
+		counts := make([]int, len(s.hosts))
+		for _, v := range s.vms {
+			counts[v.host] += count(v.group == group)
+		}
+		slices.Sort(counts)
+		slices.Reverse(counts)
+		return counts
+	}
+	worse := map[*model.Group]bool{}
+	for _, v := range s.vms {
+		if v.group == nil || v.group.Policy.Hard() {
+			continue
+		}
+		was, gain := fullestFirst(before, v.group), 0
+		for n, is := range fullestFirst(s, v.group) {
+			gain += is - was[n]
+			if gain > 0 && v.group.Policy.Apart() || gain < 0 && v.group.Policy.Together() {
+				worse[v.group] = true
+			}
+		}
+	}
+	return worse
+}
+
+// drawSoftSketch has more members of soft groups than drawSketch.
+func drawSoftSketch(t *rapid.T) sketch {
+	s := drawSketch(t, 6, 18)
+	soft := []*model.Group{nil, {UUID: "far", Policy: model.SoftAntiAffinity}, {UUID: "near", Policy: model.SoftAffinity}}
+	for i, v := range s.vms {
+		if v.group == nil {
+			s.vms[i].group = rapid.SampledFrom(soft).Draw(t, "soft group")
+		}
+	}
+	return s
+}
+
+func TestAPlanNamesEachSacrificeAndNoOther(t *testing.T) {
+	seen := map[Sacrifice]bool{}
+	check := func(t *rapid.T, s sketch, plan *Plan, live bool) {
+		before, named := s.clone(), map[*model.Group]bool{}
+		var made, listed []string
+		for _, m := range plan.Moves {
+			s.make(t, []Move{m}, live)
+			to, cpu := s.hosts[number(m.To)], int64(0)
+			for _, i := range s.on(number(m.To)) {
+				cpu += s.vms[i].cpu
+			}
+			if 4*cpu > 3*to.cpu {
+				made = append(made, m.Name+string(PastLimit))
+			}
+			if !live && to.zone != s.hosts[number(m.From)].zone {
+				made = append(made, m.Name+string(OtherZone))
+			}
+		}
+		for _, c := range plan.Concessions {
+			seen[c.Of] = true
+			if c.Of == SoftGroup {
+				named[c.Group] = true
+			} else if c.Of != KeptRoom {
+				listed = append(listed, c.Name+string(c.Of))
+			}
+		}
+		if worse := s.worseOff(before); !maps.Equal(named, worse) || !slices.Equal(made, listed) {
+			t.Fatalf("%v harms %v and makes %v, and says %v", routes(plan.Moves), worse, made, given(plan.Concessions))
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSoftSketch(t)
+		c := s.cloud()
+		c.Packing.ClassQ = map[model.Class]float64{model.VCPU: 0.75, model.MemoryMB: 1}
+		consolidation := c.Consolidate(Limits{Moves: math.MaxInt, Spare: rapid.IntRange(0, 1).Draw(t, "spare")})
+		if len(consolidation.Concessions) > 0 {
+			t.Fatalf("a consolidation says %v", given(consolidation.Concessions))
+		}
+		check(t, s.clone(), consolidation, true)
+		check(t, s.clone(), c.Drain(s.hostNames()[:min(2, len(s.hosts))], nil), true)
+		check(t, s.clone(), c.Evacuate("h0"), false)
+		for _, wave := range c.Maintain(s.hostNames(), Waves{Size: 2}).Waves {
+			check(t, s, wave, true)
+			for _, name := range wave.Emptied {
+				s.hosts[number(name)].disabled = false
+			}
+		}
+	})
+	want(t, "sacrifices that came up", seen[PastLimit] && seen[SoftGroup] && seen[OtherZone], true)
+}
+
+func TestADrainMakesNoSacrificeThatBruteForceCanAvoid(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSoftSketch(t)
+		s.anyZone = false
+		before := s.clone()
+		var harmless func(vms []int) bool
+		harmless = func(vms []int) bool {
+			if len(vms) == 0 {
+				return len(s.worseOff(before)) == 0
+			}
+			v := &s.vms[vms[0]]
+			for to := range s.hosts {
+				// A plan does not part mates even where each could join a larger part of the group.
+				parts := v.group != nil && v.group.Policy.Together() && slices.ContainsFunc(before.on(0), func(i int) bool {
+					return s.vms[i].group == v.group && s.vms[i].host != 0 && s.vms[i].host != to
+				})
+				if !parts && s.suits(*v, to, true) && s.hasRoom(*v, to) {
+					v.host = to
+					if harmless(vms[1:]) {
+						return true
+					}
+					v.host = 0
+				}
+			}
+			return false
+		}
+		c := s.cloud()
+		c.Packing.Q = 1
+		if plan := c.Drain([]string{"h0"}, nil); len(plan.Concessions) > 0 && harmless(s.on(0)) {
+			t.Fatalf("%v says %v, though this harms nothing: %+v", routes(plan.Moves), given(plan.Concessions), s.vms)
+		}
+	})
+}
+
+func TestAWaveOfSeveralHostsKeepsItsBounds(t *testing.T) {
+	several := 0
+	rapid.Check(t, func(t *rapid.T) {
+		var s sketch
+		for i := range rapid.IntRange(18, 24).Draw(t, "hosts") {
+			s.hosts = append(s.hosts, host{cpu: 8, ram: 16, zone: "a", ssd: i < 2})
+			if cpu := rapid.SampledFrom([]int64{8, 8, 8, 6, 5, 3, 0}).Draw(t, "cpu"); cpu > 0 {
+				s.vms = append(s.vms, vm{cpu: cpu, ram: 1, host: i})
+			}
+		}
+		c := s.cloud()
+		c.Outlook.Needs.Traits = []string{"SSD"}
+		for n, wave := range c.Maintain(s.hostNames(), Waves{Spare: 1}).Waves {
+			s.make(t, wave.Moves, true)
+			if len(wave.Emptied) == 1 {
+				continue
+			}
+			several++
+			stays := func(host int) bool { return !slices.Contains(wave.Emptied, hostName(host)) }
+			if n == 0 || len(wave.Emptied) > len(s.hosts)/10 || !stays(0) && !stays(1) {
+				t.Fatalf("wave %d is %v", n, wave.Emptied)
+			}
+			for lost := range s.hosts {
+				if s.leastLeft([]int{lost}, stays) > 0 {
+					t.Fatalf("without %v, the loss of %s cannot be absorbed", wave.Emptied, hostName(lost))
+				}
+			}
+		}
+	})
+	want(t, "some wave had several hosts", several > 0, true)
 }

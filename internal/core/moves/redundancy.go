@@ -13,20 +13,21 @@ type Loss struct {
 	Unplaced, Stuck []Stuck
 	// Proved is set if no way can place all of Unplaced. Otherwise none was found.
 	Proved bool
-	// Evacuations is set only for a host that was asked about by name.
+	// Evacuations and Concessions are set only for a host that was asked about by name.
 	Evacuations []Move
+	Concessions []Concession
 }
 
 // Redundancy tries the loss of each host and each zone. Servers are evacuated to any enabled host, and no other server moves.
 func (c *Cloud) Redundancy() (hosts, zones []Loss) {
 	b := c.newBoard(evacuating)
-	targets, inZone := b.refuges(b.open), map[string][]int{}
+	refuges, inZone := b.refuges(b.open), map[string][]int{}
 	for i, h := range b.Hosts {
-		hosts = append(hosts, b.lose(h.Name, []int{i}, targets, false))
+		hosts = append(hosts, b.lose(h.Name, []int{i}, refuges))
 		inZone[c.Zone(h)] = append(inZone[c.Zone(h)], i)
 	}
 	for _, zone := range slices.Sorted(maps.Keys(inZone)) {
-		zones = append(zones, b.lose(zone, inZone[zone], targets, false))
+		zones = append(zones, b.lose(zone, inZone[zone], refuges))
 	}
 	return hosts, zones
 }
@@ -34,29 +35,35 @@ func (c *Cloud) Redundancy() (hosts, zones []Loss) {
 // Lose is Redundancy for the named hosts, each lost alone, with the evacuations in order.
 func (c *Cloud) Lose(names []string) (hosts []Loss) {
 	b := c.newBoard(evacuating)
-	targets := b.refuges(b.open)
 	for _, i := range b.indices(names) {
-		hosts = append(hosts, b.lose(b.Hosts[i].Name, []int{i}, targets, true))
+		loss := b.evacuate([]int{i})
+		loss.Name = b.Hosts[i].Name
+		hosts = append(hosts, loss)
+		b.undo(0)
+		b.out[i] = false
 	}
 	return hosts
 }
 
-// refuges returns the hosts that pass the test and may have room for a guest, roomiest first.
-func (b *board) refuges(test func(host int) bool) []int {
-	return b.roomiestFirst(b.withRoom(b.where(test), b.guests))
+func (b *board) lose(name string, lost []int, refuges roster) Loss {
+	left, stuck, proved := b.tryLoss(lost, refuges, otherZone)
+	loss := Loss{Name: name, Unplaced: b.stuckFor(NoRoom, left), Stuck: stuck, Proved: proved}
+	for _, host := range lost {
+		loss.Servers += len(b.on[host])
+	}
+	return loss
 }
 
-// lose leaves the board as it was.
-func (b *board) lose(name string, lost, targets []int, listed bool) Loss {
+// tryLoss asks only whether there is a way up to that price, and leaves the board as it was.
+func (b *board) tryLoss(lost []int, refuges roster, p price) (left []*guest, stuck []Stuck, proved bool) {
+	defer b.allow(b.allow(p))
 	mark, guests := len(b.trail), b.guestsOn(lost...)
+	// The refuges remember their answer, so they are asked while no host is lost.
+	targets := b.reach(refuges, guests)
 	b.setOut(lost, true)
 	movable, stuck := b.sortOut(guests)
-	left, proved := b.rehouse(movable, targets)
-	loss := Loss{Name: name, Servers: len(guests), Unplaced: b.stuckFor(NoRoom, left), Stuck: stuck, Proved: proved}
-	if listed {
-		loss.Evacuations = b.movesSince(mark)
-	}
+	left, proved = b.rehouse(movable, targets)
 	b.undo(mark)
 	b.setOut(lost, false)
-	return loss
+	return left, stuck, proved
 }

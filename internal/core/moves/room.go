@@ -10,45 +10,69 @@ import (
 
 // room has each host's free amounts side by side, so that full hosts are passed over without asking decide.
 type room struct {
-	width       int
-	limit, free []int64
-	// typical is the mean limit of each class, by which sizes are compared.
+	width int
+	// table is the one of the two that the allowed price calls for.
+	*table
+	toLimit, toCapacity table
+	// typical is the mean capacity of each class, by which sizes are compared. least is the least that a guest asks.
 	typical []float64
+	least   []int64
 	kinds   int
+	// sections has, for each host, the sum over its section. counted is its own part in that.
+	sections []*model.Room
+	counted  []model.Room
 }
+
+type table struct{ limit, free []int64 }
 
 // unlimited stands for a class that a host need not have itself. Sums of it do not overflow.
 const unlimited = 1 << 40
 
 var pcpu = model.ClassNamed("PCPU")
 
-func (b *board) newRoom() room {
-	r := room{width: int(model.Bandwidth) + 1}
+// measure sets up the room, and keeps it up with the Trial.
+func (b *board) measure() {
+	r := &b.room
+	r.width = int(model.Bandwidth) + 1
 	for _, h := range b.Hosts {
 		r.width = max(r.width, len(h.Capacity))
 	}
-	r.typical, r.free = make([]float64, r.width), make([]int64, len(b.Hosts)*r.width)
-	for i, h := range b.Hosts {
+	r.typical = make([]float64, r.width)
+	sumOf := model.Memo(func(model.Section) *model.Room { return &model.Room{} })
+	sumAt := model.Memo(func(p model.Place) *model.Room { return sumOf(b.Outlook.Needs.SectionAt(p)) })
+	for _, h := range b.Hosts {
 		for c := range model.Class(r.width) {
-			most := h.Capacity.Of(c)
-			r.typical[c] += float64(most) / float64(len(b.Hosts))
+			capacity, most := h.Capacity.Of(c), int64(0)
+			r.typical[c] += float64(capacity) / float64(len(b.Hosts))
 			pooled := slices.ContainsFunc(b.Pools, func(pool *model.Provider) bool { return pool.Capacity.Of(c) > 0 })
-			if pooled || most == 0 && (c == model.Bandwidth || c == pcpu) {
-				most = unlimited
-			} else if b.goal == packing && most > 0 {
+			if pooled || capacity == 0 && (c == model.Bandwidth || c == pcpu) {
+				capacity, most = unlimited, unlimited
+			} else if capacity > 0 {
 				most = limit.Of(b.Packing, h, c)
 			}
-			r.limit = append(r.limit, most)
+			r.toCapacity.limit = append(r.toCapacity.limit, capacity)
+			r.toLimit.limit = append(r.toLimit.limit, most)
 		}
-		r.setFree(i, h)
+		r.sections = append(r.sections, sumAt(h.Place()))
 	}
-	return r
+	r.toCapacity.free = make([]int64, len(b.Hosts)*r.width)
+	r.toLimit.free = make([]int64, len(b.Hosts)*r.width)
+	r.counted = make([]model.Room, len(b.Hosts))
+	b.Changed = func(host int) { r.recount(host, b.Hosts[host]) }
+	for host := range b.Hosts {
+		b.Changed(host)
+	}
 }
 
-func (r *room) setFree(host int, h *model.Host) {
-	for c, limit := range r.limitOf(host) {
-		r.free[host*r.width+c] = limit - h.Used.Of(model.Class(c))
+func (r *room) recount(host int, h *model.Host) {
+	for c := range r.width {
+		at, used := host*r.width+c, h.Used.Of(model.Class(c))
+		r.toLimit.free[at] = r.toLimit.limit[at] - used
+		r.toCapacity.free[at] = r.toCapacity.limit[at] - used
 	}
+	own, section := model.RoomOf(h), r.sections[host]
+	*section = section.Plus(r.counted[host], -1).Plus(own, +1)
+	r.counted[host] = own
 }
 
 func (r *room) limitOf(host int) []int64 { return r.limit[host*r.width:][:r.width] }
@@ -85,6 +109,14 @@ func (r *room) tightestFirst(hosts []int) []int {
 	return hosts
 }
 
+// bestFirst sorts the hosts so that those which the weigher is likely to pick come first, and returns them.
+func (b *board) bestFirst(hosts []int) []int {
+	if b.spreads() || b.allowed >= pastLimit {
+		return b.roomiestFirst(hosts)
+	}
+	return b.tightestFirst(hosts)
+}
+
 // withRoom returns those of the hosts that have room for the least that any of the guests asks of each class.
 func (r *room) withRoom(hosts []int, guests []*guest) (roomy []int) {
 	least := leastOf(guests)
@@ -119,8 +151,6 @@ type kind struct {
 	// welcome is a host that last admitted one of them when empty.
 	welcome int
 }
-
-const anyZone = -1
 
 func (b *board) newKind(req *model.Request) *kind {
 	b.kinds++

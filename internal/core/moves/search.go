@@ -5,6 +5,8 @@ import "slices"
 const (
 	// searchSteps is shared out among the hosts, so a small cloud is searched to the end and a large one in bounded time.
 	searchSteps = 2_000_000
+	// hastySteps bounds a search whose failure is not the last word.
+	hastySteps = 500
 	// mostSearched is more servers than one host has.
 	mostSearched = 500
 )
@@ -28,7 +30,7 @@ func (b *board) rehouse(guests []*guest, targets []int) (left []*guest, proved b
 			break
 		}
 	}
-	b.redo(greedy)
+	b.replay(greedy)
 	return left, homeless+least > 0
 }
 
@@ -61,15 +63,21 @@ type search struct {
 	hosts []int
 	// taken has the option that each guest is on, or one past the last for a guest that is left out.
 	taken []int
+	// alike marks each guest that is like the one before it.
+	alike []bool
 	steps int
 }
 
 func (b *board) newSearch(guests []*guest, targets []int) *search {
 	s := &search{board: b, steps: searchSteps / len(b.Hosts)}
+	if b.hasty {
+		s.steps = min(s.steps, hastySteps)
+	}
 	seen := map[int]bool{}
 	var options []int
 	for i, g := range guests {
-		if i == 0 || b.likeness(g) != b.likeness(guests[i-1]) {
+		alike := i > 0 && b.likeness(g) == b.likeness(guests[i-1])
+		if !alike {
 			options = nil
 			// Each other guest can block one host at most, so more options than guests are no help.
 			for _, host := range targets {
@@ -88,6 +96,7 @@ func (b *board) newSearch(guests []*guest, targets []int) *search {
 		}
 		if len(options) > 0 {
 			s.guests, s.options = append(s.guests, g), append(s.options, options)
+			s.alike = append(s.alike, alike)
 		}
 	}
 	s.taken = make([]int, len(s.guests))
@@ -104,7 +113,7 @@ func (s *search) try(first, mayLeave int) bool {
 	}
 	g, options, from := s.guests[first], s.options[first], 0
 	// Guests that are alike take their options in order, since a swap would change nothing.
-	if first > 0 && s.likeness(g) == s.likeness(s.guests[first-1]) {
+	if s.alike[first] {
 		from = s.taken[first-1]
 	}
 	mark := len(s.trail)

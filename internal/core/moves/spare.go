@@ -13,7 +13,7 @@ type spare struct {
 	hosts int
 	// before is the cloud to be no worse than, and its refuges.
 	before  *board
-	refuges []int
+	refuges roster
 	short   map[string]int
 	// lacked is set once a loss has been found that the cloud could not absorb before.
 	lacked bool
@@ -21,45 +21,86 @@ type spare struct {
 	next int
 }
 
-// newSpare compares with the cloud's hosts that are now in use.
-func (c *Cloud) newSpare(hosts int) *spare {
+// lack is a guest that finds no room after a loss, at that price.
+type lack struct {
+	*guest
+	price price
+}
+
+// newSpare compares with the hosts of an evacuating board that pass the test. It returns nil for a spare of none.
+func (b *board) newSpare(hosts int, refuge func(host int) bool) *spare {
 	if hosts == 0 {
 		return nil
 	}
-	b := c.newBoard(evacuating)
-	return &spare{hosts: hosts, before: b, refuges: b.refuges(b.openAndInUse), short: map[string]int{}}
+	return &spare{hosts: hosts, before: b, refuges: b.refuges(refuge), short: map[string]int{}}
 }
 
-func (b *board) openAndInUse(host int) bool { return b.open(host) && b.Hosts[host].InUse() }
+// spareTests are the prices at which a loss is tried. Room in another zone does not make up for room in a server's own.
+func (b *board) spareTests() []price {
+	oneZone := len(b.hostsIn) <= 2
+	if b.AnyZone || oneZone {
+		return []price{otherZone}
+	}
+	return []price{lastHost, otherZone}
+}
 
 // wanting returns a guest for which the refuges lack room after some loss, or nil if there is none or it was no better before.
 // b is evacuating, and has the same hosts as before.
-func (s *spare) wanting(b *board, refuges []int) *Guest {
-	losses := b.losses(s.hosts, refuges)
+func (s *spare) wanting(b *board, refuge func(host int) bool) *lack {
+	refuges, all := b.refuges(refuge), b.where(func(int) bool { return true })
+	var roomy []int
+	if s.hosts > 1 {
+		roomy = b.roomiestFirst(b.withRoom(b.where(refuge), b.guests))
+	}
+	losses := b.losses(s.hosts, all, roomy)
 	for n := range losses {
 		at := (s.next + n) % len(losses)
-		if left := b.lose("", losses[at], refuges, false).Unplaced; len(left) > 0 && len(left) > s.shortBefore(losses[at]) {
-			s.next = at
-			return left[0].Guest
+		for _, p := range b.spareTests() {
+			left, stuck, _ := b.tryLoss(losses[at], refuges, p)
+			if len(left) > 0 && len(left) > s.shortBefore(losses[at], p) {
+				s.next = at
+				return &lack{left[0], p}
+			}
+			if len(left)+len(stuck) == 0 {
+				break
+			}
 		}
 	}
 	return nil
 }
 
-func (s *spare) shortBefore(lost []int) int {
-	key := fmt.Sprint(lost)
+func (s *spare) shortBefore(lost []int, p price) int {
+	key := fmt.Sprint(lost, p)
 	if _, known := s.short[key]; !known {
-		s.short[key] = len(s.before.lose("", lost, s.refuges, false).Unplaced)
-		s.lacked = s.lacked || s.short[key] > 0
+		left, _, _ := s.before.tryLoss(lost, s.refuges, p)
+		s.short[key] = len(left)
+		s.lacked = s.lacked || len(left) > 0
 	}
 	return s.short[key]
 }
 
-// losses returns sets of so many hosts, each with a host in use.
-func (b *board) losses(size int, refuges []int) (sets [][]int) {
-	inUse := b.where(func(host int) bool { return len(b.on[host]) > 0 })
+// remedy returns the first of the empty hosts that admits the guest. Failing that, one near it may take another of the
+// lost servers, and leave room for this one. It returns -1 if there is none.
+func (b *board) remedy(w *lack, hosts []int) int {
+	defer b.allow(b.allow(w.price))
+	own := b.areaOf(w.guest)
+	for _, helps := range []func(host int) bool{
+		func(host int) bool { return b.admits(w.guest, host) },
+		func(host int) bool { return own.has(b.settings[host].area) },
+		func(host int) bool { return b.settings[host].cell == own.cell },
+	} {
+		if at := slices.IndexFunc(hosts, helps); at >= 0 {
+			return hosts[at]
+		}
+	}
+	return -1
+}
+
+// losses returns sets of that size among the hosts, each with a host in use. The refuges come roomiest first.
+func (b *board) losses(size int, among, refuges []int) (sets [][]int) {
+	inUse := slices.DeleteFunc(among, func(host int) bool { return len(b.on[host]) == 0 })
 	if size == 1 {
-		return combinations(inUse, 1, len(inUse))
+		return slices.Collect(slices.Chunk(inUse, 1))
 	}
 	hosts := slices.Compact(slices.Sorted(slices.Values(slices.Concat(inUse, refuges))))
 	if sets = combinations(hosts, min(size, len(hosts)), mostLosses+1); len(sets) <= mostLosses {
@@ -94,53 +135,4 @@ func combinations(items []int, size, most int) (sets [][]int) {
 		}
 	}
 	return sets
-}
-
-// keepSpare takes back emptyings, each time the last that could have helped, until the spare is kept.
-func (b *board) keepSpare(done []emptying, s *spare) []emptying {
-	for s != nil && len(done) > 0 {
-		after := b.asCloud().newBoard(evacuating)
-		wanting := s.wanting(after, after.refuges(after.openAndInUse))
-		if wanting == nil {
-			break
-		}
-		g := after.guestOf(wanting)
-		helpful := len(done) - 1
-		for i, e := range slices.Backward(done) {
-			if after.rejects(g, e.host, after.Hosts[e.host]) == "" {
-				helpful = i
-				break
-			}
-		}
-		done = b.withhold(done, helpful)
-	}
-	return done
-}
-
-// withhold takes back one emptying, and those after it that depend on it.
-func (b *board) withhold(done []emptying, which int) []emptying {
-	mark := len(b.trail)
-	for _, e := range done[which:] {
-		mark, b.out[e.host] = mark-len(e.steps), false
-	}
-	b.undo(mark)
-	kept := done[:which]
-	for _, e := range done[which+1:] {
-		if mark = len(b.trail); b.redo(e.steps) && len(b.on[e.host]) == 0 {
-			kept, b.out[e.host] = append(kept, e), true
-		} else {
-			b.undo(mark)
-		}
-	}
-	return kept
-}
-
-func (b *board) asCloud() *Cloud {
-	c := *b.Cloud
-	c.Hosts, c.Pools = b.Hosts, b.Pools
-	return &c
-}
-
-func (b *board) guestOf(wanted *Guest) *guest {
-	return b.guests[slices.IndexFunc(b.guests, func(g *guest) bool { return g.Guest == wanted })]
 }

@@ -13,24 +13,13 @@ import (
 // sortOut parts the guests that some open host would take if it were empty from those that can go nowhere, whatever the room.
 func (b *board) sortOut(guests []*guest) (movable []*guest, stuck []Stuck) {
 	known := map[likeness]Hindrance{}
-	zoneIsOpen := model.Memo(func(zone int) bool {
-		for host, setting := range b.settings {
-			if setting.zone == zone && b.open(host) {
-				return true
-			}
-		}
-		return false
-	})
 	for _, g := range guests {
 		key := b.likeness(g)
 		reason := cmp.Or(b.held(g), known[key])
-		switch {
-		case reason.Holds():
-		case g.zone != anyZone && !zoneIsOpen(g.zone):
-			reason = Hindrance{Cause: AloneInZone}
-		default:
+		if !reason.Holds() {
+			reason = b.unwelcome(g)
 			// The answer holds for its like on other hosts only if its own host is none that they could take.
-			if reason = b.unwelcome(g); b.out[g.host] {
+			if b.out[g.host] {
 				known[key] = reason
 			}
 		}
@@ -50,6 +39,8 @@ func (b *board) held(g *guest) Hindrance {
 		return Hindrance{Cause: MarkedByOwner}
 	case migrates && g.Fixed.Holds():
 		return g.Fixed
+	case b.goal == packing && g.Locked:
+		return Hindrance{Cause: Locked}
 	case !migrates && g.Unevacuable.Holds():
 		return g.Unevacuable
 	case g.Refused.Holds():
@@ -58,7 +49,7 @@ func (b *board) held(g *guest) Hindrance {
 		return Hindrance{Cause: Stopped}
 	case migrates && !b.Up(b.Hosts[g.host]):
 		return Hindrance{Cause: HostDown}
-	case g.Group != nil && g.Group.Policy == model.Affinity && len(g.occupied) == 1:
+	case g.wants(model.Affinity) && len(g.party.occupied) == 1:
 		return Hindrance{Cause: HardAffinity}
 	}
 	return Hindrance{}
@@ -66,30 +57,72 @@ func (b *board) held(g *guest) Hindrance {
 
 // unwelcome says why no open host would take the guest even when empty, if none would.
 func (b *board) unwelcome(g *guest) Hindrance {
-	var counts map[model.Reason]int
-	for n := range b.Hosts {
-		host := (g.welcome + n) % len(b.Hosts)
-		if host == g.host || !b.open(host) {
-			continue
-		}
-		reason := b.rejects(g, host, b.bare(host))
-		if reason == "" {
-			g.welcome = host
-			return Hindrance{}
-		}
-		if counts == nil {
-			counts = map[model.Reason]int{}
-		}
-		counts[reason]++
+	if b.welcomes(g, b.bare) {
+		return Hindrance{}
 	}
-	if counts == nil {
+	hint := ""
+	if b.keptByZone(g, b.bare) {
+		hint = anyZoneHint
+	}
+	bound := g.zone != anyZone || g.ZoneBound || g.ZoneUnknown
+	if a := b.areaOf(g); hint == "" && bound && a.zone != anyZone && !slices.ContainsFunc(b.hostsIn[a], b.open) {
+		return Hindrance{Cause: AloneInZone}
+	}
+	counts := map[model.Reason]int{}
+	for host := range b.Hosts {
+		if host != g.host && b.open(host) {
+			counts[b.rejects(g, host, b.bare(host))]++
+		}
+	}
+	if len(counts) == 0 {
 		return Hindrance{Cause: NoOtherHost}
 	}
 	var parts []string
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprintf("%d %s", counts[reason], reason))
 	}
-	return Hindrance{Unwelcome, strings.Join(parts, ", ")}
+	return Hindrance{Unwelcome, strings.Join(parts, ", ") + hint}
+}
+
+// welcomes reports whether an open host would take the guest, if it were in the state that is given.
+func (b *board) welcomes(g *guest, state func(host int) *model.Host) bool {
+	takes := func(host int) bool { return b.open(host) && b.rejects(g, host, state(host)) == "" }
+	if takes(g.welcome) {
+		return true
+	}
+	hosts := b.hostsIn[b.areaOf(g)]
+	at := slices.IndexFunc(hosts, takes)
+	if at >= 0 {
+		g.welcome = hosts[at]
+	}
+	return at >= 0
+}
+
+const anyZoneHint = "; --any-zone lets it move to another zone"
+
+// keptByZone reports whether AnyZone would find a host for a guest that has none.
+func (b *board) keptByZone(g *guest, state func(host int) *model.Host) bool {
+	if b.AnyZone || b.goal == evacuating || g.ZoneBound || g.zone != anyZone {
+		return false
+	}
+	b.AnyZone = true
+	defer func() { b.AnyZone = false }()
+	return b.welcomes(g, state)
+}
+
+// withoutRoom gives the reasons for the guests that a migration has left.
+func (b *board) withoutRoom(left []*guest, proved bool) []Stuck {
+	cause := NoRoomFound
+	if proved {
+		cause = NoRoomToMake
+	}
+	stuck := b.stuckFor(cause, left)
+	for i, g := range left {
+		if b.keptByZone(g, func(host int) *model.Host { return b.Hosts[host] }) {
+			stuck[i].Reason = Hindrance{Refused, "no room for it was found in its zone" + anyZoneHint}
+		}
+	}
+	return stuck
 }
 
 func (b *board) stuckFor(cause Cause, guests []*guest) (stuck []Stuck) {

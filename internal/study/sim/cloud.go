@@ -24,7 +24,7 @@ func LoadCloud(files sheet.Files) (*moves.Cloud, []string, error) {
 	return c, append(read.Notes, notes...), nil
 }
 
-// NewCloud puts each VM on its host, which must be one of the hosts. A VM is bound to its host's site.
+// NewCloud puts each VM on its host, which must be one of the hosts. A VM that names a zone is bound to its host's.
 func NewCloud(hosts []sheet.Host, vms []sheet.VM) (*moves.Cloud, []string) {
 	s := &Scenario{Hosts: hosts, VMs: slices.Clone(vms), rules: DefaultRules()}
 	index, zones := map[string]int{}, make([]string, len(hosts))
@@ -32,7 +32,9 @@ func NewCloud(hosts []sheet.Host, vms []sheet.VM) (*moves.Cloud, []string) {
 		index[h.Name], zones[i] = i, h.Aggregates.Zone(cmp.Or(h.Site, s.rules.Filters.DefaultZone))
 	}
 	for i := range s.VMs {
-		s.VMs[i].Zone = zones[index[s.VMs[i].Host]]
+		if vm := &s.VMs[i]; vm.Zone != "" {
+			vm.Zone = zones[index[vm.Host]]
+		}
 	}
 	s.setSizes()
 	filters, _ := filter.New(s.rules.Filters) // Only an unknown name is an error.
@@ -79,6 +81,7 @@ func guestOf(vm *sheet.VM, q question) *moves.Guest {
 // describe adds the state that the VM is in now, of which a replay knows nothing.
 func describe(g *moves.Guest, vm *sheet.VM, host *sheet.Host) {
 	status := strings.ToLower(string(vm.Status))
+	g.ZoneUnknown = vm.Zone == ""
 	g.Stopped = vm.Status == sheet.Shutoff
 	g.Busy = vm.Task != "" || vm.Status.Passing()
 	switch {

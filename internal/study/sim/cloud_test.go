@@ -65,6 +65,26 @@ marked,8,8192,"{""night"": {""crossfill:power"": ""yes""}}"
 other,8,8192,
 `
 
+func TestAHostsFileCanMarkHostsForPower(t *testing.T) {
+	c := cloudFrom(t, markedHosts+"fourth,8,8192,\n", "name,vcpus,ram_mb,host\nweb,1,512,ceph\n")
+	if off := c.Power(nil, moves.Reserve{}).Off; len(off) != 1 || off[0] != "marked" {
+		t.Errorf("%v go off", off)
+	}
+}
+
+func TestAVMFromAFileLeavesItsSiteOnlyIfAllowed(t *testing.T) {
+	const vms = "name,vcpus,ram_mb,host,zone\nfree,1,512,a,\nbound,1,512,a,east\n"
+	c := cloudFrom(t, "name,vcpus,ram_mb,site\na,8,8192,east\nb,8,8192,west\n", vms)
+	for want := range 2 {
+		c.AnyZone = want > 0
+		for _, plan := range []*moves.Plan{c.Drain([]string{"a"}, nil), c.Evacuate("a")} {
+			if len(plan.Moves) != want || want > 0 && plan.Moves[0].Name != "free" {
+				t.Errorf("got %+v, want %d moves", plan.Moves, want)
+			}
+		}
+	}
+}
+
 func TestAnAggregateInAFileCanHoldItsServers(t *testing.T) {
 	plan := cloudFrom(t, markedHosts, "name,vcpus,ram_mb,host\nweb,1,512,ceph\n").Drain([]string{"ceph"}, nil)
 	if len(plan.Stuck) != 1 || plan.Stuck[0].Reason.Cause != moves.MarkedByAggregate {

@@ -191,13 +191,13 @@ func (b *board) novaRejects(g *guest, host int, h *model.Host) model.Reason {
 	from, to := b.settings[g.host], b.settings[host]
 	switch {
 	case host == g.host:
-		return "its own"
+		return model.OwnHost
 	case to.cell != from.cell:
-		return "in another cell"
+		return model.InOtherCell
 	case !b.areaOf(g).has(to.area), g.zone != anyZone && to.zone != g.zone:
-		return "in another zone"
+		return model.InOtherZone
 	case g.Barred != nil && slices.Contains(g.Barred, h.Name):
-		return "where a move has failed"
+		return model.MoveFailed
 	case to.platform != from.platform && b.goal != evacuating && !g.Stopped:
 		if reason := b.incompatible([2]int{from.platform, to.platform}); reason != "" {
 			return reason
@@ -205,7 +205,7 @@ func (b *board) novaRejects(g *guest, host int, h *model.Host) model.Reason {
 	}
 	s := b.seeker(g)
 	if s.err != nil {
-		return model.Reason("not asked: " + s.err.Error())
+		return model.NotAsked(s.err)
 	}
 	if reason := b.tooDear(g, host, h); reason != "" {
 		return reason

@@ -23,7 +23,7 @@ func (b *board) tooDear(g *guest, host int, h *model.Host) model.Reason {
 		return pastTheirLimit
 	case b.allowed < keptRoom && b.takesKeptRoom(g, host, h):
 		b.balked[keptRoom] = true
-		return keptForOthers
+		return model.KeptForNeedy
 	}
 	return ""
 }
@@ -32,7 +32,6 @@ const (
 	putLast        model.Reason = "put last for boots"
 	worseForGroup  model.Reason = "worse for its soft server group"
 	pastTheirLimit model.Reason = "past their limit"
-	keptForOthers  model.Reason = "kept for other servers"
 )
 
 func failsBuilds(h *model.Host) bool { return h.Load.FailedBuilds > 0 || h.Load.StuckBuilds > 0 }

@@ -35,11 +35,11 @@ func (c *Cloud) refusesLive(from, to platform) model.Reason {
 	lacks := func(feature string) bool { return !slices.Contains(has.Features, feature) }
 	switch {
 	case to.hypervisor != from.hypervisor:
-		return "with another hypervisor"
+		return model.OtherHypervisor
 	case to.version < from.version && !c.AnyVersion:
-		return "with an older hypervisor"
+		return model.OlderHypervisor
 	case has.Arch != had.Arch, !c.AnyCPU && (has.Vendor != had.Vendor || slices.ContainsFunc(had.Features, lacks)):
-		return "without all the features of its CPU"
+		return model.WithoutCPUFeatures
 	}
 	return ""
 }

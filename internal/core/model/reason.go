@@ -98,6 +98,7 @@ const (
 	InOtherZone        Reason = "in another zone"
 	MoveFailed         Reason = "where a move has failed"
 	KeptForNeedy       Reason = "kept for servers that need what it has"
+	PastLimit          Reason = "past their limit"
 	OtherHypervisor    Reason = "with another hypervisor"
 	OlderHypervisor    Reason = "with an older hypervisor"
 	WithoutCPUFeatures Reason = "without all the features of its CPU"

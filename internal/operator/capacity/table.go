@@ -2,7 +2,6 @@ package capacity
 
 import (
 	"fmt"
-	"strings"
 
 	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/service/explain"
@@ -14,7 +13,7 @@ func Table(rows []Row) report.Table {
 	for _, row := range rows {
 		runsOut := string(row.RunsOut)
 		// Without this, hosts that are too small would read as hosts that are full.
-		if row.Suitable == 0 && strings.HasPrefix(runsOut, "short of ") {
+		if row.Suitable == 0 && row.RunsOut.IsShortage() {
 			runsOut += " even when empty"
 		}
 		if row.RefusedFlavor != "" {

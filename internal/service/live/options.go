@@ -10,7 +10,6 @@ import (
 	"nova-crossfill/internal/openstack/nova/prefilter"
 	"nova-crossfill/internal/service/fleet"
 	"nova-crossfill/internal/service/keys"
-	"nova-crossfill/internal/service/placer"
 )
 
 // Options are the parts of nova.conf that say how the cloud is read.
@@ -27,8 +26,6 @@ type Options struct {
 	ZonalVolumes bool
 	// MetricsAddress is empty if Watch is to open no port.
 	MetricsAddress string
-	// Describe puts a refusal in words.
-	Describe func(*placer.Refusal) string
 
 	// Release is 0 if the database is to tell.
 	Release model.Release

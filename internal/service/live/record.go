@@ -34,7 +34,7 @@ func (t *Task) Record(err error) *explain.Record {
 		}
 	}
 	if refusal, refused := errors.AsType[*placer.Refusal](err); refused {
-		r.Outcome, r.Reason = explain.Refused, t.Options.Describe(refusal)
+		r.Outcome, r.Reason = explain.Refused, Describe(refusal)
 		r.Closest = explain.Causes(refusal.Explanation.Closest)
 	} else if err != nil {
 		r.Outcome, r.Reason, r.Explanation = explain.Failed, err.Error(), model.Explanation{}

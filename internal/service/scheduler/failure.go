@@ -47,9 +47,9 @@ func classify(err error, hideCounts bool) (metrics.Result, string) {
 	case ruleFailed:
 		return metrics.RuleFailed, "Scheduling failed: " + failure.Summary() + "."
 	case refused && hideCounts:
-		return metrics.Refused, describeWithoutCounts(refusal)
+		return metrics.Refused, live.DescribeWithoutCounts(refusal)
 	case refused:
-		return metrics.Refused, describe(refusal)
+		return metrics.Refused, live.Describe(refusal)
 	case rejected:
 		return metrics.Invalid, "Scheduling failed: Placement refused the request; the scheduler's log has its answer."
 	case errors.Is(err, errAbandoned):

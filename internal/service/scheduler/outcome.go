@@ -8,11 +8,7 @@ import (
 	"nova-crossfill/amqp"
 	"nova-crossfill/internal/service/live"
 	"nova-crossfill/internal/service/metrics"
-	"nova-crossfill/internal/service/placer"
 )
-
-// Describe puts a refusal in the words of its fault.
-func Describe(r *placer.Refusal) string { return describe(r) }
 
 // conclude logs, counts and keeps the outcome. It returns any failure in the form that conductor takes for an ordinary refusal.
 func (s *Service) conclude(t *live.Task, err error, took time.Duration) error {

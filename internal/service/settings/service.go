@@ -24,7 +24,6 @@ func Service(c *conf.Config) scheduler.Options {
 	hostname, _ := os.Hostname()
 	o := scheduler.Options{
 		Options: live.Options{
-			Describe:             scheduler.Describe,
 			Host:                 general.String("host", hostname),
 			DefaultZone:          general.String("default_availability_zone", "nova"),
 			Workers:              general.Int("executor_thread_pool_size", 64, 1),

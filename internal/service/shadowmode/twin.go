@@ -188,7 +188,7 @@ func (k *twinKeeper) place(r *overheard) {
 	if err != nil {
 		k.noteRefusal(r, err.Error())
 	} else if decision.Refused {
-		k.noteRefusal(r, k.Options.Describe(&placer.Refusal{Decision: decision, Servers: len(r.Instances)}))
+		k.noteRefusal(r, live.Describe(&placer.Refusal{Decision: decision, Servers: len(r.Instances)}))
 	}
 }
 

@@ -1,4 +1,4 @@
-package scheduler
+package live
 
 import (
 	"fmt"
@@ -13,8 +13,8 @@ import (
 // notEnoughHosts is stock's words, which scripts match.
 const notEnoughHosts = "There are not enough hosts available."
 
-// describe names no host, since the tenant sees it. The closest hosts go first, since nova cuts a fault at 255 characters.
-func describe(r *placer.Refusal) string {
+// Describe names no host, since the tenant sees it. The closest hosts go first, since nova cuts a fault at 255 characters.
+func Describe(r *placer.Refusal) string {
 	text := notEnoughHosts
 	if r.Servers > 1 {
 		text += fmt.Sprintf(" %d of %d servers fit.", len(r.Picks), r.Servers)
@@ -45,8 +45,8 @@ func counted(hosts map[model.Reason]int) string {
 	return strings.Join(parts, ", ")
 }
 
-// describeWithoutCounts also leaves out how many servers fit, by which a tenant could measure the free room.
-func describeWithoutCounts(r *placer.Refusal) string {
+// DescribeWithoutCounts also leaves out how many servers fit, by which a tenant could measure the free room.
+func DescribeWithoutCounts(r *placer.Refusal) string {
 	text := notEnoughHosts
 	if r.Cause != "" {
 		text += " " + r.Cause

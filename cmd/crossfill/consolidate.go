@@ -32,7 +32,7 @@ func newConsolidate() *cobra.Command {
 		Args:    noArgs,
 	}
 	var limits moves.Limits
-	cmd.Flags().IntVar(&limits.Moves, "max-moves", 0, "the most `moves` to make (default: no limit)")
+	cmd.Flags().IntVar(&limits.Moves, "max-moves", 0, "the most `moves` to try, failed ones too (default: no limit)")
 	cmd.Flags().IntVar(&limits.Spare, "spare", 1, "the `number` of host failures that the hosts left in use must be able to absorb")
 	asPlanner(cmd, func(ctx context.Context, p *planning, _ []string) error {
 		if !cmd.Flags().Changed("max-moves") {
@@ -43,31 +43,40 @@ func newConsolidate() *cobra.Command {
 		if err := checkSpare(limits.Spare); err != nil {
 			return err
 		}
-		c, err := p.look(ctx, mover.WithReason(p.reasons, mover.Consolidating))
-		if err != nil {
-			return err
-		}
-		reopened := mover.Reopened(c, p.reasons)
-		plan := reopened.Consolidate(limits)
-		// It takes more plans, which a timer with --apply should not pay for.
-		if len(plan.Moves) == 0 && !p.apply {
-			p.notes = append(p.notes, whyNoMoves(reopened, limits)...)
-		}
-		if plan.LackedSpare {
-			p.notes = append(p.notes, fmt.Sprintf("The hosts in use already have too little room for the loss of %s (--spare). The plan does not make that worse.", report.Counted(limits.Spare, "host")))
-		}
-		shown := plans.New(c, plan, p.notes)
-		if err := p.print(shown.Table(), shown, func(t report.Table) *report.Page { return shown.Page("Freeing hosts", t) }); err != nil {
-			return err
-		}
-		if !p.apply {
-			p.remind(len(plan.Moves))
-			return nil
-		}
-		defer p.reportMoves()
-		return p.mover.Consolidate(ctx, plan, limits)
+		return consolidate(ctx, p, limits)
 	}).migrates(cmd)
 	return cmd
+}
+
+func consolidate(ctx context.Context, p *planning, limits moves.Limits) error {
+	if p.apply {
+		if err := p.mover.EndConsolidation(ctx); err != nil {
+			return err
+		}
+	}
+	c, disabled, err := p.read(ctx)
+	if err != nil {
+		return err
+	}
+	reopened, notes := mover.Reopened(c, disabled), p.source.Notes()
+	plan := reopened.Consolidate(limits)
+	// It takes more plans, which a timer with --apply should not pay for.
+	if len(plan.Moves) == 0 && !p.apply {
+		notes = append(notes, whyNoMoves(reopened, limits)...)
+	}
+	if plan.LackedSpare {
+		notes = append(notes, fmt.Sprintf("The hosts in use already have too little room for the loss of %s (--spare). "+
+			"The plan does not make that worse.", report.Counted(limits.Spare, "host")))
+	}
+	if err := p.print(plans.New(c, plan, notes), "Freeing hosts"); err != nil {
+		return err
+	}
+	if !p.apply {
+		p.remind(len(plan.Moves))
+		return nil
+	}
+	defer p.sumUp(mover.Left{})
+	return p.mover.Consolidate(ctx, plan, limits)
 }
 
 // whyNoMoves names the flag that stops every move, if one does.

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"nova-crossfill/internal/operator/mover"
 	"nova-crossfill/internal/operator/plans"
 	"nova-crossfill/internal/operator/source"
-	"nova-crossfill/internal/report"
 )
 
 func newDrain() *cobra.Command {
@@ -29,44 +28,49 @@ func newDrain() *cobra.Command {
 	}
 	partial := cmd.Flags().Bool("partial", false, "move what can move, even if a host cannot be emptied")
 	asPlanner(cmd, func(ctx context.Context, p *planning, hosts []string) error {
-		c, err := p.look(ctx, hosts)
-		if err == nil {
-			err = source.CheckHosts(c.Hosts, hosts)
-		}
+		return drain(ctx, p, hosts, *partial)
+	}).empties(cmd)
+	return cmd
+}
+
+const howToEnable = "To use one again: openstack compute service set --enable HOST nova-compute"
+
+func drain(ctx context.Context, p *planning, hosts []string, partial bool) error {
+	c, _, err := p.read(ctx)
+	if err != nil {
+		return err
+	}
+	if err := source.CheckHosts(c.Hosts, hosts); err != nil {
+		return err
+	}
+	if p.apply {
+		c = mover.Patient(c, hosts)
+	}
+	plan := c.Drain(hosts, nil)
+	refused := len(plan.Stuck) > 0 && !partial
+	if refused {
+		plan.Moves, plan.Concessions, plan.After = nil, nil, c.Hosts
+	}
+	if err := p.print(plans.New(c, plan, p.source.Notes()), "Draining hosts"); err != nil {
+		return err
+	}
+	left := mover.Left{Stuck: plan.Stuck}
+	switch {
+	case refused && p.apply:
+		fmt.Fprintln(p.stderr, "Nothing was changed: no server was moved, and no host was disabled.")
+	case refused:
+	case !p.apply:
+		p.remind(len(hosts))
+	default:
+		left, err = p.mover.Drain(ctx, hosts, partial)
+		p.sumUp(left)
 		if err != nil {
 			return err
 		}
-		plan := c.Drain(hosts, nil)
-		stuck, refused := plan.Stuck, len(plan.Stuck) > 0 && !*partial
-		if refused {
-			plan.Moves, plan.After = nil, c.Hosts
-		}
-		shown := plans.New(c, plan, p.notes)
-		if err := p.print(shown.Table(), shown, func(t report.Table) *report.Page { return shown.Page("Draining hosts", t) }); err != nil {
-			return err
-		}
-		switch {
-		case refused && p.apply:
-			fmt.Fprintln(p.stderr, "Nothing was changed: no server was moved, and no host was disabled.")
-		case refused:
-		case !p.apply:
-			p.remind(len(hosts))
-		default:
-			stuck, err = p.mover.Drain(ctx, hosts, *partial)
-			if p.reportMoves(); err != nil {
-				return err
-			}
-			fmt.Fprintln(p.stderr, strings.Join(append(plans.Left(stuck),
-				"The hosts stay disabled. To use one again: openstack compute service set --enable HOST nova-compute"), "\n"))
-		}
-		switch left := report.Counted(len(stuck), "server"); {
-		case len(stuck) == 0:
-			return nil
-		case *partial:
-			return fmt.Errorf("%s cannot move", left)
-		default:
-			return fmt.Errorf("%s cannot move, so the others stay too; --partial moves those that can", left)
-		}
-	}).migrates(cmd)
-	return cmd
+		fmt.Fprintln(p.stderr, "The hosts stay disabled.", howToEnable)
+	}
+	if len(left.Stuck) > 0 && !partial {
+		return fmt.Errorf("%w, so the others stay too; --partial moves those that can", left.Err())
+	}
+	return left.Err()
 }

@@ -32,7 +32,10 @@ func asOperator(cmd *cobra.Command, work func(ctx context.Context, l *source.Liv
 		all.Site.ForCommand()
 		err = withCloud(cmd.Context(), all, oslolog.Silent(), func(ctx context.Context, clients live.Clients) error {
 			view := live.New(clients, all.Service.Options, oslolog.Silent())
-			l := &source.Live{View: view, Session: all.Placement, PCI: settings.PCI(c), Stderr: cmd.ErrOrStderr()}
+			l := &source.Live{
+				View: view, Session: all.Placement, PCI: settings.PCI(c), Stderr: cmd.ErrOrStderr(),
+				ReportInterval: all.Service.ReportInterval, ServiceToken: settings.SendsServiceToken(c),
+			}
 			return work(ctx, l, args)
 		})
 		switch {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -81,7 +82,7 @@ func TestAPlanSaysThatItIsOnlyAPlan(t *testing.T) {
 	wantText(t, said(planning{}, 1), "nothing was changed. Add --apply")
 	wantEqual(t, said(planning{}, 0)+said(planning{apply: true}, 1), "")
 
-	for _, command := range []string{"drain node-3", "maintain", "consolidate --spare 0", "power --reserve 0 --spare 0"} {
+	for _, command := range []string{"drain node-3", "maintain", "consolidate --spare 0", "evacuate node-3"} {
 		var stderr strings.Builder
 		root := newRoot()
 		root.SetOut(io.Discard)
@@ -134,13 +135,49 @@ func TestRedundancyNamesWhatWouldFindNoPlace(t *testing.T) {
 	twoHosts, vms := "name,vcpus,ram_mb\na,10,10\nb,6,10\n", "name,vcpus,ram_mb,host\nx,4,1,a\ny,3,1,b\n"
 	wantEqual(t, simulated[verdict](t, scenarioArgs(t, twoHosts, vms, "redundancy")...), verdict{false, []loss{{"a", []string{"x"}}, {"b", []string{}}}})
 	out, _ := simulate(scenarioArgs(t, fourHosts, withHoles, "redundancy", "node-3")...)
-	wantText(t, out, "loses a local disk of 20 GB", "The loss of node-3: safe.")
+	wantText(t, out, "may lose a local disk of up to 20 GB", "The loss of node-3: safe.")
 }
 
-func TestPowerKeepsItsReserve(t *testing.T) {
-	type switching struct{ Off, Reserve []string }
+func TestPowerTakesOnlyMarkedHostsAndKeepsItsReserve(t *testing.T) {
+	type switching struct{ Off, Reserve, Unmarked []string }
 	sixHosts := strings.Replace(fourHosts, "node,4", "node,6", 1)
-	wantEqual(t, simulated[switching](t, scenarioArgs(t, sixHosts, withHoles, "power")...), switching{[]string{"node-5", "node-6"}, []string{"node-4"}})
+	got := simulated[switching](t, scenarioArgs(t, sixHosts, withHoles, "power")...)
+	wantEqual(t, got.Off, []string{})
+	wantEqual(t, len(got.Reserve)+len(got.Unmarked), 3)
+	out, _ := simulate(scenarioArgs(t, sixHosts, withHoles, "power")...)
+	wantText(t, out, "idle, but not marked", "--property crossfill:power=yes")
+
+	marked := "name,count,vcpus,ram_mb,disk_gb,aggregates\nnode,6,10,10240,100,\"{\"\"idle\"\": {\"\"crossfill:power\"\": \"\"yes\"\"}}\"\n"
+	got = simulated[switching](t, scenarioArgs(t, marked, withHoles, "power")...)
+	wantEqual(t, got, switching{[]string{"node-6"}, []string{"node-4", "node-5"}, []string{}})
+}
+
+func TestALargePlanLeadsWithWhatMatters(t *testing.T) {
+	hosts, vms := "name,count,vcpus,ram_mb\nnode,300,16,16384\n", "name,vcpus,ram_mb,host,movable\n"
+	for i := range 1500 {
+		vms += fmt.Sprintf("vm%d,1,1024,node-%d,%v\n", i, 1+i%300, i >= 60)
+	}
+	page := filepath.Join(t.TempDir(), "plan.html")
+	for command, first := range map[string]string{
+		"maintain": "240 hosts in ", "consolidate": "Hosts in use: 300 now", "redundancy": "Hosts whose servers",
+	} {
+		out, _ := simulate(scenarioArgs(t, hosts, vms, command)...)
+		if lines := strings.Count(out, "\n"); lines > 70 || !strings.HasPrefix(out, first) {
+			t.Errorf("%s has %d lines, and should start with %q:\n%s", command, lines, first, out)
+		}
+	}
+	out, _ := simulate(scenarioArgs(t, hosts, vms, "maintain", "--html", page, "-f", "csv")...)
+	wantEqual(t, strings.Count(out, "\n") > 1200, true)
+	drawn, _ := os.ReadFile(page)
+	wantEqual(t, strings.Count(string(drawn), "cannot move"), 60)
+	wantText(t, string(drawn), ">Waves<")
+}
+
+func TestEvacuateNamesTheDisksAtRisk(t *testing.T) {
+	out, err := simulate(scenarioArgs(t, fourHosts, withHoles, "evacuate", "node-3")...)
+	if wantText(t, out, "1 evacuation.", "job may lose the data on its local disk."); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestAnOverfullCloudIsPlannedAndReported(t *testing.T) {

@@ -38,7 +38,7 @@ func newRedundancy() *cobra.Command {
 		}
 		shown := plans.NewRedundancyIf(s.Actual, s.Supposed, hosts, p.source.Notes())
 		printSupposed(p.stderr, *p.format, shown.Supposed)
-		return p.print(shown.Table(), shown, nil)
+		return p.print(shown, "")
 	})
 	whatIfFlags(cmd, &q, "suppose these new servers, placed as the scheduler would")
 	return cmd

@@ -78,7 +78,7 @@ func testDrain(r *rig) {
 	r.roughly(all[3], "drain", "compute1", "--apply").exits(0)
 	r.wantFailureMet()
 	want(r, "servers on compute1", cloud.PerHost(r.Servers())["compute1"], 0)
-	want(r, "disabled", r.disabled(), map[string]string{"compute1": mover.Drained})
+	want(r, "disabled", r.disabled(), map[string]string{"compute1": string(mover.Drained)})
 	r.checkRules(apart)
 }
 
@@ -146,7 +146,7 @@ $lab sql -e "update nova_cell1.services set last_seen_up = '2020-01-01' where ho
 	// The boot has taken the west's reserve, so the host that was going off is needed again.
 	r.command(power("1")...).exits(0, "enabled "+asleep)
 	r.command(power("0")...).exits(0)
-	want(r, "disabled", r.disabled(), map[string]string{"compute2": mover.PoweredOff, asleep: mover.PoweredOff, "compute6": ""})
+	want(r, "disabled", r.disabled(), map[string]string{"compute2": string(mover.PoweredOff), asleep: string(mover.PoweredOff), "compute6": ""})
 	if status := r.Lab("status"); !strings.Contains(status, "compute2 stopped") || !strings.Contains(status, "compute6 running") {
 		r.Errorf("got:\n%s", status)
 	}

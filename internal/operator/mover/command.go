@@ -1,60 +1,86 @@
 package mover
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"net/url"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
-	"sync"
+	"syscall"
 
 	"github.com/google/shlex"
 )
 
-// Action is the operator's work on one host.
-type Action func(ctx context.Context, host string) error
+// Action is the operator's work on one host. Nothing stops it once it has begun.
+type Action func(host string) error
+
+// commandError is that of a command which was run, and may have done a part of its work.
+type commandError struct{ error }
 
 // Command returns an action that runs a program with the host's name as its last argument.
 // The line is split into words as a shell would split it, but no shell runs, and nothing is expanded.
 func Command(line string, output io.Writer) (Action, error) {
 	words, err := shlex.Split(line)
-	if err == nil && len(words) == 0 {
-		err = errors.New("it is empty")
-	}
-	if err == nil {
-		_, err = exec.LookPath(words[0])
-	}
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, host string) error {
-		cmd := exec.CommandContext(ctx, words[0], append(slices.Clone(words[1:]), host)...)
+	if len(words) == 0 {
+		return nil, errors.New("it is empty")
+	}
+	if _, err := exec.LookPath(words[0]); err != nil {
+		return nil, err
+	}
+	return func(host string) error {
+		lock, err := lockHost(host)
+		if err != nil {
+			return fmt.Errorf("making sure that no other command runs for %s: %w", host, err)
+		}
+		defer unlock(lock)
+		cmd := exec.Command(words[0], append(slices.Clone(words[1:]), host)...)
 		cmd.Stdout, cmd.Stderr = output, output
+		// The command keeps the lock if crossfill is killed.
+		cmd.ExtraFiles = []*os.File{lock}
+		// The terminal's Ctrl-C reaches no other session.
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		if err := cmd.Run(); err != nil {
-			return fmt.Errorf("%s %s: %w", words[0], host, err)
+			return commandError{fmt.Errorf("%s %s: %w", words[0], host, err)}
 		}
 		return nil
 	}, nil
 }
 
-// onEach does the work on all of the hosts at once, and returns its error for each.
-func onEach(ctx context.Context, hosts []string, work Action) []error {
-	errs := make([]error, len(hosts))
-	var all sync.WaitGroup
-	for i, host := range hosts {
-		all.Go(func() { errs[i] = work(ctx, host) })
+func commandRuns(host string) bool {
+	lock, err := lockHost(host)
+	if err == nil {
+		unlock(lock)
 	}
-	all.Wait()
-	return errs
+	return errors.Is(err, syscall.EWOULDBLOCK)
 }
 
-// thenUp waits, after the work, for the host to be up.
-func (m *Mover) thenUp(work Action) Action {
-	return func(ctx context.Context, host string) error {
-		if err := work(ctx, host); err != nil {
-			return err
-		}
-		return m.awaitHeartbeat(ctx, host)
+// lockHost locks a file that every user of this machine can open, since the next run may be another's.
+func lockHost(host string) (*os.File, error) {
+	path := filepath.Join(os.TempDir(), "crossfill-"+url.PathEscape(host)+".lock")
+	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE|os.O_EXCL, 0o444)
+	if err == nil {
+		_ = file.Chmod(0o444) // The umask may have taken the others' right.
+	} else if errors.Is(err, fs.ErrExist) {
+		file, err = os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	}
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// unlock also takes the lock from a daemon that the command has left, such as ssh's master.
+func unlock(lock *os.File) {
+	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN)
+	_ = lock.Close()
 }

@@ -4,54 +4,100 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
 )
 
-// mostPasses ends a run in a cloud whose boots keep filling the hosts that were freed.
-const mostPasses = 3
+const (
+	// mostPasses ends a run in a cloud whose boots keep filling the hosts that were freed.
+	mostPasses = 3
+	// tidyPatience is how long a run that was interrupted may take to enable its hosts.
+	tidyPatience = 2 * time.Minute
+)
 
 // Reopened supposes that the hosts which a consolidation has disabled are enabled again.
-func Reopened(c *moves.Cloud, reasons map[string]string) *moves.Cloud {
+func Reopened(c *moves.Cloud, disabled Disabled) *moves.Cloud {
 	after := *c
 	after.Hosts = slices.Clone(c.Hosts)
 	for i, h := range c.Hosts {
-		if reasons[h.Name] == Consolidating && c.Up(h) {
+		if disabled.Of(h.Name) == Consolidating && c.Up(h) {
 			after.Hosts[i] = h.Enabled(c.Now)
 		}
 	}
 	return &after
 }
 
-// Consolidate follows the plan, and makes another where it must. A host is disabled only while its servers are leaving.
-func (m *Mover) Consolidate(ctx context.Context, plan *moves.Plan, limits moves.Limits) (err error) {
-	defer func() {
-		err = errors.Join(err, m.enable(context.WithoutCancel(ctx), Consolidating, WithReason(m.reasons, Consolidating)...))
-	}()
-	for passes, budget := 0, limits.Moves; len(plan.Moves) > 0; {
-		spared := slices.DeleteFunc(WithReason(m.reasons, Consolidating), func(host string) bool {
-			return slices.Contains(plan.Emptied, host) && !slices.ContainsFunc(plan.Moves, func(move moves.Move) bool { return move.To == host })
-		})
-		if err := m.enable(ctx, Consolidating, spared...); err != nil {
-			return err
+// EndConsolidation enables the hosts that a consolidation has left disabled, once the moves from them have ended.
+func (m *Mover) EndConsolidation(ctx context.Context) error {
+	disabled, err := m.Disabled(ctx)
+	for _, host := range disabled.For(Consolidating) {
+		if err == nil {
+			err = m.awaitMoves(ctx, host)
 		}
-		whole, err := m.carryOut(ctx, plan.Moves, plan.Emptied)
+	}
+	return errors.Join(err, m.reopenAll(ctx))
+}
+
+// awaitMoves has no need of the host to be empty.
+func (m *Mover) awaitMoves(ctx context.Context, host string) error {
+	m.hosts.of(host).seekers = map[string]bool{}
+	_, err := m.awaitEmpty(ctx, host, false)
+	return err
+}
+
+func (m *Mover) reopenAll(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyPatience)
+	defer cancel()
+	disabled, err := m.Disabled(ctx)
+	for _, host := range disabled.For(Consolidating) {
+		err = errors.Join(err, m.endConsolidating(ctx, host))
+	}
+	return err
+}
+
+// endConsolidating leaves a host to someone else who has disabled it meanwhile.
+func (m *Mover) endConsolidating(ctx context.Context, host string) error {
+	err := m.enable(ctx, host, 0, Consolidating)
+	if _, theirs := errors.AsType[takenOver](err); theirs {
+		m.say("%v", err)
+		return nil
+	}
+	return err
+}
+
+// Consolidate follows the plan, and makes another where it must. A host is disabled only while its servers are leaving.
+// A move that fails counts against the limit too.
+func (m *Mover) Consolidate(ctx context.Context, plan *moves.Plan, limits moves.Limits) error {
+	budget := limits.Moves
+	for passes := 0; len(plan.Moves) > 0; {
+		r := &run{Mover: m, closing: map[string]bool{}}
+		for _, host := range plan.Emptied {
+			r.closing[host] = false
+		}
+		whole, err := r.carryOut(ctx, plan)
+		if !errors.Is(err, errLockLost) {
+			err = errors.Join(err, m.reopenAll(ctx))
+		}
 		if err != nil {
 			return err
 		}
-		c, err := m.Look(ctx, plan.Emptied)
+		c, err := m.cloud.Read(ctx)
 		if err != nil {
 			return err
 		}
 		if whole {
-			refilled := slices.ContainsFunc(c.Hosts, func(h *model.Host) bool { return len(h.Servers) > 0 && slices.Contains(plan.Emptied, h.Name) })
-			if passes++; !refilled || passes == mostPasses {
+			passes++
+			refilled := func(h *model.Host) bool { return len(h.Servers) > 0 && slices.Contains(plan.Emptied, h.Name) }
+			if passes == mostPasses || !slices.ContainsFunc(c.Hosts, refilled) {
 				return nil
 			}
 		}
-		limits.Moves = budget - m.made
-		plan = Reopened(c, m.reasons).Consolidate(limits)
+		limits.Moves = budget - m.tally.tried()
+		plan = cautiously(&m.tally, c,
+			func() *moves.Plan { return c.Consolidate(limits) },
+			func(p *moves.Plan) bool { return len(p.Moves) > 0 })
 		m.say("planned again; moves left: %d", len(plan.Moves))
 	}
 	return nil

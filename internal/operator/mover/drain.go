@@ -2,29 +2,114 @@ package mover
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/report"
 )
 
-// Drain disables the hosts, and moves their servers until none is left that can move. Unless partial,
-// it stops as soon as one cannot. It returns those that stay. A host that is disabled already keeps its reason.
-func (m *Mover) Drain(ctx context.Context, hosts []string, partial bool) ([]moves.Stuck, error) {
+// Left is what a run could not do.
+type Left struct {
+	Stuck []moves.Stuck
+	// Hosts says, of each host that is not empty or not done, why.
+	Hosts map[string]string
+}
+
+// Err is nil if the hosts are empty.
+func (l Left) Err() error {
+	switch {
+	case len(l.Stuck) > 0:
+		return fmt.Errorf("%s cannot move", report.Counted(len(l.Stuck), "server"))
+	case len(l.Hosts) > 0:
+		return fmt.Errorf("not empty: %s", strings.Join(slices.Sorted(maps.Keys(l.Hosts)), ", "))
+	}
+	return nil
+}
+
+// Drain disables the hosts, and moves their servers until none is left that can move.
+// Unless partial, it stops as soon as one cannot.
+func (m *Mover) Drain(ctx context.Context, hosts []string, partial bool) (Left, error) {
 	for _, host := range hosts {
-		if _, err := m.change(ctx, host, Drained, "", Consolidating); err != nil {
-			return nil, err
+		if err := m.keep(ctx, host, Drained); err != nil {
+			return Left{}, err
 		}
 	}
-	for {
-		c, err := m.Look(ctx, hosts)
+	return m.empty(ctx, emptying{hosts: hosts, partial: partial, plan: func(c *moves.Cloud) *moves.Plan {
+		return c.Drain(hosts, nil)
+	}})
+}
+
+// emptying is some hosts that are disabled, and the way to plan for them.
+type emptying struct {
+	hosts                            []string
+	plan                             func(*moves.Cloud) *moves.Plan
+	partial, stoppedStay, evacuating bool
+}
+
+// mostRereads is how often the cloud is read for a server that the gate finds and the plan does not.
+const mostRereads = 3
+
+// empty moves servers until the gate finds every host empty, or no more can be done. A plan never has the last word.
+func (m *Mover) empty(ctx context.Context, e emptying) (Left, error) {
+	for rereads := 0; ; {
+		left, residents := Left{Hosts: map[string]string{}}, false
+		for _, host := range e.hosts {
+			o, err := m.awaitEmpty(ctx, host, e.stoppedStay)
+			if err != nil {
+				return Left{}, err
+			}
+			if o != nil {
+				left.Hosts[host] = o.what
+				residents = residents || o.kind == resident
+			}
+		}
+		if len(left.Hosts) == 0 {
+			return left, nil
+		}
+		c, err := m.cloud.Read(ctx)
 		if err != nil {
-			return nil, err
+			return Left{}, err
 		}
-		plan := c.Drain(hosts, nil)
-		if len(plan.Moves) == 0 || len(plan.Stuck) > 0 && !partial {
-			return plan.Stuck, nil
-		}
-		if _, err := m.carryOut(ctx, plan.Moves, nil); err != nil {
-			return nil, err
+		plan := cautiously(&m.tally, c, func() *moves.Plan { return e.plan(c) }, placesAll)
+		left.Stuck = plan.Stuck
+		switch {
+		case len(plan.Stuck) > 0 && (!e.partial || len(plan.Moves) == 0):
+			return left, nil
+		case len(plan.Moves) > 0:
+			if _, err := (&run{Mover: m, evacuating: e.evacuating}).carryOut(ctx, plan); err != nil {
+				return Left{}, err
+			}
+		case residents && rereads < mostRereads:
+			rereads++
+		default:
+			return left, nil
 		}
 	}
+}
+
+// placesAll reports whether more hosts would help none of the servers that are stuck.
+func placesAll(plan *moves.Plan) bool {
+	return !slices.ContainsFunc(plan.Stuck, func(s moves.Stuck) bool {
+		return s.Reason != s.Fixed && s.Reason != s.Refused && s.Reason != s.Unevacuable &&
+			!slices.Contains([]moves.Cause{moves.MarkedByOwner, moves.Stopped, moves.HardAffinity}, s.Reason.Cause)
+	})
+}
+
+// Patient supposes that nova will end what it is doing with the servers of the hosts, as a run would wait for.
+func Patient(c *moves.Cloud, hosts []string) *moves.Cloud {
+	hosts = slices.Sorted(slices.Values(hosts))
+	for _, h := range c.Hosts {
+		if _, named := slices.BinarySearch(hosts, h.Name); !named {
+			continue
+		}
+		for _, s := range h.Servers {
+			if g := c.Guests[s.UUID]; g.Fixed.Cause == moves.Busy {
+				g.Fixed = moves.Hindrance{}
+			}
+		}
+	}
+	return c
 }

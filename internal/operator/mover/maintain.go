@@ -1,125 +1,263 @@
 package mover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"nova-crossfill/internal/core/moves"
 )
 
-// Work is what the operator does in a round.
-type Work struct {
-	// Wave, if set, is called once a wave's hosts are empty. Host is then called for each.
-	Wave func(ctx context.Context, hosts []string) error
-	Host Action
-	// Done records that a host is back in service.
-	Done func(host string) error
-}
+// mostTurns is how often a host is tried in a round. The second turn comes after all the others.
+const mostTurns = 2
 
-// Eligible parts the hosts of a round from those that are out of service for some other reason.
-func Eligible(c *moves.Cloud, hosts []string, reasons map[string]string) (eligible, out []string) {
-	for _, h := range c.Hosts {
-		switch {
-		case !slices.Contains(hosts, h.Name):
-		case reasons[h.Name] == Maintenance || !h.Service.Disabled && c.Up(h):
-			eligible = append(eligible, h.Name)
-		default:
-			out = append(out, h.Name)
-		}
-	}
-	return eligible, out
+// maintenance is a round that is under way.
+type maintenance struct {
+	*Mover
+	*Round
+	// left has the hosts that could not be emptied or woken in this turn.
+	left Left
+	mu   sync.Mutex
 }
 
 // Maintain makes a round, and plans each wave on the cloud as it then is. It returns what it had to skip.
 // If the work fails on a host, that host stays disabled and the round stops.
-func (m *Mover) Maintain(ctx context.Context, hosts []string, waveSize int, work Work) (*moves.Round, error) {
-	todo, tries := slices.Clone(hosts), map[string]int{}
-	for number := 1; ; number++ {
-		c, err := m.Look(ctx, todo)
-		if err != nil {
-			return nil, err
+func (m *Mover) Maintain(ctx context.Context, round *Round) (left Left, err error) {
+	t := &maintenance{Mover: m, Round: round}
+	if err := round.File.Save(); err != nil {
+		return left, err
+	}
+	theirs, err := t.resume(ctx)
+	if err != nil {
+		return left, err
+	}
+	for waves, turn := 0, 1; ; turn++ {
+		t.left = Left{Hosts: maps.Clone(theirs)}
+		before := waves
+		if err := t.turn(ctx, &waves); err != nil {
+			return t.left, err
 		}
-		eligible, out := Eligible(c, todo, m.reasons)
-		round := c.Maintain(eligible, moves.Waves{Size: waveSize})
-		// A host that a killed run was emptying may have to wait for a later wave, or be skipped.
-		for _, host := range WithReason(m.reasons, Maintenance) {
-			if h := hostNamed(c, host); h != nil && len(h.Servers) > 0 && slices.Contains(round.Skipped, host) {
-				if err := m.enable(ctx, Maintenance, host); err != nil {
-					return nil, err
-				}
-			}
+		if len(t.left.Hosts) == 0 || waves == before || turn == mostTurns {
+			return t.left, round.File.End(round.Hosts)
 		}
-		if len(round.Waves) == 0 {
-			round.Skipped = append(round.Skipped, out...)
-			return round, nil
-		}
-		wave := round.Waves[0]
-		m.say("wave %d of about %d: %s", number, number-1+len(round.Waves), strings.Join(wave.Emptied, ", "))
-		emptied, err := m.emptyWave(ctx, wave, todo)
-		if err == nil {
-			err = m.workOn(ctx, emptied, work)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, host := range wave.Emptied {
-			if tries[host]++; tries[host] > mostSetbacks {
-				return nil, fmt.Errorf("%s could not be emptied in %d tries, since the cloud keeps changing", host, mostSetbacks)
-			}
-		}
-		todo = slices.DeleteFunc(todo, func(host string) bool { return slices.Contains(emptied, host) })
 	}
 }
 
-// emptyWave returns the hosts that end disabled and empty. It enables the others again.
-func (m *Mover) emptyWave(ctx context.Context, plan *moves.Plan, todo []string) (hosts []string, err error) {
-	for _, host := range plan.Emptied {
-		if ours, err := m.change(ctx, host, Maintenance, ""); err != nil {
-			return nil, err
-		} else if ours {
-			hosts = append(hosts, host)
+// resume brings back the hosts that an earlier run has patched. It returns those that someone else has disabled since.
+func (t *maintenance) resume(ctx context.Context) (theirs map[string]string, _ error) {
+	patched := slices.DeleteFunc(slices.Clone(t.File.Patched), func(host string) bool {
+		return !slices.Contains(t.Hosts, host)
+	})
+	errs := onEach(patched, func(host string) error { return t.finish(ctx, host) })
+	theirs = map[string]string{}
+	for i, host := range patched {
+		if other, ok := errors.AsType[takenOver](errs[i]); ok {
+			theirs[host] = fmt.Sprintf("it is patched, but disabled (%s)", other.reason)
+			errs[i] = nil
 		}
 	}
-	if len(hosts) < len(plan.Emptied) {
-		plan = &moves.Plan{}
-	}
+	return theirs, errors.Join(errs...)
+}
+
+// turn tries each host that is left, once.
+func (t *maintenance) turn(ctx context.Context, waves *int) error {
 	for {
-		if _, err := m.carryOut(ctx, plan.Moves, nil); err != nil {
-			return nil, err
+		todo := slices.DeleteFunc(t.todo(), func(host string) bool { return t.left.Hosts[host] != "" })
+		if len(todo) == 0 {
+			return nil
 		}
-		c, err := m.Look(ctx, hosts)
+		disabled, err := t.Disabled(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		switch plan = c.Drain(hosts, todo); {
-		case len(plan.Stuck) > 0:
-			held := plan.Stuck[0].Host
-			if err := m.enable(ctx, Maintenance, held); err != nil {
-				return nil, err
+		c, err := t.cloud.Read(ctx)
+		if err != nil {
+			return err
+		}
+		eligible, out := t.sortOut(c, disabled, todo)
+		round := cautiously(&t.tally, Patient(c, eligible),
+			func() *moves.Round { return c.Maintain(eligible, t.waves(1)) },
+			func(r *moves.Round) bool { return len(r.Waves) > 0 })
+		if len(round.Waves) > 0 {
+			*waves++
+			t.say("wave %d: %s; %d to go", *waves, strings.Join(round.Waves[0].Emptied, ", "), len(todo))
+			if err := t.wave(ctx, round.Waves[0]); err != nil {
+				return err
 			}
-			hosts, plan = slices.DeleteFunc(hosts, func(host string) bool { return host == held }), &moves.Plan{}
-		case len(plan.Moves) == 0:
-			return hosts, nil
+			continue
 		}
+		// The hosts that a killed run was emptying may have the room that is wanted.
+		if reopened, err := t.reopenFull(ctx, c, disabled, eligible); err != nil {
+			return err
+		} else if reopened {
+			continue
+		}
+		maps.Copy(t.left.Hosts, out)
+		for _, host := range eligible {
+			t.left.Hosts[host] = "it cannot be emptied"
+		}
+		t.left.Stuck = append(t.left.Stuck, round.Stuck...)
+		return nil
 	}
 }
 
-func (m *Mover) workOn(ctx context.Context, hosts []string, work Work) error {
-	if work.Wave != nil && len(hosts) > 0 {
-		if err := work.Wave(ctx, hosts); err != nil {
+func (t *maintenance) reopenFull(ctx context.Context, c *moves.Cloud, d Disabled, hosts []string) (bool, error) {
+	var full []string
+	for _, h := range c.Hosts {
+		if d.Of(h.Name) == Maintenance && c.Up(h) && len(h.Servers) > 0 && slices.Contains(hosts, h.Name) {
+			full = append(full, h.Name)
+		}
+	}
+	errs := onEach(full, func(host string) error { return t.enable(ctx, host, t.Settle, Maintenance) })
+	return len(full) > 0, errors.Join(errs...)
+}
+
+func (t *maintenance) wave(ctx context.Context, plan *moves.Plan) error {
+	if err := errors.Join(onEach(plan.Emptied, func(host string) error { return t.takeOut(ctx, host) })...); err != nil {
+		return err
+	}
+	hosts := t.still(plan.Emptied)
+	if len(hosts) == len(plan.Emptied) && !slices.ContainsFunc(plan.Moves, func(m moves.Move) bool { return m.Busy }) {
+		if _, err := (&run{Mover: t.Mover}).carryOut(ctx, plan); err != nil {
 			return err
 		}
 	}
-	errs := onEach(ctx, hosts, m.thenUp(work.Host))
-	for i, host := range hosts {
-		if errs[i] != nil {
-			errs[i] = fmt.Errorf("%s stays disabled: %w", host, errs[i])
-		} else if errs[i] = m.enable(ctx, Maintenance, host); errs[i] == nil {
-			errs[i] = work.Done(host)
+	hosts, err := t.emptyWave(ctx, hosts)
+	if err != nil {
+		return err
+	}
+	if t.Patch == nil {
+		return t.prompt(ctx, hosts)
+	}
+	return errors.Join(onEach(hosts, func(host string) error {
+		if err := t.runOn(ctx, host, Maintenance, !t.Cold, t.Patch); err != nil {
+			return t.putOff(ctx, host, err)
+		}
+		return t.patched(ctx, host)
+	})...)
+}
+
+// takeOut disables a host, or wakes one that is off. It puts off one that it cannot have.
+func (t *maintenance) takeOut(ctx context.Context, host string) error {
+	s, err := t.service(ctx, host)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(switchedOff, reasonOf(s)) && t.Wake != nil {
+		if err := t.wakeForPatch(ctx, host); errors.Is(err, errLockLost) || ctx.Err() != nil {
+			return err
+		} else if err != nil {
+			t.skip(host, err.Error())
+			return nil
 		}
 	}
-	return errors.Join(errs...)
+	ours, err := t.take(ctx, host, Maintenance)
+	if !ours && err == nil {
+		t.skip(host, "someone else has disabled it")
+	}
+	return err
+}
+
+func (t *maintenance) wakeForPatch(ctx context.Context, host string) error {
+	err := t.wake(ctx, host, t.Wake, func() error { return t.awaitUp(ctx, host) })
+	if err == nil {
+		_, err = t.relabel(ctx, host, Maintenance, switchedOff...)
+	}
+	return err
+}
+
+// emptyWave returns the hosts that the gate finds empty. It puts off the others.
+func (t *maintenance) emptyWave(ctx context.Context, hosts []string) ([]string, error) {
+	for {
+		left, err := t.empty(ctx, emptying{hosts: hosts, stoppedStay: !t.Cold, plan: func(c *moves.Cloud) *moves.Plan {
+			return c.Clear(hosts, t.todo())
+		}})
+		if err != nil || len(left.Hosts) == 0 {
+			return hosts, err
+		}
+		// The room of one host may be enough for the others.
+		held := slices.Sorted(maps.Keys(left.Hosts))[0]
+		if len(left.Stuck) > 0 {
+			held = left.Stuck[0].Host
+		}
+		for _, s := range left.Stuck {
+			if s.Host == held {
+				t.left.Stuck = append(t.left.Stuck, s)
+			}
+		}
+		why := cmp.Or(left.Hosts[held], "it cannot be emptied")
+		if err := t.putOff(ctx, held, &obstacle{what: why}); err != nil {
+			return nil, err
+		}
+		hosts = t.still(hosts)
+	}
+}
+
+func (t *maintenance) prompt(ctx context.Context, hosts []string) error {
+	for _, host := range hosts {
+		if err := t.putOff(ctx, host, t.prepare(ctx, host, Maintenance, !t.Cold)); err != nil {
+			return err
+		}
+	}
+	if hosts = t.still(hosts); len(hosts) == 0 {
+		return nil
+	}
+	if err := t.Prompt(hosts); err != nil {
+		return err
+	}
+	return errors.Join(onEach(hosts, func(host string) error { return t.patched(ctx, host) })...)
+}
+
+// putOff gives a host with an obstacle back to the scheduler until the next turn. Any other error ends the round.
+func (t *maintenance) putOff(ctx context.Context, host string, cause error) error {
+	if _, notEmpty := errors.AsType[*obstacle](cause); !notEmpty {
+		return staysDisabled(host, cause)
+	}
+	t.skip(host, cause.Error())
+	return staysDisabled(host, t.enable(ctx, host, t.Settle, Maintenance))
+}
+
+func staysDisabled(host string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s stays disabled: %w", host, err)
+	}
+	return nil
+}
+
+func (t *maintenance) skip(host, why string) {
+	t.say("leaving %s for now: %s", host, why)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.left.Hosts[host] = why
+}
+
+// still returns those of the hosts that have not been put off.
+func (t *maintenance) still(hosts []string) []string {
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return t.left.Hosts[host] != "" })
+}
+
+// patched is saved at once, so that no later run patches the host again.
+func (t *maintenance) patched(ctx context.Context, host string) error {
+	asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyPatience)
+	defer cancel()
+	// Without the lock, the file is another run's.
+	if err := t.confirmLock(asking); err != nil {
+		return err
+	}
+	if err := t.File.AddPatched(host); err != nil {
+		return staysDisabled(host, err)
+	}
+	return t.finish(ctx, host)
+}
+
+func (t *maintenance) finish(ctx context.Context, host string) error {
+	if err := t.enable(ctx, host, t.Settle, Maintenance); err != nil {
+		return staysDisabled(host, err)
+	}
+	return t.File.AddDone(host)
 }

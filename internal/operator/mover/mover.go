@@ -1,166 +1,134 @@
-// Package mover carries out plans through nova's API. All that it must remember is the
-// reason for which a host is disabled, so a run that is stopped or killed can be run again.
+// Package mover carries out plans through nova's API. All that it must remember is the reason for which a host is
+// disabled, and the round file, so a run that is stopped or killed can be run again.
 package mover
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
+	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"nova-crossfill/internal/core/model"
+	"github.com/cenkalti/backoff/v5"
+
 	"nova-crossfill/internal/core/moves"
-	"nova-crossfill/internal/tenant/cloud"
+	"nova-crossfill/internal/openstack/api"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/report"
 )
 
-// Options bound the moves.
+// Cloud is what the mover needs of a cloud.
+type Cloud interface {
+	Nova
+	Masakari
+	// Read reads the whole cloud, which is slow, and Contents one host.
+	Read(ctx context.Context) (*moves.Cloud, error)
+	Contents(ctx context.Context, host string) (db.Contents, error)
+	// Held reports whether this run has had the lock without a break.
+	Held(ctx context.Context) bool
+	// CommandRuns reports whether a command for the host is running, such as that of a run that was killed.
+	CommandRuns(host string) bool
+}
+
+// Nova is api.Nova.
+type Nova interface {
+	Services(ctx context.Context, host string) ([]api.Service, error)
+	SetDisabled(ctx context.Context, service, reason string) error
+	Server(ctx context.Context, id string) (api.Server, error)
+	Move(ctx context.Context, server, host string, way api.Way) error
+	Migrations(ctx context.Context, filter url.Values) ([]api.Migration, error)
+	Abort(ctx context.Context, m api.Migration) error
+	Confirm(ctx context.Context, server string) error
+	Stop(ctx context.Context, server string) error
+	Token(ctx context.Context, wanted time.Duration) (api.Token, error)
+}
+
+// Masakari is masakari.Client.
+type Masakari interface {
+	OnMaintenance(ctx context.Context, host string) (bool, error)
+	SetMaintenance(ctx context.Context, host string, on bool) error
+}
+
+// Options are the operator's, and those of nova.conf.
 type Options struct {
-	// Parallel is the most at once, and PerHost the most at once from and to one host.
+	// Parallel is the most moves at once, and PerHost the most at once from and to one host.
 	Parallel, PerHost int
 	// Timeout is how long a move may take, and HostTimeout how long a host may take to come up or go down.
 	Timeout, HostTimeout time.Duration
+	// Settle is how long a host must be up without a break before it is enabled. Ready, if set, must pass too.
+	Settle time.Duration
+	Ready  Action
+	// Cold is set if stopped servers move.
+	Cold bool
+
+	// ReportInterval is the time between a host's heartbeats.
+	ReportInterval time.Duration
+	// ServiceToken is set if nova sends a token of its own, so that it goes on with one of ours that has expired.
+	ServiceToken bool
 }
 
 // Mover does one command's work.
 type Mover struct {
 	Options
-	Nova Nova
-	// Read reads the cloud afresh.
-	Read func(context.Context) (*moves.Cloud, error)
-	// Held reports whether this run still has the lock that keeps other runs out.
-	Held     func(context.Context) bool
-	Progress io.Writer
+	cloud    Cloud
+	progress io.Writer
+	printing sync.Mutex
 
-	// reasons has, for each host that is disabled, why.
-	reasons map[string]string
-	// failures are by the server's UUID.
-	failures map[string][]failure
-	// waitedFor has the servers and claims that have been given up on.
-	waitedFor map[string]bool
-	// made counts the moves that have ended well, and setbacks those that have not since the last.
-	made, setbacks int
-	printing       sync.Mutex
+	// failing counts the moves that have not gone well, and are yet to be judged.
+	failing       atomic.Int32
+	warnedOfToken bool
+
+	tally   tally
+	hosts   hostNotes
+	listing listing
 }
 
-type failure struct {
-	host string
-	err  error
-}
-
-const (
-	// A server that has failed to move so often stays, and so many failures in a row end the run.
-	mostFailures = 3
-	mostSetbacks = 10
-	// claimPatience is how long a claim with no server is waited for. One that has leaked never goes.
-	claimPatience = 30 * time.Second
-	lookEvery     = 2 * time.Second
-)
-
-// Start checks the credentials, and changes nothing.
-func (m *Mover) Start(ctx context.Context) error {
-	services, err := m.Nova.Services(ctx, "")
-	if hasStatus(err, http.StatusForbidden) {
-		return fmt.Errorf("--apply needs an admin's credentials, and nova refuses these: %w", err)
-	} else if err != nil {
-		return fmt.Errorf("listing nova's services: %w", err)
+// New checks the credentials, and changes nothing.
+func New(ctx context.Context, cloud Cloud, options Options, progress io.Writer) (*Mover, error) {
+	m := &Mover{Options: options, cloud: cloud, progress: progress}
+	_, err := m.Disabled(ctx)
+	if api.HasStatus(err, http.StatusForbidden) {
+		return nil, fmt.Errorf("--apply needs an admin's credentials, and nova refuses these: %w", err)
 	}
-	m.reasons, m.failures, m.waitedFor = map[string]string{}, map[string][]failure{}, map[string]bool{}
-	for _, s := range services {
-		if s.Status == "disabled" {
-			m.reasons[s.Host] = s.Reason
-		}
-	}
-	return nil
+	return m, err
 }
 
-// Made counts the moves that have been made.
-func (m *Mover) Made() int { return m.made }
+// Summary says what the run has done.
+func (m *Mover) Summary() string {
+	return fmt.Sprintf("Made %s; %d failed.", report.Counted(m.tally.made, "move"), len(m.tally.failures))
+}
 
 func (m *Mover) say(format string, args ...any) {
 	m.printing.Lock()
 	defer m.printing.Unlock()
-	fmt.Fprintln(m.Progress, time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
+	fmt.Fprintln(m.progress, time.Now().Format(time.TimeOnly), report.PrintableLine(fmt.Sprintf(format, args...)))
 }
 
-// Look reads the cloud once nova has ended what it is doing on the hosts, and adds what the failed moves have shown.
-func (m *Mover) Look(ctx context.Context, hosts []string) (*moves.Cloud, error) {
-	said := ""
-	for began := time.Now(); ; {
-		c, err := m.Read(ctx)
-		if err != nil {
-			return nil, err
+// mostTries lasts about a minute, which is longer than an API takes to restart.
+const mostTries = 8
+
+// persist repeats a call that is safe to repeat, until it is answered.
+func persist[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, Multiplier: 2, MaxInterval: time.Minute}
+	return backoff.Retry(ctx, func() (T, error) {
+		answer, err := call()
+		if api.Refused(err) && !api.HasStatus(err, http.StatusConflict, http.StatusTooManyRequests) {
+			return answer, backoff.Permanent(err)
 		}
-		if c.Cold {
-			if err := m.confirmLeftovers(ctx); err != nil {
-				return nil, err
-			}
-		}
-		what, patience := m.unsettled(c, hosts)
-		switch {
-		case what == "":
-			m.barFailures(c)
-			return c, nil
-		case time.Since(began) > patience:
-			m.waitedFor[what] = true
-		case what != said:
-			m.say("waiting for %s", what)
-		}
-		if said = what; cloud.Pause(ctx, lookEvery) != nil {
-			return nil, ctx.Err()
-		}
-	}
+		return answer, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(mostTries))
 }
 
-func (m *Mover) unsettled(c *moves.Cloud, hosts []string) (what string, patience time.Duration) {
-	for _, h := range c.Hosts {
-		if !slices.Contains(hosts, h.Name) {
-			continue
-		}
-		for _, s := range h.Servers {
-			if what = fmt.Sprintf("nova to finish with server %s on %s", s.UUID, h.Name); c.Guests[s.UUID].Busy && !m.waitedFor[what] {
-				return what, m.Timeout
-			}
-		}
-		if what = "a claim on " + h.Name + " that has no server"; h.HasStrayClaim() && !m.waitedFor[what] {
-			return what, claimPatience
-		}
+// onEach does the work on all of the hosts at once, and returns its error for each.
+func onEach(hosts []string, work func(host string) error) []error {
+	errs := make([]error, len(hosts))
+	var all sync.WaitGroup
+	for i, host := range hosts {
+		all.Go(func() { errs[i] = work(host) })
 	}
-	return "", 0
-}
-
-func (m *Mover) barFailures(c *moves.Cloud) {
-	for uuid, failures := range m.failures {
-		g := c.Guests[uuid]
-		if g == nil {
-			continue
-		}
-		// A first failure may be chance, and the host may be the only one with room.
-		for _, f := range failures[1:] {
-			g.Barred = append(g.Barred, f.host)
-		}
-		if len(failures) >= mostFailures {
-			g.Fixed = moves.Hindrance{Cause: moves.MovesFailed, Detail: fmt.Sprintf("%d times, the last time so: %v", len(failures), failures[len(failures)-1].err)}
-		}
-	}
-}
-
-var errLockLost = errors.New("the broker has dropped this run's lock, so another run may have started; run the command again")
-
-// Failed counts the moves that have failed.
-func (m *Mover) Failed() (n int) {
-	for _, failures := range m.failures {
-		n += len(failures)
-	}
-	return n
-}
-
-func hostNamed(c *moves.Cloud, name string) *model.Host {
-	if i := slices.IndexFunc(c.Hosts, func(h *model.Host) bool { return h.Name == name }); i >= 0 {
-		return c.Hosts[i]
-	}
-	return nil
+	all.Wait()
+	return errs
 }

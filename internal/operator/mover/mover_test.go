@@ -1,16 +1,10 @@
 package mover
 
 import (
-	"context"
-	"errors"
-	"io"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/openstack/api"
 )
 
 func want[V any](t *testing.T, what string, got, want V) {
@@ -43,12 +38,11 @@ func wantError(t *testing.T, err error, text string) {
 
 var unlimited = moves.Limits{Moves: math.MaxInt}
 
-func consolidate(ctx context.Context, m *Mover, limits moves.Limits) error {
-	c, err := m.Look(ctx, WithReason(m.Reasons(), Consolidating))
-	if err != nil {
-		return err
-	}
-	return m.Consolidate(ctx, Reopened(c, m.Reasons()).Consolidate(limits), limits)
+func mustDrain(t *testing.T, m *Mover, hosts ...string) {
+	t.Helper()
+	left, err := m.Drain(t.Context(), hosts, false)
+	must(t, err)
+	want(t, "hosts that are not empty", left.Hosts, nil)
 }
 
 func TestMovesAtOnceKeepTheirLimitsAndAlwaysFit(t *testing.T) {
@@ -60,202 +54,251 @@ func TestMovesAtOnceKeepTheirLimitsAndAlwaysFit(t *testing.T) {
 				loads[i] = append(loads[i], 1+random.Int64N(min(free, 5)))
 			}
 		}
-		inCloud(t, loads, func(t *testing.T, n *nova) {
-			m, plan := n.mover(false), n.cloud(false).Consolidate(unlimited)
+		inWorld(t, loads, func(t *testing.T, w *world) {
+			m, plan := w.session().mover(), w.cloud("").Consolidate(unlimited)
 			m.PerHost = 1 + int(seed%2)
 			must(t, m.Consolidate(t.Context(), plan, unlimited))
-			want(t, "moves, refusals and hosts", []int{m.Made(), n.refusals, len(n.inUse())}, []int{len(plan.Moves), 0, moves.InUse(plan.After)})
-			if want(t, "disabled", n.disabled(), nil); n.mostAtOnce > m.Parallel || n.mostPerHost > m.PerHost || n.mostDisabled > m.Parallel+1 {
-				t.Errorf("seed %d: %d moves at once, %d on a host, %d hosts disabled", seed, n.mostAtOnce, n.mostPerHost, n.mostDisabled)
+			got := []int{m.tally.made, w.refusals, len(w.inUse())}
+			want(t, "moves, refusals and hosts", got, []int{len(plan.Moves), 0, moves.InUse(plan.After)})
+			want(t, "disabled", w.disabled(), nil)
+			if w.mostAtOnce > m.Parallel || w.mostPerHost > m.PerHost || w.mostDisabled > m.Parallel+1 {
+				t.Errorf("seed %d: %d moves at once, %d on a host, %d disabled", seed, w.mostAtOnce, w.mostPerHost, w.mostDisabled)
 			}
-			mostAtOnce = max(mostAtOnce, n.mostAtOnce)
+			mostAtOnce = max(mostAtOnce, w.mostAtOnce)
 		})
 	}
 	want(t, "the most moves at once", mostAtOnce, 3)
 }
 
 func TestAHostIsDisabledWhileItsServersLeave(t *testing.T) {
-	inCloud(t, [][]int64{{3, 1, 1}, {1, 1}}, func(t *testing.T, n *nova) {
-		n.fate = func(string, string) string {
-			want(t, "the reason", n.reasons["h1"], Consolidating)
-			return ""
+	inWorld(t, [][]int64{{3, 1, 1}, {1, 1}}, func(t *testing.T, w *world) {
+		w.moveTime = func() time.Duration {
+			want(t, "the reason", w.disabledLocked().Of("h1"), Consolidating)
+			return moveTime
 		}
-		must(t, consolidate(t.Context(), n.mover(false), unlimited))
-		want(t, "in use", n.inUse(), []string{"h0"})
+		must(t, consolidate(t.Context(), w.session().mover(), unlimited))
+		want(t, "in use", w.inUse(), []string{"h0"})
 	})
 }
 
-func TestAfterAFailedMoveOrADeletionThePlanIsMadeAgain(t *testing.T) {
-	inCloud(t, [][]int64{{2, 1, 1}, {4}, {1}}, func(t *testing.T, n *nova) {
-		n.fate = func(_, to string) string { return map[string]string{"h1": "fails"}[to] }
-		time.AfterFunc(time.Second, func() { n.with(func() { delete(n.servers, "v2") }) })
-		stuck, err := n.mover(false).Drain(t.Context(), []string{"h0"}, false)
-		must(t, err)
-		want(t, "stuck", stuck, nil)
-		want(t, "in use", n.inUse(), []string{"h1", "h2"})
-		want(t, "disabled", n.disabled(), map[string]string{"h0": Drained})
+func TestAfterADeletionThePlanIsMadeAgain(t *testing.T) {
+	inWorld(t, [][]int64{{2, 1, 1}, {4}}, func(t *testing.T, w *world) {
+		w.after(time.Second, func() { delete(w.servers, "v1") })
+		mustDrain(t, w.session().mover(), "h0")
+		want(t, "in use", w.inUse(), []string{"h1"})
+		want(t, "disabled", w.disabled(), Disabled{"h0": string(Drained)})
+	})
+}
+
+func TestAHostThatTurnsOneServerAwayGetsNoOther(t *testing.T) {
+	inWorld(t, [][]int64{{1, 1, 1, 1}, {4}, {4}, {4}, {4}, nil}, func(t *testing.T, w *world) {
+		bad := []string{"h1", "h2", "h3", "h4"}
+		for _, name := range bad {
+			w.hosts[name].refuses = true
+		}
+		mustDrain(t, w.session().mover(), "h0")
+		for _, name := range bad {
+			want(t, "requests to "+name, w.hosts[name].asked, 1)
+		}
+	})
+}
+
+func TestTheOnlyHostWithRoomGetsASecondTry(t *testing.T) {
+	inWorld(t, [][]int64{{1, 1}, nil}, func(t *testing.T, w *world) {
+		w.hosts["h1"].refuses = true
+		w.after(time.Second, func() { w.hosts["h1"].refuses = false })
+		mustDrain(t, w.session().mover(), "h0")
 	})
 }
 
 func TestAnOverdueMoveIsAbortedAndItsServerNamed(t *testing.T) {
-	inCloud(t, [][]int64{{2, 1}, nil, nil}, func(t *testing.T, n *nova) {
-		n.fate = func(server, _ string) string { return map[string]string{"v0": "hangs"}[server] }
-		stuck, err := n.mover(false).Drain(t.Context(), []string{"h0"}, true)
-		if must(t, err); len(stuck) != 1 || !strings.Contains(stuck[0].Reason.String(), "aborted after 1m0s") || n.servers["v1"].Host == "h0" {
-			t.Errorf("got %+v", stuck)
+	inWorld(t, [][]int64{{2, 1}, nil, nil, nil, nil}, func(t *testing.T, w *world) {
+		w.hangs = "v0"
+		left, err := w.session().mover().Drain(t.Context(), []string{"h0"}, true)
+		must(t, err)
+		const reason = "its move has failed 3 times, the last time so: it was aborted after 5m0s"
+		if len(left.Stuck) != 1 || left.Stuck[0].Reason.String() != reason || w.servers["v1"].Host == "h0" {
+			t.Errorf("got %+v", left)
 		}
 	})
 }
 
 func TestARunEndsWhenEveryMoveFails(t *testing.T) {
-	inCloud(t, slices.Repeat([][]int64{{1}}, 20), func(t *testing.T, n *nova) {
-		n.fate = func(string, string) string { return "fails" }
-		wantError(t, consolidate(t.Context(), n.mover(false), unlimited), "in a row have failed")
-		want(t, "disabled", n.disabled(), nil)
+	inWorld(t, slices.Repeat([][]int64{{1}}, 40), func(t *testing.T, w *world) {
+		for _, h := range w.hosts {
+			h.refuses = true
+		}
+		wantError(t, consolidate(t.Context(), w.session().mover(), unlimited), "in a row have failed")
+		want(t, "disabled", w.disabled(), nil)
 	})
 }
 
-func TestTheBudgetHoldsOverEveryPlan(t *testing.T) {
-	inCloud(t, slices.Repeat([][]int64{{1}}, 8), func(t *testing.T, n *nova) {
-		n.fate = func(server, _ string) string { return map[string]string{"v2": "fails"}[server] }
-		m := n.mover(false)
+func TestTheFirstServerInErrorStopsAllMoves(t *testing.T) {
+	inWorld(t, [][]int64{{1, 1, 1, 1}, {4}, nil}, func(t *testing.T, w *world) {
+		w.hosts["h1"].breaks = true
+		s := w.session()
+		m := s.mover()
+		m.PerHost = 3
+		_, err := m.Drain(t.Context(), []string{"h0"}, true)
+		wantError(t, err, `v0 "v0" from h0 to h1: it is now in ERROR`)
+		want(t, "broken", s.broken, []string{"v0"})
+		want(t, "moves", len(w.migrations), 1)
+	})
+}
+
+func TestFailedMovesCountAgainstTheBudget(t *testing.T) {
+	inWorld(t, [][]int64{{3}, {1}, {1}, {1}, {1}, {1}, {1}, {1}}, func(t *testing.T, w *world) {
+		w.hosts["h0"].refuses = true
+		m := w.session().mover()
 		must(t, consolidate(t.Context(), m, moves.Limits{Moves: 4}))
-		want(t, "moves", m.Made(), 4)
+		want(t, "requests", len(w.migrations), 4)
+		want(t, "the summary", m.Summary(), "Made 3 moves; 1 failed.")
+	})
+}
+
+func TestAMoveWhoseAnswerIsLostIsFollowed(t *testing.T) {
+	for _, made := range []bool{true, false} {
+		inWorld(t, [][]int64{{1}, nil}, func(t *testing.T, w *world) {
+			s, lost := w.session(), 0
+			s.fault = func(call string) (bool, bool) {
+				if call == "Move" {
+					lost++
+				}
+				return call == "Move" && lost == 1, made
+			}
+			m := s.mover()
+			mustDrain(t, m, "h0")
+			want(t, "migrations", len(w.migrations), 1)
+			want(t, "counted as failed", len(m.tally.failures) > 0, !made)
+		})
+	}
+}
+
+func TestAMoveThatBeginsAfterItsErrorIsWaitedFor(t *testing.T) {
+	inWorld(t, [][]int64{{1}, nil}, func(t *testing.T, w *world) {
+		s := w.session()
+		s.fault = func(call string) (bool, bool) { return call == "Move", false }
+		late := &session{world: w, expires: time.Now().Add(time.Hour)}
+		time.AfterFunc(20*time.Second, func() { _ = late.Move(t.Context(), "v0", "h1", api.Live) })
+		m := s.mover()
+		mustDrain(t, m, "h0")
+		want(t, "the summary", m.Summary(), "Made 1 move; 0 failed.")
+	})
+}
+
+func TestAMoveEndsBeforeItsToken(t *testing.T) {
+	inWorld(t, [][]int64{{1, 1, 1, 1}, nil}, func(t *testing.T, w *world) {
+		w.tokenLife, w.moveTime = 11*time.Minute, func() time.Duration { return 4 * time.Minute }
+		mustDrain(t, w.session().mover(), "h0")
+	})
+	inWorld(t, [][]int64{{1}, nil}, func(t *testing.T, w *world) {
+		w.tokenLife, w.hangs = 2*time.Minute, "v0"
+		s := w.session()
+		_, err := s.mover().Drain(t.Context(), []string{"h0"}, false)
+		must(t, err)
+		want(t, "aborted in time", strings.Contains(s.log.String(), "it was aborted after 1m0s"), true)
+
+		w.tokenLife = 10 * time.Second
+		_, err = w.session().mover().Drain(t.Context(), []string{"h0"}, false)
+		wantError(t, err, "[service_user]")
 	})
 }
 
 func TestAKilledRunIsTakenUp(t *testing.T) {
-	inCloud(t, [][]int64{{2, 1, 1}, {1, 1}, {1}}, func(t *testing.T, n *nova) {
-		n.reasons["h1"], n.reasons["h2"], n.servers["v5"].State = Consolidating, Consolidating, "stopped"
-		must(t, errors.Join(n.Migrate(t.Context(), "v3", "h0", false), n.Migrate(t.Context(), "v5", "h0", true)))
-		must(t, consolidate(t.Context(), n.mover(true), unlimited))
-		want(t, "in use", n.inUse(), []string{"h0"})
-		want(t, "disabled", n.disabled(), nil)
-		want(t, "the stopped server", n.servers["v5"].State, "stopped")
+	inWorld(t, [][]int64{{2, 1, 1}, {1, 1}, {1}}, func(t *testing.T, w *world) {
+		w.disable("h1", Consolidating)
+		w.disable("h2", Consolidating)
+		w.servers["v5"].stop()
+		killed := w.session()
+		must(t, killed.Move(t.Context(), "v3", "h0", api.Live))
+		must(t, killed.Move(t.Context(), "v5", "h0", api.Cold))
+		s := w.session()
+		s.leave.Cold = true
+		must(t, consolidate(t.Context(), s.mover(), unlimited))
+		want(t, "in use", w.inUse(), []string{"h0"})
+		want(t, "disabled", w.disabled(), nil)
+		want(t, "the stopped server", w.servers["v5"].State, "stopped")
+	})
+}
+
+func TestColdConfirmsNoResizeOfATenant(t *testing.T) {
+	inWorld(t, [][]int64{{1, 1}, {4}, nil}, func(t *testing.T, w *world) {
+		w.servers["v0"].stop()
+		w.servers["v1"].stop()
+		w.with(func() { w.resize(w.servers["v0"], "h2", time.Second, 10*time.Hour, false) })
+		// The other tenant resizes as soon as our own move has ended.
+		var pounce func()
+		pounce = func() {
+			if v := w.servers["v1"]; v.Host == "h0" || !v.atRest() {
+				w.after(time.Millisecond, pounce)
+			} else {
+				w.resize(v, "h2", time.Millisecond, 10*time.Hour, false)
+			}
+		}
+		w.with(pounce)
+		s := w.session()
+		s.leave.Cold = true
+		left, err := s.mover().Drain(t.Context(), []string{"h0"}, false)
+		must(t, err)
+		want(t, "the host", left.Hosts["h0"], "server v0 has a resize or a migration, to or from it, that is not confirmed")
+		want(t, "states", []string{w.servers["v0"].State, w.servers["v1"].State}, []string{"resized", "resized"})
 	})
 }
 
 func TestAStoppedServerMovesOnlyIfAsked(t *testing.T) {
-	inCloud(t, [][]int64{{1}, nil}, func(t *testing.T, n *nova) {
-		n.servers["v0"].State, n.reasons["h0"] = "stopped", "a bad fan"
+	inWorld(t, [][]int64{{1}, nil}, func(t *testing.T, w *world) {
+		w.servers["v0"].stop()
+		w.disable("h0", "a bad fan")
 		for _, cold := range []bool{false, true} {
-			stuck, err := n.mover(cold).Drain(t.Context(), []string{"h0"}, false)
+			s := w.session()
+			s.leave.Cold = cold
+			left, err := s.mover().Drain(t.Context(), []string{"h0"}, false)
 			must(t, err)
-			want(t, "moved", []bool{len(stuck) == 0, n.servers["v0"].Server == Server{Host: "h1", State: "stopped"}}, []bool{cold, cold})
+			want(t, "moved", []bool{len(left.Hosts) == 0, w.servers["v0"].Host == "h1"}, []bool{cold, cold})
 		}
-		want(t, "the reason", n.reasons["h0"], "a bad fan")
+		want(t, "the state", w.servers["v0"].State, "stopped")
+		want(t, "disabled", w.disabled(), Disabled{"h0": "a bad fan"})
 	})
 }
 
-func TestNothingChangesWithoutTheRightsOrTheLock(t *testing.T) {
-	inCloud(t, [][]int64{{1}, {1}}, func(t *testing.T, n *nova) {
-		m := n.mover(false)
-		m.Held = func(context.Context) bool { return false }
+func TestNothingChangesWithoutTheLock(t *testing.T) {
+	inWorld(t, [][]int64{{1}, {1}}, func(t *testing.T, w *world) {
+		m := w.session().mover()
+		w.session()
 		wantError(t, consolidate(t.Context(), m, unlimited), "lock")
-		n.forbidden = true
-		wantError(t, m.Start(t.Context()), "needs an admin's credentials")
-		want(t, "changes", n.changes, 0)
+		want(t, "changes", w.changes, 0)
 	})
 }
 
-func TestARoundStopsAtAFailedCommandAndGoesOnLater(t *testing.T) {
-	inCloud(t, [][]int64{{4, 4}, {4}, {4}, nil, {1}, nil}, func(t *testing.T, n *nova) {
-		n.servers["v4"].State, n.reasons["h5"] = "stopped", "a bad fan"
-		var (
-			mu     sync.Mutex
-			broken = "h2"
-			todo   = []string{"h0", "h1", "h2", "h3", "h4", "h5"}
-			runs   = map[string]int{}
-		)
-		work := Work{
-			Host: func(_ context.Context, host string) error {
-				mu.Lock()
-				defer mu.Unlock()
-				if runs[host]++; slices.Contains(n.inUse(), host) || n.disabled()[host] != Maintenance || host == broken {
-					return errors.New("it broke")
-				}
-				return nil
-			},
-			Done: func(host string) error {
-				todo = slices.DeleteFunc(todo, func(other string) bool { return other == host })
-				return nil
-			},
-		}
-		_, err := n.mover(false).Maintain(t.Context(), todo, 0, work)
-		wantError(t, err, "h2 stays disabled: it broke")
+func TestARunningMoveDoesNotReadTheCloud(t *testing.T) {
+	inWorld(t, [][]int64{{1}, {1}, nil}, func(t *testing.T, w *world) {
+		w.with(func() { w.migrateByHand(w.servers["v1"], "h0", 4*time.Minute) })
+		w.moveTime = func() time.Duration { return 4 * time.Minute }
+		s := w.session()
+		mustDrain(t, s.mover(), "h0")
+		want(t, "reads", s.reads, 1)
+	})
+}
 
-		broken = ""
-		round, err := n.mover(false).Maintain(t.Context(), todo, 0, work)
+func TestAnEvacuationLeavesEachServerAsItWas(t *testing.T) {
+	inWorld(t, [][]int64{{1, 1, 1, 1}, nil}, func(t *testing.T, w *world) {
+		w.servers["v1"].stop()
+		w.servers["v2"].stop()
+		w.servers["v2"].State, w.servers["v3"].Task = "error", "rebooting"
+		_, err := w.session().mover().Evacuate(t.Context(), "h0", nil)
+		wantError(t, err, "nova has h0 as up")
+		want(t, "changes", w.changes, 0)
+
+		w.hosts["h0"].downSince = time.Now().Add(-time.Hour)
+		left, err := w.session().mover().Evacuate(t.Context(), "h0", []string{"v0", "v1"})
 		must(t, err)
-		want(t, "skipped", round.Skipped, []string{"h4", "h5"})
-		want(t, "runs", runs, map[string]int{"h0": 1, "h1": 1, "h2": 2, "h3": 1})
-		want(t, "disabled", n.disabled(), map[string]string{"h5": "a bad fan"})
-	})
-}
-
-func TestPowerLeavesAloneAHostThatHasChanged(t *testing.T) {
-	inCloud(t, make([][]int64, 7), func(t *testing.T, n *nova) {
-		n.reasons["h5"], n.reasons["h6"] = PoweredOff, PoweringOff
-		m := n.mover(false)
-		n.reasons["h1"] = "a bad fan"
-		time.AfterFunc(11*time.Second, func() { n.with(func() { n.servers["late"] = &server{Server: Server{Host: "h2"}, cpus: 1} }) })
-		var switched []string
-		action := func(_ context.Context, host string) error {
-			if switched = append(switched, host); host == "h3" {
-				return errors.New("no answer from the BMC")
-			} else if host == "h0" || host == "h6" {
-				n.with(func() { n.off[host] = time.Now() })
-			}
-			return nil
-		}
-		err := m.Power(t.Context(), moves.Switching{Off: []string{"h0", "h1", "h2", "h3", "h4"}, On: []string{"h5"}}, action, action)
-		wantError(t, err, "BMC")
-		wantError(t, err, "h4 has not gone down")
-		want(t, "switched", switched, []string{"h5", "h6", "h0", "h3", "h4"})
-		want(t, "disabled", n.disabled(), map[string]string{"h0": PoweredOff, "h1": "a bad fan", "h6": PoweredOff})
-	})
-}
-
-func TestACommandGetsTheHostAsOneArgumentAndNoShell(t *testing.T) {
-	var output strings.Builder
-	action, err := Command(`printf '[%s]' "two words" $HOME`, &output)
-	must(t, err)
-	must(t, action(t.Context(), "a; b"))
-	want(t, "output", output.String(), "[two words][$HOME][a; b]")
-	for line, text := range map[string]string{"": "empty", "no-such-program": "not found", `true "open`: "quote"} {
-		_, err := Command(line, io.Discard)
-		wantError(t, err, text)
-	}
-}
-
-// testdata/version1.round is what that format first wrote, and never changes.
-func TestTheRoundFileLastsUntilItsRoundEnds(t *testing.T) {
-	stored, err := OpenRoundFile("testdata/version1.round")
-	must(t, err)
-	want(t, "stored", stored.Done, []string{"h1", "h2"})
-
-	path := filepath.Join(t.TempDir(), "round.json")
-	open := func() *RoundFile {
-		f, err := OpenRoundFile(path)
+		want(t, "with disks to lose", left.Hosts, map[string]string{"h0": "server v2 is on it"})
+		left, err = w.session().mover().Evacuate(t.Context(), "h0", []string{"v2", "v3"})
 		must(t, err)
-		return f
-	}
-	must(t, open().Add("east1", "west1"))
-	must(t, open().End([]string{"west1", "west2"}))
-	want(t, "done", open().Done, []string{"east1"})
-	must(t, open().End([]string{"east1"}))
-	want(t, "done", open().Done, nil)
-	for text, cause := range map[string]string{`{"version": 2}`: "version 2", "hosts": "damaged"} {
-		must(t, os.WriteFile(path, []byte(text), 0o600))
-		_, err := OpenRoundFile(path)
-		wantError(t, err, cause)
-	}
-}
-
-func TestARoundCountsOnTheHostsThatAKilledRunLeftDisabled(t *testing.T) {
-	inCloud(t, [][]int64{{4}, nil}, func(t *testing.T, n *nova) {
-		n.reasons["h1"] = Maintenance
-		round := n.cloud(false).Maintain([]string{"h0", "h1"}, moves.Waves{})
-		want(t, "waves and skipped hosts", []int{len(round.Waves), len(round.Skipped)}, []int{2, 0})
+		want(t, "left", left.Hosts, nil)
+		for name, state := range map[string]string{"v0": "active", "v1": "stopped", "v2": "stopped", "v3": "active"} {
+			want(t, name, []string{w.servers[name].Host, w.servers[name].State}, []string{"h1", state})
+		}
+		want(t, "disabled", w.disabled(), Disabled{"h0": string(Evacuated)})
 	})
 }

@@ -1,89 +1,159 @@
 package mover
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"nova-crossfill/internal/core/moves"
-	"nova-crossfill/internal/tenant/cloud"
 )
 
-// claimLanding is how long a boot that chose a host just before it was disabled may take to claim there.
-const claimLanding = 2 * time.Second
+// shutdownTime is how long a host may go on sending heartbeats after it was told to go down.
+const shutdownTime = 2 * time.Minute
+
+// PlanPower counts on a host that once did not come up only when no other would do. It also counts the hosts that are off.
+func PlanPower(c *moves.Cloud, disabled Disabled, reserve moves.Reserve) (plan moves.Switching, off int, notes []string) {
+	sound, failed := disabled.For(PoweredOff, PoweringOff), disabled.For(StayedOff)
+	plan = c.Power(sound, reserve)
+	for _, h := range c.Hosts {
+		// An admin can force a server onto a disabled host.
+		if len(h.Servers) > 0 && slices.Contains(switchedOff, disabled.Of(h.Name)) {
+			plan.On = append(plan.On, h.Name)
+		}
+	}
+	if len(failed) == 0 {
+		return plan, len(sound), nil
+	}
+	if all := c.Power(slices.Concat(sound, failed), reserve); len(all.On) > len(plan.On) {
+		for _, host := range all.On {
+			if slices.Contains(failed, host) {
+				plan.On = append(plan.On, host)
+			}
+		}
+	}
+	note := "These hosts did not come up, and are tried again only when no other would do: " + strings.Join(failed, ", ") + "."
+	return plan, len(sound) + len(failed), []string{note}
+}
+
+// Switches are the operator's commands.
+type Switches struct{ On, Off Action }
 
 // Power switches hosts on first, and then off. If one does not come up, none goes off.
-func (m *Mover) Power(ctx context.Context, plan moves.Switching, on, off Action) error {
-	if err := m.powerOn(ctx, plan.On, on); err != nil {
+// From before its command until after it is enabled, a host has a reason by which a later run finds it.
+func (m *Mover) Power(ctx context.Context, c *moves.Cloud, plan moves.Switching, switches Switches) error {
+	errs := onEach(plan.On, func(host string) error {
+		return m.wake(ctx, host, switches.On, func() error { return m.enable(ctx, host, m.Settle, switchedOff...) })
+	})
+	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	// A killed run may have left some half way.
-	hosts := WithReason(m.reasons, PoweringOff)
-	for _, host := range plan.Off {
-		if ours, err := m.change(ctx, host, PoweringOff, ""); err != nil {
-			return err
-		} else if ours && !slices.Contains(hosts, host) {
-			hosts = append(hosts, host)
-		}
-	}
-	if len(hosts) == 0 {
-		return nil
-	}
-	return m.powerOff(ctx, hosts, off)
-}
-
-func (m *Mover) powerOn(ctx context.Context, hosts []string, on Action) error {
-	for _, host := range hosts {
-		m.say("switching on %s", host)
-	}
-	return m.settle(ctx, hosts, m.thenUp(on), "", StayedOff)
-}
-
-// settle does the work on hosts that are off or going off, and gives each the reason for how that went.
-func (m *Mover) settle(ctx context.Context, hosts []string, work Action, ifDone, ifFailed string) error {
-	errs := onEach(ctx, hosts, work)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	for i, host := range hosts {
-		reason := ifDone
-		if errs[i] != nil {
-			reason = ifFailed
-		}
-		_, err := m.change(ctx, host, reason, PoweredOff, PoweringOff)
-		errs[i] = errors.Join(errs[i], err)
-	}
-	return errors.Join(errs...)
-}
-
-func (m *Mover) powerOff(ctx context.Context, hosts []string, off Action) error {
-	if err := cloud.Pause(ctx, claimLanding); err != nil {
-		return err
-	}
-	c, err := m.Read(ctx)
+	disabled, err := m.Disabled(ctx)
 	if err != nil {
 		return err
 	}
-	var (
-		errs     []error
-		switched []string
-	)
-	for _, host := range hosts {
-		if h := hostNamed(c, host); h == nil || !h.Service.Disabled {
-			continue
-		} else if h.InUse() {
-			m.say("%s has just been given a server, and stays on", host)
-		} else if err := off(ctx, host); ctx.Err() != nil {
-			return ctx.Err()
-		} else if errs = append(errs, err); err == nil {
-			switched = append(switched, host)
-			continue
+	// A killed run may have left some half way.
+	hosts := disabled.For(PoweringOff)
+	for _, host := range plan.Off {
+		ours, err := m.take(ctx, host, PoweringOff)
+		if err != nil {
+			errs = append(errs, err)
+			break
 		}
-		if err := m.enable(ctx, PoweringOff, host); err != nil {
-			return errors.Join(append(errs, err)...)
+		if ours && !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
 		}
 	}
-	// Until nova sees a host down, a change to its service waits for the host's answer.
-	return errors.Join(append(errs, m.settle(ctx, switched, m.awaitDown, PoweredOff, ""))...)
+	mayGoOff := map[string]bool{}
+	for _, h := range c.Hosts {
+		mayGoOff[h.Name] = moves.MayGoOff(h)
+	}
+	turn := make(chan struct{}, 1)
+	errs = append(errs, onEach(hosts, func(host string) error {
+		return m.switchOff(ctx, host, mayGoOff[host], switches.Off, turn)
+	})...)
+	return errors.Join(errs...)
+}
+
+// wake switches a host on unless it is on, and then goes on with the rest. If it does not come up, its reason says so.
+func (m *Mover) wake(ctx context.Context, host string, on Action, rest func() error) error {
+	if _, err := m.ours(ctx, host, switchedOff...); err != nil {
+		return err
+	}
+	up, err := m.staysUp(ctx, host, min(shutdownTime, m.HostTimeout))
+	if err == nil && !up {
+		m.say("switching on %s", host)
+		err = m.runHarmless(ctx, host, on)
+	}
+	if err == nil {
+		err = rest()
+	}
+	_, commandFailed := errors.AsType[commandError](err)
+	_, stayedOff := errors.AsType[notReady](err)
+	if commandFailed || stayedOff {
+		_, labelErr := m.relabel(ctx, host, StayedOff, switchedOff...)
+		return errors.Join(err, labelErr)
+	}
+	return err
+}
+
+// switchOff runs one command at a time, by taking turns.
+func (m *Mover) switchOff(ctx context.Context, host string, allowed bool, off Action, turn chan struct{}) error {
+	note := m.hosts.of(host)
+	if !note.untouched {
+		// The earlier run's command may have done it.
+		if down, err := m.goesDown(ctx, host, 0); down || err != nil {
+			return err
+		}
+	}
+	var cause error = &obstacle{what: "no aggregate of it has " + moves.PowerKey + "=yes"}
+	if allowed {
+		cause = m.awaitIdle(ctx, host)
+	}
+	if cause == nil {
+		turn <- struct{}{}
+		cause = m.runOn(ctx, host, PoweringOff, false, off)
+		<-turn
+	}
+	// A command that has failed may have worked all the same.
+	doubt := min(shutdownTime, m.HostTimeout)
+	if cause == nil {
+		doubt = m.HostTimeout
+	}
+	if errors.Is(cause, errLockLost) || ctx.Err() != nil {
+		return cmp.Or(cause, ctx.Err())
+	}
+	_, notEmpty := errors.AsType[*obstacle](cause)
+	if notEmpty {
+		m.say("%s stays on: %v", host, cause)
+		cause = nil
+	}
+	if !note.untouched {
+		if down, err := m.goesDown(ctx, host, doubt); down || err != nil {
+			return errors.Join(cause, err)
+		}
+	}
+	if cause == nil && !notEmpty {
+		cause = fmt.Errorf("nova-compute on %s has not gone down in %v", host, doubt)
+	}
+	return errors.Join(cause, m.enable(ctx, host, 0, PoweringOff))
+}
+
+// goesDown gives the host the reason PoweredOff, unless it stays up for so long.
+func (m *Mover) goesDown(ctx context.Context, host string, within time.Duration) (bool, error) {
+	if _, err := m.ours(ctx, host, PoweringOff); err != nil {
+		return false, err
+	}
+	if up, err := m.staysUp(ctx, host, within); up || err != nil {
+		return false, err
+	}
+	// Until nova has a host as down, a change to its service would wait for the host's answer.
+	now, err := m.relabel(ctx, host, PoweredOff, PoweringOff)
+	if err == nil && now != PoweredOff {
+		err = takenOver{host, now}
+	}
+	return true, err
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/google/renameio/v2/maybe"
 
@@ -23,7 +24,11 @@ const (
 type RoundFile struct {
 	Version int      `json:"version"`
 	Done    []string `json:"done"`
-	path    string
+	// Patched have had their command, and are not yet back in service.
+	Patched []string `json:"patched,omitempty"`
+
+	path string
+	mu   sync.Mutex
 }
 
 // OpenRoundFile reads the file, if there is one.
@@ -51,9 +56,25 @@ func parseRoundFile(path string, data []byte) (*RoundFile, error) {
 	return f, nil
 }
 
-// Add records that hosts are done. With none, it shows that the file can be written.
-func (f *RoundFile) Add(hosts ...string) error {
-	f.Done = append(f.Done, hosts...)
+// AddPatched records that a host's command has ended well.
+func (f *RoundFile) AddPatched(host string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.Patched = append(f.Patched, host)
+	return f.Save()
+}
+
+// AddDone records that a host is back in service.
+func (f *RoundFile) AddDone(host string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.Patched = slices.DeleteFunc(f.Patched, func(other string) bool { return other == host })
+	f.Done = append(f.Done, host)
+	return f.Save()
+}
+
+// Save writes the file.
+func (f *RoundFile) Save() error {
 	data, err := json.Marshal(f)
 	if err == nil {
 		err = maybe.WriteFile(f.path, append(data, '\n'), 0o644)
@@ -66,8 +87,11 @@ func (f *RoundFile) Add(hosts ...string) error {
 
 // End forgets the hosts of a round that has run to its end, so that the next round does them again.
 func (f *RoundFile) End(hosts []string) error {
-	if f.Done = slices.DeleteFunc(f.Done, func(host string) bool { return slices.Contains(hosts, host) }); len(f.Done) > 0 {
-		return f.Add()
+	ended := func(host string) bool { return slices.Contains(hosts, host) }
+	f.Done = slices.DeleteFunc(f.Done, ended)
+	f.Patched = slices.DeleteFunc(f.Patched, ended)
+	if len(f.Done)+len(f.Patched) > 0 {
+		return f.Save()
 	}
 	return os.Remove(f.path)
 }

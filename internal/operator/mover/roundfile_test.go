@@ -38,7 +38,7 @@ func TestANewRoundFileHasAnEmptyList(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "round")
 	f, err := OpenRoundFile(path)
 	if err == nil {
-		err = f.Add()
+		err = f.Save()
 	}
 	if saved, _ := os.ReadFile(path); err != nil || !strings.Contains(string(saved), `"done":[]`) {
 		t.Errorf("got %s and %v", saved, err)
@@ -48,5 +48,32 @@ func TestANewRoundFileHasAnEmptyList(t *testing.T) {
 func TestAnUnreadableRoundFileNamesTheFlag(t *testing.T) {
 	if _, err := OpenRoundFile(t.TempDir()); !strings.Contains(fmt.Sprint(err), "--round-file") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// testdata/version1.round is what that format first wrote, and never changes.
+func TestTheRoundFileLastsUntilItsRoundEnds(t *testing.T) {
+	stored, err := OpenRoundFile("testdata/version1.round")
+	must(t, err)
+	want(t, "stored", stored.Done, []string{"h1", "h2"})
+
+	path := filepath.Join(t.TempDir(), "round.json")
+	open := func() *RoundFile {
+		f, err := OpenRoundFile(path)
+		must(t, err)
+		return f
+	}
+	must(t, open().AddPatched("east1"))
+	must(t, open().AddPatched("west1"))
+	must(t, open().AddDone("east1"))
+	want(t, "patched", open().Patched, []string{"west1"})
+	must(t, open().End([]string{"west1", "west2"}))
+	want(t, "done and patched", [][]string{open().Done, open().Patched}, [][]string{{"east1"}, nil})
+	must(t, open().End([]string{"east1"}))
+	want(t, "done", open().Done, nil)
+	for text, cause := range map[string]string{`{"version": 2}`: "version 2", "hosts": "damaged"} {
+		must(t, os.WriteFile(path, []byte(text), 0o600))
+		_, err := OpenRoundFile(path)
+		wantError(t, err, cause)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/openstack/api"
 )
 
 const (
@@ -22,12 +23,17 @@ const (
 // run follows one plan.
 type run struct {
 	*Mover
+	evacuating bool
+	// closing has the hosts that are disabled for as long as their servers are leaving. Those that now are, are true.
+	closing map[string]bool
+
 	// left has the moves that have not ended, in the plan's order.
 	left    []*job
 	running int
 	ended   chan *job
-	// closing has the hosts that are disabled for as long as their servers are leaving.
-	closing []string
+	// halted is set after a setback, and err if no other plan would help.
+	halted bool
+	err    error
 }
 
 type job struct {
@@ -38,51 +44,66 @@ type job struct {
 
 // carryOut makes the moves, several at once where their order allows. After a setback, or once the
 // plan is old, it starts no more, and reports false. An error means that no other plan would help.
-func (m *Mover) carryOut(ctx context.Context, plan []moves.Move, closing []string) (whole bool, err error) {
-	r := &run{Mover: m, ended: make(chan *job), closing: closing}
-	for _, move := range plan {
+func (r *run) carryOut(ctx context.Context, plan *moves.Plan) (whole bool, err error) {
+	r.ended = make(chan *job)
+	for _, move := range plan.Moves {
 		r.left = append(r.left, &job{Move: move})
 	}
-	total, expires := m.made+len(plan), time.Now().Add(planLifetime)
-	for going := true; ; {
-		for going && err == nil && r.running < m.Parallel && time.Now().Before(expires) {
-			next := r.next()
-			if next == nil {
-				break
-			}
-			going, err = r.start(ctx, next)
+	for _, c := range plan.Concessions {
+		r.say("there is no other way for %s %q: its move to %s %s", c.UUID, c.Name, c.To, c.Of)
+	}
+	total, expires := r.tally.made+len(plan.Moves), time.Now().Add(planLifetime)
+	for {
+		for next := r.next(); next != nil && time.Now().Before(expires); next = r.next() {
+			r.err = r.start(ctx, next)
 		}
 		if r.running == 0 {
-			return going && len(r.left) == 0, cmp.Or(ctx.Err(), err)
+			return !r.halted && len(r.left) == 0, cmp.Or(ctx.Err(), r.err)
 		}
 		j := <-r.ended
-		r.running, r.left = r.running-1, slices.DeleteFunc(r.left, func(other *job) bool { return other == j })
-		if ctx.Err() != nil {
-			going = false
-		} else if going, err = going && j.err == nil, cmp.Or(err, r.record(j, total)); going && err == nil {
-			err = r.reopen(ctx, j.From)
+		r.running--
+		r.left = slices.DeleteFunc(r.left, func(other *job) bool { return other == j })
+		r.halted = r.halted || j.err != nil || ctx.Err() != nil
+		if ctx.Err() == nil {
+			r.fail(r.record(j, total))
+		}
+		if !r.halted && r.err == nil {
+			r.err = r.reopen(ctx, j.From)
 		}
 	}
 }
 
-// next returns a move that fits now. The plan counts on the room that earlier moves leave on its host.
+// fail keeps the first error, and every harm, so that each server is named.
+func (r *run) fail(err error) {
+	if _, harmed := errors.AsType[harm](err); harmed || r.err == nil {
+		r.err = errors.Join(r.err, err)
+	}
+}
+
+// next returns a move that may start now. The plan counts on the room that earlier moves leave on its host.
 func (r *run) next() *job {
-	busy := map[string]int{}
-	for _, j := range r.left[:min(len(r.left), lookahead)] {
+	if r.halted || r.err != nil || r.running >= r.Parallel || r.failing.Load() > 0 {
+		return nil
+	}
+	soon := r.left[:min(len(r.left), lookahead)]
+	busy, receiving, probing := map[string]int{}, map[string]bool{}, false
+	for _, j := range soon {
 		if !j.began.IsZero() {
 			busy[j.From]++
 			busy[j.To]++
+			receiving[j.To] = true
+			probing = probing || r.onProbation(j.To)
 		}
 	}
-	closed := len(WithReason(r.reasons, Consolidating))
 	leaving, arriving, moving := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, j := range r.left[:min(len(r.left), lookahead)] {
-		waits := leaving[j.To] || moving[j.Before.UUID] || busy[j.From] >= r.PerHost || busy[j.To] >= r.PerHost
+	for _, j := range soon {
+		// A dead host does none of the work.
+		crowded := busy[j.From] >= r.PerHost && !r.evacuating || busy[j.To] >= r.PerHost
+		// A host that is up but half started breaks each server that it gets.
+		untried := receiving[j.To] && !r.tally.proved(j.To) || probing && r.onProbation(j.To)
 		// A disabled host takes no server, and boots need the room of those that can wait.
-		if !waits && r.mustClose(j.From) {
-			waits = arriving[j.From] || closed >= r.Parallel && r.running > 0
-		}
-		if !waits && j.began.IsZero() {
+		early := r.mustClose(j.From) && (arriving[j.From] || r.closed() >= r.Parallel && r.running > 0)
+		if j.began.IsZero() && !crowded && !untried && !early && !leaving[j.To] && !moving[j.Before.UUID] {
 			return j
 		}
 		leaving[j.From], arriving[j.To], moving[j.Before.UUID] = true, true, true
@@ -90,50 +111,81 @@ func (r *run) next() *job {
 	return nil
 }
 
-func (r *run) mustClose(host string) bool {
-	return r.reasons[host] != Consolidating && slices.Contains(r.closing, host)
+// onProbation reports whether the host has just come back. One fault can spoil a whole wave, so one is tried at a time.
+func (r *run) onProbation(host string) bool {
+	return r.hosts.of(host).untried
 }
 
-func (r *run) start(ctx context.Context, j *job) (bool, error) {
-	if r.mustClose(j.From) {
-		if ours, err := r.change(ctx, j.From, Consolidating, ""); !ours {
-			return false, err
+func (r *run) mustClose(host string) bool {
+	closed, closing := r.closing[host]
+	return closing && !closed
+}
+
+func (r *run) closed() (n int) {
+	for _, closed := range r.closing {
+		if closed {
+			n++
 		}
 	}
-	if !r.Held(ctx) {
-		return false, errLockLost
+	return n
+}
+
+func (r *run) start(ctx context.Context, j *job) error {
+	if r.mustClose(j.From) {
+		ours, err := r.take(ctx, j.From, Consolidating)
+		if !ours {
+			r.halted = true
+			return err
+		}
+		r.closing[j.From] = true
 	}
-	j.began, r.running = time.Now(), r.running+1
+	timeout, err := r.timeToMove(ctx)
+	if err != nil {
+		return err
+	}
+	way := api.Live
+	if r.evacuating {
+		way = api.Evacuation
+	} else if j.Stopped {
+		way = api.Cold
+	}
+	j.began = time.Now()
+	r.running++
 	go func() {
-		j.err = r.migrate(ctx, j.Move)
+		j.err = r.migrate(ctx, j.Move, way, timeout)
 		r.ended <- j
 	}()
-	return true, nil
+	return nil
 }
 
 func (r *run) reopen(ctx context.Context, host string) error {
-	if r.reasons[host] != Consolidating || slices.ContainsFunc(r.left, func(j *job) bool { return j.From == host }) {
+	if !r.closing[host] || slices.ContainsFunc(r.left, func(j *job) bool { return j.From == host }) {
 		return nil
 	}
-	return r.enable(ctx, Consolidating, host)
+	delete(r.closing, host)
+	return r.endConsolidating(ctx, host)
 }
 
 func (r *run) record(j *job, total int) error {
+	if errors.Is(j.err, errLockLost) {
+		return j.err
+	}
+	r.tally.add(j.Move, j.err)
 	what := fmt.Sprintf("%s %q from %s to %s", j.Before.UUID, j.Name, j.From, j.To)
 	if j.err == nil {
-		r.made, r.setbacks = r.made+1, 0
-		r.say("[%d/%d] moved %s in %.0f s", r.made, total, what, time.Since(j.began).Seconds())
+		r.hosts.of(j.To).untried = false
+		r.say("[%d/%d] moved %s in %.0f s", r.tally.made, total, what, time.Since(j.began).Seconds())
 		return nil
 	}
 	r.say("did not move %s: %v", what, j.err)
-	if !errors.Is(j.err, errChanged) {
-		r.failures[j.Before.UUID] = append(r.failures[j.Before.UUID], failure{j.To, j.err})
-	}
-	switch r.setbacks++; {
-	case hasStatus(j.err, http.StatusForbidden) || hasStatus(j.err, http.StatusUnauthorized):
-		return fmt.Errorf("nova does not let these credentials migrate servers: %w", j.err)
-	case r.setbacks >= mostSetbacks:
-		return fmt.Errorf("stopping after %d moves in a row have failed; the last: %w", r.setbacks, j.err)
+	_, harmed := errors.AsType[harm](j.err)
+	switch {
+	case harmed:
+		return fmt.Errorf("stopping all moves at %s: %w. Check both hosts before you go on", what, j.err)
+	case api.HasStatus(j.err, http.StatusForbidden, http.StatusUnauthorized):
+		return fmt.Errorf("nova does not let these credentials move servers: %w", j.err)
+	case r.tally.setbacks >= mostSetbacks:
+		return fmt.Errorf("stopping after %d moves in a row have failed; the last: %w", r.tally.setbacks, j.err)
 	}
 	return nil
 }

@@ -11,21 +11,27 @@ import (
 // mostRows keeps a page quick to open.
 const mostRows = 2000
 
-// Page draws the hosts before and after the plan, above its table.
-func (p *Plan) Page(title string, table report.Table) *report.Page {
+// Page has every warning, the hosts before and after the plan, and the moves.
+func (p *Plan) Page(title string) *report.Page {
+	page := p.top(title, p.summary(whole))
+	page.Table(cut(p.Table(), mostRows))
+	return page
+}
+
+func (p *Plan) top(title string, summary []string, figures ...report.Figure) *report.Page {
 	page := &report.Page{Title: title}
-	page.Figures(
+	page.Figures(append(figures,
 		report.Figure{Value: fmt.Sprintf("%d to %d", p.HostsBefore, p.HostsAfter), Meaning: "hosts in use"},
 		report.Figure{Value: fmt.Sprint(len(p.Moves)), Meaning: "moves"},
 		report.Figure{Value: fmt.Sprintf("%.0f GB", float64(p.RAMMB)/1024), Meaning: "of RAM to copy"},
-	)
+	)...)
+	for _, line := range summary {
+		page.Text(line)
+	}
+	page.Heading("Hosts")
 	page.Text("One tile is one host, in the same place in both pictures. Point at a tile for its name.")
 	page.Chart(tiles("Before", p.before))
 	page.Chart(tiles("After", p.after))
-	if left := len(table.Rows) - mostRows; left > 0 {
-		table.Rows, table.Notes = table.Rows[:mostRows], append([]string{fmt.Sprintf("And %d more rows.", left)}, table.Notes...)
-	}
-	page.Table(table)
 	return page
 }
 

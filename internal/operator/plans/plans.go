@@ -3,12 +3,10 @@ package plans
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
-	"nova-crossfill/internal/report"
 )
 
 // Move is one migration or evacuation.
@@ -32,7 +30,7 @@ type Stuck struct {
 	Reason string `json:"reason"`
 }
 
-// Plan is what drain and consolidate print.
+// Plan is what drain, consolidate and evacuate print.
 type Plan struct {
 	HostsBefore int      `json:"hosts_before"`
 	HostsAfter  int      `json:"hosts_after"`
@@ -42,19 +40,25 @@ type Plan struct {
 	Emptied     []string `json:"emptied"`
 	RAMMB       int64    `json:"ram_mb"`
 	DiskGB      int64    `json:"disk_gb"`
-	// Warnings say what was wrong with the cloud before the plan.
+	// Warnings say what was wrong with the cloud before the plan, and Risks what the plan gives up.
 	Warnings []string `json:"warnings"`
+	Risks    []string `json:"risks"`
 
 	before, after []*model.Host
 	// unused is a note on the hosts that took no part.
-	unused []string
+	unused    []string
+	evacuates bool
 }
 
 // New describes a plan for the cloud.
 func New(c *moves.Cloud, plan *moves.Plan, notes []string) *Plan {
 	p := &Plan{
 		HostsBefore: moves.InUse(c.Hosts), HostsAfter: moves.InUse(plan.After), LowerBound: plan.LowerBound,
-		Moves: movesOf(plan.Moves), Stuck: stuckOf(plan.Stuck), Emptied: []string{}, Warnings: warnings(c, notes), before: c.Hosts, after: plan.After,
+		Moves: movesOf(plan.Moves), Stuck: stuckOf(plan.Stuck), Emptied: []string{},
+		Warnings: warnings(c, notes), Risks: []string{}, before: c.Hosts, after: plan.After,
+	}
+	for _, c := range plan.Concessions {
+		p.Risks = append(p.Risks, fmt.Sprintf("There is no other way for %s: its move to %s %s.", labelOf(c.Guest, c.UUID), c.To, c.Of))
 	}
 	emptied := map[string]bool{}
 	for _, name := range plan.Emptied {
@@ -72,6 +76,23 @@ func New(c *moves.Cloud, plan *moves.Plan, notes []string) *Plan {
 		p.RAMMB, p.DiskGB = p.RAMMB+m.RAMMB, p.DiskGB+m.DiskGB
 	}
 	return p
+}
+
+// NewEvacuation describes the evacuation of a host.
+func NewEvacuation(c *moves.Cloud, plan *moves.Plan, notes []string) *Plan {
+	p := New(c, plan, notes)
+	p.evacuates, p.RAMMB, p.DiskGB = true, 0, 0
+	for i, m := range plan.Moves {
+		p.Moves[i] = p.Moves[i].evacuated()
+		if c.MayLoseDisk(m) {
+			p.Risks = append(p.Risks, labelOf(m.Guest, m.Before.UUID)+" may lose the data on its local disk.")
+		}
+	}
+	return p
+}
+
+func (m Move) evacuated() Move {
+	return Move{VM: m.VM, UUID: m.UUID, From: m.From, To: m.To, LostDiskGB: m.DiskGB}
 }
 
 // outOfService names the hosts that a stuck server's reason does not count, since enabling one may be the cure.
@@ -125,57 +146,7 @@ func stuckOf(all []moves.Stuck) []Stuck {
 
 func label(name, uuid string) string { return strings.TrimSpace(oneLine(name) + " " + uuid) }
 
+func labelOf(g *moves.Guest, uuid string) string { return label(g.Name, uuidOf(g, uuid)) }
+
 // oneLine keeps a tenant's name from passing for a line of the plan.
 func oneLine(name string) string { return strings.Join(strings.Fields(name), " ") }
-
-func (m Move) row() []any {
-	kind := "live"
-	if m.Cold {
-		kind = "cold"
-	}
-	return []any{label(m.VM, m.UUID), m.From, m.To, kind, m.RAMMB, m.DiskGB}
-}
-
-var moveHeader = []string{"Server", "From", "To", "Migration", "RAM MB", "Disk GB"}
-
-// Table has a row for each move.
-func (p *Plan) Table() report.Table {
-	t := report.Table{Header: moveHeader, Notes: p.notes()}
-	for _, m := range p.Moves {
-		t.Add(m.row()...)
-	}
-	t.Notes = append(t.Notes, fmt.Sprintf("Hosts in use: %d now, and %d after the plan. The servers need at least %d.", p.HostsBefore, p.HostsAfter, p.LowerBound))
-	return t
-}
-
-func (p *Plan) notes() []string {
-	return slices.Concat(listed(p.Warnings), StuckLines(p.Stuck), p.unused, []string{p.cost()})
-}
-
-func (p *Plan) cost() string {
-	if len(p.Moves) == 0 {
-		return "No moves."
-	}
-	return fmt.Sprintf("%s, copying %.1f GB of RAM and up to %d GB of disk.", report.Counted(len(p.Moves), "move"), float64(p.RAMMB)/1024, p.DiskGB)
-}
-
-// mostListed keeps a long list from burying the result.
-const mostListed = 50
-
-func listed(lines []string) []string {
-	if len(lines) <= mostListed {
-		return lines[:len(lines):len(lines)]
-	}
-	return append(lines[:mostListed:mostListed], fmt.Sprintf("And %d more; -f json has them all.", len(lines)-mostListed))
-}
-
-// StuckLines has a sentence for each server.
-func StuckLines(stuck []Stuck) (lines []string) {
-	for _, s := range stuck {
-		lines = append(lines, fmt.Sprintf("%s on %s cannot move: %s.", label(s.VM, s.UUID), s.Host, s.Reason))
-	}
-	return listed(lines)
-}
-
-// Left has a sentence for each server that a run could not move.
-func Left(stuck []moves.Stuck) []string { return StuckLines(stuckOf(stuck)) }

@@ -35,7 +35,7 @@ func threeHosts(t *testing.T, disabled ...int) *moves.Cloud {
 
 func wantNotes(t *testing.T, table report.Table, wanted map[string]bool) {
 	t.Helper()
-	notes := strings.Join(table.Notes, "\n")
+	notes := table.Title + strings.Join(table.Notes, "\n")
 	for text, want := range wanted {
 		if strings.Contains(notes, text) != want {
 			t.Errorf("want %q shown: %v, in\n%s", text, want, notes)
@@ -44,7 +44,7 @@ func wantNotes(t *testing.T, table report.Table, wanted map[string]bool) {
 }
 
 func TestAStuckServerPointsToTheDisabledHosts(t *testing.T) {
-	drain := func(c *moves.Cloud) report.Table { return New(c, c.Drain([]string{"a"}, nil), nil).Table() }
+	drain := func(c *moves.Cloud) report.Table { return New(c, c.Drain([]string{"a"}, nil), nil).Brief() }
 	wantNotes(t, drain(threeHosts(t, 0, 1)), map[string]bool{"web on a cannot move": true, "disabled or down: b.": true})
 	wantNotes(t, drain(threeHosts(t, 2)), map[string]bool{"1 move,": true, "disabled or down": false})
 }

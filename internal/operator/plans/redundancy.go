@@ -110,7 +110,7 @@ func lossOf(c *moves.Cloud, loss moves.Loss) Loss {
 		l.Unplaced = append(l.Unplaced, s.VM)
 	}
 	for i, m := range l.Evacuations {
-		l.Evacuations[i] = Move{VM: m.VM, UUID: m.UUID, From: m.From, To: m.To, LostDiskGB: m.DiskGB}
+		l.Evacuations[i] = m.evacuated()
 		l.mayLoseDisk = append(l.mayLoseDisk, c.MayLoseDisk(loss.Evacuations[i]))
 	}
 	switch {
@@ -130,6 +130,22 @@ func (r *Redundancy) Table() report.Table {
 		return r.Supposed.Frame(r.evacuations())
 	}
 	return r.Supposed.Frame(r.losses())
+}
+
+// Brief is for a terminal. On a large cloud it leaves out the hosts and zones that are safe.
+func (r *Redundancy) Brief() report.Table {
+	t := r.Table()
+	if r.listed || len(t.Rows) <= mostShownRows {
+		return t
+	}
+	all := len(t.Rows)
+	t.Rows = slices.DeleteFunc(t.Rows, func(row []report.Cell) bool { return row[2].Text == safe })
+	summary := append(t.Notes, fmt.Sprintf("Not shown, because they are safe: %d of %d hosts and zones.", all-len(t.Rows), all))
+	if t.Title != "" {
+		summary = slices.Insert(summary, 0, t.Title)
+	}
+	t.Notes = nil
+	return brief(summary, t)
 }
 
 func (r *Redundancy) losses() report.Table {

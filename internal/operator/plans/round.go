@@ -14,6 +14,8 @@ type Round struct {
 	*Plan
 	Waves   []Wave   `json:"waves"`
 	Skipped []string `json:"skipped"`
+	// Staying has the stopped servers that stay on their hosts.
+	Staying []Stuck `json:"staying"`
 }
 
 // Wave is hosts that are out together, and the moves that empty them.
@@ -25,6 +27,11 @@ type Wave struct {
 // NewRound describes a round for the cloud.
 func NewRound(c *moves.Cloud, round *moves.Round, notes []string) *Round {
 	r := &Round{Plan: New(c, &round.Plan, notes), Waves: []Wave{}, Skipped: append([]string{}, round.Skipped...)}
+	r.Staying = stuckOf(round.Staying)
+	if len(r.Staying) > 0 {
+		r.Risks = append(r.Risks, fmt.Sprintf("Stopped servers that stay on their hosts during the patch: %d. --cold moves them.",
+			len(r.Staying)))
+	}
 	for _, wave := range round.Waves {
 		r.Waves = append(r.Waves, Wave{wave.Emptied, movesOf(wave.Moves)})
 	}
@@ -43,10 +50,58 @@ func (r *Round) Table() report.Table {
 		for _, host := range slices.DeleteFunc(slices.Clone(wave.Hosts), func(host string) bool { return sources[host] }) {
 			t.Add(i+1, "", host, "", "none", "", "")
 		}
-		t.Notes = append(t.Notes, fmt.Sprintf("Wave %d: %s.", i+1, strings.Join(wave.Hosts, ", ")))
-	}
-	if t.Notes = append(t.Notes, r.notes()...); len(r.Skipped) > 0 {
-		t.Notes = append(t.Notes, "Skipped: "+strings.Join(r.Skipped, ", ")+".")
 	}
 	return t
+}
+
+// Brief is for a terminal. A round with many moves gets a row for each wave.
+func (r *Round) Brief() report.Table {
+	t := r.Table()
+	if len(t.Rows) > mostShownRows {
+		t = r.waves(Few)
+		t.Notes = []string{"-f csv lists the moves."}
+		return brief(r.summary(listed), t)
+	}
+	for i, wave := range r.Waves {
+		t.Notes = append(t.Notes, fmt.Sprintf("Wave %d: %s.", i+1, strings.Join(wave.Hosts, ", ")))
+	}
+	return brief(r.summary(listed), t)
+}
+
+func (r *Round) waves(name func(hosts []string) string) report.Table {
+	t := report.Table{Header: []string{"Wave", "Hosts", "Names", "Moves", "RAM GB"}}
+	for i, wave := range r.Waves {
+		var ramMB int64
+		for _, m := range wave.Moves {
+			ramMB += m.RAMMB
+		}
+		t.Add(i+1, len(wave.Hosts), name(wave.Hosts), len(wave.Moves), report.Fixed(float64(ramMB)/1024, 1))
+	}
+	return t
+}
+
+func (r *Round) summary(show func([]string) []string) []string {
+	hosts, largest := 0, 0
+	for _, wave := range r.Waves {
+		hosts += len(wave.Hosts)
+		largest = max(largest, len(wave.Hosts))
+	}
+	lines := []string{
+		fmt.Sprintf("%s in %s, and at most %d out at once.", report.Counted(hosts, "host"), report.Counted(len(r.Waves), "wave"), largest),
+		r.cost(),
+	}
+	if len(r.Skipped) > 0 {
+		lines = append(lines, "Skipped: "+strings.TrimSuffix(strings.Join(show(r.Skipped), ", "), ".")+".")
+	}
+	return append(lines, r.troubles(show)...)
+}
+
+// Page has the waves too.
+func (r *Round) Page(title string) *report.Page {
+	page := r.top(title, r.summary(whole), report.Figure{Value: fmt.Sprint(len(r.Waves)), Meaning: "waves"})
+	page.Heading("Waves")
+	page.Table(r.waves(func(hosts []string) string { return strings.Join(hosts, ", ") }))
+	page.Heading("Moves")
+	page.Table(cut(r.Table(), mostRows))
+	return page
 }

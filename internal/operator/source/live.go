@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
@@ -24,6 +25,9 @@ type Live struct {
 	// Session is that of [placement]. Its For reaches other services as the same user.
 	Session *keystone.Session
 	PCI     object.DraftPCI
+	// ReportInterval is the time between heartbeats, and ServiceToken is [service_user] send_service_user_token.
+	ReportInterval time.Duration
+	ServiceToken   bool
 	// Stderr takes warnings and progress.
 	Stderr io.Writer
 

@@ -19,7 +19,7 @@ var (
 	cellUp      = prometheus.NewDesc("crossfill_cell_up", "1 if the cell's database answers.", []string{"cell"}, nil)
 	cacheAge    = prometheus.NewDesc("crossfill_cache_age_seconds", "Time since the cell's hosts were last read.", []string{"cell"}, nil)
 
-	unsafeHosts  = prometheus.NewDesc("crossfill_redundancy_unsafe_hosts", "Hosts whose servers would not all find room if the host were lost.", nil, nil)
+	unsafeHosts  = prometheus.NewDesc("crossfill_redundancy_unsafe_hosts", "Hosts whose servers would not all find room if the host were lost, or that are down and have servers.", nil, nil)
 	unsafeZones  = prometheus.NewDesc("crossfill_redundancy_unsafe_zones", "Zones whose servers would not all find room if the zone were lost.", nil, nil)
 	stuckServers = prometheus.NewDesc("crossfill_redundancy_stuck_servers", "Servers that could be evacuated to no host, whatever the room.", nil, nil)
 )

@@ -84,3 +84,8 @@ func metricsAddress(c *conf.Config) string {
 	}
 	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
 }
+
+// SendsServiceToken reports whether nova adds a token of its own to its user's, with which that one may have expired.
+func SendsServiceToken(c *conf.Config) bool {
+	return c.Section("service_user").Bool("send_service_user_token", false)
+}

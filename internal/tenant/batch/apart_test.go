@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/cloudtest"
 )
@@ -71,7 +72,7 @@ func TestARefusalForQuotaTakesBackEveryNewGroup(t *testing.T) {
 		c := cloudtest.New()
 		c.Before = func(boot cloud.Boot) error {
 			if boot.Name == "db" {
-				return &cloud.Error{Status: http.StatusForbidden, Message: "Quota exceeded"}
+				return &api.Error{Status: http.StatusForbidden, Message: "Quota exceeded"}
 			}
 			return nil
 		}

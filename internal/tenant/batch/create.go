@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud"
 )
 
@@ -105,7 +106,7 @@ func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outco
 	switch {
 	case cloud.QuotaRefused(err):
 		return Outcome{}, b.takeBack(ctx, c, present, newGroups, err)
-	case cloud.Refused(err):
+	case api.Refused(err):
 		return Outcome{}, fmt.Errorf("%w\nOnce that is put right, run the command again to finish the batch; `crossfill batch delete` removes it", err)
 	case err != nil:
 		return Outcome{}, fmt.Errorf("%w\nRun the command again to finish the batch, or `crossfill batch delete` to remove it", err)

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/cloudtest"
 	"nova-crossfill/internal/tenant/server"
@@ -214,7 +215,7 @@ func TestAdviceWhereAnotherRunAloneCannotHelp(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
-		c.Before = func(cloud.Boot) error { return &cloud.Error{Status: 400, Message: "Image is not active"} }
+		c.Before = func(cloud.Boot) error { return &api.Error{Status: 400, Message: "Image is not active"} }
 		if _, err := b.Create(t.Context(), c, options); err == nil || !strings.Contains(err.Error(), "Once that is put right") {
 			t.Errorf("got %v", err)
 		}

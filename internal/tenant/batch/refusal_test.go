@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/cloudtest"
 )
@@ -14,7 +15,7 @@ func TestAQuotaThatOnlyNovaKnowsLeavesTheCloudAsItWas(t *testing.T) {
 	onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
 		c.Before = func(boot cloud.Boot) error {
 			if boot.Name == "db" {
-				return &cloud.Error{Status: http.StatusForbidden, Message: refusal}
+				return &api.Error{Status: http.StatusForbidden, Message: refusal}
 			}
 			return nil
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/server"
 )
 
@@ -155,7 +156,7 @@ func TestRefusedCredentialsSayWhatToCheck(t *testing.T) {
 	s := newStub(t, openrc)
 	c := connect(t, "")
 	s.tokens, s.refusal = 7, usual // the token expires, and the password has been changed
-	if _, err := c.Create(t.Context(), Boot{Name: "a"}); err == nil || err.Error() != "signing in again: the credentials were refused (HTTP 401)" || Refused(err) {
+	if _, err := c.Create(t.Context(), Boot{Name: "a"}); err == nil || err.Error() != "signing in again: the credentials were refused (HTTP 401)" || api.Refused(err) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -230,7 +231,7 @@ func TestCreateIsNeverRepeated(t *testing.T) {
 	_, err := connect(t, "").Create(t.Context(), Boot{Name: "db", Count: 2, Tag: "t", Template: Template{Settings: server.Settings{
 		Flavor: "f", Image: "i", BootVolumeGB: new(9), UserData: "date", KeyName: "k",
 	}}})
-	if err == nil || Refused(err) || len(bodies) != 1 {
+	if err == nil || api.Refused(err) || len(bodies) != 1 {
 		t.Fatalf("got %v after %d requests", err, len(bodies))
 	}
 	wantJSON(t, bodies[0], `{"server": {"name": "db", "min_count": 2, "max_count": 2, "tags": ["t"], "flavorRef": "f", "imageRef": "",

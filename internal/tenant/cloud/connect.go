@@ -12,6 +12,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/config"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud/account"
 )
 
@@ -39,7 +40,7 @@ func Connect(ctx context.Context, name string) (*Client, error) {
 	provider, err := config.NewProviderClient(ctx, auth,
 		config.WithHTTPClient(http.Client{Timeout: requestTimeout}), config.WithTLSConfig(tlsConfig))
 	if err != nil {
-		return nil, fmt.Errorf("signing in at %s: %w%s", a.Keystone(), Explain(err), whatToCheck(err, a))
+		return nil, fmt.Errorf("signing in at %s: %w%s", a.Keystone(), api.Explain(err), whatToCheck(err, a))
 	}
 	provider.RetryFunc = retry
 	provider.UserAgent.Prepend("crossfill")
@@ -87,7 +88,7 @@ func projectOf(provider *gophercloud.ProviderClient) string {
 // retry repeats a request that is safe to repeat. A POST is not, unless a rate limit kept it out.
 func retry(ctx context.Context, method, _ string, _ *gophercloud.RequestOpts, err error, tries uint) error {
 	limited := gophercloud.ResponseCodeIs(err, http.StatusTooManyRequests)
-	if tries >= maxTries || !limited && (method == http.MethodPost || Refused(Explain(err))) {
+	if tries >= maxTries || !limited && (method == http.MethodPost || api.Refused(api.Explain(err))) {
 		return err
 	}
 	if Pause(ctx, time.Duration(tries)*time.Second) != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud/account"
 )
 
@@ -40,7 +41,7 @@ const suspectPassword = "the password, the user, the project and their domains"
 
 // suspect names the settings that can cause the error.
 func suspect(err error, auth gophercloud.AuthOptions) string {
-	answer, answered := errors.AsType[*Error](Explain(err))
+	answer, answered := errors.AsType[*api.Error](api.Explain(err))
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case untrusted:

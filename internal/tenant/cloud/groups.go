@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servergroups"
+
+	"nova-crossfill/internal/openstack/api"
 )
 
 // The soft policies of a server group, with which no scheduler refuses a host.
@@ -30,7 +32,7 @@ func (c *Client) AllGroups(ctx context.Context) ([]Group, error) {
 	for offset := 0; ; { // This list has no link to its next page.
 		page, err := collect(ctx, servergroups.List(c.compute, servergroups.ListOpts{Offset: offset}), servergroups.ExtractServerGroups)
 		if err != nil {
-			return nil, fmt.Errorf("listing server groups: %w", Explain(err))
+			return nil, fmt.Errorf("listing server groups: %w", api.Explain(err))
 		}
 		if len(page) == 0 {
 			break
@@ -59,7 +61,7 @@ func (c *Client) Groups(ctx context.Context, name string) (ids []string, err err
 func (c *Client) CreateGroup(ctx context.Context, name, policy string) (string, error) {
 	group, err := servergroups.Create(ctx, c.compute, servergroups.CreateOpts{Name: name, Policy: policy}).Extract()
 	if err != nil {
-		return "", fmt.Errorf("creating server group %s: %w", name, Explain(err))
+		return "", fmt.Errorf("creating server group %s: %w", name, api.Explain(err))
 	}
 	return group.ID, nil
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
+
+	"nova-crossfill/internal/openstack/api"
 )
 
 // Image returns an image's ID, disk format and properties, by its name or ID.
@@ -14,7 +16,7 @@ func (c *Client) Image(ctx context.Context, ref string) (id, diskFormat string, 
 	}
 	image, err := images.Get(ctx, c.image, id).Extract()
 	if err != nil {
-		return "", "", nil, fmt.Errorf("reading image %q: %w", ref, Explain(err))
+		return "", "", nil, fmt.Errorf("reading image %q: %w", ref, api.Explain(err))
 	}
 	properties = map[string]string{}
 	for name, value := range image.Properties {

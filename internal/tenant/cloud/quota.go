@@ -7,6 +7,8 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/limits"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/quotas"
+
+	"nova-crossfill/internal/openstack/api"
 )
 
 // Resource is something that a quota limits.
@@ -68,7 +70,7 @@ type Quota struct {
 func (c *Client) Quota(ctx context.Context) (Quota, error) {
 	compute, err := limits.Get(ctx, c.compute, nil).Extract()
 	if err != nil {
-		return Quota{}, fmt.Errorf("reading nova's quotas: %w", Explain(err))
+		return Quota{}, fmt.Errorf("reading nova's quotas: %w", api.Explain(err))
 	}
 	a := compute.Absolute
 	q := Quota{

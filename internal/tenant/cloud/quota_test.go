@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
+
+	"nova-crossfill/internal/openstack/api"
 )
 
 func TestOnlyNovasLimitOfZeroIsUnknown(t *testing.T) {
@@ -58,11 +60,11 @@ func TestARefusalTellsWhetherWaitingCanHelp(t *testing.T) {
 		unified(unregistered, over("servers", 1, 1, 1)):    false,
 		unified(unregistered, over("class:PCPU", 2, 0, 4)): true,
 	} {
-		if err := (&Error{Status: http.StatusForbidden, Message: message}); !QuotaRefused(err) || NeverFits(err) != never {
+		if err := (&api.Error{Status: http.StatusForbidden, Message: message}); !QuotaRefused(err) || NeverFits(err) != never {
 			t.Errorf("%s: want a refusal that is final: %t", message, never)
 		}
 	}
-	if QuotaRefused(&Error{Status: http.StatusTooManyRequests, Message: "Quota exceeded"}) {
+	if QuotaRefused(&api.Error{Status: http.StatusTooManyRequests, Message: "Quota exceeded"}) {
 		t.Error("a rate limit was taken for nova's verdict")
 	}
 }

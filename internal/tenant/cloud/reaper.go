@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"nova-crossfill/internal/openstack/api"
 )
 
 const (
@@ -57,7 +59,7 @@ func (r *Reaper) Reap(ctx context.Context, doomed []Server, remove func(context.
 		} else if waited := time.Since(d.last); min(quiet, waited) >= askAgain || waited >= askAgainWhenBusy {
 			d.last = time.Now()
 			requests.Go(func() error {
-				if err := remove(ctx, s.ID); Refused(err) { // Any other failure is tried again.
+				if err := remove(ctx, s.ID); api.Refused(err) { // Any other failure is tried again.
 					return fmt.Errorf("deleting server %s (%s): %w", s.Name, s.ID, err)
 				}
 				return nil

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"nova-crossfill/internal/openstack/api"
 )
 
 // What nova says of a quota, under its database driver and under unified limits.
@@ -17,7 +19,7 @@ var (
 
 // QuotaRefused is OverQuota for nova's own verdict, and not for a rate limit.
 func QuotaRefused(err error) bool {
-	answer, ok := errors.AsType[*Error](err)
+	answer, ok := errors.AsType[*api.Error](err)
 	return ok && OverQuota(err) && answer.Status != http.StatusTooManyRequests
 }
 

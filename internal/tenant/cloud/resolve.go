@@ -20,6 +20,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/networks"
 	"github.com/gophercloud/gophercloud/v2/pagination"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/server"
 )
 
@@ -90,7 +91,7 @@ func (c *Client) find(ctx context.Context, ref reference, list lister) (string, 
 	}
 	candidates, err := list(ctx, ref.name)
 	if err != nil {
-		return "", fmt.Errorf("looking up %s %q: %w", ref.kind, ref.name, Explain(err))
+		return "", fmt.Errorf("looking up %s %q: %w", ref.kind, ref.name, api.Explain(err))
 	}
 	var ids []string
 	for _, candidate := range candidates {

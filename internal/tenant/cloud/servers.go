@@ -11,6 +11,8 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/keypairs"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
+
+	"nova-crossfill/internal/openstack/api"
 )
 
 // The statuses of a server that batches and workflows act on.
@@ -59,7 +61,7 @@ func (c *Client) Create(ctx context.Context, b Boot) (string, error) {
 	request := keypairs.CreateOptsExt{CreateOptsBuilder: b.options(), KeyName: b.KeyName}
 	created, err := servers.Create(ctx, c.compute, request, hints).Extract()
 	if err != nil {
-		return "", Explain(err)
+		return "", api.Explain(err)
 	}
 	return created.ID, nil
 }
@@ -98,7 +100,7 @@ func (b Boot) options() servers.CreateOpts {
 func (c *Client) Servers(ctx context.Context, tag string) ([]Server, error) {
 	all, err := collect(ctx, servers.List(c.compute, servers.ListOpts{Tags: tag}), servers.ExtractServers)
 	if err != nil {
-		return nil, fmt.Errorf("listing servers: %w", Explain(err))
+		return nil, fmt.Errorf("listing servers: %w", api.Explain(err))
 	}
 	var found []Server
 	seen := map[string]bool{} // A server that is scheduled between two pages is on both.
@@ -119,7 +121,7 @@ func (c *Client) Servers(ctx context.Context, tag string) ([]Server, error) {
 func (c *Client) Fault(ctx context.Context, id string) (string, error) {
 	s, err := servers.Get(ctx, c.compute, id).Extract()
 	if err != nil {
-		return "", Explain(err)
+		return "", api.Explain(err)
 	}
 	return s.Fault.Message, nil
 }
@@ -134,11 +136,11 @@ func (c *Client) Console(ctx context.Context, id string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, consoleTimeout)
 	defer cancel()
 	log, err := servers.ShowConsoleOutput(ctx, c.compute, id, servers.ShowConsoleOutputOpts{}).Extract()
-	return log, Explain(err)
+	return log, api.Explain(err)
 }
 
 // NotFound reports that nova has no such server, or no console log for it.
 func NotFound(err error) bool {
-	answer, ok := errors.AsType[*Error](err)
+	answer, ok := errors.AsType[*api.Error](err)
 	return ok && answer.Status == http.StatusNotFound
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/server"
 )
@@ -159,7 +160,7 @@ func (c *Cloud) Create(_ context.Context, b cloud.Boot) (string, error) {
 		need.Add(b.Template)
 	}
 	if c.quota().Check(need) != nil {
-		return "", &cloud.Error{Status: http.StatusForbidden, Message: "Quota exceeded, too many servers in group"}
+		return "", &api.Error{Status: http.StatusForbidden, Message: "Quota exceeded, too many servers in group"}
 	}
 	first := len(c.All)
 	for i := range b.Count {
@@ -253,9 +254,9 @@ func (c *Cloud) Console(_ context.Context, id string) (string, error) {
 		c.Unanswered++
 		return "", context.DeadlineExceeded
 	case !seen.Launched:
-		return "", &cloud.Error{Status: http.StatusConflict, Message: "the server is not ready"}
+		return "", &api.Error{Status: http.StatusConflict, Message: "the server is not ready"}
 	case seen.Status == cloud.Stopped && !c.StoppedConsoles:
-		return "", &cloud.Error{Status: http.StatusNotFound, Message: "the server has no console"}
+		return "", &api.Error{Status: http.StatusNotFound, Message: "the server has no console"}
 	default:
 		return log, nil
 	}

@@ -14,6 +14,7 @@ import (
 	"nova-crossfill/internal/core/policy"
 	"nova-crossfill/internal/core/policy/dag"
 	"nova-crossfill/internal/core/policy/timeline"
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/workflow"
 )
@@ -80,7 +81,7 @@ func (r *runner) boot(ctx context.Context, task workflow.Task) error {
 		r.say("%q: booting its %s, %s", task.Name, c.Role, c.Server)
 	case cloud.OverQuota(err):
 		return r.overQuota(ctx, task, c, err)
-	case cloud.Refused(err):
+	case api.Refused(err):
 		r.end(task, c, Failed, "nova refused its server: "+err.Error())
 	default: // The listings will tell whether the server exists.
 		if r.unanswered++; r.unanswered == maxUnanswered {

@@ -5,11 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud"
 )
 
 func forbidden(message string) error {
-	return &cloud.Error{Status: http.StatusForbidden, Message: message}
+	return &api.Error{Status: http.StatusForbidden, Message: message}
 }
 
 func TestAQuotaThatCanNeverFitFailsTheTask(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/workflow"
@@ -221,7 +222,7 @@ func (r *runner) step(ctx context.Context, servers []cloud.Server) (over bool, e
 	if err := r.save(); err != nil {
 		return false, err
 	}
-	if err := r.reaper.Reap(ctx, r.unwanted(), r.cloud.Delete); cloud.Refused(err) {
+	if err := r.reaper.Reap(ctx, r.unwanted(), r.cloud.Delete); api.Refused(err) {
 		r.say("%v", err) // The run can do without; cleanUp has the last word.
 	}
 	launchErr := r.launch(ctx)

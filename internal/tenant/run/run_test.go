@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/tenant/cloud"
 	"nova-crossfill/internal/tenant/cloudtest"
 	"nova-crossfill/internal/tenant/workflow"
@@ -210,7 +211,7 @@ func TestStoppedServerIsReadWhereNovaAllowsIt(t *testing.T) {
 func TestLimitsThatPassedUnwatchedCostNoResult(t *testing.T) {
 	// Before and after the client has seen the command start.
 	for _, stop := range []time.Duration{2 * time.Second, 12 * time.Second} {
-		for _, trouble := range []error{nil, &cloud.Error{Status: 503}, context.DeadlineExceeded} {
+		for _, trouble := range []error{nil, &api.Error{Status: 503}, context.DeadlineExceeded} {
 			onCloud(t, func(r *rig) {
 				r.options.OverdueGrace, r.fates["a"] = 2*time.Minute, []cloudtest.Fate{guest(0, 10*time.Second, 3)}
 				_, _ = r.runFor(stop)
@@ -338,7 +339,7 @@ func TestUnsureAnswersMakeNoDoubles(t *testing.T) {
 	onCloud(t, func(r *rig) {
 		failOn := func(request int) func(cloud.Boot) error {
 			return func(cloud.Boot) error {
-				return map[int]error{request: &cloud.Error{Status: 504}}[r.Requests]
+				return map[int]error{request: &api.Error{Status: 504}}[r.Requests]
 			}
 		}
 		r.Before, r.After = failOn(1), failOn(3)
@@ -351,7 +352,7 @@ func TestUnsureAnswersMakeNoDoubles(t *testing.T) {
 }
 
 func TestLastingTroubleEndsTheRun(t *testing.T) {
-	trouble := &cloud.Error{Status: 500}
+	trouble := &api.Error{Status: 500}
 	for _, spoil := range []func(*rig){
 		func(r *rig) { r.Down = func() error { return trouble } },
 		func(r *rig) { r.Before = func(cloud.Boot) error { return trouble } },

@@ -93,7 +93,7 @@ func (c Cell) Servers(ctx context.Context, uuids []string) (map[string]Server, e
 		m.migration_type <=> 'resize', i.created_at,
 		COALESCE(i.vcpus, 0), COALESCE(i.memory_mb, 0), COALESCE(i.root_gb, 0) + COALESCE(i.ephemeral_gb, 0)
 		FROM instances i LEFT JOIN migrations m ON m.instance_uuid = i.uuid AND m.deleted = 0
-			AND m.status NOT IN ('confirmed', 'reverted', 'error', 'failed', 'completed', 'cancelled', 'done')
+			AND m.status NOT IN `+endedStatuses+`
 			AND (i.task_state IS NOT NULL OR i.vm_state = 'resized')
 		WHERE i.uuid IN (?)`, uuids, into, func() {
 		row.Resizing = row.Resizing || servers[uuid].Resizing

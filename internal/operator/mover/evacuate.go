@@ -1,0 +1,53 @@
+package mover
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/openstack/nova/db"
+)
+
+// CheckDown fails unless nova has the host as down.
+func (m *Mover) CheckDown(ctx context.Context, host string) error {
+	s, err := m.service(ctx, host)
+	if err == nil && s.Up() {
+		return fmt.Errorf("nova has %s as up, so nothing was evacuated. If it runs, use `crossfill drain`. "+
+			"If it is fenced, wait a minute, or run: openstack compute service set --down %[1]s nova-compute", host)
+	}
+	return err
+}
+
+// Evacuate disables a host that is down and fenced, and rebuilds its servers on others.
+// Of the servers that would lose a disk, only those in mayLoseDisk move.
+func (m *Mover) Evacuate(ctx context.Context, host string, mayLoseDisk []string) (Left, error) {
+	if err := m.CheckDown(ctx, host); err != nil {
+		return Left{}, err
+	}
+	if err := m.keep(ctx, host, Evacuated); err != nil {
+		return Left{}, err
+	}
+	m.hosts.of(host).dead = true
+	return m.empty(ctx, emptying{hosts: []string{host}, partial: true, evacuating: true, plan: func(c *moves.Cloud) *moves.Plan {
+		plan := c.Evacuate(host)
+		// A new plan can send a server off the pool that has its disk.
+		plan.Moves = slices.DeleteFunc(plan.Moves, func(move moves.Move) bool {
+			return c.MayLoseDisk(move) && !slices.Contains(mayLoseDisk, move.Before.UUID)
+		})
+		return plan
+	}})
+}
+
+// obstacleOnDead counts only the host's own servers. What nova was doing there will never end, but an evacuation will.
+func obstacleOnDead(c db.Contents) *obstacle {
+	for _, s := range c.Servers {
+		if s.Evacuating {
+			return about(working, s.UUID, "is being evacuated")
+		}
+	}
+	if len(c.Servers) > 0 {
+		return about(resident, c.Servers[0].UUID, "is on it")
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package mover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/openstack/api"
+	"nova-crossfill/internal/openstack/masakari"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/operator/source"
+	"nova-crossfill/internal/tenant/cloud"
+)
+
+// Live is the real Cloud, with the lock that keeps other runs out.
+type Live struct {
+	*api.Nova
+	*amqp.Lock
+	source  *source.Live
+	compute *gophercloud.ServiceClient
+	leave   moves.Leave
+
+	finding  sync.Mutex
+	masakari *masakari.Client
+}
+
+// lockPatience is longer than the broker takes to notice a run that was killed.
+const lockPatience = 3 * time.Second
+
+// ErrLocked means that another run has the lock.
+var ErrLocked = errors.New("another crossfill is changing this cloud with --apply; try again when it has ended")
+
+// Open signs in as the cloud of clouds.yaml, or as the user of [placement], and takes the lock. Release gives it up.
+func Open(ctx context.Context, l *source.Live, osCloud string, leave moves.Leave) (*Live, error) {
+	compute, err := signIn(ctx, l, osCloud)
+	if err != nil {
+		return nil, err
+	}
+	locking, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	lock, err := l.Bus.Lock(locking, "crossfill.moves")
+	if errors.Is(err, context.DeadlineExceeded) && l.Bus.Connected() {
+		return nil, ErrLocked
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Live{Nova: api.NewNova(*compute), Lock: lock, source: l, compute: compute, leave: leave}, nil
+}
+
+func signIn(ctx context.Context, l *source.Live, osCloud string) (*gophercloud.ServiceClient, error) {
+	if cmp.Or(osCloud, os.Getenv("OS_CLOUD"), os.Getenv("OS_AUTH_URL")) != "" {
+		admin, err := cloud.Connect(ctx, osCloud)
+		if err != nil {
+			return nil, err
+		}
+		return admin.Compute(), nil
+	}
+	client, err := l.Session.For("compute").Client(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reaching nova's API as the user of [placement]: %w; "+
+			"or name an admin's credentials with --os-cloud", err)
+	}
+	return client, nil
+}
+
+// Read implements Cloud.
+func (l *Live) Read(ctx context.Context) (*moves.Cloud, error) {
+	c, err := l.source.Read(ctx)
+	if err == nil {
+		c.Leave = l.leave
+	}
+	return c, err
+}
+
+// Contents implements Cloud, and goes by nothing in memory.
+func (l *Live) Contents(ctx context.Context, host string) (db.Contents, error) {
+	return l.source.DB.Contents(ctx, host, func(node string) (consumers []string, _ error) {
+		providers, err := l.source.Placement.List(ctx, placement.Filter{InTree: node})
+		if err == nil && len(providers) == 0 {
+			err = fmt.Errorf("Placement has no provider for its node %s", node) //nolint:staticcheck // It is a name.
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range providers {
+			held, err := l.source.Placement.Consumers(ctx, p.UUID)
+			if err != nil {
+				return nil, err
+			}
+			consumers = slices.AppendSeq(consumers, maps.Keys(held))
+		}
+		return consumers, nil
+	})
+}
+
+// CommandRuns implements Cloud for the commands on this machine.
+func (*Live) CommandRuns(host string) bool { return commandRuns(host) }
+
+// OnMaintenance implements Cloud.
+func (l *Live) OnMaintenance(ctx context.Context, host string) (bool, error) {
+	client, err := l.findMasakari(ctx)
+	if err != nil {
+		return false, err
+	}
+	return client.OnMaintenance(ctx, host)
+}
+
+// SetMaintenance implements Cloud.
+func (l *Live) SetMaintenance(ctx context.Context, host string, on bool) error {
+	client, err := l.findMasakari(ctx)
+	if err != nil {
+		return err
+	}
+	return client.SetMaintenance(ctx, host, on)
+}
+
+// findMasakari waits for its first use, so that a consolidation does not depend on Masakari.
+func (l *Live) findMasakari(ctx context.Context) (_ *masakari.Client, err error) {
+	l.finding.Lock()
+	defer l.finding.Unlock()
+	if l.masakari == nil {
+		l.masakari, err = masakari.Find(ctx, l.compute)
+	}
+	return l.masakari, err
+}

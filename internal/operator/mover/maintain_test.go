@@ -1,0 +1,229 @@
+package mover
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"nova-crossfill/internal/core/moves"
+)
+
+// round has a new file, and every host if none is named.
+func (s *session) round(hosts ...string) *Round {
+	file, err := OpenRoundFile(filepath.Join(s.t.TempDir(), "round.json"))
+	must(s.t, err)
+	if len(hosts) == 0 {
+		hosts = s.hostNames()
+	}
+	return &Round{Hosts: hosts, File: file, Patch: s.rebooter()}
+}
+
+// again is the same command, run later by another process.
+func (w *world) again(r *Round) (Left, error) {
+	s := w.session()
+	file, err := OpenRoundFile(r.File.path)
+	must(w.t, err)
+	return s.mover().Maintain(w.t.Context(), &Round{Hosts: r.Hosts, File: file, Patch: s.rebooter()})
+}
+
+func (w *world) commands() (counts []int) {
+	for _, name := range w.hostNames() {
+		counts = append(counts, w.hosts[name].commands)
+	}
+	return counts
+}
+
+func mustMaintain(t *testing.T, m *Mover, r *Round) {
+	t.Helper()
+	left, err := m.Maintain(t.Context(), r)
+	must(t, err)
+	want(t, "skipped", left.Hosts, nil)
+}
+
+func TestARoundStopsAtAFailedCommandAndGoesOnLater(t *testing.T) {
+	inWorld(t, [][]int64{{4, 4}, {4}, {4}, nil, nil}, func(t *testing.T, w *world) {
+		w.disable("h4", "a bad fan")
+		s := w.session()
+		round := s.round()
+		round.Patch = s.command(tenSeconds, true, func(name string) error {
+			return map[string]error{"h2": errors.New("it broke")}[name]
+		})
+		_, err := s.mover().Maintain(t.Context(), round)
+		wantError(t, err, "h2 stays disabled: it broke")
+
+		left, err := w.again(round)
+		must(t, err)
+		want(t, "skipped", left.Hosts, map[string]string{"h4": "it is disabled (a bad fan)"})
+		want(t, "commands", w.commands(), []int{1, 1, 2, 1, 0})
+		want(t, "disabled", w.disabled(), Disabled{"h4": "a bad fan"})
+	})
+}
+
+func TestAHostIsEnabledOnlyOnceItHasSettled(t *testing.T) {
+	inWorld(t, [][]int64{nil}, func(t *testing.T, w *world) {
+		s, began := w.session(), time.Now()
+		mustMaintain(t, s.mover(), s.round())
+		// It is back 65 s after its command began, and nova never had it as down.
+		if took := time.Since(began); took < 65*time.Second+quick.Settle || took > 95*time.Second+quick.Settle {
+			t.Errorf("enabled after %v", took)
+		}
+	})
+}
+
+func TestAHostWithASlowerHeartbeatSettlesToo(t *testing.T) {
+	inWorld(t, [][]int64{nil}, func(t *testing.T, w *world) {
+		s := w.session()
+		m := s.mover()
+		m.ReportInterval = time.Second
+		mustMaintain(t, m, s.round())
+	})
+}
+
+func TestAHostIsEnabledOnlyOnceItIsReady(t *testing.T) {
+	inWorld(t, [][]int64{nil, nil}, func(t *testing.T, w *world) {
+		s, readyAt := w.session(), time.Now().Add(8*time.Minute)
+		m := s.mover()
+		m.Ready = s.command(func() time.Duration { return 0 }, false, func(name string) error {
+			if name == "h1" || time.Now().Before(readyAt) {
+				return errors.New("no storage")
+			}
+			return nil
+		})
+		mustMaintain(t, m, s.round("h0"))
+		want(t, "enabled early", time.Now().Before(readyAt), false)
+		_, err := m.Maintain(t.Context(), s.round("h1"))
+		wantError(t, err, "h1 stays disabled: h1 is not ready after 10m0s: no storage")
+	})
+}
+
+func TestHostsThatComeBackBrokenBreakOneServer(t *testing.T) {
+	inWorld(t, [][]int64{nil, nil, nil, {4, 4}, {4, 4}, {4, 4}}, func(t *testing.T, w *world) {
+		s := w.session()
+		round := s.round()
+		round.Waves.Size = 3
+		round.Patch = s.command(tenSeconds, true, func(name string) error {
+			w.hosts[name].breaks = true
+			return nil
+		})
+		_, err := s.mover().Maintain(t.Context(), round)
+		wantError(t, err, "ERROR")
+		want(t, "broken", len(s.broken), 1)
+	})
+}
+
+func TestARoundEndsUnderSteadyBoots(t *testing.T) {
+	inWorld(t, slices.Repeat([][]int64{{1}}, 6), func(t *testing.T, w *world) {
+		var boot func()
+		boot = func() {
+			names := w.hostNames()
+			if at := slices.IndexFunc(names, func(name string) bool { return w.takes(name, 2) }); at >= 0 {
+				v := w.boot(40*time.Second, names[at])
+				w.after(41*time.Second, func() { delete(w.servers, v.name) })
+			}
+			if !w.over {
+				w.after(15*time.Second, boot)
+			}
+		}
+		w.with(boot)
+		time.Sleep(time.Minute)
+		s, began := w.session(), time.Now()
+		mustMaintain(t, s.mover(), s.round())
+		want(t, "commands", w.commands(), []int{1, 1, 1, 1, 1, 1})
+		want(t, "in under an hour", time.Since(began) < time.Hour, true)
+	})
+}
+
+func TestAStoppedServerStaysThroughItsHostsPatch(t *testing.T) {
+	inWorld(t, [][]int64{{1, 1, 1}, nil}, func(t *testing.T, w *world) {
+		w.servers["v0"].stop()
+		w.servers["v1"].stop()
+		// Its tenant starts this one while the third is moving.
+		w.after(time.Second, func() { w.servers["v1"].State = "active" })
+		s := w.session()
+		mustMaintain(t, s.mover(), s.round("h0"))
+		want(t, "hosts", []string{w.servers["v0"].Host, w.servers["v1"].Host}, []string{"h0", "h1"})
+	})
+}
+
+func TestAHostThatIsOffIsWokenOrNamed(t *testing.T) {
+	inWorld(t, [][]int64{{1}, nil, nil}, func(t *testing.T, w *world) {
+		w.switchOff("h2", PoweredOff)
+		s := w.session()
+		left, err := s.mover().Maintain(t.Context(), s.round("h2"))
+		must(t, err)
+		want(t, "named", strings.Contains(left.Hosts["h2"], "--on-command"), true)
+
+		round := s.round()
+		round.Wake = s.switches().On
+		mustMaintain(t, s.mover(), round)
+		want(t, "commands", w.commands(), []int{1, 1, 1})
+		want(t, "disabled", w.disabled(), nil)
+	})
+}
+
+func TestMasakariLeavesTheHostAlone(t *testing.T) {
+	inWorld(t, [][]int64{{1}, nil}, func(t *testing.T, w *world) {
+		w.masakari, w.hosts["h1"].onMaintenance = true, true
+		s := w.session()
+		mustMaintain(t, s.mover(), s.round())
+		want(t, "disabled", w.disabled(), nil)
+		want(t, "on maintenance", []bool{w.hosts["h0"].onMaintenance, w.hosts["h1"].onMaintenance}, []bool{false, true})
+	})
+}
+
+func TestAHostThatAnotherHasDisabledFailsTheRound(t *testing.T) {
+	inWorld(t, [][]int64{nil, {1}}, func(t *testing.T, w *world) {
+		w.after(30*time.Second, func() { w.disable("h0", masakarisWords) })
+		s := w.session()
+		round := s.round()
+		_, err := s.mover().Maintain(t.Context(), round)
+		wantError(t, err, "h0 stays disabled: someone else has disabled h0 ("+masakarisWords)
+		left, err := w.again(round)
+		must(t, err)
+		want(t, "h0", left.Hosts["h0"], "it is patched, but disabled ("+masakarisWords+")")
+	})
+}
+
+func TestAnInterruptedRoundRunsNoCommandTwice(t *testing.T) {
+	inWorld(t, [][]int64{nil, {1}}, func(t *testing.T, w *world) {
+		ctx, interrupt := context.WithCancel(t.Context())
+		time.AfterFunc(5*time.Second, interrupt)
+		s := w.session()
+		round := s.round()
+		_, err := s.mover().Maintain(ctx, round)
+		wantError(t, err, "canceled")
+		_, err = w.again(round)
+		must(t, err)
+		want(t, "commands", w.commands(), []int{1, 1})
+		want(t, "disabled", w.disabled(), nil)
+	})
+}
+
+func TestARoundCountsOnTheHostsThatAKilledRunLeftDisabled(t *testing.T) {
+	inWorld(t, [][]int64{{4}, {4}}, func(t *testing.T, w *world) {
+		w.disable("h0", Maintenance)
+		w.disable("h1", Maintenance)
+		s := w.session()
+		mustMaintain(t, s.mover(), s.round())
+		want(t, "disabled", w.disabled(), nil)
+	})
+}
+
+func TestAWaveOfManyHostsSharesItsLooks(t *testing.T) {
+	inWorld(t, make([][]int64, 50), func(t *testing.T, w *world) {
+		s, calls := w.session(), 0
+		s.fault = func(string) (bool, bool) {
+			calls++
+			return false, true
+		}
+		round := s.round()
+		round.Waves = moves.Waves{Size: 50}
+		mustMaintain(t, s.mover(), round)
+		// Each host is listened to for 180 s.
+		want(t, "fewer than 40 calls for each host", calls < 40*50, true)
+	})
+}

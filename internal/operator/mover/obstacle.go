@@ -1,0 +1,97 @@
+package mover
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"nova-crossfill/internal/openstack/nova/db"
+)
+
+// obstacle is what keeps a host from being empty.
+type obstacle struct {
+	kind   obstacleKind
+	server string
+	what   string
+}
+
+type obstacleKind int
+
+const (
+	// lasting is one that neither time nor a move would end.
+	lasting obstacleKind = iota
+	// resident is a server that a plan may move.
+	resident
+	working
+	unconfirmed
+	seeking
+)
+
+func (o *obstacle) Error() string { return o.what }
+
+func about(kind obstacleKind, server, what string) *obstacle {
+	return &obstacle{kind, server, "server " + server + " " + what}
+}
+
+// obstacleIn returns work that is under way before a server at rest, since a plan should be made once it has ended.
+func (n *hostNote) obstacleIn(c db.Contents, stoppedStay bool) *obstacle {
+	if n.dead {
+		return obstacleOnDead(c)
+	}
+	if n.seekers == nil {
+		// One that began later was never offered this host.
+		n.seekers = map[string]bool{}
+		for _, server := range c.Seekers {
+			n.seekers[server] = true
+		}
+	}
+	if o := workIn(c); o != nil {
+		return o
+	}
+	for _, s := range c.Servers {
+		if !s.Off || !stoppedStay {
+			return about(resident, s.UUID, "is on it")
+		}
+	}
+	for _, server := range c.Seekers {
+		if n.seekers[server] {
+			return about(seeking, server, "is being placed, and nova may yet send it there")
+		}
+	}
+	return nil
+}
+
+func workIn(c db.Contents) *obstacle {
+	for _, move := range c.Moves {
+		if move.Unconfirmed {
+			return about(unconfirmed, move.Server, "has a resize or a migration, to or from it, that is not confirmed")
+		}
+		return about(working, move.Server, "is moving to or from it")
+	}
+	for _, s := range c.Servers {
+		if s.Task != "" {
+			return about(working, s.UUID, fmt.Sprintf("is on it, and busy (%s)", s.Task))
+		}
+	}
+	if len(c.Claimants) > 0 {
+		return about(working, c.Claimants[0], "has a claim on it")
+	}
+	return nil
+}
+
+// confirmPatience is short, since a tenant may leave a resize unconfirmed for weeks.
+const confirmPatience = time.Minute
+
+// waitsFor reports whether the obstacle is still worth waiting for, and says so the first time.
+func (m *Mover) waitsFor(host string, o *obstacle) bool {
+	patience := map[obstacleKind]time.Duration{
+		working: m.Timeout, unconfirmed: min(m.Timeout, confirmPatience),
+		seeking: math.MaxInt64, // The database stops naming one that hangs.
+	}[o.kind]
+	since := m.hosts.of(host).since
+	if patience > 0 && since[o.what].IsZero() {
+		since[o.what] = time.Now()
+		m.say("waiting for %s: %s", host, o.what)
+	}
+	return time.Since(since[o.what]) < patience
+}

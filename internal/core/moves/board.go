@@ -19,6 +19,8 @@ type board struct {
 	// out marks the hosts that are lost or are being emptied.
 	out   []bool
 	trail []step
+	// sealed counts the first steps, which the Trial has forgotten.
+	sealed int
 	// leavesStopped is set if a stopped server may stay on a host that goes out.
 	leavesStopped bool
 	// allowed is the highest price that a move may have. balked marks the prices for which a host has been ruled out.
@@ -102,10 +104,21 @@ func (b *board) move(g *guest, to int) {
 	b.shift(g, to, after)
 }
 
+// mostRemembered bounds the steps that the Trial can undo, each of which keeps two old hosts in memory.
+const mostRemembered = 1024
+
 // shift asks no questions.
 func (b *board) shift(g *guest, to int, after *model.Server) {
+	if len(b.trail)-b.sealed == mostRemembered {
+		b.Unmark()
+		b.sealed = len(b.trail)
+	}
+	b.trail = append(b.trail, step{g, g.host, to, g.server, after, b.Mark()})
+	b.carry(g, to, after)
+}
+
+func (b *board) carry(g *guest, to int, after *model.Server) {
 	from := g.host
-	b.trail = append(b.trail, step{g, from, to, g.server, after, b.Mark()})
 	b.Remove(from, g.server)
 	b.Place(to, after)
 	b.put(g, to, after)
@@ -133,6 +146,7 @@ func (b *board) settle() {
 		}
 	}
 	b.trail = nil
+	b.sealed = 0
 	b.Unmark()
 }
 
@@ -146,10 +160,16 @@ func (b *board) replay(steps []step) {
 // undo takes back the moves after the first so many, and returns them.
 func (b *board) undo(mark int) []step {
 	undone := slices.Clone(b.trail[mark:])
-	for _, s := range slices.Backward(undone) {
-		b.Undo(s.mark)
-		b.put(s.guest, s.from, s.before)
+	for i, s := range slices.Backward(undone) {
+		if mark+i < b.sealed {
+			b.Unmark()
+			b.carry(s.guest, s.from, s.before)
+		} else {
+			b.Undo(s.mark)
+			b.put(s.guest, s.from, s.before)
+		}
 	}
+	b.sealed = min(b.sealed, mark)
 	b.trail = b.trail[:mark]
 	return undone
 }

@@ -45,6 +45,21 @@ func TestConsolidatingFreesTheCheapestHostsAndKeepsASpare(t *testing.T) {
 	want(t, "hosts left under q", InUse(c.Consolidate(Limits{Moves: math.MaxInt}).After), 2)
 }
 
+func TestALongPlanIsUndoneAndMadeAgainExactly(t *testing.T) {
+	s := plain(8, alike(2*mostRemembered, 1)...)
+	for i := range s.hosts {
+		s.hosts[i].zone = fmt.Sprint(i / 64)
+	}
+	plan := s.cloud().Consolidate(Limits{Moves: math.MaxInt, Spare: 1})
+	want(t, "long", len(plan.Moves) > mostRemembered, true)
+	s.make(t, plan.Moves, true)
+	for i, h := range plan.After {
+		if n := len(s.on(i)); len(h.Servers) != n || h.Used.Of(model.VCPU) != int64(n) {
+			t.Fatalf("%s has %d servers and uses %v, not %d", h.Name, len(h.Servers), h.Used, n)
+		}
+	}
+}
+
 func TestOneZonesSpareCostsAnotherNothing(t *testing.T) {
 	s := plain(8, []int64{1}, []int64{1}, []int64{2}, []int64{2}, []int64{2}, []int64{2})
 	s.hosts[0].zone, s.hosts[1].zone = "b", "b"

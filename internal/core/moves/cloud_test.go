@@ -113,7 +113,8 @@ func (s sketch) cloud() *Cloud {
 		return req
 	})
 	for i, v := range s.vms {
-		g := &Guest{Name: vmName(i), Request: request(vm{cpu: v.cpu, ram: v.ram, zone: v.zone, ssd: v.ssd}), Group: v.group, ZoneBound: v.zoneBound}
+		g := &Guest{Name: vmName(i), Request: request(vm{cpu: v.cpu, ram: v.ram, zone: v.zone, ssd: v.ssd}), Group: v.group}
+		g.ZoneBound = v.zoneBound
 		if c.Guests[g.Name] = g; v.fixed {
 			g.Fixed = Hindrance{Cause: MarkedInFile}
 		}

@@ -14,7 +14,7 @@ func (c *Cloud) Evacuate(name string) *Plan {
 }
 
 // Retire returns the cloud without the named hosts. Their servers go to the others by an evacuation's rules, and
-// no other server moves. Those that find no place are in the Loss, and in the new cloud only with their share of a pool.
+// no other server moves. Those that find no place are in the Loss, and the new cloud has only their share of a pool.
 func (c *Cloud) Retire(names []string) (*Cloud, Loss) {
 	b := c.newBoard(evacuating)
 	gone := b.indices(names)

@@ -72,11 +72,11 @@ func (c *Cloud) Power(off []string, reserve Reserve) Switching {
 	s.keepSpare(reserve.Spare)
 
 	var plan Switching
-	for _, host := range slices.Sorted(slices.Values(s.idle)) {
+	for _, host := range b.where(b.open) {
 		switch h := b.Hosts[host]; {
-		case isOff[host] && s.needed[host]:
+		case isOff[host] && s.isOn(host):
 			plan.On = append(plan.On, h.Name)
-		case isOff[host]:
+		case isOff[host] || h.InUse():
 		case !s.needed[host] && MayGoOff(h):
 			plan.Off = append(plan.Off, h.Name)
 		case s.needed[host] || marked(h) || saysNo(h, movableKey):

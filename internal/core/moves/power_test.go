@@ -56,3 +56,9 @@ func TestEachZoneKeepsRoomForThreeReplicas(t *testing.T) {
 	want(t, "plan", switchable(s.cloud()).Power([]string{"h6"}, Reserve{}),
 		Switching{Off: []string{"h4"}, On: []string{"h6"}, Kept: []string{"h2", "h3", "h5"}})
 }
+
+func TestAHostThatIsOffAndHoldsAServerComesOn(t *testing.T) {
+	s := plain(8, alike(4, 1)...)
+	s.hosts[3].disabled = true
+	want(t, "plan", s.cloud().Power([]string{"h3"}, Reserve{}), Switching{On: []string{"h3"}})
+}

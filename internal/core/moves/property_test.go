@@ -168,7 +168,9 @@ func (s sketch) worseOff(before sketch) map[*model.Group]bool {
 // drawSoftSketch has more members of soft groups than drawSketch.
 func drawSoftSketch(t *rapid.T) sketch {
 	s := drawSketch(t, 6, 18)
-	soft := []*model.Group{nil, {UUID: "far", Policy: model.SoftAntiAffinity}, {UUID: "near", Policy: model.SoftAffinity}}
+	soft := []*model.Group{
+		nil, {UUID: "far", Policy: model.SoftAntiAffinity}, {UUID: "near", Policy: model.SoftAffinity},
+	}
 	for i, v := range s.vms {
 		if v.group == nil {
 			s.vms[i].group = rapid.SampledFrom(soft).Draw(t, "soft group")
@@ -241,7 +243,8 @@ func TestADrainMakesNoSacrificeThatBruteForceCanAvoid(t *testing.T) {
 			v := &s.vms[vms[0]]
 			for to := range s.hosts {
 				// A plan does not part mates even where each could join a larger part of the group.
-				parts := v.group != nil && v.group.Policy.Together() && slices.ContainsFunc(before.on(0), func(i int) bool {
+				together := v.group != nil && v.group.Policy.Together()
+				parts := together && slices.ContainsFunc(before.on(0), func(i int) bool {
 					return s.vms[i].group == v.group && s.vms[i].host != 0 && s.vms[i].host != to
 				})
 				if !parts && s.suits(*v, to, true) && s.hasRoom(*v, to) {

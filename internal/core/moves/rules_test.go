@@ -52,8 +52,10 @@ func TestOnlyAHostThatMustBeEmptiedIsWorthASacrifice(t *testing.T) {
 			group := &model.Group{UUID: "g", Policy: model.SoftAntiAffinity}
 			c.Guests["v0"].Group, c.Guests["v1"].Group = group, group
 		}},
-		"failed builds": {LastHost, func(c *Cloud) { c.Hosts[1].Load.FailedBuilds, c.Hosts[1].Load.LastFailure = 1, c.Now }},
-		"stuck builds":  {LastHost, func(c *Cloud) { c.Hosts[1].Load.StuckBuilds = 1 }},
+		"failed builds": {LastHost, func(c *Cloud) {
+			c.Hosts[1].Load = model.Load{FailedBuilds: 1, LastFailure: c.Now}
+		}},
+		"stuck builds": {LastHost, func(c *Cloud) { c.Hosts[1].Load.StuckBuilds = 1 }},
 		"site's rule": {LastHost, func(c *Cloud) {
 			c.Site = latchOf(t, `  - {name: w, weigher: "host.name == 'h1' ? -10000 : 0"}`)()
 		}},

@@ -11,6 +11,13 @@ const (
 	mostSearched = 500
 )
 
+// hurry returns whether searches were hasty before.
+func (b *board) hurry(hasty bool) bool {
+	before := b.hasty
+	b.hasty = hasty
+	return before
+}
+
 // rehouse moves as many of the guests as it can to the targets, and no other server. The guests come largest
 // first, and the targets roomiest first. If any guests are left, proved says that some must be.
 func (b *board) rehouse(guests []*guest, targets []int) (left []*guest, proved bool) {

@@ -150,10 +150,12 @@ func (r *rota) drawFrom(l *lot) {
 	if hasNone() {
 		r.draw(l, missesForFirst, 1, r.atNoPrice)
 	}
-	if hasNone() && len(r.turns) == 0 {
-		r.draw(l, len(l.todo), 1, r.atAnyPrice)
-	} else if hasNone() {
-		r.draw(l, missesForFirst, 1, r.atAnyPrice)
+	patience := missesForFirst
+	if len(r.turns) == 0 {
+		patience = len(l.todo)
+	}
+	if hasNone() {
+		r.draw(l, patience, 1, r.atAnyPrice)
 	}
 	for r.Size == 0 && len(r.turns) > before && !r.absorbs(l.area) {
 		if len(r.turns) == 1 {
@@ -239,8 +241,7 @@ func (r *rota) ontoFinished(guests []*guest) bool {
 
 func (r *rota) atNoPrice(guests []*guest) bool {
 	defer r.allow(r.allow(gratis))
-	r.hasty = true
-	defer func() { r.hasty = false }()
+	defer r.hurry(r.hurry(true))
 	return r.atAnyPrice(guests)
 }
 
@@ -255,8 +256,7 @@ func (r *rota) absorbs(a area) bool {
 		return true
 	}
 	defer r.pursue(r.pursue(evacuating))
-	r.hasty = true
-	defer func() { r.hasty = false }()
+	defer r.hurry(r.hurry(true))
 	var out []int
 	for _, t := range r.turns {
 		out = append(out, t.host)

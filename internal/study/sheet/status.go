@@ -37,6 +37,11 @@ func (s Status) Passing() bool { return slices.Contains(passing, s) }
 // Immobile reports whether nova migrates no such server until someone changes its state.
 func (s Status) Immobile() bool { return slices.Contains(lasting, s) }
 
+// Evacuable reports whether nova evacuates such a server. It goes by the state that a passing task began in.
+func (s Status) Evacuable() bool {
+	return s == "ERROR" || s == "UNKNOWN" || s != Paused && s != "BUILD" && !s.Immobile()
+}
+
 // status passes over a word that is not nova's, since an inventory may have a column of that name.
 func (r *row) status() Status {
 	s := Status(strings.ToUpper(r.text("status")))

@@ -84,6 +84,9 @@ func describe(g *moves.Guest, vm *sheet.VM, host *sheet.Host) {
 	g.ZoneUnknown = vm.Zone == ""
 	g.Stopped = vm.Status == sheet.Shutoff
 	g.Busy = vm.Task != "" || vm.Status.Passing()
+	if !vm.Status.Evacuable() {
+		g.Unevacuable = moves.Hindrance{Cause: moves.NotEvacuated, Detail: "whose state is " + status}
+	}
 	switch {
 	case vm.Pinned:
 	case host.Pins():

@@ -59,6 +59,16 @@ func TestAPlanFromFilesKnowsTheStateOfEachServer(t *testing.T) {
 	}
 }
 
+// See check_instance_state on evacuate in nova/compute/api.py.
+func TestAPlanFromFilesEvacuatesWhatNovaWould(t *testing.T) {
+	for status, want := range map[string]int{"": 1, "SHUTOFF": 1, "ERROR": 1, "REBOOT": 1, "PAUSED": 0, "SUSPENDED": 0} {
+		c := cloudFrom(t, markedHosts, "name,vcpus,ram_mb,host,status\nweb,1,512,ceph,"+status)
+		if plan := c.Evacuate("ceph"); len(plan.Moves) != want {
+			t.Errorf("%s: got %+v", status, plan)
+		}
+	}
+}
+
 const markedHosts = `name,vcpus,ram_mb,aggregates
 ceph,8,8192,"{""disks"": {""crossfill:movable"": ""no""}}"
 marked,8,8192,"{""night"": {""crossfill:power"": ""yes""}}"

@@ -114,15 +114,37 @@ func (b *bench) maintain() error {
 		})
 		c, _ := sim.NewCloud(hosts, vms)
 		round := c.Maintain(names, moves.Waves{})
-		var all []moves.Move
-		for _, wave := range round.Waves {
-			all = append(all, wave.Moves...)
-		}
-		each := float64(len(all)) / float64(len(vms))
-		b.judge("maintain", s.name, fmt.Sprintf("%.3f moves a server, %d waves, %.0f GB", each, len(round.Waves), ramGB(all)),
+		each := float64(len(round.Moves)) / float64(len(vms))
+		b.judge("maintain", s.name, fmt.Sprintf("%.3f moves a server, %d waves, %.0f GB", each, len(round.Waves), ramGB(round.Moves)),
 			"1.1 moves, 12 waves", each <= 1.1 && len(round.Waves) <= 12 && len(round.Skipped) == 0)
+		b.judgeRound("the same with a spare", c, 0)
+	}
+	for _, s := range states[4:] {
+		hosts, vms, err := b.readState(s.name)
+		if err != nil {
+			return err
+		}
+		c, _ := sim.NewCloud(hosts, vms)
+		c.Spreads = true
+		b.judgeRound(s.name+", policy = nova", c, moves.InUse(c.Hosts)*9/10)
 	}
 	return nil
+}
+
+// judgeRound plans a round of all hosts with the command's defaults.
+func (b *bench) judgeRound(measure string, c *moves.Cloud, leastInUse int) {
+	var names []string
+	for _, h := range c.Hosts {
+		names = append(names, h.Name)
+	}
+	round := c.Maintain(names, moves.Waves{Spare: 1})
+	each, inUse := float64(len(round.Moves))/float64(len(c.Guests)), moves.InUse(round.After)
+	measured := fmt.Sprintf("%.3f moves a server, %d waves, %d to %d hosts", each, len(round.Waves), moves.InUse(c.Hosts), inUse)
+	target := "1.1 moves"
+	if leastInUse > 0 {
+		target += fmt.Sprintf(", at least %d hosts", leastInUse)
+	}
+	b.judge("maintain", measure, measured, target, each <= 1.1 && inUse >= leastInUse && len(round.Skipped) == 0)
 }
 
 func (b *bench) budgets() error {

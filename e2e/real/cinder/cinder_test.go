@@ -65,7 +65,8 @@ func testZone(t *testing.T, c *cloud.Cloud) {
 	if err := os.WriteFile(conf, []byte("[cinder]\ncross_az_attach = false\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	shell.Command("drain", "compute1", "--any-zone", "--partial", "--apply", "--config-file", conf).Exits(1, onVolume.Name)
+	drain := shell.Command("drain", "compute1", "--any-zone", "--partial", "--apply", "--config-file", conf)
+	drain.Exits(1, onVolume.Name)
 	wantOn(t, c, "compute2", onDisk)
 	wantOn(t, c, "compute1", onVolume)
 	wantAttached(t, c, volume.ID, onVolume, "compute1")

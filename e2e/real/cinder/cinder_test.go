@@ -66,7 +66,7 @@ func testZone(t *testing.T, c *cloud.Cloud) {
 		t.Fatal(err)
 	}
 	drain := shell.Command("drain", "compute1", "--any-zone", "--partial", "--apply", "--config-file", conf)
-	drain.Exits(1, onVolume.Name)
+	drain.Exits(1, onVolume.ID+" on compute1 cannot move: its zone has no other host")
 	wantOn(t, c, "compute2", onDisk)
 	wantOn(t, c, "compute1", onVolume)
 	wantAttached(t, c, volume.ID, onVolume, "compute1")
@@ -84,7 +84,7 @@ func testEvacuate(t *testing.T, c *cloud.Cloud) {
 		return shell.Command(append([]string{"evacuate", "compute1", "--apply"}, flags...)...)
 	}
 
-	evacuate("--fenced", "--lose-disks").Exits(1, "is up")
+	evacuate("--fenced", "--lose-disks").Exits(1, "nova has compute1 as up")
 	wantOn(t, c, "compute1", onVolume, running, stopped)
 
 	c.Stop("compute1")

@@ -61,7 +61,7 @@ const start = `$lab start "$1"`
 func testUnmarked(t *testing.T, c *cloud.Cloud) {
 	shell := c.NewShell()
 	shell.Command("drain", "compute2", "--apply").Exits(0)
-	cloud.Want(t, "disabled", c.Disabled(), map[string]string{"compute2": mover.Drained})
+	cloud.Want(t, "disabled", c.Disabled(), map[string]string{"compute2": string(mover.Drained)})
 
 	// While nova has a dead host as up, it takes a minute to disable it.
 	c.Stop("compute2")
@@ -117,7 +117,7 @@ func testPower(t *testing.T, c *cloud.Cloud) {
 		t.Fatal("no host went off")
 	}
 	for host, reason := range reasons {
-		if !slices.Contains(allowed, host) || !strings.HasPrefix(reason, mover.PoweredOff) {
+		if !slices.Contains(allowed, host) || !strings.HasPrefix(reason, string(mover.PoweredOff)) {
 			t.Errorf("%s is disabled as %q", host, reason)
 		}
 	}

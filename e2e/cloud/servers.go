@@ -140,12 +140,18 @@ func (c *Cloud) Servers() []Server {
 	return all
 }
 
-// Act posts a server action, such as {"migrate": null}, and waits for nova to finish it.
-func (p *Project) Act(s Server, action string, arguments map[string]any) Server {
+// Ask begins an action on a server.
+func (p *Project) Ask(s Server, action string, arguments map[string]any) {
 	p.t.Helper()
 	_, err := p.Compute.Post(ctx, p.Compute.ServiceURL("servers", s.ID, "action"), map[string]any{action: arguments}, nil, //nolint:bodyclose // gophercloud closes it
 		&gophercloud.RequestOpts{OkCodes: []int{200, 202, 204}})
 	p.must(err)
+}
+
+// Act posts a server action, such as {"migrate": null}, and waits for nova to finish it.
+func (p *Project) Act(s Server, action string, arguments map[string]any) Server {
+	p.t.Helper()
+	p.Ask(s, action, arguments)
 	c := p.admin.For(p.t)
 	c.Eventually(action+" to end", func() bool {
 		return slices.Contains(c.Column(idleServers), s.ID) && !slices.Contains(c.Column(movingServers), s.ID)

@@ -1,10 +1,13 @@
-"""Hypervisors that are up, and yet build no server."""
+"""Hypervisors that are up, and yet fail their servers."""
 
+import pathlib
 import threading
 from typing import Any
 
 from nova import exception
 from nova.virt import fake
+
+HOLD = pathlib.Path("/srv/lab/hold-builds")
 
 
 class Hanging(fake.FakeDriver):
@@ -21,3 +24,26 @@ class Failing(fake.FakeDriver):
 
     def spawn(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
         raise exception.ComputeResourcesUnavailable(reason="this hypervisor is broken")
+
+
+class FailingLate(Failing):
+    """Holds each build for as long as HOLD exists, and then fails it."""
+
+    def spawn(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
+        while HOLD.exists():
+            threading.Event().wait(0.1)
+        super().spawn(context, instance, *args, **kwargs)
+
+
+class Refusing(fake.FakeDriver):
+    """Turns away every live migration, before it has begun."""
+
+    def check_can_live_migrate_destination(self, *args: Any, **kwargs: Any) -> Any:
+        raise exception.MigrationPreCheckError(reason="this hypervisor takes no guest")
+
+
+class HalfStarted(fake.FakeDriver):
+    """Fails at the end of every live migration to it, which leaves the server in ERROR."""
+
+    def post_live_migration_at_destination(self, *args: Any, **kwargs: Any) -> None:
+        raise exception.HypervisorUnavailable()

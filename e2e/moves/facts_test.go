@@ -49,7 +49,7 @@ func TestWhatAServerHasIsReadFromItsCell(t *testing.T) {
 	for id, g := range r.readGuests(all) {
 		got[id] = facts{g.Fixed.Cause, g.Unevacuable.Cause, g.Locked, g.ZoneBound, len(g.Request.PCI)}
 	}
-	want(r, "the facts", got, map[string]facts{
+	cloud.Want(r.T, "the facts", got, map[string]facts{
 		plain:     {},
 		suspended: {Fixed: moves.InWrongState, Unevacuable: moves.NotEvacuated},
 		volume:    {Locked: true, ZoneBound: true},
@@ -93,7 +93,7 @@ func TestShelvingMovesAHardAffinityGroup(t *testing.T) {
 	members := r.Boot(cloud.Boot{Group: r.NewGroup("affinity"), Count: 2})
 	r.Enable("compute2")
 	r.Disable("compute1")
-	r.command("drain", "compute1").exits(1, "shelve all members")
+	r.Command("drain", "compute1").Exits(1, "shelve all members")
 	for _, s := range members {
 		r.Act(s, "shelve", nil)
 	}
@@ -101,5 +101,5 @@ func TestShelvingMovesAHardAffinityGroup(t *testing.T) {
 	for _, s := range members {
 		r.Act(s, "unshelve", nil)
 	}
-	want(r, "the hosts", cloud.PerHost(r.Servers()), map[string]int{"compute2": 2})
+	cloud.Want(r.T, "the hosts", cloud.PerHost(r.Servers()), map[string]int{"compute2": 2})
 }

@@ -4,7 +4,6 @@ package moves
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,10 +14,12 @@ import (
 	"nova-crossfill/internal/operator/plans"
 )
 
+const quickHeartbeat = "[DEFAULT]\nreport_interval = 2\n"
+
 func TestMoves(t *testing.T) {
 	c := cloud.Attach(t)
-	c.AddCompute(cloud.Compute{Name: "compute4"})
-	c.AddCompute(cloud.Compute{Name: "compute5"})
+	c.AddCompute(cloud.Compute{Name: "compute4", Conf: quickHeartbeat})
+	c.AddCompute(cloud.Compute{Name: "compute5", Conf: quickHeartbeat})
 	c.AddCompute(cloud.Compute{Name: "compute6", Cell: "cell2"})
 	for zone, hosts := range zones {
 		c.NewAggregate(map[string]string{"availability_zone": zone}, hosts...)
@@ -30,8 +31,12 @@ func TestMoves(t *testing.T) {
 	t.Run("consolidate", func(t *testing.T) { testConsolidate(newRig(t, c)) })
 	t.Run("drain", func(t *testing.T) { testDrain(newRig(t, c)) })
 	t.Run("servers that stay", func(t *testing.T) { cloud.Slow(t); testStaying(newRig(t, c)) })
-	t.Run("maintain", func(t *testing.T) { cloud.Slow(t); testMaintain(newRig(t, c)) })
-	t.Run("power", func(t *testing.T) { cloud.Slow(t); testPower(newRig(t, c)) })
+	t.Run("a short round", func(t *testing.T) { testShortRound(newRig(t, c)) })
+	t.Run("a rough round", func(t *testing.T) { cloud.Slow(t); testMaintain(newRig(t, c)) })
+	t.Run("a round under steady boots", func(t *testing.T) { cloud.Slow(t); testSteadyBoots(newRig(t, c)) })
+	t.Run("a migration to the host", func(t *testing.T) { testIncoming(newRig(t, c)) })
+	t.Run("a tenant's resize", func(t *testing.T) { testResize(newRig(t, c)) })
+	t.Run("a run that was frozen", func(t *testing.T) { cloud.Slow(t); testFrozen(newRig(t, c)) })
 	t.Run("the loss of a host", func(t *testing.T) { testLoss(newRig(t, c), scheduler) })
 }
 
@@ -45,21 +50,21 @@ func testConsolidate(r *rig) {
 		cloud.Boot{Host: "compute3", Count: 2}, cloud.Boot{Host: "compute6"},
 	)
 	var plan plans.Plan
-	r.command("consolidate", "--spare", "0", "-f", "json").exits(0).decode(&plan)
-	want(r, "hosts before and after", []int{plan.HostsBefore, plan.HostsAfter}, []int{6, 3})
-	want(r, "servers after a plan with no --apply", r.Await(cloud.IDs(all)...), all)
+	r.Command("consolidate", "--spare", "0", "-f", "json").Exits(0).Decode(&plan)
+	cloud.Want(r.T, "hosts before and after", []int{plan.HostsBefore, plan.HostsAfter}, []int{6, 3})
+	cloud.Want(r.T, "servers after a plan with no --apply", r.Await(cloud.IDs(all)...), all)
 
 	// The files of a snapshot know zones and groups, but no cells.
-	folder := filepath.Join(r.dir, "snapshot")
-	r.command("snapshot", folder).exits(0)
-	onFiles := r.command("consolidate", "--spare", "0", "-f", "json", "--hosts", folder+"/hosts.csv", "--vms", folder+"/vms.csv")
-	onFiles.exits(0).decode(&plan)
-	want(r, "hosts before and after, from a snapshot", []int{plan.HostsBefore, plan.HostsAfter}, []int{6, 3})
+	folder := filepath.Join(r.Dir, "snapshot")
+	r.Command("snapshot", folder).Exits(0)
+	onFiles := r.Command("consolidate", "--spare", "0", "-f", "json", "--hosts", folder+"/hosts.csv", "--vms", folder+"/vms.csv")
+	onFiles.Exits(0).Decode(&plan)
+	cloud.Want(r.T, "hosts before and after, from a snapshot", []int{plan.HostsBefore, plan.HostsAfter}, []int{6, 3})
 
-	r.roughly(all[6], "consolidate", "--spare", "0", "--apply").exits(0, "1 failed")
+	r.roughly(all[6], "consolidate", "--spare", "0", "--apply").Exits(0, "1 failed")
 	r.wantFailureMet()
-	want(r, "hosts in use", len(cloud.PerHost(r.Servers())), 3)
-	want(r, "disabled", r.disabled(), nil)
+	cloud.Want(r.T, "hosts in use", len(cloud.PerHost(r.Servers())), 3)
+	cloud.Want(r.T, "disabled", r.Disabled(), nil)
 	r.checkRules(apart)
 }
 
@@ -70,15 +75,16 @@ func testDrain(r *rig) {
 		cloud.Boot{Host: "compute1", Zone: "east", Count: 2}, cloud.Boot{Host: "compute1", Group: apart}, cloud.Boot{Host: "compute1"},
 		cloud.Boot{Host: "compute2", Count: 3}, cloud.Boot{Host: "compute2", Zone: "east", Group: apart},
 	)
-	member := r.command("drain", "compute1", "--apply", "--os-cloud", "lab")
+	member := r.Command("drain", "compute1", "--any-zone", "--apply", "--os-cloud", "lab")
 	member.Env = append(member.Env, "OS_CLIENT_CONFIG_FILE="+r.NewProject().CloudsYAML())
-	member.exits(1, "needs an admin's credentials")
-	want(r, "disabled by a member", r.disabled(), nil)
+	member.Exits(1, "needs an admin's credentials")
+	cloud.Want(r.T, "disabled by a member", r.Disabled(), nil)
 
-	r.roughly(all[3], "drain", "compute1", "--apply").exits(0)
+	r.Command("drain", "compute1", "--apply").Exits(1, "Nothing was changed")
+	r.roughly(all[3], "drain", "compute1", "--any-zone", "--apply").Exits(0)
 	r.wantFailureMet()
-	want(r, "servers on compute1", cloud.PerHost(r.Servers())["compute1"], 0)
-	want(r, "disabled", r.disabled(), map[string]string{"compute1": string(mover.Drained)})
+	cloud.Want(r.T, "servers on compute1", cloud.PerHost(r.Servers())["compute1"], 0)
+	cloud.Want(r.T, "disabled", r.Disabled(), map[string]string{"compute1": string(mover.Drained)})
 	r.checkRules(apart)
 }
 
@@ -86,17 +92,18 @@ func testStaying(r *rig) {
 	all := r.lay(cloud.Boot{Host: "compute3", Count: 3})
 	running, stopped, marked := all[0], r.Act(all[1], "os-stop", nil), all[2]
 	r.SetMetadata(marked, "crossfill:movable", "no")
-	r.command("drain", "compute3", "--apply").exits(1, "it is stopped", "its metadata marks it")
-	want(r, "disabled by a drain that was refused", r.disabled(), nil)
+	r.Command("drain", "compute3", "--apply").Exits(1, "it is stopped", "its metadata marks it")
+	cloud.Want(r.T, "disabled by a drain that was refused", r.Disabled(), nil)
 
 	r.set(hold)
-	r.command("drain", "compute3", "--apply", "--partial", "--timeout", "1s").exits(1, "aborted after 1s")
+	r.Command("drain", "compute3", "--apply", "--partial", "--timeout", "1s").Exits(1, "aborted after 1s")
 	r.unset(hold)
 	r.checkRules()
 
-	r.command("drain", "compute3", "--apply", "--partial", "--cold").exits(1, "1 server cannot move")
+	r.Command("drain", "compute3", "--apply", "--partial", "--cold").Exits(1, "1 server cannot move")
 	running.Host, stopped.Host = "compute6", "compute6"
-	want(r, "servers", r.Await(cloud.IDs(all)...), []cloud.Server{running, stopped, marked})
+	cloud.Want(r.T, "servers", r.Await(cloud.IDs(all)...), []cloud.Server{running, stopped, marked})
+	r.Command("drain", "compute3", "--apply", "--overrule-marks").Exits(0)
 	r.checkRules()
 }
 
@@ -107,61 +114,22 @@ func testMaintain(r *rig) {
 		cloud.Boot{Host: "compute2", Group: apart}, cloud.Boot{Host: "compute3"},
 	)
 	together := r.lay(cloud.Boot{Host: "compute5", Group: r.NewGroup("affinity"), Count: 2})
-	patch := r.script("patch", `echo "$1" >>patched
-$lab sql -Ne "select uuid from nova_cell1.instances where host = '$1' and deleted = 0
-  union select uuid from nova_cell2.instances where host = '$1' and deleted = 0" >>disturbed`)
+	patch := r.Script("patch", notePatch)
 
-	r.roughly(all[2], "maintain", "--apply", "--command", patch).exits(1, "the round skips compute5", "hard affinity group")
+	r.roughly(all[2], "maintain", "--apply", "--any-zone", "--settle", "0s", "--command", patch).Exits(1, "the round skips compute5", "hard affinity group")
 	r.wantFailureMet()
-	want(r, "patched", r.lines("patched"), []string{"compute1", "compute2", "compute3", "compute4", "compute6"})
-	want(r, "servers on a host that was being patched", r.lines("disturbed"), nil)
-	want(r, "the affinity group", r.Await(cloud.IDs(together)...), together)
-	want(r, "disabled", r.disabled(), nil)
-	want(r, "the round file", r.lines("crossfill-round.json"), nil)
+	cloud.Want(r.T, "patched", r.Words("patched"), []string{"compute1", "compute2", "compute3", "compute4", "compute6"})
+	cloud.Want(r.T, "servers on a host that was being patched", r.Words("disturbed"), nil)
+	cloud.Want(r.T, "the affinity group", r.Await(cloud.IDs(together)...), together)
+	cloud.Want(r.T, "disabled", r.Disabled(), nil)
+	cloud.Want(r.T, "the round file", r.Words("crossfill-round.json"), nil)
 	r.checkRules(apart)
-}
-
-func testPower(r *rig) {
-	r.Cleanup(func() { r.Lab("revive") })
-	r.Disable("compute6")
-	all := r.lay(cloud.Boot{Host: "compute1", Zone: "east"}, cloud.Boot{Host: "compute3"}, cloud.Boot{Host: "compute3"})
-	// Making the heartbeat old spares the minute that nova takes to see a host down.
-	off := r.script("off", `echo "$1" >>asked; while [ -e slow ]; do sleep 0.1; done; $lab stop "$1"
-$lab sql -e "update nova_cell1.services set last_seen_up = '2020-01-01' where host = '$1'"`)
-	power := func(reserve string) []string {
-		return []string{"power", "--apply", "--spare", "0", "--reserve", reserve, "--off-command", off, "--on-command", r.script("on", `$lab start "$1"`)}
-	}
-
-	slow := filepath.Join(r.dir, "slow")
-	r.must(os.WriteFile(slow, nil, 0o600))
-	killed := r.start(power("1")...)
-	r.Eventually("the first command", func() bool { return len(r.lines("asked")) > 0 })
-	r.wantActive(r.lay(cloud.Boot{Zone: "west"}, cloud.Boot{Zone: "east"}))
-	r.Delete(all[2])
-	r.must(killed.Process.Kill())
-	r.must(os.Remove(slow))
-	killed.exits(-1)
-	asleep := r.lines("asked")[0]
-
-	// The boot has taken the west's reserve, so the host that was going off is needed again.
-	r.command(power("1")...).exits(0, "enabled "+asleep)
-	r.command(power("0")...).exits(0)
-	want(r, "disabled", r.disabled(), map[string]string{"compute2": string(mover.PoweredOff), asleep: string(mover.PoweredOff), "compute6": ""})
-	if status := r.Lab("status"); !strings.Contains(status, "compute2 stopped") || !strings.Contains(status, "compute6 running") {
-		r.Errorf("got:\n%s", status)
-	}
-
-	r.command(power("1")...).exits(0)
-	want(r, "disabled", r.disabled(), map[string]string{"compute6": ""})
-	burst := r.lay(cloud.Boot{Zone: "east", Count: 5})
-	want(r, "the burst's hosts", slices.Sorted(maps.Keys(cloud.PerHost(burst))), zones["east"])
-	r.checkRules()
 }
 
 func testLoss(r *rig, scheduler *cloud.Scheduler) {
 	r.Cleanup(func() { r.Lab("revive") })
 	apart := r.NewGroup("anti-affinity")
-	r.lay(
+	all := r.lay(
 		cloud.Boot{Host: "compute1", Zone: "east"}, cloud.Boot{Host: "compute1", Group: apart}, cloud.Boot{Host: "compute1", Count: 2},
 		cloud.Boot{Host: "compute2", Count: 3}, cloud.Boot{Host: "compute4", Group: apart}, cloud.Boot{Host: "compute5", Count: 3},
 	)
@@ -170,18 +138,26 @@ func testLoss(r *rig, scheduler *cloud.Scheduler) {
 	// This takes the only room for the server that is bound to the east.
 	filler := r.lay(cloud.Boot{Host: "compute2"})[0]
 	var verdict plans.Redundancy
-	r.command("redundancy", "compute1", "-f", "json").exits(0).decode(&verdict)
-	want(r, "the verdict", verdict.Hosts[0].Verdict, "proved impossible")
+	r.Command("redundancy", "compute1", "-f", "json").Exits(0).Decode(&verdict)
+	cloud.Want(r.T, "the verdict", verdict.Hosts[0].Verdict, "proved impossible")
 	r.Eventually("the gauge to show an unsafe host", func() bool { return !scheduler.Shows("redundancy_unsafe_hosts 0") })
 	r.Delete(filler)
 
-	r.command("redundancy", "compute1", "-f", "json").exits(0).decode(&verdict)
-	want(r, "the verdict", []any{verdict.Hosts[0].Verdict, len(verdict.Hosts[0].Evacuations)}, []any{"safe", 4})
+	r.Command("redundancy", "compute1", "-f", "json").Exits(0).Decode(&verdict)
+	cloud.Want(r.T, "the verdict", []any{verdict.Hosts[0].Verdict, len(verdict.Hosts[0].Evacuations)}, []any{"safe", 4})
+	r.Command("evacuate", "compute1", "--apply", "--fenced").Exits(1, "nova has compute1 as up")
+	stopped := r.Act(all[2], "os-stop", nil)
 	r.Fence("compute1")
-	for _, e := range verdict.Hosts[0].Evacuations {
-		s := r.Act(cloud.Server{ID: e.UUID}, "evacuate", map[string]any{"host": e.To})
-		want(r, "the host and the lost disk", []any{s.Host, s.Status, e.LostDiskGB}, []any{e.To, "ACTIVE", int64(quarter.DiskGB)})
+	evacuate := r.Command("evacuate", "compute1", "--apply")
+	evacuate.Stdin = strings.NewReader("yes\nyes\n")
+	evacuate.Exits(0, "may lose the data on its local disk", "Made 4 moves")
+	for _, s := range r.Await(cloud.IDs(all[:4])...) {
+		if s.Host == "compute1" || s.Status != map[bool]string{true: "SHUTOFF", false: "ACTIVE"}[s.ID == stopped.ID] {
+			r.Errorf("got %+v", s)
+		}
 	}
+	// The dead host still has the claims of its servers, which hold nothing.
+	r.Command("drain", "compute1", "--apply", "--timeout", "1s").Exits(0)
 	// nova gives the lost host's share back when its service starts again.
 	r.Start("compute1")
 	r.Eventually("compute1 to give up its share", func() bool {

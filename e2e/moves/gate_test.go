@@ -45,7 +45,7 @@ func testIncoming(r *rig) {
 
 func testResize(r *rig) {
 	s := r.Act(r.lay(cloud.Boot{Host: "compute4", Zone: "west"})[0], "os-stop", nil)
-	resized := r.Act(s, "resize", map[string]any{"flavorRef": sliver.Name})
+	resized := r.Act(s, "resize", map[string]any{"flavorRef": r.NewFlavor(cloud.Flavor{VCPUs: 1, RAMMB: 512, DiskGB: 20}).Name})
 	cloud.Want(r.T, "the resize", []string{resized.Host, resized.Status}, []string{"compute5", "VERIFY_RESIZE"})
 	r.Command("drain", "compute4", "--apply", "--cold", "--timeout", "1s").Exits(1, "that is not confirmed")
 	r.Enable("compute4")
@@ -110,12 +110,13 @@ func TestUnwellHosts(t *testing.T) {
 	})
 	t.Run("a build is sent on", func(t *testing.T) {
 		r := only(t, "compute1 late")
-		// The build goes to the host in use, and has the other as its alternate.
+		// A build that names its host has no alternate, so a soft group draws it there.
+		together := r.NewGroup("soft-affinity")
+		first := r.lay(cloud.Boot{Host: "compute1", Group: together})[0]
+		r.Act(first, "os-migrateLive", map[string]any{"host": "late", "block_migration": "auto"})
 		r.set(holdBuilds)
-		r.Create(cloud.Boot{Flavor: quarter, Host: "late"})
-		r.Eventually("a build on late", func() bool { return cloud.PerHost(r.Servers())["late"] == 1 })
-		r.Create(cloud.Boot{Flavor: quarter})
-		r.Eventually("a second build on late", func() bool { return cloud.PerHost(r.Servers())["late"] == 2 })
+		r.Create(cloud.Boot{Flavor: quarter, Group: together})
+		r.Eventually("the build to begin on late", func() bool { return cloud.PerHost(r.Servers())["late"] == 2 })
 		r.wantPatchToWait("compute1", "nova may yet send it there", func() { r.unset(holdBuilds) })
 	})
 }

@@ -19,10 +19,14 @@ const (
 
 // Reopened supposes that the hosts which a consolidation has disabled are enabled again.
 func Reopened(c *moves.Cloud, disabled Disabled) *moves.Cloud {
+	return supposeEnabled(c, func(host string) bool { return disabled.Of(host) == Consolidating })
+}
+
+func supposeEnabled(c *moves.Cloud, which func(host string) bool) *moves.Cloud {
 	after := *c
 	after.Hosts = slices.Clone(c.Hosts)
 	for i, h := range c.Hosts {
-		if disabled.Of(h.Name) == Consolidating && c.Up(h) {
+		if which(h.Name) && c.Up(h) {
 			after.Hosts[i] = h.Enabled(c.Now)
 		}
 	}

@@ -19,12 +19,6 @@ const shutdownTime = 2 * time.Minute
 func PlanPower(c *moves.Cloud, disabled Disabled, reserve moves.Reserve) (plan moves.Switching, off int, notes []string) {
 	sound, failed := disabled.For(PoweredOff, PoweringOff), disabled.For(StayedOff)
 	plan = c.Power(sound, reserve)
-	for _, h := range c.Hosts {
-		// An admin can force a server onto a disabled host.
-		if len(h.Servers) > 0 && slices.Contains(switchedOff, disabled.Of(h.Name)) {
-			plan.On = append(plan.On, h.Name)
-		}
-	}
 	if len(failed) == 0 {
 		return plan, len(sound), nil
 	}

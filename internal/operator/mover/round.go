@@ -70,6 +70,10 @@ func (r *Round) Plan(c *moves.Cloud, disabled Disabled) (round *moves.Round, not
 		notes = append(notes, fmt.Sprintf("This continues a round that has done %s. Delete %s to start from the beginning.",
 			report.Counted(done, "host"), r.File.path))
 	}
+	// The run brings back the hosts that are patched before it goes on.
+	c = supposeEnabled(c, func(host string) bool {
+		return disabled.Of(host) == Maintenance && slices.Contains(r.File.Patched, host)
+	})
 	eligible, out := r.sortOut(c, disabled, todo)
 	round = Patient(c, eligible).Maintain(eligible, r.waves(0))
 	for _, host := range todo {

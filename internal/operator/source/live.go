@@ -40,6 +40,9 @@ func (l *Live) Read(ctx context.Context) (*moves.Cloud, error) {
 	if err := l.Failure(); err != nil {
 		return nil, err
 	}
+	if l.Fleet != nil {
+		l.Fleet.DoubtRows()
+	}
 	if err := l.load(ctx); err != nil {
 		return nil, err
 	}

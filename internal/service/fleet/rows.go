@@ -76,6 +76,16 @@ func (f *Fleet) fetchRows(ctx context.Context, c db.Cell, uuids []string) (rowRe
 	})
 }
 
+// DoubtRows makes the next reading take every node's servers afresh.
+// A live migration changes the row of its new host only at the host's next periodic task.
+func (f *Fleet) DoubtRows() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, e := range f.entries {
+		e.digest = db.Digest{}
+	}
+}
+
 // changedNodes returns the nodes whose rows must be read.
 func (f *Fleet) changedNodes(pulses []db.Pulse) (changed []string) {
 	f.mu.Lock()

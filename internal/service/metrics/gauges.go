@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -26,18 +27,28 @@ var (
 
 var one = map[bool]float64{true: 1}
 
+// sink takes the metrics of one scrape.
+type sink chan<- prometheus.Metric
+
+func (s sink) gauge(desc *prometheus.Desc, value float64, labels ...string) {
+	s <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+}
+
 func (gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range append(siteDescs, brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge, unsafeHosts, unsafeZones, stuckServers) {
+	own := []*prometheus.Desc{
+		brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge,
+		unsafeHosts, unsafeZones, stuckServers,
+	}
+	for _, desc := range slices.Concat(own, siteDescs, readingsDescs) {
 		out <- desc
 	}
 }
 
 func (g gauges) Collect(out chan<- prometheus.Metric) {
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	}
+	gauge := sink(out).gauge
 	state := g()
 	collectSite(state.Site, out)
+	collectReadings(state.Readings, out)
 	gauge(brokerUp, one[state.BrokerConnected])
 	gauge(consuming, one[state.Consuming])
 	gauge(brokerAlarm, one[state.BrokerAlarm != ""])

@@ -43,6 +43,8 @@ type State struct {
 	// Redundancy is nil while it is not known.
 	Redundancy *Redundancy
 	Site       siterules.Health
+	// Readings is nil if the site has named no Prometheus.
+	Readings *Readings
 }
 
 // Redundancy counts the hosts and zones whose servers would not all find room if they were lost. Stuck servers count apart.

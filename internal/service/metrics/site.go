@@ -22,10 +22,8 @@ var (
 	siteDescs = []*prometheus.Desc{rulesCurrent, signalUp, signalAge, signalHosts, pythonRunning, pythonRestarts, pythonSeconds}
 )
 
-func collectSite(site siterules.Health, out chan<- prometheus.Metric) {
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	}
+func collectSite(site siterules.Health, out sink) {
+	gauge := out.gauge
 	if site.HasFile {
 		gauge(rulesCurrent, one[!site.Outdated])
 	}

@@ -16,8 +16,10 @@ type Host struct {
 	Growth []Growth
 	// Projects sums up Servers.
 	Projects ProjectUses
-	Service  Service
-	Load     Load
+	// Use is nil without readings. It is set through WithReadings.
+	Use     *Use `json:"-"`
+	Service Service
+	Load    Load
 	// Facts is never nil. Hosts may share one.
 	Facts *Facts
 

@@ -37,6 +37,7 @@ func (h *Host) Without(s *Server) *Host {
 // SetServers gives a host that is still being made the servers that its usage already counts.
 func (h *Host) SetServers(servers []*Server) {
 	h.Servers, h.Projects, h.Load.InUseSince = servers, nil, OldestOf(servers)
+	h.Use = useOf(h.Readings(), servers)
 	for _, s := range servers {
 		h.Projects = h.Projects.add(s, +1)
 	}
@@ -68,6 +69,7 @@ func (h *Host) shifted(s *Server, sign int64) *Host {
 		after.Used = after.Used.With(Bandwidth, after.Used.Of(Bandwidth)+sign*s.BandwidthMbps)
 	}
 	after.Projects = slices.Clone(h.Projects).add(s, sign)
+	after.Use = h.Use.shifted(sign, s)
 	after.Facts = s.Hardware.shift(h.Facts, sign)
 
 	load := &after.Load

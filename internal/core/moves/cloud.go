@@ -69,6 +69,8 @@ type Guest struct {
 	Busy bool
 	// Barred has the names of hosts that have turned it away.
 	Barred []string
+	// MovedAt is when it last moved; zero if that is not known.
+	MovedAt time.Time
 }
 
 // Move takes a server from one host to another.
@@ -79,6 +81,8 @@ type Move struct {
 	Before, After *model.Server
 	// LocalDiskGB is its disk that is not on a shared pool or a volume.
 	LocalDiskGB int64
+	// Why is set only by a rebalance.
+	Why Why
 }
 
 // Stuck is a server that stays where it is.
@@ -104,6 +108,9 @@ type Plan struct {
 	LowerBound int
 	// LackedSpare is set if a consolidation found that the cloud did not have its spare to begin with.
 	LackedSpare bool
+	// Hot has the hosts that a rebalance leaves hot, and TooBusy the servers that would make any host hot alone.
+	Hot     []string
+	TooBusy []Stuck
 }
 
 // Zone returns a host's availability zone.

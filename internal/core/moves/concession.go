@@ -11,6 +11,7 @@ type Sacrifice string
 const (
 	KeptRoom  Sacrifice = "takes room that is kept for other servers"
 	PastLimit Sacrifice = "takes the host past its limit"
+	HotHost   Sacrifice = "makes the host hot"
 	SoftGroup Sacrifice = "goes against the policy of its soft server group"
 	LastHost  Sacrifice = "goes to a host that fails builds, or that a site's rule puts last"
 	OtherZone Sacrifice = "goes to another zone"

@@ -7,12 +7,14 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// Limits bound a consolidation.
+// Limits bound a consolidation or a rebalance.
 type Limits struct {
 	// Moves is the most that the plan may have.
 	Moves int
 	// Spare is how many host failures the hosts left in use must be able to absorb.
 	Spare int
+	// KeepHosts has a rebalance free no host.
+	KeepHosts bool
 }
 
 const (

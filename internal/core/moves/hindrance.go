@@ -34,6 +34,9 @@ const (
 	NeverMoved
 	Unreadable
 	NotEvacuated
+	NoRoomInZone
+	JustMoved
+	FillsAnyHost
 )
 
 var words = map[Cause]string{
@@ -65,6 +68,9 @@ var words = map[Cause]string{
 	NeverMoved:   "nova moves no server with _; its owner must detach that first",
 	Unreadable:   "nova's record of its ports or devices cannot be read",
 	NotEvacuated: "nova evacuates no server _",
+	NoRoomInZone: "no room for it was found in its zone" + anyZoneHint,
+	JustMoved:    "it has just been moved",
+	FillsAnyHost: "it alone wants _ vCPUs at its peak, which would make any host hot",
 }
 
 // Hindrance is why a server stays where it is.

@@ -181,7 +181,7 @@ func (b *board) rejects(g *guest, host int, h *model.Host) model.Reason {
 	}
 	reason := b.siteSeeker(g).SiteRejects(h)
 	if reason == "" && b.siteBalks(g, h) {
-		return putLast
+		return model.PutLast
 	}
 	return reason
 }

@@ -15,24 +15,18 @@ func (b *board) tooDear(g *guest, host int, h *model.Host) model.Reason {
 	switch {
 	case b.allowed < lastHost && failsBuilds(h) && b.ranksLast(g, h):
 		b.balked[lastHost] = true
-		return putLast
+		return model.PutLast
 	case b.allowed < softGroup && b.harmsGroup(g, host):
 		b.balked[softGroup] = true
-		return worseForGroup
+		return model.WorseForGroup
 	case b.allowed < pastLimit && b.passesLimit(g, host, h):
-		return pastTheirLimit
+		return model.PastLimit
 	case b.allowed < keptRoom && b.takesKeptRoom(g, host, h):
 		b.balked[keptRoom] = true
 		return model.KeptForNeedy
 	}
 	return ""
 }
-
-const (
-	putLast        model.Reason = "put last for boots"
-	worseForGroup  model.Reason = "worse for its soft server group"
-	pastTheirLimit model.Reason = "past their limit"
-)
 
 func failsBuilds(h *model.Host) bool { return h.Load.FailedBuilds > 0 || h.Load.StuckBuilds > 0 }
 

@@ -13,6 +13,8 @@ type Loss struct {
 	Unplaced, Stuck []Stuck
 	// Proved is set if no way can place all of Unplaced. Otherwise none was found.
 	Proved bool
+	// Heats is set if no way was found to place the servers that makes no host hot.
+	Heats bool
 	// Evacuations and Concessions are set only for a host that was asked about by name.
 	Evacuations []Move
 	Concessions []Concession

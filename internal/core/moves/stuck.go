@@ -119,7 +119,7 @@ func (b *board) withoutRoom(left []*guest, proved bool) []Stuck {
 	stuck := b.stuckFor(cause, left)
 	for i, g := range left {
 		if b.keptByZone(g, func(host int) *model.Host { return b.Hosts[host] }) {
-			stuck[i].Reason = Hindrance{Refused, "no room for it was found in its zone" + anyZoneHint}
+			stuck[i].Reason = Hindrance{Cause: NoRoomInZone}
 		}
 	}
 	return stuck

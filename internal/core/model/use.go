@@ -1,0 +1,152 @@
+package model
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"nova-crossfill/internal/core/load"
+)
+
+// HotShare is the part of its threads past which a host is hot.
+const HotShare = 0.95
+
+// Use is what readings tell of a host's servers. It never changes.
+type Use struct {
+	Readings *load.Readings
+	// Sum has the servers with a history, and VCPUs counts theirs.
+	Sum   *load.Sum
+	VCPUs int64
+	// Peak is that of Sum, and PeakStep its place in the window.
+	Peak     float64
+	PeakStep int
+}
+
+// noSeries is shared by the hosts that have no server with a history.
+var noSeries = new(load.Sum)
+
+// WithReadings returns the host as it is with these readings, in place of any that it had. With none, or with
+// readings that are too old, it has no Use. With, Without and SetServers keep the Use right.
+func (h *Host) WithReadings(r *load.Readings, now time.Time) *Host {
+	r = r.Fresh(now)
+	if r == h.Readings() {
+		return h
+	}
+	after := *h
+	after.Use = useOf(r, h.Servers)
+	return &after
+}
+
+// Readings is nil if the host has none.
+func (h *Host) Readings() *load.Readings {
+	if h.Use == nil {
+		return nil
+	}
+	return h.Use.Readings
+}
+
+// WithReadings is the same for each host. It leaves the list that it is given as it is.
+func WithReadings(hosts []*Host, r *load.Readings, now time.Time) []*Host {
+	after := make([]*Host, len(hosts))
+	for i, h := range hosts {
+		after[i] = h.WithReadings(r, now)
+	}
+	return after
+}
+
+func useOf(r *load.Readings, servers []*Server) *Use {
+	if r == nil {
+		return nil
+	}
+	return (&Use{Readings: r, Sum: noSeries}).shifted(+1, servers...)
+}
+
+func (u *Use) shifted(sign int64, servers ...*Server) *Use {
+	if u == nil {
+		return nil
+	}
+	after := *u
+	for _, s := range servers {
+		series := s.SeriesIn(u.Readings)
+		if series == nil {
+			continue
+		}
+		if after.Sum == u.Sum {
+			after.Sum = new(*u.Sum)
+		}
+		after.Sum.Add(series, int32(sign))
+		after.VCPUs += sign * s.sharedCPUs()
+	}
+	if after.Sum == u.Sum {
+		return u
+	}
+	after.Peak, after.PeakStep = after.Sum.Peak()
+	return &after
+}
+
+// SeriesIn is nil if the server has no sound readings, or shares no thread.
+func (s *Server) SeriesIn(r *load.Readings) *load.Series { return r.Of(s.UUID, s.sharedCPUs()) }
+
+// Threads counts the host's threads that servers share.
+func (h *Host) Threads() int64 { return h.SafeAmount(VCPU) }
+
+// Hot reports whether the servers that the host has now have together wanted nearly all of its threads.
+func (h *Host) Hot() bool { return h.Use != nil && h.Use.Peak > HotShare*float64(h.Threads()) }
+
+// Busy is a host's readings, for people. It has only what was read, and no estimate.
+type Busy struct {
+	// Steps has the busy vCPUs in each step of the window, oldest first, or NaN if no server has a reading.
+	Steps []float64
+	// Peak and Mean are those of Steps. Both are 0 if Known is.
+	Peak, Mean float64
+	// Known counts the servers with readings, and Unknown the others that share threads.
+	Known, Unknown int
+	// Heaviest has the known servers, first those that add most to the host's peak.
+	Heaviest []Burden
+}
+
+// Burden is the busy vCPUs of one server.
+type Burden struct {
+	*Server
+	// AtPeak is at its host's peak. Peak and Mean are its own.
+	AtPeak, Peak, Mean float64
+}
+
+// Busy sums up the readings of the servers that the host has now. It is too slow for a request.
+func (h *Host) Busy() Busy {
+	b := Busy{Steps: slices.Repeat([]float64{math.NaN()}, load.Steps)}
+	for _, s := range h.Servers {
+		if series := s.SeriesIn(h.Readings()); series != nil {
+			b.add(s, series, h.Use.PeakStep)
+		} else if s.sharedCPUs() > 0 {
+			b.Unknown++
+		}
+	}
+	read := slices.DeleteFunc(slices.Clone(b.Steps), math.IsNaN)
+	for _, vcpus := range read {
+		b.Peak = max(b.Peak, vcpus)
+		b.Mean += vcpus / float64(len(read))
+	}
+	slices.SortStableFunc(b.Heaviest, func(x, y Burden) int { return cmp.Compare(y.AtPeak, x.AtPeak) })
+	return b
+}
+
+func (b *Busy) add(s *Server, series *load.Series, peakStep int) {
+	for step, sum := range b.Steps {
+		vcpus, ok := series.At(step)
+		if !ok {
+			continue
+		}
+		if math.IsNaN(sum) {
+			sum = 0
+		}
+		b.Steps[step] = sum + vcpus
+	}
+	atPeak, ok := series.At(peakStep)
+	if !ok {
+		atPeak = series.Mean()
+	}
+	b.Known++
+	b.Heaviest = append(b.Heaviest, Burden{s, atPeak, series.Peak(), series.Mean()})
+}

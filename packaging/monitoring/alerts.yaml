@@ -70,3 +70,30 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The query of signal {{ $labels.signal }} fails, so the rules get no new values."
+      - alert: CrossfillHotHost
+        expr: max by (zone) (crossfill_zone_hot_hosts) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Zone {{ $labels.zone }} has hot hosts: {{ $value }}. `crossfill status` names them, and `crossfill rebalance` cools them."
+      - alert: CrossfillZoneSoonFull
+        expr: min by (zone) (crossfill_zone_full_in_seconds) < 30 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "At the recent rate, zone {{ $labels.zone }} is full within 30 days. `crossfill status` says what runs out."
+      - alert: CrossfillReadingsStale
+        expr: crossfill_readings_up == 0 or crossfill_readings_age_seconds > 15 * 60
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: This process gets no new readings of load, so it goes by allocations alone. `crossfill check` says why.
+      - alert: CrossfillReadingsMissing
+        expr: >
+          sum by (job, instance, zone) (crossfill_zone_unread_servers)
+          > 0.5 * sum by (job, instance, zone) (crossfill_zone_servers)
+          and on (job, instance) crossfill_readings_up == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Most servers of zone {{ $labels.zone }} have no reading of load. Look at the exporters on its hosts."

@@ -61,3 +61,48 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, cell: east}
             exp_annotations: {summary: "The database of cell east does not answer, so its hosts take no servers."}
+  - interval: 1m
+    input_series:
+      - {series: 'crossfill_zone_hot_hosts{instance="a", zone="east"}', values: 0x9 2x80}
+      - {series: 'crossfill_zone_hot_hosts{instance="b", zone="east"}', values: 0x9 2x80}
+      - {series: 'crossfill_zone_hot_hosts{instance="a", zone="west"}', values: 1x20 0x70}
+      - {series: 'crossfill_zone_full_in_seconds{zone="east"}', values: 2600000x90}
+      - {series: 'crossfill_zone_full_in_seconds{zone="west"}', values: 2500000x90}
+      # a loses Prometheus, b's reads hang, and c misses one read.
+      - {series: 'crossfill_readings_up{instance="a"}', values: 1x9 0x80}
+      - {series: 'crossfill_readings_up{instance="b"}', values: 1x90}
+      - {series: 'crossfill_readings_up{instance="c"}', values: 1x9 0x4 1x75}
+      - {series: 'crossfill_readings_age_seconds{instance="b"}', values: 0+60x90}
+      - {series: 'crossfill_readings_age_seconds{instance="c"}', values: 300x90}
+      # d has no prometheus_url.
+      - {series: 'crossfill_zone_servers{instance="b", zone="east"}', values: 100x90}
+      - {series: 'crossfill_zone_servers{instance="b", zone="west"}', values: 100x90}
+      - {series: 'crossfill_zone_servers{instance="d", zone="east"}', values: 100x90}
+      - {series: 'crossfill_zone_unread_servers{instance="b", zone="east"}', values: 60x90}
+      - {series: 'crossfill_zone_unread_servers{instance="b", zone="west"}', values: 10x90}
+      - {series: 'crossfill_zone_unread_servers{instance="d", zone="east"}', values: 100x90}
+    alert_rule_test:
+      - {eval_time: 35m, alertname: CrossfillHotHost}
+      - eval_time: 45m
+        alertname: CrossfillHotHost
+        exp_alerts:
+          - exp_labels: {severity: warning, zone: east}
+            exp_annotations: {summary: "Zone east has hot hosts: 2. `crossfill status` names them, and `crossfill rebalance` cools them."}
+      - eval_time: 65m
+        alertname: CrossfillZoneSoonFull
+        exp_alerts:
+          - exp_labels: {severity: warning, zone: west}
+            exp_annotations: {summary: "At the recent rate, zone west is full within 30 days. `crossfill status` says what runs out."}
+      - {eval_time: 14m, alertname: CrossfillReadingsStale}
+      - eval_time: 30m
+        alertname: CrossfillReadingsStale
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: &stale {summary: "This process gets no new readings of load, so it goes by allocations alone. `crossfill check` says why."}
+          - exp_labels: {severity: warning, instance: b}
+            exp_annotations: *stale
+      - eval_time: 65m
+        alertname: CrossfillReadingsMissing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: b, zone: east}
+            exp_annotations: {summary: Most servers of zone east have no reading of load. Look at the exporters on its hosts.}

@@ -39,7 +39,7 @@ func (gauges) Describe(out chan<- *prometheus.Desc) {
 		brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge,
 		unsafeHosts, unsafeZones, stuckServers,
 	}
-	for _, desc := range slices.Concat(own, siteDescs, readingsDescs) {
+	for _, desc := range slices.Concat(own, siteDescs, readingsDescs, zoneDescs) {
 		out <- desc
 	}
 }
@@ -55,11 +55,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge(placementUp, one[state.PlacementUp])
 	gauge(hosts, float64(state.Hosts))
 	gauge(hostsInUse, float64(state.HostsInUse))
-	if r := state.Redundancy; r != nil {
-		gauge(unsafeHosts, float64(r.UnsafeHosts))
-		gauge(unsafeZones, float64(r.UnsafeZones))
-		gauge(stuckServers, float64(r.StuckServers))
-	}
+	collectStatus(state.Redundancy, out)
 	// nova lets two cells share a name, and a repeated series would fail the whole scrape. The worse one counts.
 	worst := map[string]Cell{}
 	for _, cell := range state.Cells {

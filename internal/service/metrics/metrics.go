@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"nova-crossfill/internal/core/status"
 	"nova-crossfill/internal/service/siterules"
 )
 
@@ -47,8 +48,8 @@ type State struct {
 	Readings *Readings
 }
 
-// Redundancy counts the hosts and zones whose servers would not all find room if they were lost. Stuck servers count apart.
-type Redundancy struct{ UnsafeHosts, UnsafeZones, StuckServers int }
+// Redundancy is the result of the periodic test of each host's loss, which sums up the whole cloud.
+type Redundancy = status.Cloud
 
 // Cell is the state of one cell.
 type Cell struct {

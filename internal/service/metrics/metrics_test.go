@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"nova-crossfill/internal/core/status"
 	"nova-crossfill/internal/service/siterules"
 )
 
@@ -22,7 +23,12 @@ func get(m *Metrics, path string) (int, string) {
 func TestTheDashboardAndAlertsUseRealMetrics(t *testing.T) {
 	cell := Cell{Name: "one", Up: true, ReadAt: time.Now()}
 	site := siterules.Health{HasFile: true, Signals: []siterules.SignalHealth{{Name: "heat"}}}
-	m := New(func() State { return State{Cells: []Cell{cell, cell}, Redundancy: &Redundancy{}, Site: site} })
+	m := New(func() State {
+		return State{
+			Cells: []Cell{cell, cell}, Site: site, Readings: &Readings{ReadAt: time.Now()},
+			Redundancy: &Redundancy{Zones: []status.Zone{busyZone("east", 5)}},
+		}
+	})
 	m.Shadow.WithLabelValues("same")
 	for i := range 2 * mostCauses {
 		m.Refusal(fmt.Sprint("cause ", i), fmt.Sprint("closest ", i))

@@ -2,47 +2,65 @@ package scheduler
 
 import (
 	"context"
-	"slices"
+	"time"
 
+	"nova-crossfill/internal/core/status"
 	"nova-crossfill/internal/service/live"
-	"nova-crossfill/internal/service/metrics"
 )
 
-// watchRedundancy keeps the gauges of redundancy until the context ends.
+// historyInterval is long, since a read of the history goes through nova's whole archive.
+const historyInterval = 6 * time.Hour
+
+// surveyor keeps the gauges of redundancy and of the zones.
+type surveyor struct {
+	*Service
+	history     []status.Record
+	historyRead time.Time
+}
+
+// watchRedundancy runs until the context ends.
 func (s *Service) watchRedundancy(ctx context.Context) {
 	if s.options.MetricsAddress != "" && s.options.RedundancyInterval > 0 {
-		s.measureRedundancy(ctx)
-		live.Every(ctx, s.options.RedundancyInterval, s.measureRedundancy)
+		measure := (&surveyor{Service: s}).measure
+		measure(ctx)
+		live.Every(ctx, s.options.RedundancyInterval, measure)
 	}
 }
 
-func (s *Service) measureRedundancy(ctx context.Context) {
-	r, err := s.countUnsafe(ctx)
-	if s.Redundancy.Store(r); err != nil && ctx.Err() == nil {
+func (s *surveyor) measure(ctx context.Context) {
+	summary, err := s.sumUp(ctx)
+	s.Redundancy.Store(summary)
+	if err != nil && ctx.Err() == nil {
 		s.Log.Warnf("Cannot tell whether the cloud would survive a host's loss: %v", err)
 	}
 }
 
-// countUnsafe returns nil if the counts cannot be known.
-func (s *Service) countUnsafe(ctx context.Context) (*metrics.Redundancy, error) {
+// sumUp returns nil if the figures cannot be known.
+func (s *surveyor) sumUp(ctx context.Context) (*status.Cloud, error) {
 	c, err := s.Movable(ctx)
 	if err != nil || !s.Placement.Up() {
 		return nil, err
 	}
-	hosts, zones := c.Redundancy()
+	reasons, err := s.DB.DisabledHosts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if time.Since(s.historyRead) > historyInterval {
+		s.readHistory(ctx)
+	}
+	summary := status.Of(c, reasons, s.history)
 	if err := c.Site.Failure(); err != nil {
 		return nil, err
 	}
-	var r metrics.Redundancy
-	dead := c.Dead()
-	for _, loss := range hosts {
-		if len(loss.Unplaced) > 0 || slices.Contains(dead, loss.Name) {
-			r.UnsafeHosts++
-		}
-		r.StuckServers += len(loss.Stuck)
+	return summary, nil
+}
+
+// readHistory is not tried again sooner if it fails, since the archive's size may be why.
+func (s *surveyor) readHistory(ctx context.Context) {
+	var err error
+	s.historyRead = time.Now()
+	s.history, err = s.DB.Stays(ctx, s.historyRead)
+	if err != nil && ctx.Err() == nil {
+		s.Log.Warnf("Cannot tell when the zones will be full: %v", err)
 	}
-	for _, loss := range zones {
-		r.UnsafeZones += min(1, len(loss.Unplaced))
-	}
-	return &r, nil
 }

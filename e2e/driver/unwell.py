@@ -26,12 +26,14 @@ class Failing(fake.FakeDriver):
         raise exception.ComputeResourcesUnavailable(reason="this hypervisor is broken")
 
 
-class FailingLate(Failing):
-    """Holds each build for as long as HOLD exists, and then fails it."""
+class FailingLate(fake.FakeDriver):
+    """Holds each build for as long as HOLD exists, and then fails it. It takes live migrations."""
 
     def spawn(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
-        while HOLD.exists():
-            threading.Event().wait(0.1)
+        if instance.vm_state == "building":
+            while HOLD.exists():
+                threading.Event().wait(0.1)
+            raise exception.ComputeResourcesUnavailable(reason="this hypervisor is broken")
         super().spawn(context, instance, *args, **kwargs)
 
 

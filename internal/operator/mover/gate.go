@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"nova-crossfill/internal/openstack/api"
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/tenant/cloud"
@@ -212,7 +214,12 @@ func (m *Mover) bringBack(ctx context.Context, s api.Service, settle time.Durati
 // markInMasakari waits while Masakari recovers another host of the segment, which takes minutes.
 func (m *Mover) markInMasakari(ctx context.Context, host string, on bool) error {
 	for began := time.Now(); ; {
-		_, err := persist(ctx, func() (struct{}, error) { return struct{}{}, m.cloud.SetMaintenance(ctx, host, on) })
+		_, err := persist(ctx, func() (none struct{}, _ error) {
+			if err := m.confirmLock(ctx); err != nil {
+				return none, backoff.Permanent(err)
+			}
+			return none, m.cloud.SetMaintenance(ctx, host, on)
+		})
 		if err == nil && !on {
 			m.hosts.of(host).marked = false
 		}
@@ -220,8 +227,5 @@ func (m *Mover) markInMasakari(ctx context.Context, host string, on bool) error 
 			return err
 		}
 		m.say("waiting for Masakari to end a recovery in the segment of %s", host)
-		if err := m.confirmLock(ctx); err != nil {
-			return err
-		}
 	}
 }

@@ -37,19 +37,20 @@ type harm struct{ error }
 type migration struct {
 	*Mover
 	moves.Move
-	id  string
-	way api.Way
+	id, user string
+	way      api.Way
 	// before is the server as it was, and after the ID of the newest record that it then had.
 	before api.Server
 	after  int
-	// record has no ID until nova has made it. overtaken is set once there is a newer one.
+	// record has no ID until nova has made it. overtaken is set once another move of the server has begun.
 	record             api.Migration
 	overtaken, aborted bool
 }
 
 // migrate makes one move, and returns once nova has given back the room on the host that the server is not on.
-func (m *Mover) migrate(ctx context.Context, move moves.Move, way api.Way, timeout time.Duration) error {
-	g := &migration{Mover: m, Move: move, id: move.Before.UUID, way: way}
+func (m *Mover) migrate(ctx context.Context, move moves.Move, way api.Way, terms terms) error {
+	g := &migration{Mover: m, Move: move, id: move.Before.UUID, way: way, user: terms.user}
+	timeout := terms.timeout
 	if err := g.check(ctx); err != nil {
 		return err
 	}
@@ -120,11 +121,12 @@ func (g *migration) poll(ctx context.Context) (api.Server, error) {
 	if err != nil {
 		return api.Server{}, err
 	}
-	for i, r := range records {
-		if r.ID > g.after && r.Way == g.way {
-			g.record, g.overtaken = r, i > 0
+	for _, r := range records {
+		if r.ID > g.after && r.Way == g.way && cmp.Or(g.user, r.User) == r.User {
+			g.record = r
 		}
 	}
+	g.overtaken = len(records) > 0 && records[0].ID > max(g.after, g.record.ID)
 	return g.server(ctx)
 }
 
@@ -190,6 +192,10 @@ func (g *migration) judge(ctx context.Context, timeout time.Duration, asked erro
 		return harm{fmt.Errorf("its state after the move is not known: %w", err)}
 	case s.State == "error" && (g.before.State != "error" || s.Host != g.From):
 		return harm{errors.New("it is now in ERROR; " + events)}
+	case g.overtaken && g.record.Succeeded():
+		return nil
+	case g.overtaken, s.Host != g.From && s.Host != g.To:
+		return errChanged
 	case s.Host != g.From && g.record.Ended() && !g.record.Succeeded():
 		return harm{fmt.Errorf("it is on %s, but its move ended as %q; %s", s.Host, g.record.Status, events)}
 	case s.Host != g.From:

@@ -139,20 +139,20 @@ func (r *run) start(ctx context.Context, j *job) error {
 		}
 		r.closing[j.From] = true
 	}
-	timeout, err := r.timeToMove(ctx)
-	if err != nil {
-		return err
-	}
 	way := api.Live
 	if r.evacuating {
 		way = api.Evacuation
 	} else if j.Stopped {
 		way = api.Cold
 	}
+	terms, err := r.termsFor(ctx, way)
+	if err != nil {
+		return err
+	}
 	j.began = time.Now()
 	r.running++
 	go func() {
-		j.err = r.migrate(ctx, j.Move, way, timeout)
+		j.err = r.migrate(ctx, j.Move, way, terms)
 		r.ended <- j
 	}()
 	return nil

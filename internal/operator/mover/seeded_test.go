@@ -53,7 +53,7 @@ func tell(t *testing.T, seed uint64, blind func(*Mover, *session)) []string {
 func (s *story) setScene(random *rand.Rand) {
 	s.random, s.masakari = random, random.IntN(2) == 0
 	s.moveTime = func() time.Duration { return s.between(5*time.Second, 2*time.Minute) }
-	s.tokenLife = []time.Duration{3 * time.Minute, 12 * time.Minute, time.Hour}[random.IntN(3)]
+	s.tokenLife = []time.Duration{100 * time.Second, 12 * time.Minute, time.Hour}[random.IntN(3)]
 	s.hosts["h0"].onMaintenance = s.masakari
 	s.hosts["h1"].refuses, s.hosts["h2"].breaks = s.oneIn(4), s.oneIn(4)
 	s.bustle(30*time.Second, func() bool { return s.quiet })
@@ -69,6 +69,7 @@ func (s *story) roughRun() {
 		run.leave.Cold, m.PerHost = s.oneIn(3), 1+s.random.IntN(3)
 		m.Cold = run.leave.Cold
 		run.fault = func(string) (fails, made bool) { return s.oneIn(15), s.oneIn(2) }
+		run.recovery = func() time.Duration { return s.between(0, 3*time.Minute) }
 		run.missing = func() string { return fmt.Sprint("h", s.random.IntN(5*len(s.hosts))) }
 		switch end := s.between(time.Second, 15*time.Minute); s.random.IntN(5) {
 		case 0:
@@ -101,7 +102,7 @@ func (s *story) kill(run *session, interrupt func()) {
 
 // stall freezes a run just after a read, so that it wakes with an answer that is old.
 func (s *story) stall(call string) time.Duration {
-	if call == "Contents" && s.oneIn(4) || call == "Services" && s.oneIn(200) {
+	if call == "Contents" && s.oneIn(4) || call == "Services" && s.oneIn(40) {
 		return s.between(time.Minute, 30*time.Minute)
 	}
 	return 0
@@ -128,7 +129,12 @@ func (s *story) patch(run *session) Action {
 	takes := func() time.Duration { return s.between(time.Second, 4*time.Minute) }
 	return run.command(takes, true, func(name string) error {
 		if s.oneIn(2) || s.quiet {
-			s.reboot(name, s.between(time.Second, 80*time.Second), s.between(20*time.Second, 3*time.Minute))
+			after, lasts := s.between(time.Second, 80*time.Second), s.between(20*time.Second, 3*time.Minute)
+			s.reboot(name, after, lasts)
+			if s.oneIn(3) {
+				// New firmware restarts it once more.
+				s.after(after+lasts, func() { s.reboot(name, time.Minute, time.Minute) })
+			}
 		}
 		if s.oneIn(10) && !s.quiet {
 			return errors.New("the patch has failed")
@@ -189,6 +195,7 @@ func (s *story) drain(ctx context.Context, m *Mover, run *session) error {
 		if v := s.occupant(name, false); v != nil && err == nil && len(left.Hosts) == 0 {
 			s.wrong("%s was called empty, and has %s", name, v.name)
 		}
+		s.hosts[name].drained = s.hosts[name].drained || err == nil
 	})
 	return err
 }

@@ -26,11 +26,16 @@ type session struct {
 	// stalls, if set, says for how long the process is frozen once it has the answer to a read.
 	stalls func(call string) time.Duration
 	// missing, if set, names a host that a read of the cloud leaves out.
-	missing     func() string
-	frozenUntil time.Time
-	killed      bool
-	expires     time.Time
-	log         strings.Builder
+	missing func() string
+	// recovery, if set, says for how long Masakari refuses changes from the first that is asked for.
+	recovery func() time.Duration
+	recovers map[string]time.Time
+	// confirmed is when it last had the lock, and frozenAt when it was frozen.
+	confirmed, frozenAt time.Time
+	frozenUntil         time.Time
+	killed              bool
+	expires             time.Time
+	log                 strings.Builder
 	// broken has the servers that its moves have put in ERROR.
 	broken []string
 	reads  int
@@ -42,7 +47,7 @@ var quick = Options{
 }
 
 func (w *world) session() *session {
-	s := &session{world: w, expires: time.Now().Add(w.tokenLife)}
+	s := &session{world: w, expires: time.Now().Add(w.tokenLife), recovers: map[string]time.Time{}}
 	w.with(func() { w.holder = s })
 	return s
 }
@@ -84,7 +89,7 @@ func (s *session) call(ctx context.Context, name string, do func() error) (err e
 		}
 		if s.stalls != nil && s.holder == s {
 			if stall := s.stalls(name); stall > 0 {
-				s.frozenUntil, s.holder = time.Now().Add(stall), nil
+				s.frozenAt, s.frozenUntil, s.holder = time.Now(), time.Now().Add(stall), nil
 			}
 		}
 	})
@@ -94,7 +99,11 @@ func (s *session) call(ctx context.Context, name string, do func() error) (err e
 
 func (s *session) Held(context.Context) (held bool) {
 	s.thaw()
-	s.with(func() { held = s.holder == s })
+	s.with(func() {
+		if held = s.holder == s; held {
+			s.confirmed = time.Now()
+		}
+	})
 	return held
 }
 
@@ -209,6 +218,13 @@ func (s *session) Services(ctx context.Context, only string) (all []api.Service,
 func (s *session) SetDisabled(ctx context.Context, name, reason string) error {
 	return s.call(ctx, "SetDisabled", func() error {
 		h := s.hosts[name]
+		// No lock can help a process that is frozen between asking for it and acting.
+		if s.holder != s && !s.confirmed.Equal(s.frozenAt) {
+			s.wrong("%s was changed without the lock", name)
+		}
+		if reason == "" && h.drained {
+			s.wrong("%s was drained, and is enabled", name)
+		}
 		if reason == "" && h.worked {
 			if h.doomed || h.command || !h.downSince.IsZero() {
 				s.wrong("%s was enabled, and is down or about to be", name)
@@ -232,6 +248,12 @@ func (s *session) OnMaintenance(ctx context.Context, name string) (on bool, err 
 
 func (s *session) SetMaintenance(ctx context.Context, name string, on bool) error {
 	return s.call(ctx, "SetMaintenance", func() error {
+		if s.masakari && s.recovery != nil && s.recovers[name].IsZero() {
+			s.recovers[name] = time.Now().Add(s.recovery())
+		}
+		if time.Now().Before(s.recovers[name]) {
+			return status(http.StatusConflict)
+		}
 		s.hosts[name].onMaintenance = on && s.masakari
 		return nil
 	})
@@ -342,25 +364,29 @@ func (s *session) Move(ctx context.Context, id, to string, way api.Way) error {
 }
 
 func (s *session) countMoves(v *server) {
-	atOnce, perHost := 0, map[string]int{}
+	atOnce, arriving, perHost := 0, 0, map[string]int{}
 	for _, other := range s.servers {
 		if other.Task == "migrating" && other.record.User == "us" {
 			atOnce++
 			perHost[other.Host]++
 			perHost[other.other]++
+			if other.other == v.other {
+				arriving++
+			}
 		}
 	}
 	s.mostAtOnce = max(s.mostAtOnce, atOnce)
 	s.mostPerHost = max(s.mostPerHost, perHost[v.other], perHost[v.Host])
-	if s.hosts[v.other].returnedBy == s && perHost[v.other] > 1 {
-		s.wrong("%s has just come back, and was given several servers at once", v.other)
+	if s.hosts[v.other].returnedBy == s && arriving > 1 {
+		s.wrong("%s has just come back, and was given several servers at once\n%s", v.other, &s.log)
 	}
 }
 
 func (s *session) endMove(v *server, to string, expired bool) {
 	from, record := v.Host, v.record
 	v.Task, v.other = "", ""
-	if expired && !s.over {
+	// A run that has ended can abort nothing.
+	if expired && s.holder == s && !s.over {
 		s.wrong("the token ended before the move of %s", v.name)
 	}
 	switch {

@@ -11,23 +11,35 @@ import (
 // leastTokenLife is too short for any move.
 const leastTokenLife = 20 * time.Second
 
-// timeToMove renews the token if it would not outlive a move, and returns how long the next may take.
+// terms are those of one move.
+type terms struct {
+	timeout time.Duration
+	// user is empty if nova needs no token.
+	user string
+}
+
+// termsFor renews the token if it would not outlive a move.
 // nova uses the caller's token when a move ends, and puts the server in ERROR if it is refused then.
-func (m *Mover) timeToMove(ctx context.Context) (time.Duration, error) {
+func (m *Mover) termsFor(ctx context.Context, way api.Way) (terms, error) {
 	token, err := persist(ctx, func() (api.Token, error) { return m.cloud.Token(ctx, m.Timeout+abortPatience) })
+	t := terms{m.Timeout, token.User.ID}
 	if err != nil || m.ServiceToken || token.Expires.IsZero() {
-		return m.Timeout, err
+		return t, err
 	}
 	life := time.Until(token.Expires).Truncate(time.Second)
-	if life < leastTokenLife {
-		return 0, fmt.Errorf("the token ends in %v and cannot be renewed for longer, so a move could leave its server "+
-			"in ERROR; use credentials with a password, or set [service_user] in nova.conf", life)
+	// Only a live migration can be aborted.
+	if life < leastTokenLife || way != api.Live && life < m.Timeout {
+		return t, fmt.Errorf("the token ends in %v and cannot be renewed for longer, so a move could leave its server "+
+			"in ERROR; lower --timeout, use credentials with a password, or set [service_user] in nova.conf", life)
+	}
+	if way != api.Live {
+		return t, nil
 	}
 	// The rest is for the abort.
-	timeout := min(m.Timeout, max(life-abortPatience, life/2))
-	if timeout < m.Timeout && !m.warnedOfToken {
+	t.timeout = min(m.Timeout, max(life-abortPatience, life/2))
+	if t.timeout < m.Timeout && !m.warnedOfToken {
 		m.warnedOfToken = true
-		m.say("a token lasts %v and nova.conf has no [service_user], so a move is aborted after %v", life, timeout)
+		m.say("a token lasts %v and nova.conf has no [service_user], so a move is aborted after %v", life, t.timeout)
 	}
-	return timeout, nil
+	return t, nil
 }

@@ -51,6 +51,8 @@ type host struct {
 	// worked is set from the start of a command until the host is enabled.
 	worked  bool
 	command bool
+	// drained is set once a drain has ended, after which only the operator may enable it.
+	drained bool
 	// refuses fails each move to it, and breaks puts the server in ERROR too.
 	refuses, breaks bool
 	onMaintenance   bool

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
 	"nova-crossfill/internal/core/option"
 	"nova-crossfill/internal/core/policy"
 	"nova-crossfill/internal/core/policy/timeline"
@@ -84,6 +85,13 @@ func only(key, value string) *model.Membership {
 	return &model.Membership{Aggregates: []model.Aggregate{{Metadata: map[string]string{key: value}}}}
 }
 
+var yesOrNo = meaning{
+	valid: func(value string) bool {
+		return slices.Contains([]string{"no", "n", "false", "off", "0", "yes", "y", "true", "on", "1"}, normal(value))
+	},
+	wants: "no or yes",
+}
+
 var meanings = map[string]meaning{
 	qKey:         {valid: number(option.ValidQ), wants: "a share above 0 and at most 1", packing: true},
 	bandwidthKey: {valid: number(func(n float64) bool { return n >= 1 && n < 1e12 }), wants: "a number of Mbit/s, at least 1", packing: true},
@@ -100,12 +108,9 @@ var meanings = map[string]meaning{
 		valid: func(value string) bool { return timeline.FailuresPerHour(only(timeline.FailuresKey, value), -1) >= 0 },
 		wants: "a number of at least 0", policies: []string{"dag"},
 	},
-	db.MovableKey: {
-		valid: func(value string) bool {
-			return slices.Contains([]string{"no", "n", "false", "off", "0", "yes", "y", "true", "on", "1"}, normal(value))
-		},
-		wants: "no or yes",
-	},
+	db.MovableKey:       yesOrNo,
+	moves.PowerKey:      yesOrNo,
+	moves.SharedDiskKey: {valid: func(value string) bool { return normal(value) != "" }, wants: "a name"},
 }
 
 func meaningOf(key string) (m meaning, known bool) {

@@ -39,6 +39,9 @@ func TestEveryKeyWithNoEffectIsWarnedOf(t *testing.T) {
 		{Config{}, "aggregate", "crossfill:movable", "No", ""},
 		{packs, "aggregate", "crossfill_weight_multiplier", "-1", ""},
 		{packs, "flavor", "crossfill:movable", "yes", ""},
+		{Config{}, "aggregate", "crossfill:power", "Yes", ""},
+		{Config{}, "aggregate", "crossfill:power", "please", "is not no or yes"},
+		{Config{}, "aggregate", "crossfill:shared_disk", "ceph", ""},
 		{packs, "flavor", "hw:cpu_policy", "dedicated", ""},
 
 		{packs, "aggregate", "crossfill:q_cpu", "0.5", `aggregate "fast": "crossfill:q_cpu" has no effect, since it names no resource class`},

@@ -9,7 +9,7 @@ IN_LIBVIRT=(unshare --mount sh -ec "mount --bind '$STATE' '$LIBVIRT_ROOT$IN'; ex
 install_libvirt() {
   [[ $SUITE == trixie && $(uname -m) == x86_64 ]] || die "libvirt needs SUITE=trixie on an x86-64 machine"
   trap 'stop install-libvirt' EXIT
-  [[ -f $LIBVIRT_ROOT/done ]] || build_libvirt_root
+  [[ -f $LIBVIRT_ROOT/done && -x $LIBVIRT_ROOT/usr/bin/prometheus-libvirt-exporter ]] || build_libvirt_root
   [[ -f $LIBVIRT_GUEST/done ]] || build_libvirt_guest
   trap - EXIT
 }
@@ -27,7 +27,8 @@ build_libvirt_root() {
     --exclude=./var/cache/lab . | tar -C '$LIBVIRT_ROOT' -x --numeric-owner"
   libvirt_job chroot "$LIBVIRT_ROOT" sh -ec "apt-get update -q
     apt-get install -y -q --no-install-recommends libvirt-daemon libvirt-daemon-driver-qemu libvirt-daemon-log \
-      libvirt-daemon-driver-secret libvirt-clients python3-libvirt qemu-system-x86 qemu-utils genisoimage e2fsprogs
+      libvirt-daemon-driver-secret libvirt-clients python3-libvirt qemu-system-x86 qemu-utils genisoimage e2fsprogs \
+      prometheus-libvirt-exporter
     apt-get clean
     mkdir -p $IN
     touch /done"

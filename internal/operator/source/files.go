@@ -70,3 +70,6 @@ func (*Files) Reasons(context.Context) (map[string]string, error) { return nil, 
 
 // Failure implements Source.
 func (f *Files) Failure() error { return f.latch.Failure() }
+
+// LostReadings implements Source.
+func (*Files) LostReadings() error { return nil }

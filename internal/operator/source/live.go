@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"nova-crossfill/internal/core/model"
@@ -15,6 +17,7 @@ import (
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/openstack/nova/object"
 	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/service/live"
 )
 
@@ -33,6 +36,8 @@ type Live struct {
 
 	siteLoaded bool
 	latch      *site.Latch
+	notes      []string
+	lost       error
 }
 
 // Read implements Source. It makes a call for each provider in use, and fails if a rule has failed since the last.
@@ -46,7 +51,11 @@ func (l *Live) Read(ctx context.Context) (*moves.Cloud, error) {
 	if err := l.load(ctx); err != nil {
 		return nil, err
 	}
-	if err := l.Fleet.ReadAllocations(ctx); err != nil {
+	var beside sync.WaitGroup
+	beside.Go(func() { l.UpdateReadings(ctx) })
+	err := l.Fleet.ReadAllocations(ctx)
+	beside.Wait()
+	if err != nil {
 		return nil, err
 	}
 	// That can take longer than a heartbeat counts.
@@ -58,11 +67,15 @@ func (l *Live) Read(ctx context.Context) (*moves.Cloud, error) {
 		return nil, err
 	}
 	l.latch = c.Site
+	l.notes, l.lost = l.judgeReadings(c)
 	return c, nil
 }
 
-// Notes implements Source. A live cloud is read whole.
-func (*Live) Notes() []string { return nil }
+// Notes implements Source.
+func (l *Live) Notes() []string { return slices.Clip(l.notes) }
+
+// LostReadings implements Source.
+func (l *Live) LostReadings() error { return l.lost }
 
 // Reasons implements Source.
 func (l *Live) Reasons(ctx context.Context) (map[string]string, error) {
@@ -103,6 +116,10 @@ func (l *Live) LoadHosts(ctx context.Context) error {
 	}
 	if down := l.Fleet.CellsDown(); len(down) > 0 {
 		fmt.Fprintf(l.Stderr, "Leaving out the cells that do not answer: %s\n", strings.Join(down, ", "))
+	}
+	l.UpdateReadings(ctx)
+	if err := l.readingsFailure(); err != nil {
+		fmt.Fprintln(l.Stderr, report.PrintableLine(fmt.Sprintf(withoutReadings, err)))
 	}
 	return nil
 }

@@ -20,4 +20,7 @@ type Source interface {
 	// Failure returns that of a site's rule, in any plan for the last reading. Such a plan leaves out moves that
 	// it could have made, so the command must fail.
 	Failure() error
+	// LostReadings says why the last reading lacks the servers' load, if the cloud may have been packed by it.
+	// Its hosts then look too full, so a command that tidies the cloud must move nothing.
+	LostReadings() error
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"nova-crossfill/internal/core/load"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/openstack/nova/object"
@@ -47,6 +48,7 @@ type Fleet struct {
 	state       model.State
 	census      model.Census
 	recruits    recruits
+	readings    *load.Readings
 	entries     map[string]*entry // by node UUID
 	cells       map[string]*cell
 	memberships map[string]*model.Membership // by host name

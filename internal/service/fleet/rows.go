@@ -182,6 +182,7 @@ func (f *Fleet) setRow(e *entry, row *model.Host, digest db.Digest) {
 		s.Allocations = held[s.UUID]
 	}
 	e.row.SetServers(row.Servers)
+	e.setReadings(f.readings)
 }
 
 // place is how a server's row names its compute node.

@@ -10,6 +10,7 @@ import (
 	"nova-crossfill/internal/openstack/nova/prefilter"
 	"nova-crossfill/internal/service/fleet"
 	"nova-crossfill/internal/service/keys"
+	"nova-crossfill/internal/service/readings"
 )
 
 // Options are the parts of nova.conf that say how the cloud is read.
@@ -26,6 +27,8 @@ type Options struct {
 	ZonalVolumes bool
 	// MetricsAddress is empty if Watch is to open no port.
 	MetricsAddress string
+	// Readings is nil if the servers' load is not to be read.
+	Readings *readings.Options
 
 	// Release is 0 if the database is to tell.
 	Release model.Release

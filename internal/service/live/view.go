@@ -15,6 +15,7 @@ import (
 	"nova-crossfill/internal/service/fleet"
 	"nova-crossfill/internal/service/metrics"
 	"nova-crossfill/internal/service/placer"
+	"nova-crossfill/internal/service/readings"
 	"nova-crossfill/internal/service/residents"
 	"nova-crossfill/internal/service/siterules"
 )
@@ -35,6 +36,8 @@ type View struct {
 	// Fleet and Placer are nil until Load has read the release.
 	Fleet  *fleet.Fleet
 	Placer *placer.Placer
+	// Readings is nil if the servers' load is not to be read.
+	Readings *readings.Reader
 
 	Metrics *metrics.Metrics
 	// Serving and Redundancy are set by whoever runs on the view, for the metrics.
@@ -51,6 +54,9 @@ type View struct {
 func New(clients Clients, options Options, log *logrus.Logger) *View {
 	v := &View{Clients: clients, Options: options, Log: log}
 	v.residents = residents.Reader{DB: clients.DB, ZonalVolumes: options.ZonalVolumes}
+	if options.Readings != nil {
+		v.Readings = readings.New(*options.Readings)
+	}
 	v.Metrics = metrics.New(v.state)
 	return v
 }

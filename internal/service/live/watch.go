@@ -35,6 +35,9 @@ func (v *View) AwaitLoad(ctx context.Context) error {
 func (v *View) Watch(ctx context.Context) error {
 	go v.Fleet.Watch(ctx)
 	go Every(ctx, releaseInterval, v.noticeUpgrade)
+	if v.Readings != nil {
+		go v.watchReadings(ctx)
+	}
 	if v.Options.MetricsAddress == "" {
 		return nil
 	}
@@ -46,6 +49,7 @@ func (v *View) state() metrics.State {
 	state := metrics.State{Serving: v.Serving.Load(), BrokerConnected: v.Bus.Connected(), PlacementUp: v.Placement.Up(), Hosts: len(hosts)}
 	state.Consuming, state.BrokerAlarm, state.Redundancy = v.Bus.Consuming(), v.Bus.Alarm(), v.Redundancy.Load()
 	state.Site = v.Site.Health(hosts)
+	state.Readings = v.readingsState()
 	for _, h := range hosts {
 		if h.InUse() || h.Load.Instances > 0 {
 			state.HostsInUse++

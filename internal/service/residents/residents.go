@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
@@ -96,7 +97,11 @@ func isRefusal(err error) bool {
 type occupant struct {
 	db.Occupant
 	db.Attached
+	movedAt time.Time
 }
+
+// movesKnown is longer than any plan leaves a server alone after a move.
+const movesKnown = 7 * 24 * time.Hour
 
 func (r *Reader) occupants(ctx context.Context, release model.Release) (map[string]occupant, error) {
 	cells, err := r.DB.Cells(ctx)
@@ -112,7 +117,13 @@ func (r *Reader) occupants(ctx context.Context, release model.Release) (map[stri
 		if err != nil {
 			return nil, err
 		}
-		err = cell.EachOccupant(ctx, func(o db.Occupant) { occupants[o.UUID] = occupant{o, attached[o.UUID]} })
+		moved, err := cell.LastMoves(ctx, time.Now().Add(-movesKnown))
+		if err != nil {
+			return nil, err
+		}
+		err = cell.EachOccupant(ctx, func(o db.Occupant) {
+			occupants[o.UUID] = occupant{o, attached[o.UUID], moved[o.UUID]}
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -26,6 +26,7 @@ func (r resident) describe(g *moves.Guest, pinnedFlavors map[string]bool) {
 	g.Name = r.Name
 	g.Stopped = r.State == "stopped"
 	g.Locked = r.Locked
+	g.MovedAt = r.movedAt
 	g.Marked = saysNo(r.Movable)
 	g.Busy = r.Task != "" || r.State == "building" || r.State == ""
 	g.Unevacuable = r.barsEvacuation()

@@ -32,6 +32,7 @@ func Service(c *conf.Config) scheduler.Options {
 			MetricsAddress:       metricsAddress(c),
 			AnyHypervisorVersion: c.Section("workarounds").Bool("skip_hypervisor_version_check_on_lm", false),
 			ZonalVolumes:         !c.Section("cinder").Bool("cross_az_attach", true),
+			Readings:             Readings(c),
 			Release:              release(c),
 			Rules: func(release model.Release, python *helper.Roster) (*live.Rules, error) {
 				return Rules(c, release, python)

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,11 +21,8 @@ import (
 func Site(c *conf.Config) siterules.Options {
 	s := c.Section("crossfill")
 	o := siterules.Options{
-		File: s.String("rules_file", ""), Prometheus: s.String("prometheus_url", ""),
+		File: s.String("rules_file", ""), Prometheus: prometheus(c),
 		DefaultZone: c.Section("DEFAULT").String("default_availability_zone", "nova"), SignalPatience: 2 * time.Second,
-	}
-	if u, err := url.Parse(o.Prometheus); o.Prometheus != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		s.Reject("prometheus_url", "must be a URL such as http://prometheus.example:9090")
 	}
 	for _, class := range s.List("python_classes", nil) {
 		o.Named = append(o.Named, helper.ClassName(class))

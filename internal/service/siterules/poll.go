@@ -8,15 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/api"
-	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 	"github.com/sirupsen/logrus"
 
 	"nova-crossfill/internal/core/rule"
+	"nova-crossfill/internal/service/prom"
 )
-
-const queryPatience = 30 * time.Second
 
 var errNoAnswerYet = errors.New("the first query has not ended")
 
@@ -34,18 +31,18 @@ type outcome struct {
 	err     error
 }
 
-func startPoll(signal rule.Signal, address string, log logrus.FieldLogger) *poll {
+func startPoll(signal rule.Signal, client *prom.Client, log logrus.FieldLogger) *poll {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &poll{Signal: signal, tried: make(chan struct{}), stop: stop}
 	p.last.Store(&outcome{err: errNoAnswerYet})
-	go p.run(ctx, address, log)
+	go p.run(ctx, client, log)
 	return p
 }
 
-func (p *poll) run(ctx context.Context, address string, log logrus.FieldLogger) {
+func (p *poll) run(ctx context.Context, client *prom.Client, log logrus.FieldLogger) {
 	tried, ticks := sync.OnceFunc(func() { close(p.tried) }), time.Tick(p.Every)
 	for failing := false; ; {
-		reading, err := p.query(ctx, address)
+		reading, err := p.query(ctx, client)
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -73,22 +70,13 @@ func (p *poll) awaitFirst(ctx context.Context) {
 	}
 }
 
-func (p *poll) query(ctx context.Context, address string) (*rule.Reading, error) {
-	client, err := api.NewClient(api.Config{Address: address})
-	if err != nil {
-		return nil, errors.New("prometheus_url is not a URL") // The library's words have the password.
-	}
-	ctx, cancel := context.WithTimeout(ctx, min(queryPatience, p.MaxAge))
+func (p *poll) query(ctx context.Context, client *prom.Client) (*rule.Reading, error) {
+	ctx, cancel := context.WithTimeout(ctx, p.MaxAge)
 	defer cancel()
 	reading := &rule.Reading{At: time.Now()}
-	// With no time given, Prometheus goes by its own clock.
-	result, _, _, err := prometheus.NewAPI(client).Query(ctx, p.Query, time.Time{})
+	series, err := client.Query(ctx, p.Query, time.Time{})
 	if err != nil {
 		return nil, err
-	}
-	series, isVector := result.(model.Vector)
-	if !isVector {
-		return nil, fmt.Errorf("the query gives a %s, and must give one series for each host", result.Type())
 	}
 	for _, s := range series {
 		host := string(s.Metric[model.LabelName(p.Label)])

@@ -17,13 +17,15 @@ import (
 	"nova-crossfill/internal/core/rule"
 	"nova-crossfill/internal/core/site"
 	"nova-crossfill/internal/openstack/nova/helper"
+	"nova-crossfill/internal/service/prom"
 )
 
 // Options are from nova.conf.
 type Options struct {
-	// File and Prometheus may be empty.
-	File, Prometheus string
-	DefaultZone      string
+	// File may be empty, and Prometheus nil.
+	File        string
+	Prometheus  *prom.Client
+	DefaultZone string
 	// Python is nil if nova.conf names only classes that crossfill has.
 	Python *helper.Options
 	// Foreign has what calls for Python in nova.conf, and Named those classes that the operator has sent there.
@@ -36,7 +38,8 @@ type Options struct {
 
 // ForCommand suits the options to a command, which asks one question at a time and keeps no request waiting.
 func (o *Options) ForCommand() {
-	if o.SignalPatience = queryPatience; o.Python != nil {
+	o.SignalPatience = prom.Patience
+	if o.Python != nil {
 		o.Python.Processes = 1
 	}
 }
@@ -110,7 +113,7 @@ func (s *Site) loadFile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(file.Signals) > 0 && s.options.Prometheus == "" {
+	if len(file.Signals) > 0 && s.options.Prometheus == nil {
 		return fmt.Errorf("%s: signal %s needs [crossfill] prometheus_url", s.options.File, file.Signals[0].Name)
 	}
 	next, before := &loaded{File: file}, s.current.Load()

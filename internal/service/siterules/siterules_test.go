@@ -12,6 +12,7 @@ import (
 
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/oslolog"
+	"nova-crossfill/internal/service/prom"
 )
 
 func TestASignalSaysWhyItHasNoValues(t *testing.T) {
@@ -51,7 +52,11 @@ func TestASignalSaysWhyItHasNoValues(t *testing.T) {
 		t.Errorf("with no Prometheus: %v", err)
 	}
 
-	s := New(Options{File: file, Prometheus: strings.Replace(server.URL, "//", "//user:hunter2@", 1), SignalPatience: time.Minute}, oslolog.Silent())
+	client, err := prom.New(strings.Replace(server.URL, "//", "//user:hunter2@", 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := New(Options{File: file, Prometheus: client, SignalPatience: time.Minute}, oslolog.Silent())
 	defer s.Close()
 	if err := s.Load(t.Context()); err != nil {
 		t.Fatal(err)

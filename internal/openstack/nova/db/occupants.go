@@ -38,6 +38,20 @@ func (c Cell) EachOccupant(ctx context.Context, visit func(Occupant)) error {
 		WHERE i.deleted = 0 AND i.host IS NOT NULL`, []any{MovableKey}, into, func() { visit(o) })
 }
 
+// LastMoves has when each server last changed its host, by its UUID, for those that did so since a time.
+func (c Cell) LastMoves(ctx context.Context, since time.Time) (map[string]time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
+	defer cancel()
+	var uuid string
+	var at time.Time
+	all := map[string]time.Time{}
+	err := c.pool.each(ctx, `SELECT instance_uuid, MAX(updated_at) FROM migrations
+		WHERE deleted = 0 AND updated_at >= ? AND instance_uuid IS NOT NULL AND NOT source_compute <=> dest_compute
+		AND status IN ('completed', 'finished', 'confirming', 'confirmed', 'reverted', 'done')
+		GROUP BY instance_uuid`, []any{since.UTC()}, []any{&uuid, &at}, func() { all[uuid] = at })
+	return all, err
+}
+
 // GroupsByMember returns the group of each server that has one. Members share it, and it has only UUID, Policy and MaxPerHost.
 func (d *DB) GroupsByMember(ctx context.Context) (map[string]*model.Group, error) {
 	ctx, cancel := context.WithTimeout(ctx, historyTimeout)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"nova-crossfill/internal/core/load"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
 )
@@ -131,6 +132,8 @@ type HotHost struct {
 	Host    string  `json:"host"`
 	Threads int64   `json:"threads"`
 	Peak    float64 `json:"peak_vcpus"`
+	// PeakAgo is in seconds before the last reading.
+	PeakAgo float64 `json:"peak_ago_s"`
 	// Servers are the few that added most to the peak.
 	Servers []BusyServer `json:"servers"`
 }
@@ -152,6 +155,7 @@ const mostBusyServers = 3
 
 func hotHost(c *moves.Cloud, h *model.Host, mostThreads int64) HotHost {
 	hot := HotHost{Host: h.Name, Threads: h.Threads(), Peak: h.Use.Peak}
+	hot.PeakAgo = float64(load.Steps-1-h.Use.PeakStep) * load.Step.Seconds()
 	heaviest := h.Busy().Heaviest
 	for _, s := range heaviest[:min(len(heaviest), mostBusyServers)] {
 		hot.Servers = append(hot.Servers, BusyServer{

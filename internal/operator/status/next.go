@@ -108,7 +108,7 @@ func (r *Report) adviseOnReadings() {
 	case r.Total.Busy == nil && r.onFiles:
 		r.step("", "Real use is not known. Add --use FILE, which crossfill snapshot writes.")
 	case r.Total.Busy == nil:
-		r.step("check", "Real use is not known. It needs [crossfill] prometheus_url and an exporter.")
+		r.step("check", "Real use is not known. It comes from an exporter, through [crossfill] prometheus_url.")
 	case 10*unread < unread+r.Total.Busy.Servers:
 		// A few servers are always new or stopped.
 	case r.onFiles:

@@ -37,8 +37,7 @@ func (r *Report) Page(title string) *report.Page {
 	}
 	if total.Busy != nil {
 		page.Heading("Load")
-		page.Text("A row adds up the servers that are there now, wherever they ran before. " +
-			"It shows their busy vCPUs as a share of the threads.")
+		page.Text("A row has the busy vCPUs of the servers that are there now, as a share of the threads.")
 		page.Chart(r.hostHeat())
 	}
 	if len(total.Hot) > 0 {
@@ -57,9 +56,9 @@ func (r *Report) Page(title string) *report.Page {
 
 func (r *Report) hotHosts() report.Table {
 	hot := r.Total.Hot
-	t := report.Table{Header: []string{"Host", "Threads", "Peak", "Busiest servers, and their vCPUs at the peak"}}
+	t := report.Table{Header: []string{"Host", "Threads", "Peak", "When", "Busiest servers, and their vCPUs then"}}
 	for _, h := range hot[:min(len(hot), onPage.hot)] {
-		t.Add(h.Host, h.Threads, number(percent(h.Share())), busiest(h))
+		t.Add(h.Host, h.Threads, number(percent(h.Share())), peakTime(h), busiest(h))
 	}
 	if len(hot) > onPage.hot {
 		t.Notes = []string{fmt.Sprintf("These are the hottest %d of %d. -f json has all.", onPage.hot, len(hot))}

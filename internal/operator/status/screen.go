@@ -21,7 +21,10 @@ var (
 	onPage   = limits{zones: 200, hot: 50, warnings: 20, steps: 20}
 )
 
-const unknown = "?"
+const (
+	screenWidth = 100
+	unknown     = "?"
+)
 
 // Brief fits one screen, whatever the size of the cloud.
 func (r *Report) Brief() report.Table {
@@ -29,7 +32,10 @@ func (r *Report) Brief() report.Table {
 	t.Title = strings.Join(append(r.warnings(onScreen), r.headline()), "\n")
 	hot := r.Total.Hot
 	for _, h := range hot[:min(len(hot), onScreen.hot)] {
-		t.Notes = append(t.Notes, fmt.Sprintf("Hot: %s at %s. Busy vCPUs: %s", name(h.Host), percent(h.Share()), busiest(h)))
+		t.Notes = append(t.Notes, hotLine(h))
+	}
+	if len(hot) > onScreen.hot {
+		t.Notes = append(t.Notes, fmt.Sprintf("-f json and --html have the other hot hosts: %d.", len(hot)-onScreen.hot))
 	}
 	t.Notes = append(t.Notes, "")
 	t.Notes = append(t.Notes, r.next(onScreen)...)
@@ -59,10 +65,15 @@ func (r *Report) next(most limits) []string {
 	}
 	for i, step := range r.Next[:min(len(r.Next), most.steps)] {
 		line := fmt.Sprintf(" %d. %s", i+1, step.Why)
-		if step.Command != "" {
-			line += " Run: " + report.PrintableLine(step.Command)
+		run := "Run: " + report.PrintableLine(step.Command)
+		switch {
+		case step.Command == "":
+			lines = append(lines, line)
+		case len(line)+len(run) < screenWidth:
+			lines = append(lines, line+" "+run)
+		default:
+			lines = append(lines, line, "    "+run)
 		}
-		lines = append(lines, line)
 	}
 	return lines
 }
@@ -154,10 +165,26 @@ func fullIn(z status.Zone) string {
 	return report.Counted(int(days), "day")
 }
 
+// hotLine names as many of the servers as fit.
+func hotLine(h status.HotHost) string {
+	start := fmt.Sprintf("Hot: %s at %s, %s. Busy vCPUs: ", name(h.Host), percent(h.Share()), peakTime(h))
+	for len(h.Servers) > 1 && len(start+busiest(h)) > screenWidth {
+		h.Servers = h.Servers[:len(h.Servers)-1]
+	}
+	return start + busiest(h)
+}
+
+func peakTime(h status.HotHost) string {
+	if hours := int(h.PeakAgo / 3600); hours > 0 {
+		return report.Counted(hours, "hour") + " ago"
+	}
+	return "in the last hour"
+}
+
 func busiest(h status.HotHost) string {
 	var servers []string
 	for _, s := range h.Servers {
-		servers = append(servers, name(s.VM)+" "+vcpus(s.AtPeak))
+		servers = append(servers, name(s.VM)+" ("+vcpus(s.AtPeak)+")")
 	}
 	return strings.Join(servers, ", ")
 }
@@ -175,7 +202,7 @@ func vcpus(n float64) string {
 
 // name keeps both ends of a long one, since names often differ only in the last letters.
 func name(text string) string {
-	const most, tail = 20, 6
+	const most, tail = 18, 6
 	runes := []rune(strings.Join(strings.Fields(report.Printable(text)), " "))
 	if len(runes) > most {
 		return string(runes[:most-tail-1]) + "…" + string(runes[len(runes)-tail:])

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"nova-crossfill/internal/core/status"
+)
+
+const (
+	statusHosts = "name,vcpus,ram_mb,cpu_allocation_ratio,site\n" +
+		"e1,8,10000,4,east\ne2,8,10000,4,east\ne3,8,10000,4,east\nw1,8,10000,4,west\nw2,8,10000,4,west\n"
+	// In ten days, east gains 6,000 MB, and west as much as it loses.
+	statusVMs = "name,vcpus,ram_mb,host,arrive_s,leave_s\nweb,8,3000,e1,0,\ndb,8,6000,e1,864000,\n" +
+		"old,2,1000,w1,0,400000\nnew,2,1000,w1,500000,\n"
+)
+
+func statusOf(t *testing.T, flags ...string) string {
+	t.Helper()
+	out, err := simulate(scenarioArgs(t, statusHosts, statusVMs, append([]string{"status"}, flags...)...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+func TestStatusWithoutReadingsSaysHowToGetThem(t *testing.T) {
+	wantText(t, strings.Join(strings.Fields(statusOf(t)), " "), "3 servers on 5 hosts, in 2 zones",
+		"│ east │ 1 │ 2 │ 0 │ 0 │ 30% │ 16 17% │ ? │ ? │ ? │ yes │ 35 days │", "│ no growth │", "Add --use FILE")
+	wantText(t, statusOf(t, "-f", "csv"), "\neast,1,2,0,0,0,2,9000,21000,16,80,8,2,,,,0,0,10,35.00,MEMORY_MB\n")
+	shown := simulated[status.Cloud](t, scenarioArgs(t, statusHosts, statusVMs, "status")...)
+	wantEqual(t, shown.Total.Hosts, status.Hosts{InUse: 2, Idle: 3})
+	wantEqual(t, shown.Total.Busy, nil)
+}
+
+func TestStatusOfAnEmptyCloudHasNothingToDo(t *testing.T) {
+	out, err := simulate(scenarioArgs(t, statusHosts, "name,vcpus,ram_mb,host,leave_s\na,1,1,e1,5\n", "status")...)
+	if err != nil || !strings.HasSuffix(out, "Next: nothing.\n") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}

@@ -1,0 +1,160 @@
+package status
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/load"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/core/option"
+)
+
+var now = time.Unix(1e9, 0)
+
+const zone = "nova"
+
+// cloudOf has hosts h0, h1 and so on, each with 8 threads, 32 vCPUs and 1,000 MB, and with so many servers.
+// They are h0-0, h0-1 and so on, each with 8 vCPUs and 200 MB.
+func cloudOf(t *testing.T, servers ...int) *moves.Cloud {
+	t.Helper()
+	filters, err := filter.New(option.Filters{Enabled: []string{"ComputeFilter"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := &moves.Cloud{
+		Guests: map[string]*moves.Guest{}, Filters: filters, Packing: option.DefaultCrossFill(),
+		DefaultZone: zone, DownAfter: time.Minute, Now: now,
+	}
+	size := model.Resources{8, 200}
+	request := &model.Request{Demand: size, Query: model.Query{Groups: []model.ResourceGroup{{Resources: size}}}}
+	for i, n := range servers {
+		name := fmt.Sprint("h", i)
+		h := &model.Host{
+			Name: name, Node: name, UUID: name, Facts: &model.Facts{}, Service: model.Service{LastSeen: now},
+			Inventory: model.Inventory{Capacity: model.Resources{32, 1000}, Real: model.Resources{8, 1000}},
+		}
+		for j := range n {
+			id := fmt.Sprint(name, "-", j)
+			c.Guests[id] = &moves.Guest{Name: id, Request: request}
+			h = h.With(&model.Server{
+				UUID: id, Flavor: &model.Flavor{}, Allocations: []model.Allocation{{Provider: name, Resources: size}},
+			})
+		}
+		c.Hosts = append(c.Hosts, h)
+	}
+	return c
+}
+
+func attach(c *moves.Cloud, busy map[string][]float64) {
+	r := &load.Readings{End: now, Servers: map[string]*load.Series{}}
+	for id, steps := range busy {
+		r.Servers[id] = load.NewSeries(steps, nil)
+	}
+	c.Hosts = model.WithReadings(c.Hosts, r, now)
+}
+
+func wantEqual[V any](t *testing.T, got, want V) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestEachHostCountsOnce(t *testing.T) {
+	c := cloudOf(t, 1, 0, 0, 1, 1, 1)
+	c.Hosts[2].Service = model.Service{Disabled: true}
+	c.Hosts[3].Service.Disabled = true
+	c.Hosts[4].Service.ForcedDown = true
+	c.Hosts[5].Service = model.Service{Disabled: true}
+	const off = "crossfill: powered off"
+	got := Of(c, map[string]string{"h2": off, "h3": "crossfill: drained", "h5": off}, nil).Total
+	wantEqual(t, got.Hosts, Hosts{InUse: 1, Idle: 1, Off: 1, Disabled: 1, Down: 2})
+	wantEqual(t, got.RAMMB, Amount{Allocated: 800, Free: 2800})
+	wantEqual(t, got.Dead, []string{"h4", "h5"})
+	wantEqual(t, got.UnsafeHosts, got.Dead)
+}
+
+func TestAHostCanBeLostOnlyIfThereIsRoom(t *testing.T) {
+	wantEqual(t, Of(cloudOf(t, 2, 2), nil, nil).Total.UnsafeHosts, []string{})
+	wantEqual(t, Of(cloudOf(t, 3, 2), nil, nil).Total.UnsafeHosts, []string{"h0", "h1"})
+}
+
+func TestNoReadingIsNotIdle(t *testing.T) {
+	got := Of(cloudOf(t, 2, 0), nil, nil).Total
+	if got.Busy != nil || got.UnreadServers != 2 {
+		t.Errorf("busy: %v, unread: %d", got.Busy, got.UnreadServers)
+	}
+}
+
+func TestThePeakIsThatOfTheSum(t *testing.T) {
+	c := cloudOf(t, 1, 2)
+	attach(c, map[string][]float64{"h0-0": {4, 0}, "h1-0": {1, 3}})
+	got := Of(c, nil, nil).Total
+	wantEqual(t, []float64{got.Busy.Peak, got.Busy.Mean}, []float64{5, 4})
+	wantEqual(t, []int{got.Busy.Servers, got.UnreadServers, len(got.Hot)}, []int{2, 1, 0})
+}
+
+func TestHotHostsNameTheirServers(t *testing.T) {
+	c := cloudOf(t, 1, 2, 1)
+	attach(c, map[string][]float64{"h0-0": {1, 8}, "h1-0": {4, 5}, "h1-1": {6, 1}, "h2-0": {7, 7}})
+	wantEqual(t, Of(c, nil, nil).Total.Hot, []HotHost{
+		{"h1", 8, 10, 300, []BusyServer{{"h1-1", "h1-1", 6, false}, {"h1-0", "h1-0", 4, false}}},
+		{"h0", 8, 8, 0, []BusyServer{{"h0-0", "h0-0", 8, true}}},
+	})
+}
+
+func TestDaysUntilFull(t *testing.T) {
+	old := Stay{Host: "h0", Came: RecentDays, Left: Staying, VCPUs: 8, MemoryMB: 200}
+	recent := Stay{Host: "h0", Came: 2, Left: Staying, VCPUs: 7, MemoryMB: 280}
+	gone := Stay{Host: "h0", Came: RecentDays, Left: 7, VCPUs: 7, MemoryMB: 280}
+	for name, c := range map[string]struct {
+		history []Record
+		want    *Growth
+	}{
+		"no history":       {},
+		"too short":        {history: []Record{{Stays: []Stay{recent}}}},
+		"growing":          {[]Record{{Stays: []Stay{old, recent}}}, &Growth{14, 0.5, 20, new(30.0), "MEMORY_MB"}},
+		"steady":           {[]Record{{Stays: []Stay{old, recent, gone}}}, &Growth{Days: 14}},
+		"deletions purged": {history: []Record{{Stays: []Stay{old, recent}, Purged: true}}},
+		"purged a week ago": {
+			[]Record{{Stays: []Stay{old, recent, gone}, Purged: true}}, &Growth{7, 1, 40, new(15.0), "MEMORY_MB"},
+		},
+		"one of two cells purged": {
+			history: []Record{{Stays: []Stay{recent}, Purged: true}, {Stays: []Stay{old, gone}, Purged: true}},
+		},
+		"bare metal": {[]Record{{Stays: []Stay{old, {Host: "ironic", Left: Staying, VCPUs: 96}}}}, &Growth{Days: 14}},
+		"vCPUs first": {
+			[]Record{{Stays: []Stay{old, {Host: "h0", Left: Staying, VCPUs: 28, MemoryMB: 14}}}},
+			&Growth{14, 2, 1, new(8.0), "VCPU"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) { wantEqual(t, Of(cloudOf(t, 2), nil, c.history).Zones[0].Growth, c.want) })
+	}
+}
+
+func TestTheRateIsTheChangeInWhatRuns(t *testing.T) {
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		stays := []Stay{{Host: "h", Came: RecentDays, Left: RecentDays}}
+		var before, after int64
+		for range 30 {
+			s := Stay{Host: "h", Came: random.IntN(RecentDays + 1), VCPUs: random.Int64N(16)}
+			s.Left = random.IntN(s.Came+2) - 1
+			if s.Left == Staying {
+				after += s.VCPUs
+			}
+			if s.Came == RecentDays && s.Left != RecentDays {
+				before += s.VCPUs
+			}
+			stays = append(stays, s)
+		}
+		got := growthByZone([]Record{{Stays: stays, Purged: true}}, map[string]string{"h": zone})[zone]
+		wantEqual(t, got.VCPUsPerDay, float64(after-before)/RecentDays)
+	}
+}

@@ -12,7 +12,7 @@ func newStatus() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Say on one screen how the cloud is, and what to do next",
-		Long: "For each zone: the hosts in use, idle and off; what is allocated and what is really used; the hot hosts;\n" +
+		Long: "For each zone: the hosts in use, idle and off; what is allocated and really used; the hot hosts;\n" +
 			"whether a host can be lost; and the days until it is full. Nothing is changed.",
 		Example: "  crossfill status\n  crossfill status --html status.html\n" +
 			"  crossfill status --hosts hosts.csv --vms vms.csv --use use.csv.gz",

@@ -35,7 +35,7 @@ func (r *Report) step(command, why string, args ...any) {
 	r.Next = append(r.Next, Step{Why: fmt.Sprintf(why, args...), Command: command})
 }
 
-func (r *Report) advise(disabled mover.Disabled) {
+func (r *Report) advise(disabled mover.Disabled, lostReadings bool) {
 	r.Next = []Step{}
 	var switching moves.Switching
 	if r.Total.Hosts.Off > 0 || slices.ContainsFunc(r.cloud.Hosts, moves.MayGoOff) {
@@ -47,11 +47,16 @@ func (r *Report) advise(disabled mover.Disabled) {
 	if len(switching.On) > 0 {
 		r.step("power", "Switch on %s.", report.Counted(len(switching.On), "host"))
 	}
+	if lostReadings {
+		r.step("check", "Bring the readings back. Until then, rebalance moves nothing.")
+	}
 	r.adviseOnHeat()
 	r.adviseOnRoom()
 	// Nobody should be told to save hosts while the cloud is in trouble.
 	calm := len(r.Next) == 0
-	r.adviseOnReadings()
+	if !lostReadings {
+		r.adviseOnReadings()
+	}
 	if n := r.Total.StuckServers; n > 0 {
 		r.step("redundancy", "No host could take %s in an evacuation.", report.Counted(n, "server"))
 	}
@@ -94,7 +99,8 @@ func (r *Report) adviseOnRoom() {
 	if r.onFiles {
 		command = ""
 	}
-	why := fmt.Sprintf("Add hosts: zone %s runs out of %s in %s", name(soonest.Name), soonest.Growth.RunsOut, fullIn(soonest))
+	why := fmt.Sprintf("Add hosts: zone %s runs out of %s in %s",
+		name(soonest.Name), soonest.Growth.RunsOut, fullIn(soonest))
 	if len(filling) > 1 {
 		why += fmt.Sprintf(", and %d more soon", len(filling)-1)
 	}

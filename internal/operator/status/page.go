@@ -88,7 +88,10 @@ func (r *Report) hostHeat() report.Heat {
 	group := func(row int) string { return "Zone " + r.cloud.Zone(hosts[row]) }
 	if len(hosts) > mostRows {
 		const top = mostRows / 2
-		groups := []string{fmt.Sprintf("The busiest %d", top), fmt.Sprintf("An even sample of the other %d", len(hosts)-top)}
+		groups := []string{
+			fmt.Sprintf("The busiest %d", top),
+			fmt.Sprintf("An even sample of the other %d", len(hosts)-top),
+		}
 		group = func(row int) string { return groups[row/top] }
 		rest := hosts[top:]
 		hosts = slices.Clone(hosts[:top])
@@ -96,7 +99,9 @@ func (r *Report) hostHeat() report.Heat {
 			hosts = append(hosts, rest[i*(len(rest)-1)/(top-1)])
 		}
 	} else {
-		slices.SortStableFunc(hosts, func(a, b *model.Host) int { return cmp.Compare(r.cloud.Zone(a), r.cloud.Zone(b)) })
+		slices.SortStableFunc(hosts, func(a, b *model.Host) int {
+			return cmp.Compare(r.cloud.Zone(a), r.cloud.Zone(b))
+		})
 	}
 	for i, h := range hosts {
 		busy := h.Busy()

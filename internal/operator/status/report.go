@@ -38,6 +38,6 @@ func Read(ctx context.Context, from source.Source, c *moves.Cloud, disabled move
 		r.Warnings = append(r.Warnings, fmt.Sprintf("The rate of growth is not known: %v", err))
 	}
 	r.Cloud = status.Of(c, disabled, history)
-	r.advise(disabled)
+	r.advise(disabled, from.LostReadings() != nil)
 	return r
 }

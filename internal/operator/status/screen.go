@@ -35,7 +35,7 @@ func (r *Report) Brief() report.Table {
 		t.Notes = append(t.Notes, hotLine(h))
 	}
 	if len(hot) > onScreen.hot {
-		t.Notes = append(t.Notes, fmt.Sprintf("-f json and --html have the other hot hosts: %d.", len(hot)-onScreen.hot))
+		t.Notes = append(t.Notes, fmt.Sprintf("And %d more. -f json has all.", len(hot)-onScreen.hot))
 	}
 	t.Notes = append(t.Notes, "")
 	t.Notes = append(t.Notes, r.next(onScreen)...)
@@ -80,8 +80,8 @@ func (r *Report) next(most limits) []string {
 
 func (r *Report) zones(most limits) report.Table {
 	t := report.Table{Header: []string{
-		"\nZone", "Hosts\nin use", "\nIdle", "\nOff", "\nOut", "RAM\ngiven", "vCPUs\ngiven", "Busy\nmean", "Busy\npeak", "\nHot",
-		"Can lose\na host", "\nFull in",
+		"\nZone", "Hosts\nin use", "\nIdle", "\nOff", "\nOut", "RAM\ngiven", "vCPUs\ngiven",
+		"Busy\nmean", "Busy\npeak", "\nHot", "Can lose\na host", "\nFull in",
 	}}
 	shown := r.urgentZones(most.zones)
 	for _, z := range shown {
@@ -90,14 +90,14 @@ func (r *Report) zones(most limits) report.Table {
 	if len(r.Zones) > 1 {
 		t.Add(append(cells(fmt.Sprintf("all %d", len(r.Zones)), r.Total), "")...)
 	}
-	t.Notes = []string{fmt.Sprintf("Out: disabled or down. Busy: vCPUs really used, in the last %.0f hours. %s: not known.",
-		load.Window.Hours(), unknown)}
+	t.Notes = []string{fmt.Sprintf(
+		"Out: disabled or down. Busy: vCPUs really used, in the last %.0f hours. ?: not known.", load.Window.Hours())}
 	if r.Total.Busy != nil && r.Total.UnreadServers > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("+: at least, since there is no reading for %d of %s.",
 			r.Total.UnreadServers, report.Counted(r.Total.Servers, "server")))
 	}
 	if len(shown) < len(r.Zones) {
-		t.Notes = append(t.Notes, fmt.Sprintf("These are the %d zones that most need care. -f csv has all.", len(shown)))
+		t.Notes = append(t.Notes, fmt.Sprintf("These %d zones most need care. -f csv has all.", len(shown)))
 	}
 	return t
 }

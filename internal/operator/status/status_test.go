@@ -2,6 +2,7 @@ package status
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -86,6 +87,23 @@ func TestTheMostUrgentComesFirst(t *testing.T) {
 	}
 }
 
+// blinded is a cloud whose Prometheus has gone away.
+type blinded struct{ *source.Files }
+
+func (blinded) LostReadings() error { return errors.New("gone") }
+
+func TestHostsAreFreedOnlyWhileNoReadingsAreLost(t *testing.T) {
+	files, c := cloudOf(t, "name,count,vcpus,ram_mb\nh,4,8,1000\n",
+		"name,vcpus,ram_mb,host\na,1,100,h-1\nb,1,100,h-2\nc,1,100,h-3\n")
+	wantFree := Step{"Free 1 host with 1 move.", "crossfill rebalance"}
+	if next := Read(t.Context(), files, c, nil).Next; next[len(next)-1] != wantFree {
+		t.Errorf("got %v, want it to end with %v", next, wantFree)
+	}
+	if next := Read(t.Context(), blinded{files}, c, nil).Next; len(next) != 1 || next[0].Command != "crossfill check" {
+		t.Errorf("got %v, want only a check", next)
+	}
+}
+
 func TestALargeCloudFitsOneScreenAndASmallPage(t *testing.T) {
 	const long = "-with-a-very-long-name-that-goes-on-and-on-"
 	var hosts, vms strings.Builder
@@ -116,7 +134,7 @@ func TestALargeCloudFitsOneScreenAndASmallPage(t *testing.T) {
 		}
 	}
 	if len(lines) > 30 || len(r.Total.Hot) < 100 || !strings.Contains(lines[5], "-on-7 ") {
-		t.Errorf("%d lines for %d hot hosts, or the zone with a host down is not first:\n%s", len(lines), len(r.Total.Hot), text)
+		t.Errorf("too long, too few hot hosts, or the zone with a host down is not first:\n%s", text)
 	}
 	var page bytes.Buffer
 	if err := r.Page("").Write(&page); err != nil || page.Len() > 500<<10 {

@@ -15,7 +15,7 @@ type Readings struct {
 }
 
 var (
-	readingsUp  = prometheus.NewDesc("crossfill_readings_up", "1 if the last read of the servers' load worked.", nil, nil)
+	readingsUp  = prometheus.NewDesc("crossfill_readings_up", "1 if the last read of load worked.", nil, nil)
 	readingsAge = prometheus.NewDesc("crossfill_readings_age_seconds",
 		"Time since the last good read of the servers' load.", nil, nil)
 

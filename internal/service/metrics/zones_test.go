@@ -42,7 +42,9 @@ func TestZonesPastTheBoundCountAsOne(t *testing.T) {
 		t.Errorf("%d series", n)
 	}
 	for _, want := range []string{
-		`hosts{state="in_use",zone=":other"} 6`, `busy_vcpus_peak{zone=":other"} 9`, `full_in_seconds{zone=":other"} 86400`,
+		`hosts{state="in_use",zone=":other"} 6`,
+		`busy_vcpus_peak{zone=":other"} 9`,
+		`full_in_seconds{zone=":other"} 86400`,
 	} {
 		if !strings.Contains(scrape, "crossfill_zone_"+want+"\n") {
 			t.Errorf("no %s", want)

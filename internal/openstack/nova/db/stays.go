@@ -25,8 +25,8 @@ func (d *DB) Stays(ctx context.Context, now time.Time) (history []status.Record,
 				LEAST(GREATEST(TIMESTAMPDIFF(DAY, created_at, ?), 0), ?),
 				COALESCE(LEAST(GREATEST(TIMESTAMPDIFF(DAY, deleted_at, ?), 0), ?), ?),
 				COALESCE(SUM(vcpus), 0), COALESCE(SUM(memory_mb), 0) FROM `+table+`
-				WHERE host IS NOT NULL AND launched_at IS NOT NULL AND created_at IS NOT NULL AND NOT COALESCE(hidden, 0)
-				GROUP BY 1, 2, 3`, args, []any{&s.Host, &s.Came, &s.Left, &s.VCPUs, &s.MemoryMB},
+				WHERE host IS NOT NULL AND launched_at IS NOT NULL AND created_at IS NOT NULL
+				AND NOT COALESCE(hidden, 0) GROUP BY 1, 2, 3`, args, []any{&s.Host, &s.Came, &s.Left, &s.VCPUs, &s.MemoryMB},
 				func() { record.Stays = append(record.Stays, s) })
 			if err != nil {
 				return err

@@ -2,9 +2,9 @@
 version: 1
 
 signals:
-  # The share of CPU time that is stolen from a host, from 0 to 1. It needs node_exporter.
-  - name: cpu_steal
-    query: avg by (instance) (rate(node_cpu_seconds_total{mode="steal"}[5m]))
+  # The share of a host's CPU time that is spent waiting for its disks, from 0 to 1. It needs node_exporter.
+  - name: io_wait
+    query: avg by (instance) (rate(node_cpu_seconds_total{mode="iowait"}[5m]))
     every: 30s
     max_age: 2m
 
@@ -32,6 +32,6 @@ rules:
     reason: at the project's share of one host
 
   # A host above 5% goes behind every host below it. With no value, or an old one, a host counts as healthy.
-  - name: avoid-cpu-steal
+  - name: avoid-slow-disks
     weigher: |
-      host.signals.cpu_steal.orValue(0.0) > 0.05 ? -6000.0 : 0.0
+      host.signals.io_wait.orValue(0.0) > 0.05 ? -6000.0 : 0.0

@@ -22,8 +22,8 @@ func BenchmarkSiteRules(b *testing.B) {
 	prometheus := r.cloud.StartPrometheus(func() string {
 		var text strings.Builder
 		for n := 1; n <= 1000; n++ {
-			// Every tenth host has steal.
-			fmt.Fprintf(&text, "node_cpu_seconds_total{mode=\"steal\",instance=\"%s:9100\"} %f\n", cloud.RowName(n), float64(n%10/9)*time.Since(began).Seconds())
+			// Every tenth host has slow disks.
+			fmt.Fprintf(&text, "node_cpu_seconds_total{mode=\"iowait\",instance=\"%s:9100\"} %f\n", cloud.RowName(n), float64(n%10/9)*time.Since(began).Seconds())
 		}
 		return text.String()
 	})

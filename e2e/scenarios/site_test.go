@@ -24,18 +24,18 @@ func TestTheExampleRulesSteerBoots(t *testing.T) {
 	c := cloud.Attach(t)
 	began := time.Now()
 	prometheus := c.StartPrometheus(func() string {
-		const series = "node_cpu_seconds_total{mode=\"steal\",cpu=\"0\",instance=\"%s:9100\"} %f\n"
-		// A few seconds must look like five minutes of steal.
+		const series = "node_cpu_seconds_total{mode=\"iowait\",cpu=\"0\",instance=\"%s:9100\"} %f\n"
+		// A few seconds must look like five minutes of waiting.
 		return fmt.Sprintf(series+series, "compute1", 100*time.Since(began).Seconds(), "compute2", 0.0)
 	})
 	c.NewAggregate(map[string]string{"rack": "a"}, "compute1", "compute2")
 	c.NewAggregate(map[string]string{"rack": "b", "licence": "windows"}, "compute3")
 	file, conf := c.WithRules(c.ExampleRules(), prometheus)
 	s := c.StartWatched(conf)
-	c.Eventually("the signal", func() bool { return s.Shows(`signal_hosts{signal="cpu_steal"} 2`) })
+	c.Eventually("the signal", func() bool { return s.Shows(`signal_hosts{signal="io_wait"} 2`) })
 
 	first := c.Boot(cloud.Boot{})[0]
-	same(t, "the host beside one with steal", first.Host, "compute2")
+	same(t, "the host beside one with slow disks", first.Host, "compute2")
 	windows := c.NewImage(map[string]string{"os_type": "windows"})
 	same(t, "the host of a licensed image", c.Boot(cloud.Boot{Image: windows})[0].Host, "compute3")
 	same(t, "a rebuild with that image elsewhere", c.Act(first, "rebuild", map[string]any{"imageRef": windows}).Status, "ERROR")
@@ -49,7 +49,7 @@ func TestTheExampleRulesSteerBoots(t *testing.T) {
 	// Half of each host's 32 vCPUs, less the project's four servers.
 	rows := decoded[[]capacity.Row](t, run(t, c, conf, "capacity", "--flavor", "small", "--by", "cloud", "--project", c.ID, "-f", "json"))
 	same(t, "more that fit", rows[0].Fit, 20)
-	holds(t, run(t, c, conf, "check", "-f", "csv").stdout, "signal cpu_steal has a value for 2 of 3 hosts", "filter project-share takes", "weigher avoid-cpu-steal takes")
+	holds(t, run(t, c, conf, "check", "-f", "csv").stdout, "signal io_wait has a value for 2 of 3 hosts", "filter project-share takes", "weigher avoid-slow-disks takes")
 
 	reload := func(text, logged string) {
 		must(t, os.WriteFile(file, []byte(text), 0o600))
@@ -62,10 +62,10 @@ func TestTheExampleRulesSteerBoots(t *testing.T) {
 	holds(t, c.TryBoot(cloud.Boot{Group: group})[0].Fault, "in no rack")
 	holds(t, run(t, c, conf, "serve").stderr, place)
 
-	reload(c.ExampleRules()+"  - name: first-only\n    filter: host.name == 'compute1' || host.signals.cpu_steal.hasValue()\n", "5 rules")
+	reload(c.ExampleRules()+"  - name: first-only\n    filter: host.name == 'compute1' || host.signals.io_wait.hasValue()\n", "5 rules")
 	must(t, prometheus.Process.Signal(syscall.SIGSTOP))
 	c.Eventually("the values to grow old", func() bool {
-		return s.Shows(`signal_up{signal="cpu_steal"} 0`) && s.Shows(`signal_hosts{signal="cpu_steal"} 0`)
+		return s.Shows(`signal_up{signal="io_wait"} 0`) && s.Shows(`signal_hosts{signal="io_wait"} 0`)
 	})
 	same(t, "the host while Prometheus hangs", c.Boot(cloud.Boot{})[0].Host, "compute1")
 }

@@ -190,17 +190,17 @@ func TestTheExampleOfAProjectsShare(t *testing.T) {
 	}
 }
 
-func TestTheExampleOfCPUSteal(t *testing.T) {
-	steal := &rule.Reading{At: now}
-	if err := errors.Join(steal.Add("h1:9100", 0.2), steal.Add("h2:9100", 0.01)); err != nil {
+func TestTheExampleOfSlowDisks(t *testing.T) {
+	wait := &rule.Reading{At: now}
+	if err := errors.Join(wait.Add("h1:9100", 0.2), wait.Add("h2:9100", 0.01)); err != nil {
 		t.Fatal(err)
 	}
-	p := withExamples(t, map[string]*rule.Reading{"cpu_steal": steal})
-	if d := wantHosts(t, p, request(1, 2), hosts(20, 0), "h2"); d.Explanation.DecidedBy != "the step site_rule, from the avoid-cpu-steal weigher" {
+	p := withExamples(t, map[string]*rule.Reading{"io_wait": wait})
+	if d := wantHosts(t, p, request(1, 2), hosts(20, 0), "h2"); d.Explanation.DecidedBy != "the step site_rule, from the avoid-slow-disks weigher" {
 		t.Errorf("decided by %s", d.Explanation.DecidedBy)
 	}
 	wantHosts(t, p, request(1, 2), hosts(20, 32), "h1")
-	steal.At = now.Add(-time.Hour)
+	wait.At = now.Add(-time.Hour)
 	wantHosts(t, p, request(1, 2), hosts(20, 0), "h1")
 }
 
@@ -218,7 +218,7 @@ func TestARuleThatFailsFailsTheDecision(t *testing.T) {
 
 // BenchmarkExampleRules places a group's member when half of the racks are taken.
 func BenchmarkExampleRules(b *testing.B) {
-	fleet, steal, req := hosts(make([]int64, 1000)...), &rule.Reading{At: now}, request(1, 2)
+	fleet, wait, req := hosts(make([]int64, 1000)...), &rule.Reading{At: now}, request(1, 2)
 	req.Group = &model.Group{Policy: model.AntiAffinity, Occupied: map[string]int{}}
 	for i, h := range fleet {
 		if h.Aggregates = fleet[i-i%20].Aggregates; i%20 == 0 {
@@ -227,9 +227,9 @@ func BenchmarkExampleRules(b *testing.B) {
 		if i%20 == 0 && i < len(fleet)/2 {
 			req.Group.Occupied[h.Name] = 1
 		}
-		_ = steal.Add(h.Name, 0.01)
+		_ = wait.Add(h.Name, 0.01)
 	}
-	p := withExamples(b, map[string]*rule.Reading{"cpu_steal": steal})
+	p := withExamples(b, map[string]*rule.Reading{"io_wait": wait})
 	for b.Loop() {
 		if d, err := p.Decide(Input{Request: req, State: model.State{Hosts: fleet}, Explain: true, Now: now}); err != nil || d.Refused {
 			b.Fatal(d, err)

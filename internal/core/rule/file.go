@@ -170,7 +170,7 @@ func (f *File) addSignal(node *yaml.Node) error {
 	}
 	switch {
 	case !signalName.MatchString(s.Name):
-		return wrong("name", "a signal needs a name of letters, digits and _, such as cpu_steal")
+		return wrong("name", "a signal needs a name of letters, digits and _, such as io_wait")
 	case slices.ContainsFunc(f.Signals, func(other Signal) bool { return other.Name == s.Name }):
 		return wrong("name", "there is already a signal named "+s.Name)
 	case s.Query == "":

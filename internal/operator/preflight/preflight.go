@@ -90,6 +90,9 @@ func Run(ctx context.Context, load func() (*conf.Config, error), offline bool) R
 			r.checkBroker(ctx, "notification broker", n.Broker)
 		}
 		release, hosts = r.checkCloud(ctx, all, site.Roster())
+		if all.Service.Readings != nil {
+			r.checkReadings(ctx, *all.Service.Readings, hosts, len(site.Health(nil).Signals) > 0)
+		}
 		r.checkDecisions(all.Service.DecisionsDir)
 	}
 	if release == 0 {

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +12,9 @@ import (
 
 // Read takes the hosts and the history of a live cloud, which can take minutes.
 func Read(ctx context.Context, l *source.Live) (Cloud, error) {
+	// The use file goes further back than the hosts' own readings, so those are not read.
+	reader := l.Readings
+	l.Readings = nil
 	if err := l.LoadWhole(ctx); err != nil {
 		return Cloud{}, err
 	}
@@ -39,5 +43,12 @@ func Read(ctx context.Context, l *source.Live) (Cloud, error) {
 			return Cloud{}, err
 		}
 	}
-	return cloud, nil
+	if reader != nil {
+		fmt.Fprintln(l.Stderr, "Reading the servers' load")
+		cloud.Busy, cloud.NoUse = readUse(ctx, reader, cloud)
+		if cloud.NoUse == nil && len(cloud.Busy) == 0 {
+			cloud.NoUse = errors.New("no series in Prometheus is of this cloud's servers")
+		}
+	}
+	return cloud, ctx.Err()
 }

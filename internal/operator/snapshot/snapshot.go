@@ -18,7 +18,7 @@ import (
 
 const formatVersion = 3
 
-// Manifest is snapshot.json, which says what the two files beside it are.
+// Manifest is snapshot.json, which says what the files beside it are.
 type Manifest struct {
 	FormatVersion int       `json:"format_version"`
 	TakenAt       time.Time `json:"taken_at"`
@@ -27,6 +27,8 @@ type Manifest struct {
 	Anonymous bool      `json:"anonymous"`
 	Hosts     int       `json:"hosts"`
 	VMs       int       `json:"vms"`
+	// UseRows is 0 if there is no use file.
+	UseRows int `json:"use_rows,omitempty"`
 	// ClassesLeftOut are the resource classes that the files have no room for.
 	ClassesLeftOut []string `json:"classes_left_out,omitempty"`
 }
@@ -40,12 +42,15 @@ type Cloud struct {
 	Groups      map[string]*model.Group
 	Guests      map[string]*moves.Guest
 	DefaultZone string
-	Now         time.Time
+	// Busy has the vCPUs that servers wanted in each step up to Now. NoUse says why Prometheus gave none.
+	Busy  map[string][]float32
+	NoUse error
+	Now   time.Time
 }
 
 // Prepare makes the folder, unless it holds a snapshot.
 func Prepare(dir string) error {
-	for _, name := range []string{"hosts.csv", "vms.csv", "snapshot.json"} {
+	for _, name := range []string{"hosts.csv", "vms.csv", UseFile, "snapshot.json"} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			return fmt.Errorf("%s already holds a snapshot; name another folder", dir)
 		}
@@ -53,19 +58,30 @@ func Prepare(dir string) error {
 	return os.MkdirAll(dir, 0o755)
 }
 
-// Write makes hosts.csv, vms.csv and snapshot.json in the folder, and replaces none of them.
+// Write makes the files in the folder, and replaces none of them.
 func Write(dir string, cloud Cloud, anonymous bool) (Manifest, error) {
 	n := newNames(anonymous)
+	cloud.Servers = inOrderOfBoot(cloud)
 	classes, leftOut := classesOf(cloud)
 	hosts, hostNames := hostTable(cloud, classes, n)
 	vms, epoch := vmTable(cloud, classes, hostNames, n)
-	manifest := Manifest{formatVersion, cloud.Now.UTC().Truncate(time.Second), epoch, anonymous, len(hosts.Rows), len(vms.Rows), classColumns(leftOut, n)}
+	useText, useRows, err := useFile(cloud, vms, epoch)
+	if err != nil {
+		return Manifest{}, err
+	}
+	manifest := Manifest{
+		FormatVersion: formatVersion, TakenAt: cloud.Now.UTC().Truncate(time.Second), Epoch: epoch, Anonymous: anonymous,
+		Hosts: len(hosts.Rows), VMs: len(vms.Rows), UseRows: useRows, ClassesLeftOut: classColumns(leftOut, n),
+	}
 	var hostsText, vmsText bytes.Buffer
 	manifestText, err := json.MarshalIndent(manifest, "", "  ")
 	if err = errors.Join(err, report.AsCSV.Print(&hostsText, hosts, nil), report.AsCSV.Print(&vmsText, vms, nil)); err != nil {
 		return manifest, err
 	}
 	files := map[string][]byte{"hosts.csv": hostsText.Bytes(), "vms.csv": vmsText.Bytes(), "snapshot.json": append(manifestText, '\n')}
+	if useRows > 0 {
+		files[UseFile] = useText
+	}
 	err = Prepare(dir)
 	for name, text := range files {
 		if err == nil {

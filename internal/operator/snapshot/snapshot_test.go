@@ -17,6 +17,8 @@ import (
 	"nova-crossfill/internal/study/sheet"
 )
 
+var noReading = float32(math.NaN())
+
 func sample() Cloud {
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	facts := &model.Facts{VCPUs: 30, RAMMB: 65536, DiskGB: 1000, CPUAllocationRatio: 4, RAMAllocationRatio: 1.5, DiskAllocationRatio: 1}
@@ -28,9 +30,10 @@ func sample() Cloud {
 			{Name: "unread", Node: "unread.example", Facts: facts},
 		},
 		Groups: map[string]*model.Group{"b": {UUID: "replicas", Policy: model.AntiAffinity, MaxPerHost: 2}},
+		Busy:   map[string][]float32{"b": {noReading, 1.2504, noReading, 0}},
 		Guests: map[string]*moves.Guest{"b": {Marked: true}},
 		Servers: []db.Lifetime{
-			{Flavor: &model.Flavor{}, UUID: "b", Name: `=web, "one"`, Size: model.Resources{2, 2048, 0}, Created: start.Add(time.Minute), Host: "unread", Node: "unread.example", ProjectID: "acme"},
+			{Flavor: &model.Flavor{}, State: "stopped", UUID: "b", Name: `=web, "one"`, Size: model.Resources{2, 2048, 0}, Created: start.Add(time.Minute), Host: "unread", Node: "unread.example", ProjectID: "acme"},
 			{Flavor: &model.Flavor{}, UUID: "a", Name: "brief\n", Size: model.Resources{1, 512, 10}, Created: start, Left: start},
 		},
 	}
@@ -87,6 +90,32 @@ func TestASnapshotSaysWhereEachServerRuns(t *testing.T) {
 		vm := vms[0]
 		if vm.Host+" "+vm.Project+" "+vm.Group.UUID != names || !vm.Pinned || vm.Group.Policy != model.AntiAffinity || vm.Group.MaxPerHost != 2 {
 			t.Errorf("%s: got %+v in %+v", dir, vm, vm.Group)
+		}
+	}
+}
+
+func TestASnapshotHasEachServersLoadAndStatus(t *testing.T) {
+	named, anonymous := t.TempDir(), t.TempDir()
+	for _, dir := range []string{named, anonymous} {
+		if _, err := Write(dir, sample(), dir == anonymous); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const web = `'=web, "one" b`
+	for dir, name := range map[string]string{named: web, "testdata/version3": web, anonymous: "vm-2"} {
+		read, err := sheet.Files{Hosts: filepath.Join(dir, "hosts.csv"), VMs: filepath.Join(dir, "vms.csv")}.ForReplay()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := []sheet.Status{read.VMs[0].Status, read.VMs[1].Status}; got[0] != "" || got[1] != sheet.Shutoff {
+			t.Errorf("%s has the statuses %q", dir, got)
+		}
+		got, err := sheet.ReadUse(filepath.Join(dir, UseFile), read.VMs)
+		want := &sheet.Use{
+			Names: []string{name}, At: []float64{2700, 3000, 3300}, Busy: [][]float32{{1.25}, {sheet.NoReading}, {0}},
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %v\n%s", dir, err, diff)
 		}
 	}
 }

@@ -13,15 +13,20 @@ import (
 	"nova-crossfill/internal/report"
 )
 
-func vmTable(cloud Cloud, classes []model.Class, hosts map[node]string, n *names) (table report.Table, epoch time.Time) {
-	table.Header = slices.Concat([]string{"name", "vcpus", "ram_mb", "disk_gb", "arrive_s", "leave_s"}, classColumns(classes, n),
-		[]string{"host", "project", "group", "group_policy", "max_server_per_host", "movable", "zone", "flavor", "traits", "extra_specs"})
-	servers := slices.SortedStableFunc(slices.Values(cloud.Servers), func(a, b db.Lifetime) int {
+func inOrderOfBoot(cloud Cloud) []db.Lifetime {
+	return slices.SortedStableFunc(slices.Values(cloud.Servers), func(a, b db.Lifetime) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(cloud.Boots[a.UUID].Order, cloud.Boots[b.UUID].Order))
 	})
+}
+
+// vmTable has a row for each of the cloud's servers, in their order.
+func vmTable(cloud Cloud, classes []model.Class, hosts map[node]string, n *names) (table report.Table, epoch time.Time) {
+	table.Header = slices.Concat([]string{"name", "vcpus", "ram_mb", "disk_gb", "arrive_s", "leave_s"}, classColumns(classes, n),
+		[]string{"host", "project", "group", "group_policy", "max_server_per_host", "movable"},
+		[]string{"zone", "flavor", "traits", "extra_specs", "status"})
 	resourcesOf := model.Memo(otherResources)
 	specsOf := model.Memo(func(f *model.Flavor) string { return jsonCell(n.specs(f.ExtraSpecs)) })
-	for i, s := range servers {
+	for i, s := range cloud.Servers {
 		if i == 0 {
 			epoch = s.Created
 		}
@@ -53,9 +58,25 @@ func vmTable(cloud Cloud, classes []model.Class, hosts map[node]string, n *names
 		if g := cloud.Guests[s.UUID]; g != nil && (g.Marked || g.Fixed.Holds() && !g.Busy) {
 			movable = "no"
 		}
-		table.Add(append(row, movable, n.zone(cloud.Boots[s.UUID].Zone), n.flavor(s.Flavor.Name), n.traits(s.ImageTraits), specsOf(s.Flavor))...)
+		row = append(row, movable, n.zone(cloud.Boots[s.UUID].Zone), n.flavor(s.Flavor.Name), n.traits(s.ImageTraits))
+		table.Add(append(row, specsOf(s.Flavor), statusOf(s))...)
 	}
 	return table, epoch
+}
+
+// statuses has the word of nova's API for each vm_state that a server on a host can have.
+var statuses = map[string]string{
+	"active": "ACTIVE", "building": "BUILD", "stopped": "SHUTOFF", "resized": "VERIFY_RESIZE", "paused": "PAUSED",
+	"suspended": "SUSPENDED", "rescued": "RESCUE", "error": "ERROR", "soft-delete": "SOFT_DELETED",
+	"shelved": "SHELVED",
+}
+
+// statusOf leaves out a passing task, which is over by the time that the file is read.
+func statusOf(s db.Lifetime) string {
+	if !s.Left.IsZero() {
+		return ""
+	}
+	return cmp.Or(statuses[s.State], "UNKNOWN")
 }
 
 // otherResources are those that a flavor asks for by their class, such as VGPU.

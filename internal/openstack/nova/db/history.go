@@ -16,6 +16,8 @@ type Lifetime struct {
 	UUID, Name, ProjectID string
 	// Host and Node are its last.
 	Host, Node string
+	// State is nova's vm_state.
+	State string
 	// Size is that of its last flavor, without the root disk if it boots from a volume.
 	Size model.Resources
 	// Flavor has the name, swap and extra specs. It is never nil, and servers share it.
@@ -50,7 +52,8 @@ func (c Cell) EachLifetime(ctx context.Context, visit func(Lifetime)) error {
 		err = c.pool.each(ctx, `SELECT i.uuid, COALESCE(i.display_name, ''), COALESCE(i.project_id, ''), COALESCE(i.host, ''), COALESCE(i.node, ''),
 			COALESCE(i.vcpus, 0), COALESCE(i.memory_mb, 0),
 			IF(b.instance_uuid IS NULL, COALESCE(i.root_gb, 0), 0) + COALESCE(i.ephemeral_gb, 0), i.created_at,
-			IF(i.host IS NULL, COALESCE(s.shelved, i.deleted_at, i.updated_at), i.deleted_at), COALESCE(t.traits, '')
+			IF(i.host IS NULL, COALESCE(s.shelved, i.deleted_at, i.updated_at), i.deleted_at), COALESCE(t.traits, ''),
+			COALESCE(i.vm_state, '')
 			FROM `+prefix+`instances i
 			LEFT JOIN (SELECT DISTINCT instance_uuid FROM `+prefix+`block_device_mapping WHERE boot_index = 0 AND destination_type = 'volume') b
 				ON b.instance_uuid = i.uuid
@@ -60,7 +63,7 @@ func (c Cell) EachLifetime(ctx context.Context, visit func(Lifetime)) error {
 			LEFT JOIN (SELECT m.instance_uuid, CAST(LEFT(MAX(m.value), 19) AS DATETIME) AS shelved FROM `+prefix+`instance_system_metadata m
 				WHERE m.key = 'shelved_at' GROUP BY m.instance_uuid) s ON s.instance_uuid = i.uuid
 			WHERE i.launched_at IS NOT NULL AND i.created_at IS NOT NULL AND NOT COALESCE(i.hidden, 0)`, nil,
-			[]any{&l.UUID, &l.Name, &l.ProjectID, &l.Host, &l.Node, &vcpus, &ram, &disk, &l.Created, &left, &traits}, func() {
+			[]any{&l.UUID, &l.Name, &l.ProjectID, &l.Host, &l.Node, &vcpus, &ram, &disk, &l.Created, &left, &traits, &l.State}, func() {
 				if l.Flavor = flavors[l.UUID]; l.Flavor == nil {
 					l.Flavor = &model.Flavor{}
 				}

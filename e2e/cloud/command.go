@@ -40,6 +40,12 @@ func (s *Shell) Command(args ...string) *Command {
 	return cmd
 }
 
+// With has the command read more config after nova.conf.
+func (cmd *Command) With(conf string) *Command {
+	cmd.Args = append(cmd.Args, "--config-file", cmd.c.writeFile("more.conf", conf))
+	return cmd
+}
+
 // Begin starts the command and does not wait for it.
 func (cmd *Command) Begin() *Command {
 	cmd.c.t.Helper()

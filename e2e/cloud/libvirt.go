@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -61,6 +62,14 @@ func (c *Cloud) uploadImage(format string, data []byte, properties map[string]st
 func (c *Cloud) Virsh(host string, args ...string) string {
 	c.t.Helper()
 	return c.Lab(append([]string{"libvirt", "virsh", host}, args...)...)
+}
+
+// StartLibvirtExporter runs Debian's for a libvirt compute until the test ends, and returns its address.
+func (c *Cloud) StartLibvirtExporter(host string) string {
+	c.t.Helper()
+	address := FreeAddress(c.t)
+	keepRunning(c.t, exec.Command(filepath.Join(Repository(), "e2e", "lab"), "libvirt", "exporter", host, address))
+	return address
 }
 
 // Console returns the end of a server's console log.

@@ -86,10 +86,12 @@ launch_libvirt_compute() { # NAME
 
 libvirt_command() {
   require_libvirt
+  local uri="qemu+unix:///system?socket=$IN/computes/${2:-}/run/libvirt-sock"
   case ${1:-} in
     guest) echo "$LIBVIRT_GUEST" ;;
-    virsh) "${IN_LIBVIRT[@]}" virsh --connect "qemu+unix:///system?socket=$IN/computes/${2:-}/run/libvirt-sock" "${@:3}" ;;
-    *) die "use 'libvirt guest' for the folder of the guest image, or 'libvirt virsh COMPUTE ARG...'" ;;
+    virsh) "${IN_LIBVIRT[@]}" virsh --connect "$uri" "${@:3}" ;;
+    exporter) exec "${IN_LIBVIRT[@]}" prometheus-libvirt-exporter --libvirt.uri "$uri" --web.listen-address "${3:?}" ;;
+    *) die "use 'libvirt guest' for the folder of the guest image, 'libvirt virsh COMPUTE ARG...' or 'libvirt exporter COMPUTE ADDRESS'" ;;
   esac
 }
 

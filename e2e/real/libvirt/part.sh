@@ -1,7 +1,10 @@
 # shellcheck shell=bash
 # nova's libvirt driver on QEMU, with real guests.
 
-prepare() { e2e/lab install-libvirt; }
+prepare() {
+  make prometheus
+  e2e/lab install-libvirt
+}
 
 run() {
   e2e/lab up

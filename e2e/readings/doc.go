@@ -1,0 +1,2 @@
+// Package readings tests the reading of load against a real Prometheus.
+package readings

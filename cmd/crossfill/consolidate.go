@@ -31,6 +31,23 @@ func newConsolidate() *cobra.Command {
 		Example: "  crossfill consolidate --html plan.html\n  crossfill consolidate --max-moves 20 --apply",
 		Args:    noArgs,
 	}
+	return improving(cmd, (*moves.Cloud).Consolidate, "Freeing hosts")
+}
+
+func newRebalance() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rebalance",
+		Short: "Cool hot hosts, and then free hosts, by their real load",
+		Long: "Plan the moves that, in this order, cool hot hosts, mend soft groups and hosts past their limit, and free hosts.\n" +
+			"The load comes from [crossfill] prometheus_url. With none, it does what the allocations allow.",
+		Example: "  crossfill rebalance --html plan.html\n  crossfill rebalance --max-moves 10 --apply",
+		Args:    noArgs,
+	}
+	return improving(cmd, (*moves.Cloud).Rebalance, "Rebalancing")
+}
+
+// improving makes a command whose moves are all optional.
+func improving(cmd *cobra.Command, planner mover.Planner, title string) *cobra.Command {
 	var limits moves.Limits
 	cmd.Flags().IntVar(&limits.Moves, "max-moves", 0, "the most `moves` to try, failed ones too (default: no limit)")
 	cmd.Flags().IntVar(&limits.Spare, "spare", 1, "the `number` of host failures that the hosts left in use must be able to absorb")
@@ -43,12 +60,12 @@ func newConsolidate() *cobra.Command {
 		if err := checkSpare(limits.Spare); err != nil {
 			return err
 		}
-		return consolidate(ctx, p, limits)
+		return improve(ctx, p, planner, limits, title)
 	}).migrates(cmd)
 	return cmd
 }
 
-func consolidate(ctx context.Context, p *planning, limits moves.Limits) error {
+func improve(ctx context.Context, p *planning, planner mover.Planner, limits moves.Limits, title string) error {
 	if p.apply {
 		if err := p.mover.EndConsolidation(ctx); err != nil {
 			return err
@@ -58,17 +75,21 @@ func consolidate(ctx context.Context, p *planning, limits moves.Limits) error {
 	if err != nil {
 		return err
 	}
+	// A blind plan would undo what the readings have allowed.
+	if err := p.source.LostReadings(); err != nil {
+		return fmt.Errorf("planning no moves: %w", err)
+	}
 	reopened, notes := mover.Reopened(c, disabled), p.source.Notes()
-	plan := reopened.Consolidate(limits)
+	plan := planner(reopened, limits)
 	// It takes more plans, which a timer with --apply should not pay for.
 	if len(plan.Moves) == 0 && !p.apply {
-		notes = append(notes, whyNoMoves(reopened, limits)...)
+		notes = append(notes, whyNoMoves(reopened, planner, limits)...)
 	}
 	if plan.LackedSpare {
 		notes = append(notes, fmt.Sprintf("The hosts in use already have too little room for the loss of %s (--spare). "+
 			"The plan does not make that worse.", report.Counted(limits.Spare, "host")))
 	}
-	if err := p.print(plans.New(c, plan, notes), "Freeing hosts"); err != nil {
+	if err := p.print(plans.New(c, plan, notes), title); err != nil {
 		return err
 	}
 	if !p.apply {
@@ -76,19 +97,19 @@ func consolidate(ctx context.Context, p *planning, limits moves.Limits) error {
 		return nil
 	}
 	defer p.sumUp(mover.Left{})
-	return p.mover.Consolidate(ctx, plan, limits)
+	return p.mover.Improve(ctx, plan, planner, limits)
 }
 
 // whyNoMoves names the flag that stops every move, if one does.
-func whyNoMoves(c *moves.Cloud, limits moves.Limits) []string {
+func whyNoMoves(c *moves.Cloud, planner mover.Planner, limits moves.Limits) []string {
 	if limits.Moves < math.MaxInt {
-		if plan := c.Consolidate(moves.Limits{Moves: math.MaxInt, Spare: limits.Spare}); len(plan.Moves) > 0 {
+		if plan := planner(c, moves.Limits{Moves: math.MaxInt, Spare: limits.Spare}); len(plan.Emptied) > 0 {
 			return []string{fmt.Sprintf("--max-moves %d is too few to free a host. With no limit, %s would free %s.",
 				limits.Moves, report.Counted(len(plan.Moves), "move"), report.Counted(len(plan.Emptied), "host"))}
 		}
 	}
 	if limits.Spare > 0 {
-		if plan := c.Consolidate(moves.Limits{Moves: limits.Moves}); len(plan.Moves) > 0 {
+		if plan := planner(c, moves.Limits{Moves: limits.Moves}); len(plan.Emptied) > 0 {
 			return []string{fmt.Sprintf("No host is freed, because the hosts in use must keep room for the loss of %s. --spare 0 gives up that room, and would free %s.",
 				report.Counted(limits.Spare, "host"), report.Counted(len(plan.Emptied), "host"))}
 		}

@@ -23,13 +23,13 @@ The VMs file needs the column host, and may have group, group_policy and movable
 
 // planning is the cloud that a command plans for, and its flags.
 type planning struct {
-	files   scenarioFlags
-	format  *report.Format
-	html    string
-	leave   moves.Leave
-	apply   bool
-	osCloud string
-	options mover.Options
+	files     scenarioFlags
+	format    *report.Format
+	html, use string
+	leave     moves.Leave
+	apply     bool
+	osCloud   string
+	options   mover.Options
 	// ready is the line of --ready-command.
 	ready string
 
@@ -46,6 +46,7 @@ func asPlanner(cmd *cobra.Command, work func(ctx context.Context, p *planning, a
 	p.options = mover.Options{Parallel: 1, PerHost: 1, Timeout: time.Minute, HostTimeout: time.Minute}
 	p.files.addTo(cmd)
 	cmd.Flags().Lookup("q").Usage = "with files, the `share` of a host that consolidate fills"
+	cmd.Flags().StringVar(&p.use, "use", "", "with files, the VMs' CPU use over time, as a CSV `file` whose last row is now")
 	cmd.Long += "\n" + planningHelp
 	asOperator(cmd, func(ctx context.Context, l *source.Live, args []string) error {
 		return p.onCloud(ctx, l, func(ctx context.Context) error { return work(ctx, p, args) })
@@ -58,8 +59,8 @@ func asPlanner(cmd *cobra.Command, work func(ctx context.Context, p *planning, a
 			return errors.New("--parallel, --per-host and the timeouts must be above 0")
 		case o.Settle < 0:
 			return fmt.Errorf("--settle is %v: use 0 or more", o.Settle)
-		case p.files.hosts == "" && p.files.vms == "" && (cmd.Flags().Changed("q") || p.files.rules != ""):
-			return errors.New("--q and --rules are for files; a cloud's q and rules_file are in nova.conf")
+		case p.files.hosts == "" && p.files.vms == "" && (cmd.Flags().Changed("q") || p.files.rules != "" || p.use != ""):
+			return errors.New("--q, --rules and --use are for files; a cloud's q, rules_file and prometheus_url are in nova.conf")
 		case p.files.hosts == "" && p.files.vms == "":
 			return onCloud(cmd, args)
 		case p.apply:
@@ -67,7 +68,7 @@ func asPlanner(cmd *cobra.Command, work func(ctx context.Context, p *planning, a
 		case p.files.hosts == "" || p.files.vms == "":
 			return errors.New("give both --hosts and --vms, or neither for the cloud of nova.conf")
 		}
-		p.source = &source.Files{Paths: p.files.paths(), Rules: p.files.rules, Q: p.files.q}
+		p.source = &source.Files{Paths: p.files.paths(), Rules: p.files.rules, Q: p.files.q, Use: p.use}
 		return work(cmd.Context(), p, args)
 	}
 	return p

@@ -45,7 +45,9 @@ func testIncoming(r *rig) {
 
 func testResize(r *rig) {
 	s := r.Act(r.lay(cloud.Boot{Host: "compute4", Zone: "west"})[0], "os-stop", nil)
+	r.Disable("compute4")
 	resized := r.Act(s, "resize", map[string]any{"flavorRef": r.NewFlavor(cloud.Flavor{VCPUs: 1, RAMMB: 512, DiskGB: 20}).Name})
+	r.Enable("compute4")
 	cloud.Want(r.T, "the resize", []string{resized.Host, resized.Status}, []string{"compute5", "VERIFY_RESIZE"})
 	r.Command("drain", "compute4", "--apply", "--cold", "--timeout", "1s").Exits(1, "that is not confirmed")
 	r.Enable("compute4")

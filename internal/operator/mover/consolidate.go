@@ -3,6 +3,7 @@ package mover
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -71,9 +72,12 @@ func (m *Mover) endConsolidating(ctx context.Context, host string) error {
 	return err
 }
 
-// Consolidate follows the plan, and makes another where it must. A host is disabled only while its servers are leaving.
-// A move that fails counts against the limit too.
-func (m *Mover) Consolidate(ctx context.Context, plan *moves.Plan, limits moves.Limits) error {
+// Planner is Consolidate or Rebalance of moves.Cloud.
+type Planner func(*moves.Cloud, moves.Limits) *moves.Plan
+
+// Improve follows the plan, and makes another where it must. A host that is being freed is disabled while its servers
+// are leaving. A move that fails counts against the limit too.
+func (m *Mover) Improve(ctx context.Context, plan *moves.Plan, planner Planner, limits moves.Limits) error {
 	budget := limits.Moves
 	for passes := 0; len(plan.Moves) > 0; {
 		r := &run{Mover: m, closing: map[string]bool{}}
@@ -98,9 +102,12 @@ func (m *Mover) Consolidate(ctx context.Context, plan *moves.Plan, limits moves.
 				return nil
 			}
 		}
+		if err := m.cloud.LostReadings(); err != nil {
+			return fmt.Errorf("making no more moves: %w", err)
+		}
 		limits.Moves = budget - m.tally.tried()
 		plan = cautiously(&m.tally, c,
-			func() *moves.Plan { return c.Consolidate(limits) },
+			func() *moves.Plan { return planner(c, limits) },
 			func(p *moves.Plan) bool { return len(p.Moves) > 0 })
 		m.say("planned again; moves left: %d", len(plan.Moves))
 	}

@@ -84,6 +84,9 @@ func (l *Live) Read(ctx context.Context) (*moves.Cloud, error) {
 	return c, err
 }
 
+// LostReadings implements Cloud.
+func (l *Live) LostReadings() error { return l.source.LostReadings() }
+
 // Contents implements Cloud, and goes by nothing in memory.
 func (l *Live) Contents(ctx context.Context, host string) (db.Contents, error) {
 	return l.source.DB.Contents(ctx, host, func(node string) (consumers []string, _ error) {

@@ -27,6 +27,8 @@ type Cloud interface {
 	// Read reads the whole cloud, which is slow, and Contents one host.
 	Read(ctx context.Context) (*moves.Cloud, error)
 	Contents(ctx context.Context, host string) (db.Contents, error)
+	// LostReadings is not nil if the last Read lacks readings of load that the cloud has had.
+	LostReadings() error
 	// Held reports whether this run has had the lock without a break.
 	Held(ctx context.Context) bool
 	// CommandRuns reports whether a command for the host is running, such as that of a run that was killed.

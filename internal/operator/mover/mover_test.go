@@ -1,6 +1,7 @@
 package mover
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -57,7 +58,7 @@ func TestMovesAtOnceKeepTheirLimitsAndAlwaysFit(t *testing.T) {
 		inWorld(t, loads, func(t *testing.T, w *world) {
 			m, plan := w.session().mover(), w.cloud("").Consolidate(unlimited)
 			m.PerHost = 1 + int(seed%2)
-			must(t, m.Consolidate(t.Context(), plan, unlimited))
+			must(t, m.Improve(t.Context(), plan, (*moves.Cloud).Consolidate, unlimited))
 			got := []int{m.tally.made, w.refusals, len(w.inUse())}
 			want(t, "moves, refusals and hosts", got, []int{len(plan.Moves), 0, moves.InUse(plan.After)})
 			want(t, "disabled", w.disabled(), nil)
@@ -153,6 +154,16 @@ func TestFailedMovesCountAgainstTheBudget(t *testing.T) {
 		must(t, consolidate(t.Context(), m, moves.Limits{Moves: 4}))
 		want(t, "requests", len(w.migrations), 4)
 		want(t, "the summary", m.Summary(), "Made 3 moves; 1 failed.")
+	})
+}
+
+func TestNoNewPlanIsMadeWithoutTheReadings(t *testing.T) {
+	inWorld(t, [][]int64{{3}, {1}, {1}, {1}}, func(t *testing.T, w *world) {
+		w.hosts["h0"].refuses = true
+		s := w.session()
+		s.lostReadings = errors.New("no answer")
+		wantError(t, consolidate(t.Context(), s.mover(), unlimited), "making no more moves: no answer")
+		want(t, "requests", len(w.migrations), 1)
 	})
 }
 

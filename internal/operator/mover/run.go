@@ -172,6 +172,9 @@ func (r *run) record(j *job, total int) error {
 	}
 	r.tally.add(j.Move, j.err)
 	what := fmt.Sprintf("%s %q from %s to %s", j.Before.UUID, j.Name, j.From, j.To)
+	if j.Why != "" {
+		what += " (" + string(j.Why) + ")"
+	}
 	if j.err == nil {
 		r.hosts.of(j.To).untried = false
 		r.say("[%d/%d] moved %s in %.0f s", r.tally.made, total, what, time.Since(j.began).Seconds())

@@ -37,8 +37,9 @@ type session struct {
 	expires             time.Time
 	log                 strings.Builder
 	// broken has the servers that its moves have put in ERROR.
-	broken []string
-	reads  int
+	broken       []string
+	reads        int
+	lostReadings error
 }
 
 var quick = Options{
@@ -106,6 +107,8 @@ func (s *session) Held(context.Context) (held bool) {
 	})
 	return held
 }
+
+func (s *session) LostReadings() error { return s.lostReadings }
 
 func (s *session) CommandRuns(name string) (runs bool) {
 	s.with(func() { runs = s.hosts[name].command })

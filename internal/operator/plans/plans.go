@@ -16,6 +16,8 @@ type Move struct {
 	From string `json:"from"`
 	To   string `json:"to"`
 	Cold bool   `json:"cold,omitempty"`
+	// Why is set by rebalance.
+	Why moves.Why `json:"why,omitempty"`
 	// RAMMB and DiskGB are what is copied. An evacuation copies nothing, and loses LostDiskGB.
 	RAMMB      int64 `json:"ram_mb"`
 	DiskGB     int64 `json:"disk_gb"`
@@ -30,7 +32,7 @@ type Stuck struct {
 	Reason string `json:"reason"`
 }
 
-// Plan is what drain, consolidate and evacuate print.
+// Plan is what drain, consolidate, rebalance and evacuate print.
 type Plan struct {
 	HostsBefore int      `json:"hosts_before"`
 	HostsAfter  int      `json:"hosts_after"`
@@ -43,6 +45,9 @@ type Plan struct {
 	// Warnings say what was wrong with the cloud before the plan, and Risks what the plan gives up.
 	Warnings []string `json:"warnings"`
 	Risks    []string `json:"risks"`
+	// HotBefore and HotAfter name the hot hosts. They are empty with no readings.
+	HotBefore []string `json:"hot_before"`
+	HotAfter  []string `json:"hot_after"`
 
 	before, after []*model.Host
 	// unused is a note on the hosts that took no part.
@@ -55,10 +60,11 @@ func New(c *moves.Cloud, plan *moves.Plan, notes []string) *Plan {
 	p := &Plan{
 		HostsBefore: moves.InUse(c.Hosts), HostsAfter: moves.InUse(plan.After), LowerBound: plan.LowerBound,
 		Moves: movesOf(plan.Moves), Stuck: stuckOf(plan.Stuck), Emptied: []string{},
-		Warnings: warnings(c, notes), Risks: []string{}, before: c.Hosts, after: plan.After,
+		Warnings: warnings(c, notes), Risks: risksOf(plan.Concessions), before: c.Hosts, after: plan.After,
+		HotBefore: hot(c.Hosts), HotAfter: hot(plan.After),
 	}
-	for _, c := range plan.Concessions {
-		p.Risks = append(p.Risks, fmt.Sprintf("There is no other way for %s: its move to %s %s.", labelOf(c.Guest, c.UUID), c.To, c.Of))
+	for _, s := range plan.TooBusy {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s stays on %s: %s.", labelOf(s.Guest, s.UUID), s.Host, s.Reason))
 	}
 	emptied := map[string]bool{}
 	for _, name := range plan.Emptied {
@@ -76,6 +82,24 @@ func New(c *moves.Cloud, plan *moves.Plan, notes []string) *Plan {
 		p.RAMMB, p.DiskGB = p.RAMMB+m.RAMMB, p.DiskGB+m.DiskGB
 	}
 	return p
+}
+
+func risksOf(concessions []moves.Concession) []string {
+	risks := make([]string, len(concessions))
+	for i, c := range concessions {
+		risks[i] = fmt.Sprintf("There is no other way for %s: its move to %s %s.", labelOf(c.Guest, c.UUID), c.To, c.Of)
+	}
+	return risks
+}
+
+func hot(hosts []*model.Host) []string {
+	names := []string{}
+	for _, h := range hosts {
+		if h.Hot() {
+			names = append(names, h.Name)
+		}
+	}
+	return names
 }
 
 // NewEvacuation describes the evacuation of a host.
@@ -128,7 +152,7 @@ func uuidOf(g *moves.Guest, uuid string) string {
 func movesOf(all []moves.Move) []Move {
 	shown := make([]Move, len(all))
 	for i, m := range all {
-		shown[i] = Move{VM: m.Name, UUID: uuidOf(m.Guest, m.Before.UUID), From: m.From, To: m.To, Cold: m.Stopped, DiskGB: m.LocalDiskGB}
+		shown[i] = Move{VM: m.Name, UUID: uuidOf(m.Guest, m.Before.UUID), From: m.From, To: m.To, Cold: m.Stopped, Why: m.Why, DiskGB: m.LocalDiskGB}
 		if !m.Stopped {
 			shown[i].RAMMB = m.Before.Flavor.MemoryMB
 		}

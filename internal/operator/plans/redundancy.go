@@ -45,11 +45,14 @@ type Loss struct {
 	Servers int    `json:"servers"`
 	Verdict string `json:"verdict"`
 	// Unplaced names every server that would find no place. Stuck are those of them that no room would help.
-	Unplaced    []string `json:"unplaced"`
-	Stuck       []Stuck  `json:"stuck"`
-	Evacuations []Move   `json:"evacuations,omitempty"`
+	Unplaced []string `json:"unplaced"`
+	Stuck    []Stuck  `json:"stuck"`
+	// Heats is set if the loss would make a host hot.
+	Heats       bool   `json:"heats"`
+	Evacuations []Move `json:"evacuations,omitempty"`
 
 	homeless []Stuck
+	risks    []string
 	// mayLoseDisk has an item for each of Evacuations.
 	mayLoseDisk []bool
 }
@@ -103,8 +106,9 @@ func NewRedundancyIf(actual *moves.Cloud, supposed *whatif.Cloud, named, notes [
 
 func lossOf(c *moves.Cloud, loss moves.Loss) Loss {
 	l := Loss{
-		Servers: loss.Servers, Verdict: safe, Unplaced: []string{}, Stuck: stuckOf(loss.Stuck),
+		Servers: loss.Servers, Heats: loss.Heats, Verdict: safe, Unplaced: []string{}, Stuck: stuckOf(loss.Stuck),
 		Evacuations: movesOf(loss.Evacuations), homeless: stuckOf(slices.Concat(loss.Unplaced, loss.Stuck)),
+		risks: risksOf(loss.Concessions),
 	}
 	for _, s := range l.homeless {
 		l.Unplaced = append(l.Unplaced, s.VM)
@@ -122,6 +126,13 @@ func lossOf(c *moves.Cloud, loss moves.Loss) Loss {
 		l.Verdict = onlyStuck
 	}
 	return l
+}
+
+func (l Loss) verdict() string {
+	if l.Heats {
+		return l.Verdict + "; makes a host hot"
+	}
+	return l.Verdict
 }
 
 // Table has a row for each host and zone, or for each server of the hosts that were named.
@@ -158,7 +169,7 @@ func (r *Redundancy) losses() report.Table {
 		} else {
 			short, stuck = short+min(1, len(noRoom)), stuck+min(1, len(l.Stuck))
 		}
-		t.Add(name, l.Servers, l.Verdict, Few(noRoom), Few(l.Unplaced[len(noRoom):]))
+		t.Add(name, l.Servers, l.verdict(), Few(noRoom), Few(l.Unplaced[len(noRoom):]))
 	}
 	t.Notes = append(t.Notes, fmt.Sprintf("Hosts whose servers would not all find room: %d of %d.", short, len(r.Hosts)))
 	if stuck > 0 {
@@ -203,7 +214,8 @@ func (r *Redundancy) evacuations() report.Table {
 		for _, s := range l.homeless {
 			t.Add(label(s.VM, s.UUID), s.Host, "", s.Reason)
 		}
-		t.Notes = append(t.Notes, fmt.Sprintf("The loss of %s: %s.", l.Host, l.Verdict))
+		t.Notes = append(t.Notes, fmt.Sprintf("The loss of %s: %s.", l.Host, l.verdict()))
+		t.Notes = append(t.Notes, listed(l.risks)...)
 	}
 	t.Notes = slices.Concat(t.Notes, r.downNotes(), r.unused)
 	for _, l := range r.Hosts {

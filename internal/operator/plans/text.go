@@ -35,6 +35,11 @@ func (m Move) row() []any {
 
 var moveHeader = []string{"Server", "From", "To", "Migration", "RAM MB", "Disk GB"}
 
+var aims = map[moves.Why]string{
+	moves.ToCool: "to cool a hot host", moves.ToMendGroup: "to mend a soft group",
+	moves.ToMeetLimit: "its host is past its limit", moves.ToFreeHost: "to free a host",
+}
+
 // Table has a row for each move.
 func (p *Plan) Table() report.Table {
 	if p.evacuates {
@@ -45,8 +50,16 @@ func (p *Plan) Table() report.Table {
 		return t
 	}
 	t := report.Table{Header: moveHeader}
+	explained := len(p.Moves) > 0 && p.Moves[0].Why != ""
+	if explained {
+		t.Header = append(slices.Clone(moveHeader), "Why")
+	}
 	for _, m := range p.Moves {
-		t.Add(m.row()...)
+		row := m.row()
+		if explained {
+			row = append(row, aims[m.Why])
+		}
+		t.Add(row...)
 	}
 	return t
 }
@@ -83,7 +96,13 @@ func (p *Plan) summary(show func([]string) []string) []string {
 }
 
 func (p *Plan) troubles(show func([]string) []string) []string {
-	return slices.Concat(show(p.Risks), show(stuckLines(p.Stuck)), p.unused, show(p.Warnings))
+	var heat []string
+	if len(p.HotAfter) > 0 {
+		heat = append(heat, fmt.Sprintf("Hot hosts: %d now, and %d after the plan: %s.", len(p.HotBefore), len(p.HotAfter), Few(p.HotAfter)))
+	} else if len(p.HotBefore) > 0 {
+		heat = append(heat, fmt.Sprintf("Hot hosts: %d now, and none after the plan.", len(p.HotBefore)))
+	}
+	return slices.Concat(heat, show(p.Risks), show(stuckLines(p.Stuck)), p.unused, show(p.Warnings))
 }
 
 func (p *Plan) cost() string {

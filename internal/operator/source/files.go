@@ -15,6 +15,8 @@ type Files struct {
 	Paths sheet.Files
 	// Rules is the file of the site's own rules, if there is one.
 	Rules string
+	// Use is the file of the VMs' CPU use, if there is one.
+	Use string
 	// Q is 0 for the default.
 	Q float64
 
@@ -30,6 +32,12 @@ func (f *Files) Read(context.Context) (*moves.Cloud, error) {
 	}
 	c.Packing.Q = f.Q
 	f.notes = notes
+	if f.Use != "" {
+		if notes, err = sim.AttachUse(c, f.Use); err != nil {
+			return nil, err
+		}
+		f.notes = append(f.notes, notes...)
+	}
 	if f.Rules == "" {
 		return c, nil
 	}

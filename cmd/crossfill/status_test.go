@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -38,4 +40,26 @@ func TestStatusOfAnEmptyCloudHasNothingToDo(t *testing.T) {
 	if err != nil || !strings.HasSuffix(out, "Next: nothing.\n") {
 		t.Errorf("%v\n%s", err, out)
 	}
+}
+
+// statusUse goes on for two days after the last boot.
+func statusUse(t *testing.T) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "use.csv")
+	if err := os.WriteFile(path, []byte("at_s,web,db,new\n0,1,1,\n1036500,4,6,\n1036800,1,1,\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestStatusNamesAHotHostAndItsServers(t *testing.T) {
+	wantText(t, strings.Join(strings.Fields(statusOf(t, "--use", statusUse(t))), " "),
+		"│ 10 │ 1 │ yes │ 42 days │", "│ ? │ ? │ ? │ yes │ no growth │", "│ 10+ │ 1+ │",
+		"Hot: e1 at 125%, in the last hour. Busy vCPUs: db (6.0), web (4.0)", "1. Cool 1 hot host. Run: crossfill rebalance")
+}
+
+func TestHeatMapInChromium(t *testing.T) {
+	page := render(t, scenarioArgs(t, statusHosts, statusVMs, "status", "--use", statusUse(t))...)
+	wantEqual(t, len(page.Charts), 2)
+	wantText(t, page.Text, "125%", "w1 (1 unread)")
 }

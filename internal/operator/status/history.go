@@ -20,7 +20,7 @@ func historyIn(files *source.Files, c *moves.Cloud) ([]status.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	now, err := lastInstant(read.VMs, "")
+	now, err := lastInstant(read.VMs, files.Use)
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,9 @@ func (p *planning) onCloud(ctx context.Context, l *source.Live, work func(contex
 	if !p.apply {
 		return work(ctx)
 	}
-	p.options.Cold, p.options.ReportInterval, p.options.ServiceToken = p.leave.Cold, l.ReportInterval, l.ServiceToken
+	p.options.Cold = p.leave.Cold
+	p.options.ReportInterval, p.options.DownAfter = l.ReportInterval, l.Options.ServiceDownTime
+	p.options.ServiceToken = l.ServiceToken
 	if p.options.Ready, err = p.command("ready-command", p.ready); err != nil {
 		return err
 	}
@@ -106,6 +108,8 @@ func (p *planning) untilInterrupted(ctx context.Context) (context.Context, func(
 	if !signal.Ignored(syscall.SIGHUP) { // It is under nohup.
 		signals = append(signals, syscall.SIGHUP)
 	}
+	// Ctrl-C also ends the reader of a pipe, and the run still has work to record.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(ctx, signals...)
 	forget := context.AfterFunc(ctx, func() {
 		stop()

@@ -107,8 +107,9 @@ func TestUnwellHosts(t *testing.T) {
 			}
 		}
 		if len(broken) != 1 || !strings.Contains(drain.Printed(), "stopping all moves at "+broken[0]) {
-			t.Errorf("broken: %v", broken)
+			t.Fatalf("broken: %v", broken)
 		}
+		r.Command("drain", "compute1", "--apply", "--partial").Exits(1, "sending no server to half", "Made 0 moves; 0 failed.")
 	})
 	t.Run("a build is sent on", func(t *testing.T) {
 		r := only(t, "compute1 late")

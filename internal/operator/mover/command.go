@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/google/shlex"
 )
@@ -41,7 +43,14 @@ func Command(line string, output io.Writer) (Action, error) {
 		}
 		defer unlock(lock)
 		cmd := exec.Command(words[0], append(slices.Clone(words[1:]), host)...)
-		cmd.Stdout, cmd.Stderr = output, output
+		// A pipe would kill the command if its reader went, as tee does at Ctrl-C.
+		log, err := os.CreateTemp("", "crossfill-output-")
+		if err != nil {
+			return fmt.Errorf("making a file for the command's output: %w", err)
+		}
+		_ = os.Remove(log.Name())
+		defer relay(log, output)()
+		cmd.Stdout, cmd.Stderr = log, log
 		// The command keeps the lock if crossfill is killed.
 		cmd.ExtraFiles = []*os.File{lock}
 		// The terminal's Ctrl-C reaches no other session.
@@ -51,6 +60,44 @@ func Command(line string, output io.Writer) (Action, error) {
 		}
 		return nil
 	}, nil
+}
+
+// relay copies a file as it grows. The function that it returns copies the rest, and closes the file.
+func relay(file *os.File, to io.Writer) (end func()) {
+	from, ending, ended := io.NewSectionReader(file, 0, math.MaxInt64), make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		for last := false; !last; {
+			select {
+			case <-ending:
+				last = true
+			case <-time.After(100 * time.Millisecond):
+			}
+			_, _ = io.Copy(to, from)
+		}
+	}()
+	return func() {
+		close(ending)
+		<-ended
+		_ = file.Close()
+	}
+}
+
+// hung is a command that was left to run.
+type hung struct{ error }
+
+// within stops waiting for an action after so long. The host's lock file still keeps a second one from starting.
+func within(patience time.Duration, action Action) Action {
+	return func(host string) error {
+		ended := make(chan error, 1)
+		go func() { ended <- action(host) }()
+		select {
+		case err := <-ended:
+			return err
+		case <-time.After(patience):
+			return hung{fmt.Errorf("the command for %s has not ended in %v, and is left to run", host, patience)}
+		}
+	}
 }
 
 func commandRuns(host string) bool {

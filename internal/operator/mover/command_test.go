@@ -47,3 +47,14 @@ func TestACommandIsOutOfCtrlCsReachAndKeepsItsHost(t *testing.T) {
 	must(t, <-ended)
 	want(t, "it still runs", commandRuns("h0"), false)
 }
+
+func TestACommandOutlivesTheReaderOfItsOutput(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	must(t, reader.Close())
+	defer writer.Close()
+	action, err := Command("echo", writer)
+	must(t, err)
+	must(t, action("h0"))
+}

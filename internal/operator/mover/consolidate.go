@@ -78,6 +78,15 @@ type Planner func(*moves.Cloud, moves.Limits) *moves.Plan
 // Improve follows the plan, and makes another where it must. A host that is being freed is disabled while its servers
 // are leaving. A move that fails counts against the limit too.
 func (m *Mover) Improve(ctx context.Context, plan *moves.Plan, planner Planner, limits moves.Limits) error {
+	casualties, err := m.recall(ctx)
+	if err != nil {
+		return err
+	}
+	// The fault may be anywhere, and none of these moves is needed.
+	if len(casualties) > 0 && len(plan.Moves) > 0 {
+		return fmt.Errorf("making no moves while server %s is in ERROR after its move; find the cause, and repair it",
+			casualties[0].Server)
+	}
 	budget := limits.Moves
 	for passes := 0; len(plan.Moves) > 0; {
 		r := &run{Mover: m, closing: map[string]bool{}}

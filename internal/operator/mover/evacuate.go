@@ -25,29 +25,36 @@ func (m *Mover) Evacuate(ctx context.Context, host string, mayLoseDisk []string)
 	if err := m.CheckDown(ctx, host); err != nil {
 		return Left{}, err
 	}
+	if _, err := m.recall(ctx); err != nil {
+		return Left{}, err
+	}
 	if err := m.keep(ctx, host, Evacuated); err != nil {
 		return Left{}, err
 	}
-	m.hosts.of(host).dead = true
+	note := m.hosts.of(host)
+	note.dead = true
 	return m.empty(ctx, emptying{hosts: []string{host}, partial: true, evacuating: true, plan: func(c *moves.Cloud) *moves.Plan {
 		plan := c.Evacuate(host)
 		// A new plan can send a server off the pool that has its disk.
 		plan.Moves = slices.DeleteFunc(plan.Moves, func(move moves.Move) bool {
-			return c.MayLoseDisk(move) && !slices.Contains(mayLoseDisk, move.Before.UUID)
+			id := move.Before.UUID
+			return note.evacuating[id] || c.MayLoseDisk(move) && !slices.Contains(mayLoseDisk, id)
 		})
 		return plan
 	}})
 }
 
 // obstacleOnDead counts only the host's own servers. What nova was doing there will never end, but an evacuation will.
-func obstacleOnDead(c db.Contents) *obstacle {
-	for _, s := range c.Servers {
-		if s.Evacuating {
-			return about(working, s.UUID, "is being evacuated")
+// Servers that are down come first, since they should not wait for it.
+func (n *hostNote) obstacleOnDead(c db.Contents) (o *obstacle) {
+	n.evacuating = map[string]bool{}
+	for _, s := range slices.Backward(c.Servers) {
+		n.evacuating[s.UUID] = s.Evacuating
+		if !s.Evacuating {
+			o = about(resident, s.UUID, "is on it")
+		} else if o == nil {
+			o = about(working, s.UUID, "is being evacuated")
 		}
 	}
-	if len(c.Servers) > 0 {
-		return about(resident, c.Servers[0].UUID, "is on it")
-	}
-	return nil
+	return o
 }

@@ -102,6 +102,10 @@ func (m *Mover) prepare(ctx context.Context, host string, reason Reason, stopped
 	if err := m.markInMasakari(ctx, host, true); err != nil {
 		return err
 	}
+	// That may have taken minutes.
+	if _, err := m.ours(ctx, host, reason); err != nil {
+		return err
+	}
 	o, err := m.look(ctx, host, stoppedStay)
 	if err != nil {
 		return err
@@ -126,12 +130,16 @@ func (m *Mover) runHarmless(ctx context.Context, host string, command Action) er
 	if _, err := m.ours(ctx, host, mayGoDown...); err != nil {
 		return err
 	}
-	return command(host)
+	return within(m.HostTimeout, command)(host)
 }
 
 // ours waits for the command of an earlier run to end. It fails unless the host then has one of the reasons.
 func (m *Mover) ours(ctx context.Context, host string, reasons ...Reason) (api.Service, error) {
-	if err := m.awaitCommand(ctx, host); err != nil {
+	patience := m.HostTimeout
+	if !slices.Contains(reasons, Maintenance) {
+		patience = min(patience, shutdownTime) // Only a patch may rightly take long.
+	}
+	if err := m.awaitCommand(ctx, host, patience); err != nil {
 		return api.Service{}, err
 	}
 	s, err := m.service(ctx, host)
@@ -144,14 +152,14 @@ func (m *Mover) ours(ctx context.Context, host string, reasons ...Reason) (api.S
 	return s, m.confirmLock(ctx)
 }
 
-func (m *Mover) awaitCommand(ctx context.Context, host string) error {
+func (m *Mover) awaitCommand(ctx context.Context, host string, patience time.Duration) error {
 	if !m.cloud.CommandRuns(host) {
 		return nil
 	}
 	m.say("waiting for the command that an earlier run began on %s", host)
 	for began := time.Now(); m.cloud.CommandRuns(host); {
-		if time.Since(began) > m.HostTimeout {
-			return fmt.Errorf("the command that an earlier run began on %s has not ended in %v", host, m.HostTimeout)
+		if time.Since(began) > patience {
+			return fmt.Errorf("the command that an earlier run began on %s has not ended in %v", host, patience)
 		}
 		if err := cloud.Pause(ctx, time.Second); err != nil {
 			return err

@@ -84,6 +84,11 @@ func (l *Live) Read(ctx context.Context) (*moves.Cloud, error) {
 	return c, err
 }
 
+// Casualties implements Cloud.
+func (l *Live) Casualties(ctx context.Context) ([]db.Casualty, error) {
+	return l.source.DB.Casualties(ctx)
+}
+
 // LostReadings implements Cloud.
 func (l *Live) LostReadings() error { return l.source.LostReadings() }
 

@@ -16,6 +16,8 @@ import (
 // mostTurns is how often a host is tried in a round. The second turn comes after all the others.
 const mostTurns = 2
 
+const halfPatched = "; it stays disabled, since its command has not passed"
+
 // maintenance is a round that is under way.
 type maintenance struct {
 	*Mover
@@ -31,6 +33,9 @@ func (m *Mover) Maintain(ctx context.Context, round *Round) (left Left, err erro
 	t := &maintenance{Mover: m, Round: round}
 	if err := round.File.Save(); err != nil {
 		return left, err
+	}
+	if _, err := m.recall(ctx); err != nil {
+		return Left{}, err
 	}
 	theirs, err := t.resume(ctx)
 	if err != nil {
@@ -100,6 +105,9 @@ func (t *maintenance) turn(ctx context.Context, waves *int) error {
 		maps.Copy(t.left.Hosts, out)
 		for _, host := range eligible {
 			t.left.Hosts[host] = "it cannot be emptied"
+			if t.File.hasBegun(host) && disabled.Of(host) == Maintenance {
+				t.say("%s cannot be emptied%s", host, halfPatched)
+			}
 		}
 		t.left.Stuck = append(t.left.Stuck, round.Stuck...)
 		return nil
@@ -109,7 +117,8 @@ func (t *maintenance) turn(ctx context.Context, waves *int) error {
 func (t *maintenance) reopenFull(ctx context.Context, c *moves.Cloud, d Disabled, hosts []string) (bool, error) {
 	var full []string
 	for _, h := range c.Hosts {
-		if d.Of(h.Name) == Maintenance && c.Up(h) && len(h.Servers) > 0 && slices.Contains(hosts, h.Name) {
+		if d.Of(h.Name) == Maintenance && c.Up(h) && len(h.Servers) > 0 && slices.Contains(hosts, h.Name) &&
+			!t.File.hasBegun(h.Name) {
 			full = append(full, h.Name)
 		}
 	}
@@ -135,11 +144,18 @@ func (t *maintenance) wave(ctx context.Context, plan *moves.Plan) error {
 		return t.prompt(ctx, hosts)
 	}
 	return errors.Join(onEach(hosts, func(host string) error {
-		if err := t.runOn(ctx, host, Maintenance, !t.Cold, t.Patch); err != nil {
+		if err := t.runOn(ctx, host, Maintenance, !t.Cold, t.patch); err != nil {
 			return t.putOff(ctx, host, err)
 		}
 		return t.patched(ctx, host)
 	})...)
+}
+
+func (t *maintenance) patch(host string) error {
+	if err := t.File.SetBegun(host, true); err != nil {
+		return err
+	}
+	return t.Patch(host)
 }
 
 // takeOut disables a host, or wakes one that is off. It puts off one that it cannot have.
@@ -147,6 +163,12 @@ func (t *maintenance) takeOut(ctx context.Context, host string) error {
 	s, err := t.service(ctx, host)
 	if err != nil {
 		return err
+	}
+	if s.Enabled() {
+		// Whoever enabled it has checked it.
+		if err := t.File.SetBegun(host, false); err != nil {
+			return err
+		}
 	}
 	if slices.Contains(switchedOff, reasonOf(s)) && t.Wake != nil {
 		if err := t.wakeForPatch(ctx, host); errors.Is(err, errLockLost) || ctx.Err() != nil {
@@ -165,6 +187,7 @@ func (t *maintenance) takeOut(ctx context.Context, host string) error {
 
 func (t *maintenance) wakeForPatch(ctx context.Context, host string) error {
 	err := t.wake(ctx, host, t.Wake, func() error { return t.awaitUp(ctx, host) })
+	t.hosts.of(host).doubted = false
 	if err == nil {
 		_, err = t.relabel(ctx, host, Maintenance, switchedOff...)
 	}
@@ -217,6 +240,10 @@ func (t *maintenance) prompt(ctx context.Context, hosts []string) error {
 func (t *maintenance) putOff(ctx context.Context, host string, cause error) error {
 	if _, notEmpty := errors.AsType[*obstacle](cause); !notEmpty {
 		return staysDisabled(host, cause)
+	}
+	if t.File.hasBegun(host) {
+		t.skip(host, cause.Error()+halfPatched)
+		return nil
 	}
 	t.skip(host, cause.Error())
 	return staysDisabled(host, t.enable(ctx, host, t.Settle, Maintenance))

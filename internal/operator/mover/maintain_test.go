@@ -227,3 +227,38 @@ func TestAWaveOfManyHostsSharesItsLooks(t *testing.T) {
 		want(t, "fewer than 40 calls for each host", calls < 40*50, true)
 	})
 }
+
+func TestAHostThatKeepsRestartingNeverSettles(t *testing.T) {
+	for _, down := range []time.Duration{45 * time.Second, 200 * time.Second} {
+		inWorld(t, [][]int64{nil}, func(t *testing.T, w *world) {
+			s := w.session()
+			round := s.round()
+			round.Patch = s.command(tenSeconds, true, func(name string) error {
+				for at := time.Duration(0); at < time.Hour; at += down + 5*time.Second {
+					w.reboot(name, at, down)
+				}
+				return nil
+			})
+			_, err := s.mover().Maintain(t.Context(), round)
+			wantError(t, err, "has not come up and stayed up")
+		})
+	}
+}
+
+func TestAHalfPatchedHostIsNotEnabled(t *testing.T) {
+	inWorld(t, [][]int64{{4}, {8}}, func(t *testing.T, w *world) {
+		w.servers["v0"].stop()
+		s := w.session()
+		round := s.round("h0")
+		round.Patch = s.command(tenSeconds, true, func(string) error { return errors.New("it broke") })
+		_, err := s.mover().Maintain(t.Context(), round)
+		wantError(t, err, "it broke")
+		w.servers["v0"].State = "active"
+		for range 2 {
+			left, err := w.again(round)
+			must(t, err)
+			want(t, "skipped", len(left.Hosts), 1)
+			want(t, "disabled", w.disabled(), Disabled{"h0": string(Maintenance)})
+		}
+	})
+}

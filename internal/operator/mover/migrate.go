@@ -42,6 +42,8 @@ type migration struct {
 	// before is the server as it was, and after the ID of the newest record that it then had.
 	before api.Server
 	after  int
+	// evacuating is set if that record is of an evacuation that has not ended.
+	evacuating bool
 	// record has no ID until nova has made it. overtaken is set once another move of the server has begun.
 	record             api.Migration
 	overtaken, aborted bool
@@ -90,9 +92,7 @@ func (g *migration) check(ctx context.Context) (err error) {
 	}
 	if len(records) > 0 {
 		g.after = records[0].ID
-		if records[0].Way == api.Evacuation && !records[0].Ended() && g.way == api.Evacuation {
-			return errChanged
-		}
+		g.evacuating = records[0].Way == api.Evacuation && !records[0].Ended()
 	}
 	g.before, err = persist(ctx, func() (api.Server, error) { return g.server(ctx) })
 	if api.HasStatus(err, http.StatusNotFound) || err == nil && !g.asPlanned() {
@@ -107,7 +107,7 @@ func (g *migration) asPlanned() bool {
 		return false
 	case g.way == api.Evacuation:
 		// A dead host never ends a task, and nova evacuates in spite of one.
-		return true
+		return s.Task == "" || !g.evacuating
 	case g.way == api.Cold:
 		return s.Task == "" && s.State == "stopped"
 	default:
@@ -175,10 +175,14 @@ func (g *migration) hasten(ctx context.Context, s api.Server, overdue bool) {
 }
 
 // judge goes by the server's state and host.
-func (g *migration) judge(ctx context.Context, timeout time.Duration, asked error) error {
+func (g *migration) judge(ctx context.Context, timeout time.Duration, asked error) (verdict error) {
 	if !g.record.Succeeded() {
 		g.failing.Add(1)
-		defer g.failing.Add(-1)
+		defer func() {
+			if _, harmed := errors.AsType[harm](verdict); !harmed {
+				g.failing.Add(-1)
+			}
+		}()
 		if err := cloud.Pause(ctx, errorLag); err != nil {
 			return err
 		}
@@ -190,6 +194,9 @@ func (g *migration) judge(ctx context.Context, timeout time.Duration, asked erro
 		return errChanged
 	case err != nil:
 		return harm{fmt.Errorf("its state after the move is not known: %w", err)}
+	case g.way == api.Evacuation && g.record.Status == "error" && s.Host == g.From:
+		// conductor puts a server in ERROR when the scheduler refuses its evacuation. Another host can still take it.
+		return errors.New("the scheduler has refused that host; " + events)
 	case s.State == "error" && (g.before.State != "error" || s.Host != g.From):
 		return harm{errors.New("it is now in ERROR; " + events)}
 	case g.overtaken && g.record.Succeeded():

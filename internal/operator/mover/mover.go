@@ -27,6 +27,7 @@ type Cloud interface {
 	// Read reads the whole cloud, which is slow, and Contents one host.
 	Read(ctx context.Context) (*moves.Cloud, error)
 	Contents(ctx context.Context, host string) (db.Contents, error)
+	Casualties(ctx context.Context) ([]db.Casualty, error)
 	// LostReadings is not nil if the last Read lacks readings of load that the cloud has had.
 	LostReadings() error
 	// Held reports whether this run has had the lock without a break.
@@ -66,8 +67,8 @@ type Options struct {
 	// Cold is set if stopped servers move.
 	Cold bool
 
-	// ReportInterval is the time between a host's heartbeats.
-	ReportInterval time.Duration
+	// ReportInterval is the time between a host's heartbeats, and DownAfter is service_down_time.
+	ReportInterval, DownAfter time.Duration
 	// ServiceToken is set if nova sends a token of its own, so that it goes on with one of ours that has expired.
 	ServiceToken bool
 }
@@ -79,7 +80,7 @@ type Mover struct {
 	progress io.Writer
 	printing sync.Mutex
 
-	// failing counts the moves that have not gone well, and are yet to be judged.
+	// failing counts the moves that have not gone well, and are yet to be judged or have done harm.
 	failing       atomic.Int32
 	warnedOfToken bool
 

@@ -313,3 +313,31 @@ func TestAnEvacuationLeavesEachServerAsItWas(t *testing.T) {
 		want(t, "disabled", w.disabled(), Disabled{"h0": string(Evacuated)})
 	})
 }
+
+func TestAnEvacuationGoesOnPastWhatHangsOrIsRefused(t *testing.T) {
+	inWorld(t, [][]int64{{1, 1, 1}, {4}, nil}, func(t *testing.T, w *world) {
+		w.hosts["h0"].downSince, w.hosts["h1"].refuses = time.Now().Add(-time.Hour), true
+		// A crash has left both records open, and one server's task.
+		w.newRecord(w.servers["v0"], api.Evacuation, "us")
+		w.newRecord(w.servers["v1"], api.Evacuation, "us")
+		w.servers["v0"].Task = "rebuilding"
+		w.servers["v1"].stop()
+		w.after(time.Minute, func() {
+			want(t, "hosts after a minute", []string{w.servers["v1"].Host, w.servers["v2"].Host}, []string{"h2", "h2"})
+		})
+		left, err := w.session().mover().Evacuate(t.Context(), "h0", []string{"v0", "v1", "v2"})
+		must(t, err)
+		want(t, "left", left.Hosts, map[string]string{"h0": "server v0 is being evacuated"})
+		want(t, "states", []string{w.servers["v1"].State, w.servers["v2"].State}, []string{"stopped", "active"})
+	})
+}
+
+func TestALaterRunBreaksNoSecondServer(t *testing.T) {
+	inWorld(t, [][]int64{{4}, {1}, {1}, {1}, nil}, func(t *testing.T, w *world) {
+		w.hosts["h0"].breaks = true
+		wantError(t, consolidate(t.Context(), w.session().mover(), unlimited), "is now in ERROR")
+		wantError(t, consolidate(t.Context(), w.session().mover(), unlimited), "making no moves while server")
+		mustDrain(t, w.session().mover(), "h3")
+		want(t, "requests to the host", w.hosts["h0"].asked, 1)
+	})
+}

@@ -13,8 +13,11 @@ type hostNote struct {
 	untried bool
 	// marked is set while Masakari has it on maintenance for this run.
 	marked bool
-	// dead is set if it is being evacuated.
-	dead bool
+	// dead is set if it is being evacuated. evacuating then has the servers that nova is already rebuilding.
+	dead       bool
+	evacuating map[string]bool
+	// doubted is set if it has failed to come up before, and is not worth a long wait.
+	doubted bool
 	// seekers were looking for a host when this one was first seen to be disabled. It is nil until then.
 	seekers map[string]bool
 	// since has the time at which each obstacle was first seen.

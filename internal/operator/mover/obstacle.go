@@ -36,7 +36,7 @@ func about(kind obstacleKind, server, what string) *obstacle {
 // obstacleIn returns work that is under way before a server at rest, since a plan should be made once it has ended.
 func (n *hostNote) obstacleIn(c db.Contents, stoppedStay bool) *obstacle {
 	if n.dead {
-		return obstacleOnDead(c)
+		return n.obstacleOnDead(c)
 	}
 	if n.seekers == nil {
 		// One that began later was never offered this host.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"nova-crossfill/internal/core/moves"
@@ -36,14 +37,16 @@ func PlanPower(c *moves.Cloud, disabled Disabled, reserve moves.Reserve) (plan m
 // Switches are the operator's commands.
 type Switches struct{ On, Off Action }
 
-// Power switches hosts on first, and then off. If one does not come up, none goes off.
+// Power switches hosts on first, and then off. If one that was counted on does not come up, none goes off.
 // From before its command until after it is enabled, a host has a reason by which a later run finds it.
 func (m *Mover) Power(ctx context.Context, c *moves.Cloud, plan moves.Switching, switches Switches) error {
 	errs := onEach(plan.On, func(host string) error {
 		return m.wake(ctx, host, switches.On, func() error { return m.enable(ctx, host, m.Settle, switchedOff...) })
 	})
-	if err := errors.Join(errs...); err != nil {
-		return err
+	for i, host := range plan.On {
+		if errs[i] != nil && !m.hosts.of(host).doubted {
+			return errors.Join(errs...)
+		}
 	}
 	disabled, err := m.Disabled(ctx)
 	if err != nil {
@@ -74,9 +77,12 @@ func (m *Mover) Power(ctx context.Context, c *moves.Cloud, plan moves.Switching,
 
 // wake switches a host on unless it is on, and then goes on with the rest. If it does not come up, its reason says so.
 func (m *Mover) wake(ctx context.Context, host string, on Action, rest func() error) error {
-	if _, err := m.ours(ctx, host, switchedOff...); err != nil {
+	s, err := m.ours(ctx, host, switchedOff...)
+	if err != nil {
 		return err
 	}
+	// If it is only slow, the next run will find it up.
+	m.hosts.of(host).doubted = reasonOf(s) == StayedOff && !s.Up()
 	up, err := m.staysUp(ctx, host, min(shutdownTime, m.HostTimeout))
 	if err == nil && !up {
 		m.say("switching on %s", host)
@@ -87,7 +93,8 @@ func (m *Mover) wake(ctx context.Context, host string, on Action, rest func() er
 	}
 	_, commandFailed := errors.AsType[commandError](err)
 	_, stayedOff := errors.AsType[notReady](err)
-	if commandFailed || stayedOff {
+	_, runs := errors.AsType[hung](err)
+	if commandFailed || stayedOff || runs {
 		_, labelErr := m.relabel(ctx, host, StayedOff, switchedOff...)
 		return errors.Join(err, labelErr)
 	}
@@ -109,15 +116,19 @@ func (m *Mover) switchOff(ctx context.Context, host string, allowed bool, off Ac
 	}
 	if cause == nil {
 		turn <- struct{}{}
-		cause = m.runOn(ctx, host, PoweringOff, false, off)
-		<-turn
+		// One that hangs must not hold up the others.
+		pass := sync.OnceFunc(func() { <-turn })
+		timer := time.AfterFunc(time.Minute, pass)
+		cause = m.runOn(ctx, host, PoweringOff, false, within(m.HostTimeout, off))
+		timer.Stop()
+		pass()
 	}
 	// A command that has failed may have worked all the same.
 	doubt := min(shutdownTime, m.HostTimeout)
 	if cause == nil {
 		doubt = m.HostTimeout
 	}
-	if errors.Is(cause, errLockLost) || ctx.Err() != nil {
+	if _, runs := errors.AsType[hung](cause); runs || errors.Is(cause, errLockLost) || ctx.Err() != nil {
 		return cmp.Or(cause, ctx.Err())
 	}
 	_, notEmpty := errors.AsType[*obstacle](cause)

@@ -110,3 +110,26 @@ func TestOldReasonsAreUnderstood(t *testing.T) {
 	want(t, "passing", d.For(passing...), []string{"b", "c", "d", "e", "f"})
 	want(t, "disabled with no reason", d.Of("g") == enabled, false)
 }
+
+func TestACommandThatHangsCostsOneHost(t *testing.T) {
+	inWorld(t, [][]int64{{1}, nil, nil, nil}, func(t *testing.T, w *world) {
+		s, began := w.session(), time.Now()
+		switches := s.switches()
+		off, hang := switches.Off, s.command(func() time.Duration { return 10 * time.Hour }, true, func(string) error { return nil })
+		switches.Off = func(name string) error { return map[bool]Action{true: hang, false: off}[name == "h1"](name) }
+		wantError(t, s.switchAs(moves.Switching{Off: []string{"h1", "h2", "h3"}}, switches), "is left to run")
+		want(t, "disabled", w.disabled().For(PoweredOff), []string{"h2", "h3"})
+		want(t, "ended in time", time.Since(began) < 2*quick.HostTimeout, true)
+	})
+}
+
+func TestAHostThatNeverComesUpDoesNotStopPower(t *testing.T) {
+	inWorld(t, [][]int64{{1}, nil, nil}, func(t *testing.T, w *world) {
+		w.switchOff("h1", StayedOff)
+		s, began := w.session(), time.Now()
+		switches := Switches{On: func(string) error { return nil }, Off: s.switches().Off}
+		wantError(t, s.switchAs(moves.Switching{On: []string{"h1"}, Off: []string{"h2"}}, switches), "h1 has not come up")
+		want(t, "disabled", w.disabled(), Disabled{"h1": string(StayedOff), "h2": string(PoweredOff)})
+		want(t, "ended early", time.Since(began) < quick.HostTimeout, true)
+	})
+}

@@ -15,8 +15,9 @@ import (
 
 // pulse is the heartbeats that were heard of a host. nova's own "up" says little, since it outlasts them by a minute.
 type pulse struct {
-	interval time.Duration
-	beats    []time.Time
+	// interval is the usual time between them, and slowest the most that a host's own option may make it.
+	interval, slowest time.Duration
+	beats             []time.Time
 	// down is nova's verdict, and fresh is set if the last look found a new heartbeat.
 	down, fresh bool
 }
@@ -35,7 +36,8 @@ func (p *pulse) steadyFor(wanted time.Duration) bool {
 	}
 	usual := p.interval
 	if len(gaps) >= ownRhythm {
-		usual = max(usual, slices.Sorted(slices.Values(gaps))[(len(gaps)-1)/2])
+		median := slices.Sorted(slices.Values(gaps))[(len(gaps)-1)/2]
+		usual = max(usual, min(median, p.slowest))
 	}
 	var steady time.Duration
 	for _, gap := range slices.Backward(gaps) {
@@ -57,7 +59,7 @@ func (m *Mover) listen(ctx context.Context, host string, patience time.Duration,
 	if err != nil {
 		return err
 	}
-	p := &pulse{interval: m.ReportInterval, down: !last.Up()}
+	p := &pulse{interval: m.ReportInterval, slowest: m.DownAfter / 3, down: !last.Up()}
 	for deadline := time.Now().Add(patience); !enough(p); {
 		if time.Now().After(deadline) {
 			return errOverdue
@@ -83,6 +85,9 @@ func (p *pulse) hear(last, now api.Service) {
 	}
 }
 
+// secondChance is how long a host that has failed to come up before may hold up a run.
+const secondChance = 3 * time.Minute
+
 // notReady means that a host has not come back.
 type notReady struct{ error }
 
@@ -92,7 +97,11 @@ func (m *Mover) awaitReady(ctx context.Context, host string, settle time.Duratio
 		m.say("waiting until %s has been up for %v", host, settle)
 	}
 	var verdict error
-	err := m.listen(ctx, host, m.HostTimeout+settle, func(p *pulse) bool {
+	patience := m.HostTimeout
+	if m.hosts.of(host).doubted {
+		patience = min(patience, secondChance)
+	}
+	err := m.listen(ctx, host, patience+settle, func(p *pulse) bool {
 		if !p.steadyFor(settle) {
 			return false
 		}
@@ -106,9 +115,9 @@ func (m *Mover) awaitReady(ctx context.Context, host string, settle time.Duratio
 	case !errors.Is(err, errOverdue):
 		return errors.Join(err, verdict)
 	case verdict != nil:
-		return notReady{fmt.Errorf("%s is not ready after %v: %w", host, m.HostTimeout, verdict)}
+		return notReady{fmt.Errorf("%s is not ready after %v: %w", host, patience, verdict)}
 	}
-	return notReady{fmt.Errorf("nova-compute on %s has not come up and stayed up in %v", host, m.HostTimeout)}
+	return notReady{fmt.Errorf("nova-compute on %s has not come up and stayed up in %v", host, patience)}
 }
 
 // awaitUp waits for one heartbeat.

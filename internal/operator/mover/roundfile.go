@@ -24,6 +24,8 @@ const (
 type RoundFile struct {
 	Version int      `json:"version"`
 	Done    []string `json:"done"`
+	// Begun have had a command that has not passed. They may be half patched.
+	Begun []string `json:"begun,omitempty"`
 	// Patched have had their command, and are not yet back in service.
 	Patched []string `json:"patched,omitempty"`
 
@@ -56,10 +58,35 @@ func parseRoundFile(path string, data []byte) (*RoundFile, error) {
 	return f, nil
 }
 
+// SetBegun records whether a host may be half patched.
+func (f *RoundFile) SetBegun(host string, begun bool) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if slices.Contains(f.Begun, host) == begun {
+		return nil
+	}
+	f.Begun = without(f.Begun, host)
+	if begun {
+		f.Begun = append(f.Begun, host)
+	}
+	return f.Save()
+}
+
+func (f *RoundFile) hasBegun(host string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Contains(f.Begun, host)
+}
+
+func without(hosts []string, gone ...string) []string {
+	return slices.DeleteFunc(hosts, func(host string) bool { return slices.Contains(gone, host) })
+}
+
 // AddPatched records that a host's command has ended well.
 func (f *RoundFile) AddPatched(host string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.Begun = without(f.Begun, host)
 	f.Patched = append(f.Patched, host)
 	return f.Save()
 }
@@ -68,7 +95,7 @@ func (f *RoundFile) AddPatched(host string) error {
 func (f *RoundFile) AddDone(host string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.Patched = slices.DeleteFunc(f.Patched, func(other string) bool { return other == host })
+	f.Patched = without(f.Patched, host)
 	f.Done = append(f.Done, host)
 	return f.Save()
 }
@@ -87,10 +114,9 @@ func (f *RoundFile) Save() error {
 
 // End forgets the hosts of a round that has run to its end, so that the next round does them again.
 func (f *RoundFile) End(hosts []string) error {
-	ended := func(host string) bool { return slices.Contains(hosts, host) }
-	f.Done = slices.DeleteFunc(f.Done, ended)
-	f.Patched = slices.DeleteFunc(f.Patched, ended)
-	if len(f.Done)+len(f.Patched) > 0 {
+	f.Done = without(f.Done, hosts...)
+	f.Patched = without(f.Patched, hosts...)
+	if len(f.Done)+len(f.Patched)+len(f.Begun) > 0 {
 		return f.Save()
 	}
 	return os.Remove(f.path)

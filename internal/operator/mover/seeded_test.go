@@ -195,7 +195,10 @@ func (s *story) drain(ctx context.Context, m *Mover, run *session) error {
 		if v := s.occupant(name, false); v != nil && err == nil && len(left.Hosts) == 0 {
 			s.wrong("%s was called empty, and has %s", name, v.name)
 		}
-		s.hosts[name].drained = s.hosts[name].drained || err == nil
+		if err == nil && len(left.Hosts) == 0 && !s.hosts[name].disabled {
+			s.wrong("%s was called empty, and is enabled", name)
+		}
+		s.hosts[name].drained = s.hosts[name].drained || err == nil && s.hosts[name].reason == string(Drained)
 	})
 	return err
 }
@@ -221,6 +224,12 @@ func (s *story) tidy() {
 	time.Sleep(time.Hour)
 	s.with(func() {
 		s.hosts["h1"].refuses, s.hosts["h2"].breaks = false, false
+		s.tokenLife = time.Hour
+		for _, h := range s.hosts {
+			if h.reason == meddlersWords {
+				h.disabled, h.reason = false, ""
+			}
+		}
 		for name, v := range s.servers {
 			if !v.atRest() {
 				delete(s.servers, name)
@@ -237,7 +246,7 @@ func (s *story) tidy() {
 	}
 	s.with(func() {
 		for name, h := range s.hosts {
-			lost := h.disabled || !h.downSince.IsZero() || h.onMaintenance != (s.masakari && name == "h0")
+			lost := h.disabled || !h.downSince.IsZero() || h.onMaintenance != (s.masakari && name == "h0") && !h.meddled
 			if lost && h.reason != string(Drained) {
 				s.wrong("%s is lost: %+v\n%s", name, h, strings.Join(logs, "\n"))
 			}

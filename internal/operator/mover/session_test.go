@@ -44,7 +44,7 @@ type session struct {
 
 var quick = Options{
 	Parallel: 3, PerHost: 1, Timeout: 5 * time.Minute, HostTimeout: 10 * time.Minute, Settle: 2 * time.Minute,
-	ReportInterval: reportInterval,
+	ReportInterval: reportInterval, DownAfter: downAfter,
 }
 
 func (w *world) session() *session {
@@ -106,6 +106,18 @@ func (s *session) Held(context.Context) (held bool) {
 		}
 	})
 	return held
+}
+
+func (s *session) Casualties(ctx context.Context) (all []db.Casualty, err error) {
+	err = s.call(ctx, "Casualties", func() error {
+		for _, v := range s.allServers() {
+			if v.State == "error" && v.record != nil && v.record.Way != api.Evacuation {
+				all = append(all, db.Casualty{Server: v.name, Host: v.sentTo})
+			}
+		}
+		return nil
+	})
+	return all, err
 }
 
 func (s *session) LostReadings() error { return s.lostReadings }
@@ -171,7 +183,7 @@ func (s *session) Contents(ctx context.Context, name string) (c db.Contents, err
 	err = s.call(ctx, "Contents", func() error {
 		for _, v := range s.allServers() {
 			open := v.record != nil && !v.record.Ended()
-			evacuating := open && v.record.Way == api.Evacuation
+			evacuating := open && v.record.Way == api.Evacuation && v.Task != ""
 			if v.Host == name {
 				c.Servers = append(c.Servers, db.Resident{UUID: v.name, Task: v.Task, Off: v.State == "stopped", Evacuating: evacuating})
 			}
@@ -218,13 +230,17 @@ func (s *session) Services(ctx context.Context, only string) (all []api.Service,
 	return all, nil
 }
 
+// mustHold allows for a process that is frozen between asking for its lock and acting, which no lock can help.
+func (s *session) mustHold(name string) {
+	if s.holder != s && !s.confirmed.Equal(s.frozenAt) {
+		s.wrong("%s was changed without the lock", name)
+	}
+}
+
 func (s *session) SetDisabled(ctx context.Context, name, reason string) error {
 	return s.call(ctx, "SetDisabled", func() error {
 		h := s.hosts[name]
-		// No lock can help a process that is frozen between asking for it and acting.
-		if s.holder != s && !s.confirmed.Equal(s.frozenAt) {
-			s.wrong("%s was changed without the lock", name)
-		}
+		s.mustHold(name)
 		if reason == "" && h.drained {
 			s.wrong("%s was drained, and is enabled", name)
 		}
@@ -345,9 +361,13 @@ func (s *session) Move(ctx context.Context, id, to string, way api.Way) error {
 		record, h := s.newRecord(v, way, "us"), s.hosts[to]
 		s.changes++
 		h.asked++
+		v.sentTo = to
 		if !s.takes(to, v.cpus) || h.refuses || !h.downSince.IsZero() {
 			record.Status = "error"
 			s.refusals++
+			if way == api.Evacuation {
+				v.State, v.Task = "error", "" // conductor/manager.py, rebuild_instance
+			}
 			return nil
 		}
 		v.Task, v.other, v.aborted = "migrating", to, false
@@ -434,9 +454,10 @@ func (s *session) command(takes func() time.Duration, harmful bool, effect func(
 			if v := s.occupant(name, true); v != nil && harmful {
 				s.wrong("a command began on %s, which has %s", name, v.name)
 			}
-			if !h.disabled {
-				s.wrong("a command began on %s, which is enabled", name)
+			if !slices.Contains(mayGoDown, s.disabledLocked().Of(name)) {
+				s.wrong("a command began on %s, which is not ours: %q", name, h.reason)
 			}
+			s.mustHold(name)
 			h.command, h.worked, wait = true, true, takes()
 			if harmful {
 				h.commands++

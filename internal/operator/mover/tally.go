@@ -1,6 +1,7 @@
 package mover
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 
 	"nova-crossfill/internal/core/moves"
 	"nova-crossfill/internal/openstack/api"
+	"nova-crossfill/internal/openstack/nova/db"
 )
 
 const (
@@ -26,6 +28,8 @@ type tally struct {
 	// made counts the moves that have ended well, and setbacks those that have not since the last.
 	made, setbacks int
 	failures       []failure
+	// harmful has the hosts at which an earlier run, or anyone, has broken a server.
+	harmful []string
 	// tookAt has the time at which each host last took a server.
 	tookAt map[string]time.Time
 }
@@ -34,6 +38,16 @@ type failure struct {
 	server, host string
 	at           time.Time
 	err          error
+}
+
+// recall bars the hosts at which a server is still broken, so that the next run does not break the next.
+func (m *Mover) recall(ctx context.Context) ([]db.Casualty, error) {
+	casualties, err := persist(ctx, func() ([]db.Casualty, error) { return m.cloud.Casualties(ctx) })
+	for _, c := range casualties {
+		m.say("sending no server to %s, since server %s is in ERROR after its move there", c.Host, c.Server)
+		m.tally.harmful = append(m.tally.harmful, c.Host)
+	}
+	return casualties, err
 }
 
 func (t *tally) tried() int { return t.made + len(t.failures) }
@@ -101,11 +115,11 @@ func (t *tally) unwelcoming(least int) []string {
 // that have done so only once another try: the fault may be the server's, and the host the only one with room.
 func cautiously[P any](t *tally, c *moves.Cloud, plan func() P, enough func(P) bool) P {
 	t.hinder(c)
-	c.Barred = t.unwelcoming(1)
-	cautious, twice := plan(), t.unwelcoming(2)
-	if enough(cautious) || len(twice) == len(c.Barred) {
+	once, twice := t.unwelcoming(1), t.unwelcoming(2)
+	c.Barred = slices.Concat(t.harmful, once)
+	if cautious := plan(); enough(cautious) || len(twice) == len(once) {
 		return cautious
 	}
-	c.Barred = twice
+	c.Barred = slices.Concat(t.harmful, twice)
 	return plan()
 }

@@ -93,7 +93,9 @@ func (w *world) doSomething() {
 	// Nothing can stop a tenant who starts a server in the middle of the operator's work.
 	free := s.atRest() && s.Host != roomy[0] && !w.hosts[s.Host].worked
 	crowded := len(all) > 2*len(w.hosts)
-	switch choice := w.random.IntN(9); {
+	switch choice := w.random.IntN(10); {
+	case choice == 9:
+		w.meddle()
 	case choice == 0 && !crowded:
 		w.boot(long/4, roomy[0])
 	case choice <= 2 && !crowded:
@@ -111,5 +113,21 @@ func (w *world) doSomething() {
 		s.stop()
 	default:
 		s.State, s.Power = "active", 1
+	}
+}
+
+const meddlersWords = "a bad fan"
+
+// meddle is another operator, who takes over a host on which no command has run, or enables it.
+func (w *world) meddle() {
+	for _, name := range w.hostNames() {
+		h := w.hosts[name]
+		if !h.disabled || h.worked || h.drained || !w.oneIn(3) {
+			continue
+		}
+		h.meddled = true
+		if h.disabled, h.reason = w.oneIn(2), ""; h.disabled {
+			h.reason = meddlersWords
+		}
 	}
 }

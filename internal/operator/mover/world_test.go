@@ -53,6 +53,8 @@ type host struct {
 	command bool
 	// drained is set once a drain has ended, after which only the operator may enable it.
 	drained bool
+	// meddled is set if another operator has changed its service. Its mark in Masakari is then theirs to mend.
+	meddled bool
 	// refuses fails each move to it, and breaks puts the server in ERROR too.
 	refuses, breaks bool
 	onMaintenance   bool
@@ -70,6 +72,7 @@ type server struct {
 	other   string
 	seeking bool
 	record  *api.Migration
+	sentTo  string
 	aborted bool
 }
 

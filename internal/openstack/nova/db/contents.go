@@ -135,7 +135,7 @@ func (c Cell) openMoves(ctx context.Context, host string) (moves []OpenMove, err
 		WHERE m.deleted = 0 AND m.status NOT IN `+endedStatuses+`
 		AND (m.dest_compute = ? OR m.source_compute = ? AND NOT m.migration_type <=> 'evacuation')
 		AND (i.task_state IS NOT NULL OR i.vm_state = 'resized' OR m.updated_at > UTC_TIMESTAMP() - INTERVAL 30 SECOND)
-		AND NOT EXISTS (SELECT 1 FROM migrations later WHERE later.instance_uuid = m.instance_uuid AND later.id > m.id)`,
+		AND `+isLatest,
 		[]any{host, host}, []any{&m.Server, &m.Unconfirmed}, func() { moves = append(moves, m) })
 	return moves, err
 }
@@ -150,6 +150,8 @@ func (c Cell) residents(ctx context.Context, host string) (servers []Resident, e
 		[]any{host}, []any{&r.UUID, &r.Task, &r.Off, &r.Evacuating}, func() { servers = append(servers, r) })
 	return servers, err
 }
+
+const isLatest = "NOT EXISTS (SELECT 1 FROM migrations n WHERE n.instance_uuid = m.instance_uuid AND n.id > m.id)"
 
 const endedStatuses = "('confirmed', 'reverted', 'error', 'failed', 'completed', 'cancelled', 'done')"
 

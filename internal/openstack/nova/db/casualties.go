@@ -1,0 +1,29 @@
+package db
+
+import "context"
+
+// Casualty is a server that is in ERROR, and was migrated to the host, or nearly, in the last day.
+type Casualty struct{ Server, Host string }
+
+// Casualties does not go by the record's status: nova can call a migration completed that broke its server.
+func (d *DB) Casualties(ctx context.Context) ([]Casualty, error) {
+	var (
+		c   Casualty
+		all []Casualty
+	)
+	cells, err := d.Cells(ctx)
+	for _, cell := range cells {
+		if err = cell.Err; err != nil {
+			break
+		}
+		err = cell.pool.each(ctx, `SELECT i.uuid, m.dest_compute FROM migrations m
+			JOIN instances i ON i.uuid = m.instance_uuid AND i.deleted = 0 AND i.vm_state = 'error'
+			WHERE m.deleted = 0 AND m.migration_type IN ('live-migration', 'migration') AND m.dest_compute IS NOT NULL
+			AND m.updated_at > UTC_TIMESTAMP() - INTERVAL 1 DAY AND `+isLatest,
+			nil, []any{&c.Server, &c.Host}, func() { all = append(all, c) })
+		if err != nil {
+			break
+		}
+	}
+	return all, err
+}

@@ -45,8 +45,9 @@ func Open(config Config, log logrus.FieldLogger) (*Bus, error) {
 	}
 	b := &Bus{config: config, log: log}
 	b.life, b.end = context.WithCancel(context.Background())
-	b.sending, b.listening = b.newLink("sending", config.Heartbeat), b.newLink("listening", config.Heartbeat)
-	b.locking = b.newLink("locking", lockHeartbeat)
+	b.sending = b.newLink("sending", config.Heartbeat)
+	b.listening = b.newLink("listening", shortHeartbeat)
+	b.locking = b.newLink("locking", shortHeartbeat)
 	b.publisher = newPublisher(b.sending)
 	b.sending.start()
 	return b, nil

@@ -22,7 +22,7 @@ type Config struct {
 	Exchange    string        // control_exchange; "openstack" if empty
 	TLS         *TLS          // nil for plain TCP
 	LoginMethod string        // AMQPLAIN (if empty), PLAIN or EXTERNAL
-	Heartbeat   time.Duration // heartbeat_timeout_threshold; the broker's choice if 0. Locks have their own.
+	Heartbeat   time.Duration // heartbeat_timeout_threshold, for sending; the broker's choice if 0
 	Prefetch    int           // rabbit_qos_prefetch_count; 32 if 0
 
 	Durable          bool          // amqp_durable_queues

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	rabbit "github.com/rabbitmq/amqp091-go"
@@ -18,7 +19,12 @@ const (
 	// A round trip longer than stallTimeout ends its connection. AMQP's own
 	// heartbeats would take longer to notice than a caller waits.
 	stallTimeout = 15 * time.Second
+	// A frozen process keeps its locks and its calls until RabbitMQ drops its connection, which takes
+	// two to three heartbeat timeouts. A shorter one would drop processes that are only busy.
+	shortHeartbeat = 4 * time.Second
 )
+
+var errSilent = errors.New("this process was silent for so long that the broker may have dropped it")
 
 // A connection is one logged-in socket.
 type connection struct {
@@ -31,9 +37,28 @@ type connection struct {
 
 // socket closes on a failed read. That frees a blocked writer, for which the
 // library's shutdown would otherwise wait.
-type socket struct{ net.Conn }
+type socket struct {
+	net.Conn
+	maxSilence time.Duration // no limit if 0
 
-func (s socket) Read(p []byte) (int, error) {
+	mu      sync.Mutex
+	written time.Time
+}
+
+// Write fails after a freeze. The calls that still lie in the socket have gone to another server by then,
+// and an acknowledgement that seemed to work would have them handled twice.
+func (s *socket) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.maxSilence > 0 && !s.written.IsZero() && time.Since(s.written) > s.maxSilence {
+		_ = s.Close()
+		return 0, errSilent
+	}
+	s.written = time.Now()
+	return s.Conn.Write(p)
+}
+
+func (s *socket) Read(p []byte) (int, error) {
 	n, err := s.Conn.Read(p)
 	if err != nil {
 		_ = s.Close()
@@ -49,7 +74,11 @@ func (b *Bus) dial(ctx context.Context, broker Broker, purpose string, heartbeat
 		return nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = tcp.Close() })
-	conn, err := logIn(socket{tcp}, b.config, broker, purpose, heartbeat)
+	stream := &socket{Conn: tcp}
+	if heartbeat == shortHeartbeat {
+		stream.maxSilence = 2*heartbeat - time.Second
+	}
+	conn, err := logIn(stream, b.config, broker, purpose, heartbeat)
 	if !stop() {
 		err = fmt.Errorf("no answer to the login: %w", ctx.Err())
 	}

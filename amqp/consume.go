@@ -8,18 +8,30 @@ import (
 	rabbit "github.com/rabbitmq/amqp091-go"
 )
 
-var errNoConsumer = errors.New("the broker no longer shows the subscription")
+var (
+	errNoConsumer = errors.New("the broker no longer shows the subscription")
+	errReranked   = errors.New("the priority has changed")
+)
 
 // A consumer stays subscribed to one queue.
 type consumer struct {
 	bus        *Bus
 	queue      queue
+	rank       *Rank
 	vital      bool // Consuming speaks of it
 	subscribed func()
 	// receive acknowledges the delivery, or leaves it for another consumer.
 	receive func(rabbit.Delivery)
 
 	nextOffset int64 // in a stream; 0 until a message has come
+}
+
+// A subscription is a consumer's channel at one priority.
+type subscription struct {
+	conn       *connection
+	ch         *rabbit.Channel
+	deliveries <-chan rabbit.Delivery // nil at PriorityNone
+	reranked   <-chan struct{}
 }
 
 // run declares and subscribes again after every loss, until ctx ends. It gives
@@ -34,7 +46,7 @@ func (c *consumer) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		ch, deliveries, err := c.subscribe(conn)
+		s, err := c.subscribe(conn)
 		if first && isFinal(err) {
 			return err
 		}
@@ -43,9 +55,9 @@ func (c *consumer) run(ctx context.Context) error {
 			pauses.Reset()
 			c.report(true)
 			c.subscribed()
-			err = c.drain(ctx, conn, deliveries)
+			err = c.follow(ctx, s)
 			c.report(false)
-			c.leave(conn, ch, ctx.Err() != nil)
+			c.leave(s, ctx.Err() != nil)
 		}
 		if ctx.Err() == nil && !conn.IsClosed() && worthLogging(failures) {
 			c.bus.log.Warnf("Not consuming from queue %s; trying again: %v", c.queue.name, err)
@@ -62,21 +74,26 @@ func (c *consumer) report(subscribed bool) {
 	}
 }
 
-func (c *consumer) subscribe(conn *connection) (*rabbit.Channel, <-chan rabbit.Delivery, error) {
+func (c *consumer) subscribe(conn *connection) (*subscription, error) {
 	defer conn.watch().Stop()
 	if err := c.queue.declare(conn); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	ch, err := conn.Channel()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
+	}
+	priority, reranked := c.rank.get()
+	s := &subscription{conn: conn, ch: ch, reranked: reranked}
+	if priority == PriorityNone {
+		return s, nil
 	}
 	if err := ch.Qos(c.bus.config.Prefetch, 0, false); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	deliveries, err := ch.Consume(c.queue.name, "", false, false, false, false, c.arguments())
+	s.deliveries, err = ch.Consume(c.queue.name, "", false, false, false, false, c.arguments(priority))
 	if err != nil {
-		return nil, nil, fmt.Errorf("consume from queue %s: %w", c.queue.name, err)
+		return nil, fmt.Errorf("consume from queue %s: %w", c.queue.name, err)
 	}
 	if c.needsKeeper() {
 		// This queue keeps the exchange now, and a keeper on a dead node would fail every cast.
@@ -85,30 +102,51 @@ func (c *consumer) subscribe(conn *connection) (*rabbit.Channel, <-chan rabbit.D
 			return err
 		})
 	}
-	return ch, deliveries, nil
+	return s, nil
 }
 
-func (c *consumer) arguments() rabbit.Table {
+func (c *consumer) arguments(priority Priority) rabbit.Table {
+	args := rabbit.Table{}
 	switch {
 	case c.queue.stream && c.nextOffset > 0:
-		return rabbit.Table{"x-stream-offset": c.nextOffset}
+		args["x-stream-offset"] = c.nextOffset
 	case c.queue.stream:
 		// Python starts at "last", which replays casts from before it started.
-		return rabbit.Table{"x-stream-offset": "next"}
+		args["x-stream-offset"] = "next"
 	case c.bus.config.CancelOnFailover:
-		return rabbit.Table{"x-cancel-on-ha-failover": true}
+		args["x-cancel-on-ha-failover"] = true
 	}
-	return nil
+	if priority != PriorityNormal {
+		args["x-priority"] = int32(priority)
+	}
+	return args
 }
 
-// drain returns why it stopped.
-func (c *consumer) drain(ctx context.Context, conn *connection, deliveries <-chan rabbit.Delivery) error {
+// follow drains s, and replaces it at each change of priority. It returns why it stopped.
+func (c *consumer) follow(ctx context.Context, s *subscription) error {
+	for {
+		if err := c.drain(ctx, s); !errors.Is(err, errReranked) {
+			return err
+		}
+		next, err := c.subscribe(s.conn)
+		if err != nil {
+			return err
+		}
+		c.leave(s, false)
+		*s = *next
+	}
+}
+
+func (c *consumer) drain(ctx context.Context, s *subscription) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go func() { cancel(c.awaitSilentLoss(ctx, conn)) }()
+	conn, subscribed := s.conn, s.deliveries != nil
+	go func() { cancel(c.awaitSilentLoss(ctx, conn, subscribed)) }()
 	for ctx.Err() == nil {
 		select {
-		case d, ok := <-deliveries:
+		case <-s.reranked:
+			return errReranked
+		case d, ok := <-s.deliveries:
 			if !ok {
 				return errors.New("the broker ended the subscription")
 			}
@@ -124,13 +162,14 @@ func (c *consumer) drain(ctx context.Context, conn *connection, deliveries <-cha
 
 // awaitSilentLoss returns when the queue has had no consumer twice running. The broker says nothing
 // if a classic queue is replaced while its node is cut off, or by two processes at once.
-func (c *consumer) awaitSilentLoss(ctx context.Context, conn *connection) error {
+func (c *consumer) awaitSilentLoss(ctx context.Context, conn *connection, subscribed bool) error {
+	counted := subscribed && !c.queue.stream // a stream does not count its readers
 	for misses := 0; misses < 2 && sleep(ctx, checkInterval); misses++ {
 		answer, cancel := context.WithTimeout(ctx, checkInterval)
 		err := await(answer, func() error {
 			return conn.withChannel(func(ch *rabbit.Channel) error {
 				found, err := ch.QueueDeclarePassive(c.queue.name, false, false, false, false, nil)
-				if err == nil && found.Consumers == 0 && !c.queue.stream { // a stream does not count its readers
+				if err == nil && found.Consumers == 0 && counted {
 					return errNoConsumer
 				}
 				return err
@@ -148,13 +187,13 @@ func (c *consumer) needsKeeper() bool {
 }
 
 // leave closes the channel, which hands unacknowledged messages back.
-func (c *consumer) leave(conn *connection, ch *rabbit.Channel, forGood bool) {
-	defer conn.watch().Stop()
+func (c *consumer) leave(s *subscription, forGood bool) {
+	defer s.conn.watch().Stop()
 	if forGood && c.queue.private {
 		if c.needsKeeper() {
-			_ = c.bus.config.keeperOf(c.queue.exchange).declare(conn) // or the exchange goes, as under Python
+			_ = c.bus.config.keeperOf(c.queue.exchange).declare(s.conn) // or the exchange goes, as under Python
 		}
-		_, _ = ch.QueueDelete(c.queue.name, false, false, false) // or it expires
+		_, _ = s.ch.QueueDelete(c.queue.name, false, false, false) // or it expires
 	}
-	_ = ch.Close()
+	_ = s.ch.Close()
 }

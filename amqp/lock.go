@@ -23,9 +23,6 @@ const (
 	// RabbitMQ deletes a stranded queue by name, so a deletion that is still under
 	// way could hit a new holder's. After a sweep or a loss, lockSettle lets it end.
 	lockSettle = 500 * time.Millisecond
-	// A frozen process keeps its locks until RabbitMQ drops its connection, which takes
-	// two to three heartbeat timeouts. A shorter one would drop processes that are only busy.
-	lockHeartbeat = 4 * time.Second
 )
 
 // A Lock is a mutex held across every process on the virtual host. It is a

@@ -66,7 +66,7 @@ func (s *server) consumers(ctx context.Context) []*consumer {
 	fanout := &consumer{queue: config.fanoutQueue(service.Topic), receive: s.receiveInOrder}
 	all := []*consumer{
 		fanout,
-		{queue: config.topicQueue(service.Topic), receive: s.receiver(ctx)},
+		{queue: config.topicQueue(service.Topic), rank: service.Rank, receive: s.receiver(ctx)},
 		{queue: config.topicQueue(service.Topic + "." + service.Host), receive: s.receiver(ctx)},
 	}
 	var started atomic.Int32

@@ -19,6 +19,9 @@ type Service struct {
 	Endpoints []Endpoint
 	// Workers is how many of each endpoint's handlers run at once; 64 if 0.
 	Workers int
+	// Rank, if set, is the priority on the topic's shared queue. The host's own queue
+	// and the fanout are consumed at any priority.
+	Rank *Rank
 	// Ready, if set, is called once, when every queue is being consumed.
 	Ready func()
 	// Resumed, if set, is called after each gap in which fanout casts may have

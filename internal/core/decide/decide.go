@@ -41,6 +41,13 @@ type Pipeline struct {
 	Spare *Spare
 }
 
+// ForOneRequest returns a pipeline for one goroutine, in which the site's rules remember their answers.
+func (p *Pipeline) ForOneRequest() *Pipeline {
+	own := *p
+	own.Site = site.Remembering(p.Site)
+	return &own
+}
+
 // Input is all that a decision depends on. Decide changes none of it.
 type Input struct {
 	Request *model.Request

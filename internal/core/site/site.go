@@ -22,6 +22,8 @@ type Review struct {
 	// BindsGroup is set if a filter's answer must hold for all of the group, which an alternate host cannot promise.
 	BindsGroup bool
 	Weighers   []Weigher
+	// Again, if set, prepares the rules for the request's next decision, in which they repeat no question.
+	Again Rules
 }
 
 // Weigher gives what it adds to a host's weight. Under AllAtOnce, the host has passed the last call of Hear.

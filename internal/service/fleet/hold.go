@@ -32,18 +32,21 @@ type Hold struct {
 // So concurrent requests pack as tightly as serial ones, and a slow decision delays no other.
 // A refusal holds nothing, and neither does a dry run. The caller ends any other hold with Commit or Release.
 func (f *Fleet) Reserve(pipeline *decide.Pipeline, in decide.Input, dryRun bool) (*Hold, error) {
-	overtaken := func() {}
-	if pipeline.Waits {
-		var leave func()
-		overtaken, leave = f.queue.enter(in.Request.ProjectID)
-		defer leave()
-	}
+	leave, picked := func(bool) {}, false
+	defer func() { leave(picked) }()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for try := 0; ; try++ {
+		if pipeline.Waits {
+			f.mu.Unlock()
+			leave(picked)
+			leave = f.queue.enter(in.Request.ProjectID, try > 0)
+			f.mu.Lock()
+		}
 		in.State, in.Busy = f.snapshot(), f.busy()
 		holds := f.holds
 		decision, err := f.decide(pipeline, in, try < snapshotTries || pipeline.Waits)
+		picked = err == nil && !decision.Refused
 		h := &Hold{Decision: decision, fleet: f, pipeline: pipeline, request: in.Request, pools: in.Pools}
 		if h.noteRows(); err != nil || decision.Refused || dryRun {
 			return h, err
@@ -55,7 +58,6 @@ func (f *Fleet) Reserve(pipeline *decide.Pipeline, in decide.Input, dryRun bool)
 			f.apply(h.take)
 			return h, nil
 		}
-		overtaken()
 	}
 }
 

@@ -6,14 +6,16 @@ import (
 	"time"
 )
 
-// queuePatience is how long a decision may take before another project's goes past it.
+// queuePatience is how long a decision may take before others go past it.
 const queuePatience = 250 * time.Millisecond
 
 // queue lets decisions that wait for another process go one at a time. Side by side, each would overtake the next.
-// A slow one may be hanging, so it gets company, unless it has been overtaken already.
+// A slow one is likely to be a refusal, which asks about every host and overtakes nobody, so it lets all others in.
 type queue struct {
 	mu              sync.Mutex
 	waiting, inside []*ticket
+	// slowPicks is set while slow decisions pick hosts. One may still be hanging, so another project may go past it.
+	slowPicks bool
 }
 
 type ticket struct {
@@ -22,14 +24,26 @@ type ticket struct {
 	slow, overtaken bool
 }
 
-func (q *queue) enter(project string) (overtaken, leave func()) {
-	t := &ticket{project: project, admitted: make(chan struct{})}
-	q.change(func() { q.waiting = append(q.waiting, t) })
+// enter waits for one decision's turn. One that has been overtaken goes first, and lets nobody in.
+func (q *queue) enter(project string, overtaken bool) (leave func(picked bool)) {
+	t := &ticket{project: project, admitted: make(chan struct{}), overtaken: overtaken}
+	q.change(func() {
+		at := slices.IndexFunc(q.waiting, func(other *ticket) bool { return overtaken && !other.overtaken })
+		if at < 0 {
+			at = len(q.waiting)
+		}
+		q.waiting = slices.Insert(q.waiting, at, t)
+	})
 	<-t.admitted
 	timer := time.AfterFunc(queuePatience, func() { q.change(func() { t.slow = true }) })
-	return func() { q.change(func() { t.overtaken = true }) }, func() {
+	return func(picked bool) {
 		timer.Stop()
-		q.change(func() { q.inside = slices.DeleteFunc(q.inside, func(other *ticket) bool { return other == t }) })
+		q.change(func() {
+			if t.slow {
+				q.slowPicks = picked
+			}
+			q.inside = slices.DeleteFunc(q.inside, func(other *ticket) bool { return other == t })
+		})
 	}
 }
 
@@ -37,12 +51,28 @@ func (q *queue) change(apply func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	apply()
-	next := slices.IndexFunc(q.waiting, func(t *ticket) bool {
-		return len(q.inside) == 0 || len(q.inside) == 1 && q.inside[0].slow && !q.inside[0].overtaken && q.inside[0].project != t.project
-	})
-	if next >= 0 {
-		close(q.waiting[next].admitted)
-		q.inside = append(q.inside, q.waiting[next])
-		q.waiting = slices.Delete(q.waiting, next, next+1)
+	for _, t := range q.next() {
+		close(t.admitted)
+		q.inside = append(q.inside, t)
+		q.waiting = slices.DeleteFunc(q.waiting, func(other *ticket) bool { return other == t })
 	}
+}
+
+// next returns those that may go in now.
+func (q *queue) next() []*ticket {
+	quickOrAgain := func(t *ticket) bool { return !t.slow || t.overtaken }
+	switch {
+	case len(q.waiting) == 0 || slices.ContainsFunc(q.inside, quickOrAgain):
+		return nil
+	case len(q.inside) == 0 || !q.slowPicks && q.waiting[0].overtaken:
+		return []*ticket{q.waiting[0]}
+	case !q.slowPicks:
+		return slices.Clone(q.waiting)
+	}
+	stranger := func(t *ticket) bool { return t.project != q.inside[0].project }
+	at := slices.IndexFunc(q.waiting, stranger)
+	if at < 0 || slices.ContainsFunc(q.inside, stranger) {
+		return nil
+	}
+	return []*ticket{q.waiting[at]}
 }

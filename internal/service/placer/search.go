@@ -22,6 +22,9 @@ const (
 type search struct {
 	*Placer
 	*Job
+	// Pipeline hides the job's, and remembers what the site's rules have said.
+	Pipeline *decide.Pipeline
+
 	arrived time.Time
 	random  *rand.Rand
 	tenure  *tenure
@@ -43,6 +46,8 @@ type search struct {
 
 func (p *Placer) newSearch(job *Job) *search {
 	return &search{
+		Pipeline: job.Pipeline.ForOneRequest(),
+
 		Placer: p, Job: job, arrived: time.Now(), random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
 		adds: len(job.Request.IgnoreHosts) > 0, barred: map[string]model.Reason{}, refreshed: map[string]bool{}, refusedBy: map[string]int{},
 	}

@@ -3,6 +3,7 @@ package placer_test
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -72,4 +73,50 @@ func TestAFilterThatHangsHoldsUpOnlyItsOwnProject(t *testing.T) {
 		}
 		stuck.Wait()
 	})
+}
+
+func TestSlowRefusalsAreDecidedSideBySide(t *testing.T) {
+	const requests = 8
+	for _, projects := range []int{1, requests} {
+		inBubble(t, 40, func(t *testing.T, r *rig) {
+			var asking, fresh atomic.Int64
+			allAsking := make(chan struct{})
+			rejectAll := func(_ *site.Turn, cases []site.Case) error {
+				for i := range cases {
+					cases[i].Reason = "no"
+				}
+				return nil
+			}
+			remembering := func(*model.Request, time.Time) site.Review { return site.Review{Hear: rejectAll} }
+			r.pipeline.Waits = true
+			r.pipeline.Site = []site.Rules{func(*model.Request, time.Time) site.Review {
+				hear := func(turn *site.Turn, cases []site.Case) error {
+					fresh.Add(1)
+					defer asking.Add(-1)
+					if asking.Add(1) == requests {
+						close(allAsking)
+					}
+					select {
+					case <-allAsking:
+					case <-time.After(time.Second):
+						t.Errorf("%d projects: a refusal was decided without the others", projects)
+					}
+					return rejectAll(turn, cases)
+				}
+				return site.Review{Hear: hear, AllAtOnce: true, WantsCandidates: true, Again: remembering}
+			}}
+			p := r.start()
+			var all sync.WaitGroup
+			for i := range requests {
+				req := r.request(1, size(1), nil)
+				req.ProjectID = fmt.Sprint(i % projects)
+				all.Go(func() {
+					job, _ := p.deliver(req)
+					want(t, "refused", job.Decision.Refused, true)
+				})
+			}
+			all.Wait()
+			want(t, "decisions that remembered nothing", fresh.Load(), requests)
+		})
+	}
 }

@@ -82,6 +82,9 @@ func (o *order) markAll(hosts []model.Weighed) {
 		for _, step := range o.active {
 			w.Marks[step.Step] = step.mark(w.Host, limit)
 		}
+		if w.Host.Use != nil {
+			w.Marks[model.StepLoad] = o.heat(w.Host)
+		}
 		// No room that is kept for others is worth parting a group that wants to be together.
 		if o.grows && o.req.Group.Occupied[w.Host.Name] > 0 {
 			w.Marks[model.StepRoomToGrow], w.Marks[model.StepScarce], w.Marks[model.StepReplicas] = 0, 0, 0
@@ -144,14 +147,25 @@ func pastRAMOrDisk(o *order) mark {
 	}
 }
 
+// heat is 0 unless the host is hot, or would be with the server. Then it is its peak, in percent of its threads.
+// The vCPUs with no history count too, or a burst of boots would all go to the host that is least hot.
+func (o *order) heat(h *model.Host) int32 {
+	if !o.limits.Heats(h) {
+		return 0
+	}
+	busy := o.limits.Peak(h) + float64(h.Unproven())/limit.VCPUsPerThread
+	return markOf(math.Ceil(100 * busy / float64(max(1, h.Threads()))))
+}
+
 // pastLimit spreads servers by load. The project's own vCPUs count three times, so that each project spreads too.
 func pastLimit(o *order) mark {
-	return func(h *model.Host, limit model.Resources) (load int32) {
-		if o.passes(h, limit, model.VCPU) {
-			load = o.loadIn(h, model.VCPU, 2*o.limits.Own(h)+o.ramAsVCPUs(h))
+	return func(h *model.Host, most model.Resources) (load int32) {
+		if o.passes(h, most, model.VCPU) {
+			byHistory := limit.Expected(h) - h.Used.Of(model.VCPU)
+			load = o.loadIn(h, model.VCPU, byHistory+2*o.limits.Own(h)+o.ramAsVCPUs(h))
 		}
 		for class := model.Bandwidth; int(class) < len(o.req.Demand); class++ {
-			if o.passes(h, limit, class) {
+			if o.passes(h, most, class) {
 				load = max(load, o.loadIn(h, class, 0))
 			}
 		}

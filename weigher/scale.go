@@ -72,6 +72,14 @@ type Scale struct {
 	order *order
 }
 
+// Load is nil unless readings had a say on the host.
+func (s *Scale) Load(h *model.Host) *model.Counted {
+	if s.order == nil || h.Use == nil {
+		return nil
+	}
+	return s.order.limits.Counted(h)
+}
+
 // span is the range of one term's values in a round.
 type span struct {
 	term      int

@@ -23,7 +23,6 @@ VM, by name, with its busy vCPUs from that time to the next row.`
 
 type compareFlags struct {
 	replayFlags
-	use          string
 	watts        float64
 	policies     []string
 	generate     bool
@@ -41,7 +40,7 @@ func newCompare() *cobra.Command {
 			"With no arguments it runs a built-in example.\n\n" + useHelp + "\n\n" + filesHelp,
 		Example: `  crossfill compare
   crossfill compare --hosts hosts.csv --vms vms.csv --html report.html
-  crossfill compare --hosts hosts.csv --vms vms.csv --use use.csv.gz
+  crossfill compare --hosts hosts.csv --vms vms.csv --use use.csv.gz --moves-per-day 24
   crossfill compare --hosts mine/hosts.csv --vms mine/vms.csv --config-file /etc/nova/nova.conf --watts 150
   crossfill compare --generate --fleet 200 --mix 2x4=3,4x32,16x64 --seeds 10`,
 		Args: noArgs,
@@ -55,13 +54,13 @@ func newCompare() *cobra.Command {
 	flags.Float64Var(&f.load, "load", 0.6, "with --generate, the `share` of the fleet that the VMs ask for")
 	flags.IntVar(&f.seeds, "seeds", 5, "with --generate, the `number` of draws")
 	flags.Float64Var(&f.watts, "watts", 0, "what an idle host draws, in `watts`, to give the saving in kWh")
-	flags.StringVar(&f.use, "use", "", "the VMs' CPU use over time, as a CSV `file`, to show what packing leaves unmet")
 	cmd.MarkFlagsMutuallyExclusive("fleet", "hosts")
 	format, files := formatFlag(cmd), chartFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		for _, name := range []string{"fleet", "mix", "load", "seeds"} {
 			f.generate = f.generate || flags.Changed(name)
 		}
+		f.reads = flags.Changed("moves-per-day")
 		comparison, err := f.compare(cmd.ErrOrStderr())
 		if err != nil {
 			return err
@@ -94,6 +93,9 @@ func (f *compareFlags) compare(stderr io.Writer) (*sim.Comparison, error) {
 	}
 	if f.moves > 0 {
 		policies = append(policies, sim.Consolidated)
+	}
+	if f.reads {
+		policies = append(policies, sim.Rebalanced)
 	}
 	policies = sim.ToCompare(policies)
 	scenarios, source, err := f.scenarios()
@@ -135,11 +137,10 @@ func (f *compareFlags) scenarios() (scenarios []*sim.Scenario, source string, er
 	case f.hosts == "" || f.vms == "":
 		return nil, "", errors.New("give both --hosts and --vms, or --generate, or nothing for the built-in example")
 	}
-	s, err := sim.LoadFiles(f.paths())
+	s, err := f.read()
 	source = "from " + filepath.Base(f.vms) + " and " + filepath.Base(f.hosts)
-	if err == nil && f.use != "" {
+	if f.use != "" {
 		source += ", with the CPU use in " + filepath.Base(f.use)
-		err = s.LoadUse(f.use)
 	}
 	return []*sim.Scenario{s}, source, err
 }

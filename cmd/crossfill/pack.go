@@ -35,7 +35,7 @@ func newPack() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "pack --hosts FILE --vms FILE",
 		Short:   "Place the VMs of a file on the hosts of a file, with no cloud",
-		Long:    "Place the VMs of a file on the hosts of a file, with no cloud.\n\n" + filesHelp,
+		Long:    "Place the VMs of a file on the hosts of a file, with no cloud.\n\n" + useHelp + "\n\n" + filesHelp,
 		Example: "  crossfill pack --hosts hosts.csv --vms vms.csv\n  crossfill pack --hosts hosts.csv --vms vms.csv --policy nova-pack -f json",
 		Args:    noArgs,
 	}
@@ -52,7 +52,8 @@ func newPack() *cobra.Command {
 				return err
 			}
 		}
-		scenario, err := sim.LoadFiles(f.paths())
+		f.reads = f.use != "" || cmd.Flags().Changed("moves-per-day")
+		scenario, err := f.read()
 		if err != nil {
 			return err
 		}

@@ -47,18 +47,25 @@ func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 // replayFlags are those that pack and compare share.
 type replayFlags struct {
 	scenarioFlags
-	config configFlags
-	moves  float64
-	spare  int
+	config      configFlags
+	moves       float64
+	spare       int
+	use         string
+	movesPerDay float64
+	// reads is set if crossfill is to see the use.
+	reads bool
 }
 
-const mostMovesPer100Boots = 1000
+const mostMovesPer100Boots, mostMovesPerDay = 1000, 1_000_000
 
 func (f *replayFlags) addTo(cmd *cobra.Command) {
 	f.scenarioFlags.addTo(cmd)
 	flags := cmd.Flags()
 	flags.Float64Var(&f.moves, "moves-per-100-boots", 0,
 		"let crossfill consolidate, with this `number` of live migrations for each 100 boots")
+	flags.StringVar(&f.use, "use", "", "the VMs' CPU use over time, as a CSV `file`")
+	flags.Float64Var(&f.movesPerDay, "moves-per-day", 0,
+		"let crossfill see --use as time passes, and rebalance with this `number` of live migrations a day")
 	flags.IntVar(&f.spare, "spare", 0,
 		"with moves, the `number` of host failures that the hosts left in use must be able to absorb")
 	f.config.add(flags)
@@ -71,14 +78,38 @@ func (f *replayFlags) prepare(scenarios ...*sim.Scenario) error {
 	if !(f.moves >= 0 && f.moves <= mostMovesPer100Boots) {
 		return fmt.Errorf("--moves-per-100-boots is %v: use 0 to %d", f.moves, mostMovesPer100Boots)
 	}
-	if err := cmp.Or(checkSpare(f.spare), f.configure(scenarios)); err != nil {
+	if err := cmp.Or(f.checkReading(), checkSpare(f.spare), f.configure(scenarios)); err != nil {
 		return err
 	}
 	for _, s := range scenarios {
 		s.Q = f.q
 		s.AllowMoves(f.moves, f.spare)
+		if !f.reads {
+			continue
+		}
+		if err := s.AllowRebalancing(f.movesPerDay, f.spare); err != nil {
+			return fmt.Errorf("--moves-per-day: %w", err)
+		}
 	}
 	return f.applyRules(scenarios)
+}
+
+func (f *replayFlags) checkReading() error {
+	switch {
+	case !(f.movesPerDay >= 0 && f.movesPerDay <= mostMovesPerDay):
+		return fmt.Errorf("--moves-per-day is %v: use 0 to %d", f.movesPerDay, mostMovesPerDay)
+	case f.reads && f.moves > 0:
+		return errors.New("--moves-per-100-boots consolidates with no readings: with them, give only --moves-per-day")
+	}
+	return nil
+}
+
+func (f *replayFlags) read() (*sim.Scenario, error) {
+	s, err := sim.LoadFiles(f.paths())
+	if err != nil || f.use == "" {
+		return s, err
+	}
+	return s, s.LoadUse(f.use)
 }
 
 func (f *replayFlags) configure(scenarios []*sim.Scenario) error {

@@ -39,7 +39,10 @@ func (r *run) explainChoice(ranked []model.Weighed, won model.Weighed) (top []mo
 }
 
 func (r *run) withShares(entry model.Weighed) model.Ranked {
-	return model.Ranked{Host: entry.Host.Label(), Steps: entry.Marks.Named(), Weight: entry.Weight, Shares: r.scale.Shares(entry.Host)}
+	return model.Ranked{
+		Host: entry.Host.Label(), Steps: entry.Marks.Named(), Weight: entry.Weight,
+		Shares: r.scale.Shares(entry.Host), Load: r.scale.Load(entry.Host),
+	}
 }
 
 // namedPolicy is empty unless a policy that the tenant asked for orders the hosts.

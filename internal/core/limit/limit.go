@@ -20,6 +20,9 @@ func under(q float64, h *model.Host, class model.Class) int64 {
 	switch {
 	case q > 0:
 		return option.Limit(h.Capacity.Of(class), q)
+	case class == model.VCPU && h.Use != nil && h.Threads() < h.Capacity.Of(class):
+		left := max(0, VCPUsPerThread*(float64(h.Threads())-h.Use.Peak))
+		return min(h.Capacity.Of(class), max(h.Threads(), h.Use.Proven+int64(left)))
 	case class == model.VCPU:
 		return min(h.Capacity.Of(class), VCPUsPerThread*h.SafeAmount(class))
 	case class < model.Bandwidth:

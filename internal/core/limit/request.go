@@ -17,7 +17,12 @@ func shareOf(part float64) float64 { return max(projectShare, 1-2*(1-part)) }
 
 // Limits gives the limits of hosts for one request, in one goroutine.
 type Limits struct {
-	opts  *option.CrossFill
+	// Starved is for a server whose host may have given it less than it wanted. It is read when the server changes.
+	Starved bool
+
+	opts *option.CrossFill
+	req  *model.Request
+	history
 	vcpus int64
 	// share is the request's project's, and majorityShare that of the project that has most of the cloud.
 	project, majority    model.Project
@@ -34,7 +39,7 @@ type Limits struct {
 // For reads the request.
 func For(o *option.CrossFill, req *model.Request, outlook *model.Outlook) *Limits {
 	l := &Limits{
-		opts: o, vcpus: req.Demand.Of(model.VCPU), project: model.ProjectOf(req.ProjectID), majority: outlook.Majority.Project,
+		opts: o, req: req, vcpus: req.Demand.Of(model.VCPU), project: model.ProjectOf(req.ProjectID), majority: outlook.Majority.Project,
 		together: policy.Chosen(req) != "" || policy.Grows(req),
 		limit:    make(model.Resources, max(len(req.Demand), int(model.Bandwidth))),
 	}
@@ -62,7 +67,7 @@ func (l *Limits) On(h *model.Host) model.Resources {
 	for class, q := range qs {
 		l.limit[class] = under(q, h, model.Class(class))
 	}
-	if threads := h.SafeAmount(model.VCPU); qs[model.VCPU] == 0 && threads < l.limit[model.VCPU] {
+	if threads := h.Threads(); qs[model.VCPU] == 0 && threads < h.Capacity.Of(model.VCPU) {
 		l.limit[model.VCPU] = l.forProject(h, threads, l.limit[model.VCPU])
 	}
 	return l.limit
@@ -112,8 +117,16 @@ func (l *Limits) forProject(h *model.Host, threads, limit int64) int64 {
 		// An empty host takes any server.
 		return max(l.vcpus, l.allowance(threads), l.floor(threads))
 	}
+	if h.Use != nil {
+		return l.byUse(h, threads)
+	}
+	return max(l.amongProjects(h.Projects, used, l.vcpus, threads, limit), l.floor(threads))
+}
+
+// amongProjects takes the vCPUs that the projects have on so many threads, their sum, and those that are asked for.
+func (l *Limits) amongProjects(projects model.ProjectUses, used, asked, threads, limit int64) int64 {
 	var own int64
-	for _, use := range h.Projects {
+	for _, use := range projects {
 		// Pinned CPUs count too while their claim has not been read.
 		use.VCPUs = min(use.VCPUs, used)
 		switch use.Project {
@@ -126,12 +139,12 @@ func (l *Limits) forProject(h *model.Host, threads, limit int64) int64 {
 		}
 	}
 	allowed := l.allowance(threads)
-	if own == 0 && l.vcpus > allowed {
+	if own == 0 && asked > allowed {
 		// One server cannot be split, however large it is.
-		limit -= l.vcpus - allowed
-		allowed = l.vcpus
+		limit -= asked - allowed
+		allowed = asked
 	}
-	return max(min(limit, used-own+allowed), l.floor(threads))
+	return min(limit, used-own+allowed)
 }
 
 func (l *Limits) allowance(threads int64) int64 { return portion(threads, l.share) }

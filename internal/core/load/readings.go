@@ -10,9 +10,9 @@ type Readings struct {
 	Servers map[string]*Series
 }
 
-// Fresh returns the readings, or nil if they are too old to go by.
+// Fresh returns the readings, or nil if they are too old to go by, or there are none.
 func (r *Readings) Fresh(now time.Time) *Readings {
-	if r == nil || now.Sub(r.End) > MaxAge {
+	if r == nil || len(r.Servers) == 0 || now.Sub(r.End) > MaxAge {
 		return nil
 	}
 	return r

@@ -14,6 +14,8 @@ const (
 	Steps  = int(Window / Step)
 	// MaxAge is how old the last reading may be. Past it, nothing is known.
 	MaxAge = 20 * time.Minute
+	// Probation is how many readings a server needs before its idle vCPUs count as idle.
+	Probation = 3 * time.Hour
 )
 
 const (
@@ -27,12 +29,11 @@ const (
 // Series is the vCPUs that one server wanted in each step. It never changes.
 type Series struct {
 	// steps begins at the first reading, and ends at the last step of the window.
-	steps []uint16
-	// read counts the steps that are no gap.
-	read       int
+	steps      []uint16
 	peak, mean int32
-	// fill stands for the gaps, and for the time before the first reading.
-	fill int32
+	// read counts the steps that are no gap.
+	read    int32
+	waiting bool
 }
 
 // NewSeries takes a server's busy vCPUs, oldest first and up to the last step of its Readings. NaN, an infinity or a
@@ -52,6 +53,7 @@ func NewSeries[F float32 | float64](busy, waiting []F) *Series {
 		}
 		if at := i + len(waiting) - len(busy); at >= 0 && isReading(waiting[at]) {
 			vcpus += waiting[at]
+			s.waiting = true
 		}
 		s.steps[i] = uint16(min(vcpus*perVCPU+0.5, gap-1))
 		s.peak = max(s.peak, int32(s.steps[i]))
@@ -62,8 +64,7 @@ func NewSeries[F float32 | float64](busy, waiting []F) *Series {
 	if s.read == 0 || len(busy)-1-last > int(MaxAge/Step) {
 		return nil
 	}
-	s.mean = int32(sum / s.read)
-	s.fill = s.mean
+	s.mean = int32(sum / int(s.read))
 	return s
 }
 
@@ -76,6 +77,37 @@ func (s *Series) At(step int) (vcpus float64, ok bool) {
 		return 0, false
 	}
 	return inVCPUs(int32(s.steps[i])), true
+}
+
+// Counted is what the series adds to a sum in one step: its mean if it has no reading there. A nil series adds 0.
+func (s *Series) Counted(step int) float64 {
+	if s == nil {
+		return 0
+	}
+	if vcpus, ok := s.At(step); ok {
+		return vcpus
+	}
+	return s.Mean()
+}
+
+func (s *Series) counted(amount uint16) int32 {
+	if amount == gap {
+		return s.mean
+	}
+	return int32(amount)
+}
+
+// HasWaiting reports whether the readings include the time spent waiting for a thread.
+func (s *Series) HasWaiting() bool { return s.waiting }
+
+// Seen is how many of its vCPUs the server has had busy at once.
+func (s *Series) Seen(vcpus int64) int64 { return min(vcpus, int64(s.peak+perVCPU/2)/perVCPU) }
+
+// Proven is how many of the server's vCPUs its readings stand for: those seen busy, and after Probation all.
+func (s *Series) Proven(vcpus int64) int64 {
+	const whole = int64(Probation / Step)
+	seen := s.Seen(vcpus)
+	return seen + ((vcpus-seen)*min(int64(s.read), whole)+whole/2)/whole
 }
 
 // Peak is the highest reading.

@@ -9,15 +9,11 @@ type Sum struct {
 func (t *Sum) Add(s *Series, sign int32) {
 	before := Steps - len(s.steps)
 	for i := range t.steps[:before] {
-		t.steps[i] += sign * s.fill
+		t.steps[i] += sign * s.mean
 	}
 	steps := t.steps[before:]
 	for i, amount := range s.steps {
-		if amount == gap {
-			steps[i] += sign * s.fill
-		} else {
-			steps[i] += sign * int32(amount)
-		}
+		steps[i] += sign * s.counted(amount)
 	}
 }
 
@@ -32,3 +28,39 @@ func (t *Sum) Peak() (vcpus float64, step int) {
 	}
 	return inVCPUs(peak), step
 }
+
+// PeakWith is the peak that the sum would have with one more series.
+func (t *Sum) PeakWith(s *Series) float64 {
+	var peak int32
+	before := Steps - len(s.steps)
+	for _, sum := range t.steps[:before] {
+		peak = max(peak, sum+s.mean)
+	}
+	steps := t.steps[before:]
+	for i, amount := range s.steps {
+		peak = max(peak, steps[i]+s.counted(amount))
+	}
+	return inVCPUs(peak)
+}
+
+// Excess is the time that the sum spends above a line, weighted by how far, in vCPU-hours.
+// It leaves out one of the sum's series, unless that is nil.
+func (t *Sum) Excess(line float64, without *Series) float64 {
+	var excess float64
+	for step, sum := range &t.steps {
+		if over := inVCPUs(sum) - line; over > 0 {
+			excess += max(0, over-without.Counted(step))
+		}
+	}
+	return excess * Step.Hours()
+}
+
+// Join adds another sum.
+func (t *Sum) Join(other *Sum) {
+	for i, amount := range &other.steps {
+		t.steps[i] += amount
+	}
+}
+
+// At returns one step of the window.
+func (t *Sum) At(step int) float64 { return inVCPUs(t.steps[step]) }

@@ -19,6 +19,20 @@ type Ranked struct {
 	Steps  map[string]int32   `json:"steps,omitzero"`
 	Weight float64            `json:"weight"`
 	Shares map[string]float64 `json:"shares,omitzero"`
+	// Load is nil if the host had no readings.
+	Load *Counted `json:"load,omitempty"`
+}
+
+// Counted has the figures by which a host with readings was judged for one server.
+type Counted struct {
+	Threads int64 `json:"threads"`
+	// Peak is the most that its servers had busy together. PeakWith adds the server's own history, if it has one.
+	Peak     float64 `json:"peak_vcpus"`
+	PeakWith float64 `json:"peak_vcpus_with_server"`
+	// Unproven counts its vCPUs with no history.
+	Unproven int64 `json:"vcpus_without_history"`
+	// Room is how many more vCPUs of this server's kind it could take within its limit.
+	Room int64 `json:"room_vcpus"`
 }
 
 // Miss is a host that fell out.

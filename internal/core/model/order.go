@@ -14,6 +14,7 @@ const (
 	StepSiteRule
 	StepSoftAntiAffinity
 	StepRAMAndDisk
+	StepLoad
 	StepLimit
 	StepRoomToGrow
 	StepScarce
@@ -24,8 +25,8 @@ const (
 )
 
 var stepNames = [StepCount]string{
-	"zone", "cell", "failed_builds", "stuck_builds", "site_rule", "soft_anti_affinity", "ram_and_disk", "limit",
-	"room_to_grow", "scarce", "small_zone", "replicas", "maintenance",
+	"zone", "cell", "failed_builds", "stuck_builds", "site_rule", "soft_anti_affinity", "ram_and_disk", "load",
+	"limit", "room_to_grow", "scarce", "small_zone", "replicas", "maintenance",
 }
 
 func (s Step) String() string { return stepNames[s] }

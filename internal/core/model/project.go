@@ -36,17 +36,17 @@ func (s *Server) sharedCPUs() int64 {
 }
 
 // add changes the list in place.
-func (uses ProjectUses) add(s *Server, sign int64) ProjectUses {
-	if s.ProjectID == "" {
+func (uses ProjectUses) add(id string, vcpus int64) ProjectUses {
+	if id == "" || vcpus == 0 {
 		return uses
 	}
-	project := ProjectOf(s.ProjectID)
+	project := ProjectOf(id)
 	i := slices.IndexFunc(uses, func(use ProjectUse) bool { return use.Project == project })
 	if i < 0 {
 		i = len(uses)
 		uses = append(uses, ProjectUse{Project: project})
 	}
-	uses[i].VCPUs += sign * s.sharedCPUs()
+	uses[i].VCPUs += vcpus
 	if uses[i].VCPUs == 0 {
 		return slices.Delete(uses, i, i+1)
 	}

@@ -39,7 +39,7 @@ func (h *Host) SetServers(servers []*Server) {
 	h.Servers, h.Projects, h.Load.InUseSince = servers, nil, OldestOf(servers)
 	h.Use = useOf(h.Readings(), servers)
 	for _, s := range servers {
-		h.Projects = h.Projects.add(s, +1)
+		h.Projects = h.Projects.add(s.ProjectID, s.sharedCPUs())
 	}
 }
 
@@ -68,7 +68,7 @@ func (h *Host) shifted(s *Server, sign int64) *Host {
 	if s.BandwidthMbps > 0 {
 		after.Used = after.Used.With(Bandwidth, after.Used.Of(Bandwidth)+sign*s.BandwidthMbps)
 	}
-	after.Projects = slices.Clone(h.Projects).add(s, sign)
+	after.Projects = slices.Clone(h.Projects).add(s.ProjectID, sign*s.sharedCPUs())
 	after.Use = h.Use.shifted(sign, s)
 	after.Facts = s.Hardware.shift(h.Facts, sign)
 

@@ -9,15 +9,21 @@ import (
 	"nova-crossfill/internal/core/load"
 )
 
-// HotShare is the part of its threads past which a host is hot.
-const HotShare = 0.95
+const (
+	// HotShare is the part of its threads that a host is filled to, and past which it grows hot.
+	HotShare = 0.95
+	// leastHeat, for each thread, is worth a move. It is an hour at 105%.
+	leastHeat = 0.1
+)
 
 // Use is what readings tell of a host's servers. It never changes.
 type Use struct {
 	Readings *load.Readings
-	// Sum has the servers with a history, and VCPUs counts theirs.
-	Sum   *load.Sum
-	VCPUs int64
+	// Sum has the servers with readings, and Proven counts the vCPUs that those stand for.
+	Sum    *load.Sum
+	Proven int64
+	// Unproven has each project's other vCPUs.
+	Unproven ProjectUses
 	// Peak is that of Sum, and PeakStep its place in the window.
 	Peak     float64
 	PeakStep int
@@ -59,7 +65,7 @@ func useOf(r *load.Readings, servers []*Server) *Use {
 	if r == nil {
 		return nil
 	}
-	return (&Use{Readings: r, Sum: noSeries}).shifted(+1, servers...)
+	return (&Use{Readings: r, Sum: noSeries, PeakStep: load.Steps - 1}).shifted(+1, servers...)
 }
 
 func (u *Use) shifted(sign int64, servers ...*Server) *Use {
@@ -67,22 +73,31 @@ func (u *Use) shifted(sign int64, servers ...*Server) *Use {
 		return nil
 	}
 	after := *u
+	after.Unproven = slices.Clone(u.Unproven)
 	for _, s := range servers {
-		series := s.SeriesIn(u.Readings)
-		if series == nil {
-			continue
+		var proven int64
+		if series := s.SeriesIn(u.Readings); series != nil {
+			if after.Sum == u.Sum {
+				after.Sum = new(*u.Sum)
+			}
+			after.Sum.Add(series, int32(sign))
+			proven = series.Proven(s.sharedCPUs())
 		}
-		if after.Sum == u.Sum {
-			after.Sum = new(*u.Sum)
-		}
-		after.Sum.Add(series, int32(sign))
-		after.VCPUs += sign * s.sharedCPUs()
+		after.Proven += sign * proven
+		after.Unproven = after.Unproven.add(s.ProjectID, sign*(s.sharedCPUs()-proven))
 	}
-	if after.Sum == u.Sum {
-		return u
+	if after.Sum != u.Sum {
+		after.Peak, after.PeakStep = after.Sum.Peak()
 	}
-	after.Peak, after.PeakStep = after.Sum.Peak()
 	return &after
+}
+
+// Unproven counts the vCPUs in use that no history stands for, those of claims included.
+func (h *Host) Unproven() int64 {
+	if h.Use == nil {
+		return h.Used.Of(VCPU)
+	}
+	return max(0, h.Used.Of(VCPU)-h.Use.Proven)
 }
 
 // SeriesIn is nil if the server has no sound readings, or shares no thread.
@@ -91,8 +106,26 @@ func (s *Server) SeriesIn(r *load.Readings) *load.Series { return r.Of(s.UUID, s
 // Threads counts the host's threads that servers share.
 func (h *Host) Threads() int64 { return h.SafeAmount(VCPU) }
 
-// Hot reports whether the servers that the host has now have together wanted nearly all of its threads.
-func (h *Host) Hot() bool { return h.Use != nil && h.Use.Peak > HotShare*float64(h.Threads()) }
+// Peaked reports whether the host's present servers have ever together wanted more than HotShare of its threads.
+// Such a host gets no more servers.
+func (h *Host) Peaked() bool { return h.Use != nil && h.Use.Peak > h.hotLine() }
+
+func (h *Host) hotLine() float64 { return HotShare * float64(h.Threads()) }
+
+// Hot reports whether the host needs cooling: it is overloaded now, has been near that for a quarter of an hour,
+// or has Peaked for more than a moment.
+func (h *Host) Hot() bool {
+	if !h.Peaked() {
+		return false
+	}
+	threads := float64(h.Threads())
+	ago := func(steps int) float64 { return h.Use.Sum.At(load.Steps - 1 - steps) }
+	return ago(0) > threads || min(ago(0), ago(1), ago(2)) > h.hotLine() || h.Heat(nil) >= leastHeat*threads
+}
+
+// Heat is how far and how long a host with readings has been past HotShare, in vCPU-hours.
+// It leaves out the series of one of its servers, unless that is nil.
+func (h *Host) Heat(without *load.Series) float64 { return h.Use.Sum.Excess(h.hotLine(), without) }
 
 // Busy is a host's readings, for people. It has only what was read, and no estimate.
 type Busy struct {
@@ -143,10 +176,6 @@ func (b *Busy) add(s *Server, series *load.Series, peakStep int) {
 		}
 		b.Steps[step] = sum + vcpus
 	}
-	atPeak, ok := series.At(peakStep)
-	if !ok {
-		atPeak = series.Mean()
-	}
 	b.Known++
-	b.Heaviest = append(b.Heaviest, Burden{s, atPeak, series.Peak(), series.Mean()})
+	b.Heaviest = append(b.Heaviest, Burden{s, series.Counted(peakStep), series.Peak(), series.Mean()})
 }

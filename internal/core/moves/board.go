@@ -23,6 +23,8 @@ type board struct {
 	sealed int
 	// leavesStopped is set if a stopped server may stay on a host that goes out.
 	leavesStopped bool
+	// rests is set if a server that has just moved stays, and staysCool if no price buys a hot host.
+	rests, staysCool bool
 	// allowed is the highest price that a move may have. balked marks the prices for which a host has been ruled out.
 	allowed price
 	balked  [prices]bool
@@ -58,6 +60,8 @@ type guest struct {
 	*kind
 	server     *model.Server
 	host, home int
+	// read is set if it has readings, and starved if its host may have held it back.
+	read, starved bool
 	// party is nil if it has no group, and growth unless room is kept for that.
 	party  *party
 	growth *model.Growth
@@ -85,6 +89,8 @@ func (c *Cloud) newBoard(goal goal) *board {
 	for i, h := range c.Hosts {
 		for _, server := range h.Servers {
 			g := &guest{Guest: c.Guests[server.UUID], server: server, host: i, home: i}
+			g.read = server.SeriesIn(h.Readings()) != nil
+			g.starved = h.Peaked()
 			g.kind = kindOf(g.Request)
 			if g.Group != nil {
 				g.join(partyOf(g.Group), h)

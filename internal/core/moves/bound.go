@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"nova-crossfill/internal/core/load"
 	"nova-crossfill/internal/core/model"
 )
 
@@ -22,6 +23,7 @@ func (b *board) lowerBound() (bound int) {
 		}
 		bound = max(bound, needed)
 	}
+	bound = max(bound, b.boundByUse())
 	members := map[*model.Group]int{}
 	for _, g := range b.guests {
 		if group := g.Group; group != nil && group.Policy == model.AntiAffinity {
@@ -30,6 +32,23 @@ func (b *board) lowerBound() (bound int) {
 		}
 	}
 	return bound
+}
+
+// boundByUse takes the largest hosts until they bear the whole cloud's peak. One that is hot may stay so.
+func (b *board) boundByUse() (needed int) {
+	var all load.Sum
+	var bears []float64
+	for _, h := range b.Hosts {
+		if h.Use != nil {
+			all.Join(h.Use.Sum)
+			bears = append(bears, max(h.Use.Peak, model.HotShare*float64(h.Threads())))
+		}
+	}
+	slices.Sort(bears)
+	for peak, _ := all.Peak(); peak > 0 && needed < len(bears); needed++ {
+		peak -= bears[len(bears)-1-needed]
+	}
+	return needed
 }
 
 // Faults describes each host that is over its capacity, and each group whose rule is broken.

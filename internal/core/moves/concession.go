@@ -32,6 +32,7 @@ const (
 	gratis price = iota
 	keptRoom
 	pastLimit
+	hotHost
 	softGroup
 	lastHost
 	otherZone
@@ -39,7 +40,8 @@ const (
 )
 
 var sacrifices = [prices]Sacrifice{
-	keptRoom: KeptRoom, pastLimit: PastLimit, softGroup: SoftGroup, lastHost: LastHost, otherZone: OtherZone,
+	keptRoom: KeptRoom, pastLimit: PastLimit, hotHost: HotHost, softGroup: SoftGroup,
+	lastHost: LastHost, otherZone: OtherZone,
 }
 
 // allow returns the price that was allowed before.
@@ -111,6 +113,7 @@ func (b *board) concessionsSince(mark int) (all []Concession) {
 		paid := [prices]bool{
 			keptRoom:  b.takesKeptRoom(g, s.to, h),
 			pastLimit: b.passesLimit(g, s.to, h),
+			hotHost:   b.heats(g, h),
 			softGroup: harmed[g],
 			lastHost:  (b.Site != nil || failsBuilds(h)) && b.ranksLast(g, h),
 			otherZone: b.goal == evacuating && b.settings[s.to].zone != b.settings[s.from].zone,

@@ -37,17 +37,19 @@ type emptying struct {
 }
 
 // Consolidate plans to free the most hosts for the fewest moves. It opens no host, and makes no sacrifice.
-func (c *Cloud) Consolidate(limits Limits) *Plan {
-	b := c.newBoard(packing)
-	_, stuck := b.sortOut(b.guests)
-	held := make([]bool, len(b.Hosts))
+func (c *Cloud) Consolidate(limits Limits) *Plan { return c.newBoard(packing).consolidate(limits) }
+
+// consolidate is for a board with no moves that can be undone.
+func (b *board) consolidate(limits Limits) *Plan {
+	held := b.notWorthFreeing()
+	_, stuck := b.sortOut(slices.DeleteFunc(slices.Clone(b.guests), func(g *guest) bool { return held[g.host] }))
 	for _, s := range stuck {
 		host, _ := b.Find(s.Host)
 		held[host] = true
 	}
 	var spare *spare
 	if limits.Spare > 0 {
-		before := c.newBoard(evacuating)
+		before := b.cloud().newBoard(evacuating)
 		spare = before.newSpare(limits.Spare, before.openAndInUse)
 	}
 	var (

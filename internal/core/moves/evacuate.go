@@ -40,8 +40,10 @@ func (b *board) evacuate(gone []int) Loss {
 		}
 		return b.rehouse(guests, b.roomiestFirst(targets))
 	})
-	return Loss{
+	loss := Loss{
 		Servers: len(guests), Unplaced: b.stuckFor(NoRoom, left), Stuck: stuck, Proved: proved,
 		Evacuations: b.movesSince(mark), Concessions: b.concessionsSince(mark),
 	}
+	loss.Heats = slices.ContainsFunc(loss.Concessions, func(c Concession) bool { return c.Of == HotHost })
+	return loss
 }

@@ -42,6 +42,8 @@ type seekerKey struct {
 type seeker struct {
 	decide.Seeker
 	request model.Request
+	// asked names the guest whose readings count.
+	asked [1]string
 	// group stands for whichever group of this policy is being asked about.
 	group model.Group
 	// unneeded is what is scarce, and of no use to the guest.
@@ -118,6 +120,11 @@ func (b *board) seeker(g *guest) *seeker {
 		if s.Seeker, s.err = b.pipeline.Seek(req, outlook, b.Named, b.Now); req.Located == nil {
 			b.seekers[key] = s
 		}
+	}
+	if b.Hosts[g.host].Use != nil {
+		s.asked[0] = g.server.UUID
+		s.request.Instances = s.asked[:]
+		s.limits.Starved = g.starved
 	}
 	if g.party != nil {
 		s.group.UUID, s.group.Occupied = g.Group.UUID, g.party.occupied
@@ -220,14 +227,14 @@ type likeness struct {
 	setting
 	reach   area
 	stopped bool
-	// unique sets apart a guest with hosts of its own to keep off, and home those whose soft group ties them to one.
+	// unique sets apart a guest with readings or hosts to keep off, and home those whose soft group ties them to one.
 	unique *guest
 	home   int
 }
 
 func (b *board) likeness(g *guest) likeness {
 	l := likeness{kind: g.kind, Group: g.Group, setting: b.settings[g.host], reach: b.areaOf(g), stopped: g.Stopped}
-	if g.Barred != nil {
+	if g.Barred != nil || g.read {
 		l.unique = g
 	}
 	if g.Group != nil && !g.Group.Policy.Hard() && b.allowed < softGroup {

@@ -19,6 +19,9 @@ func (b *board) tooDear(g *guest, host int, h *model.Host) model.Reason {
 	case b.allowed < softGroup && b.harmsGroup(g, host):
 		b.balked[softGroup] = true
 		return model.WorseForGroup
+	case (b.allowed < hotHost || b.staysCool) && b.heats(g, h):
+		b.balked[hotHost] = true
+		return model.TooHot
 	case b.allowed < pastLimit && b.passesLimit(g, host, h):
 		return model.PastLimit
 	case b.allowed < keptRoom && b.takesKeptRoom(g, host, h):
@@ -26,6 +29,10 @@ func (b *board) tooDear(g *guest, host int, h *model.Host) model.Reason {
 		return model.KeptForNeedy
 	}
 	return ""
+}
+
+func (b *board) heats(g *guest, h *model.Host) bool {
+	return h.Use != nil && b.seeker(g).limits.Heats(h)
 }
 
 func failsBuilds(h *model.Host) bool { return h.Load.FailedBuilds > 0 || h.Load.StuckBuilds > 0 }

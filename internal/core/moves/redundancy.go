@@ -48,17 +48,22 @@ func (c *Cloud) Lose(names []string) (hosts []Loss) {
 }
 
 func (b *board) lose(name string, lost []int, refuges roster) Loss {
-	left, stuck, proved := b.tryLoss(lost, refuges, otherZone)
+	left, stuck, proved := b.tryLoss(lost, refuges, lossTest{otherZone, b.hasReadings()})
+	coolly := len(left) + len(stuck)
+	if b.hasReadings() && coolly > 0 {
+		left, stuck, proved = b.tryLoss(lost, refuges, lossTest{price: otherZone})
+	}
 	loss := Loss{Name: name, Unplaced: b.stuckFor(NoRoom, left), Stuck: stuck, Proved: proved}
+	loss.Heats = len(left)+len(stuck) < coolly
 	for _, host := range lost {
 		loss.Servers += len(b.on[host])
 	}
 	return loss
 }
 
-// tryLoss asks only whether there is a way up to that price, and leaves the board as it was.
-func (b *board) tryLoss(lost []int, refuges roster, p price) (left []*guest, stuck []Stuck, proved bool) {
-	defer b.allow(b.allow(p))
+// tryLoss asks only whether there is a way on those terms, and leaves the board as it was.
+func (b *board) tryLoss(lost []int, refuges roster, t lossTest) (left []*guest, stuck []Stuck, proved bool) {
+	defer b.accept(b.accept(t))
 	mark, guests := len(b.trail), b.guestsOn(lost...)
 	// The refuges remember their answer, so they are asked while no host is lost.
 	targets := b.reach(refuges, guests)

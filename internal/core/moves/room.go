@@ -48,7 +48,7 @@ func (b *board) measure() {
 			if pooled || capacity == 0 && (c == model.Bandwidth || c == pcpu) {
 				capacity, most = unlimited, unlimited
 			} else if capacity > 0 {
-				most = limit.Of(b.Packing, h, c)
+				most = limit.Ceiling(b.Packing, h, c)
 			}
 			r.toCapacity.limit = append(r.toCapacity.limit, capacity)
 			r.toLimit.limit = append(r.toLimit.limit, most)

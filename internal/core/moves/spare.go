@@ -21,10 +21,24 @@ type spare struct {
 	next int
 }
 
-// lack is a guest that finds no room after a loss, at that price.
+// lack is a guest that finds no room after a loss, on those terms.
 type lack struct {
 	*guest
+	lossTest
+}
+
+// lossTest has the terms on which a loss is tried.
+type lossTest struct {
 	price price
+	// cool is set if no host may become hot.
+	cool bool
+}
+
+// accept returns the terms from before.
+func (b *board) accept(t lossTest) lossTest {
+	before := lossTest{b.allow(t.price), b.staysCool}
+	b.staysCool = t.cool
+	return before
 }
 
 // newSpare compares with the hosts of an evacuating board that pass the test. It returns nil for a spare of none.
@@ -35,13 +49,18 @@ func (b *board) newSpare(hosts int, refuge func(host int) bool) *spare {
 	return &spare{hosts: hosts, before: b, refuges: b.refuges(refuge), short: map[string]int{}}
 }
 
-// spareTests are the prices at which a loss is tried. Room in another zone does not make up for room in a server's own.
-func (b *board) spareTests() []price {
-	oneZone := len(b.hostsIn) <= 2
-	if b.AnyZone || oneZone {
-		return []price{otherZone}
+// nearLoss keeps servers in their zone, if there are several. Room in another does not make up for room in their own.
+func (b *board) nearLoss() lossTest {
+	if oneZone := len(b.hostsIn) <= 2; b.AnyZone || oneZone {
+		return lossTest{price: otherZone}
 	}
-	return []price{lastHost, otherZone}
+	return lossTest{price: lastHost}
+}
+
+// spareTests has the strictest first.
+func (b *board) spareTests() []lossTest {
+	near := b.nearLoss()
+	return slices.Compact([]lossTest{{near.price, b.hasReadings()}, near, {price: otherZone}})
 }
 
 // wanting returns a guest for which the refuges lack room after some loss, or nil if there is none or it was no better before.
@@ -69,7 +88,7 @@ func (s *spare) wanting(b *board, refuge func(host int) bool) *lack {
 	return nil
 }
 
-func (s *spare) shortBefore(lost []int, p price) int {
+func (s *spare) shortBefore(lost []int, p lossTest) int {
 	key := fmt.Sprint(lost, p)
 	if _, known := s.short[key]; !known {
 		left, _, _ := s.before.tryLoss(lost, s.refuges, p)
@@ -82,7 +101,7 @@ func (s *spare) shortBefore(lost []int, p price) int {
 // remedy returns the first of the empty hosts that admits the guest. Failing that, one near it may take another of the
 // lost servers, and leave room for this one. It returns -1 if there is none.
 func (b *board) remedy(w *lack, hosts []int) int {
-	defer b.allow(b.allow(w.price))
+	defer b.accept(b.accept(w.lossTest))
 	own := b.areaOf(w.guest)
 	for _, helps := range []func(host int) bool{
 		func(host int) bool { return b.admits(w.guest, host) },

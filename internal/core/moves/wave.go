@@ -269,7 +269,7 @@ func (r *rota) absorbs(a area) bool {
 	defer r.setOut(out, true)
 	// The fullest are the likeliest to show a lack.
 	for _, lost := range r.losses(r.Spare, r.tightestFirst(hosts), refuges(a)) {
-		if left, _, _ := r.tryLoss(lost, refuges, r.spareTests()[0]); len(left) > 0 {
+		if left, _, _ := r.tryLoss(lost, refuges, r.nearLoss()); len(left) > 0 {
 			return false
 		}
 	}

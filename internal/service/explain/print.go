@@ -31,10 +31,12 @@ func Print(w io.Writer, format report.Format, records []Record, document any) er
 }
 
 func (r *Record) print(w io.Writer) error {
-	err := printSection(w, r.heading(), r.topTable(), r.closestTable(), r.missTable(), r.causeTable())
+	err := printSection(w, r.heading(), r.topTable(), loadTable(r.Top...),
+		r.closestTable(), r.missTable(), r.causeTable())
 	about := func(s *model.Standing, when string) {
 		if s != nil && err == nil {
-			err = printSection(w, report.Printable(fmt.Sprintf("\n%s%s: %s", s.Host, when, verdictOn(s, len(r.Servers)))), standingTable(s))
+			heading := report.Printable(fmt.Sprintf("\n%s%s: %s", s.Host, when, verdictOn(s, len(r.Servers))))
+			err = printSection(w, heading, standingTable(s), loadTable(s.Ranked))
 		}
 	}
 	// A dry run has no request id, and no past.
@@ -203,6 +205,7 @@ func flat(records []Record) report.Table {
 			add("server", server.Host, server.UUID, "")
 		}
 		for _, host := range r.Top {
+			loadRows(host, add)
 			for _, step := range model.StepsOf(host) {
 				add("step", host.Host, step, host.Steps[step])
 			}

@@ -25,7 +25,8 @@ type Comparison struct {
 
 // ToCompare returns the chosen policies, and the three that show what a swap gives, in the usual order.
 func ToCompare(chosen []Policy) []Policy {
-	return slices.DeleteFunc(slices.Insert(slices.Clone(Policies), slices.Index(Policies, CrossFill)+1, Consolidated), func(p Policy) bool {
+	all := slices.Insert(slices.Clone(Policies), slices.Index(Policies, CrossFill)+1, Consolidated, Rebalanced)
+	return slices.DeleteFunc(all, func(p Policy) bool {
 		return !slices.Contains(chosen, p) && p != Nova && p != NovaPack && p != CrossFill
 	})
 }

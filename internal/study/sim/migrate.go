@@ -33,6 +33,8 @@ func (s *Scenario) AllowMoves(per100Boots float64, spare int) {
 type Migration struct {
 	instant      int
 	VM, From, To int
+	// Why is empty unless a rebalance made it.
+	Why moves.Why
 }
 
 // mover spends on consolidation the moves that boots have earned.
@@ -43,27 +45,34 @@ type mover struct {
 }
 
 func (r *replay) consolidate(instant int) error {
-	m, at := &r.mover, r.instants[instant].at
-	budget := int(float64(m.boots)*r.movesPer100Boots/100) - len(r.outcome.Migrations)
+	budget := int(float64(r.mover.boots)*r.movesPer100Boots/100) - len(r.outcome.Migrations)
 	if r.policy != Consolidated || budget < 1 {
 		return nil
 	}
+	return r.migrate(instant, (*moves.Cloud).Consolidate, budget)
+}
+
+// migrate makes the moves of one plan.
+func (r *replay) migrate(instant int, plan func(*moves.Cloud, moves.Limits) *moves.Plan, budget int) error {
+	m, at := &r.mover, r.instants[instant].at
 	c := r.emptyCloud(r.pipeline.Filters)
 	c.State, c.Guests, c.Site, c.Now = r.cloud.State(), m.guests, site.NewLatch(r.rules.Site), timeOf(at)
-	for _, move := range c.Consolidate(moves.Limits{Moves: budget, Spare: r.spare}).Moves {
+	for _, move := range plan(c, moves.Limits{Moves: budget, Spare: r.spare}).Moves {
 		vm, _ := strconv.Atoi(move.After.UUID)
 		from := r.hostOf[vm]
 		to, _ := r.cloud.Find(move.To)
+		move.MovedAt = c.Now
 		r.takeOff(vm)
 		r.put(vm, to, move.After)
-		r.outcome.Migrations = append(r.outcome.Migrations, Migration{instant, vm, from, to})
+		r.outcome.Migrations = append(r.outcome.Migrations, Migration{instant, vm, from, to, move.Why})
 	}
 	return c.Site.Failure()
 }
 
 func (r *replay) noteBoot(vm int) {
 	m := &r.mover
-	if m.boots++; r.policy != Consolidated {
+	m.boots++
+	if !r.policy.moves() {
 		return
 	}
 	if m.guests == nil {

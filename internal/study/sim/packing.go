@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"nova-crossfill/internal/core/moves"
 	"nova-crossfill/internal/report"
 )
 
@@ -31,10 +32,11 @@ type Placement struct {
 
 // Move is a VM's migration.
 type Move struct {
-	At   float64 `json:"at_s"`
-	VM   string  `json:"vm"`
-	From string  `json:"from"`
-	To   string  `json:"to"`
+	At   float64   `json:"at_s"`
+	VM   string    `json:"vm"`
+	From string    `json:"from"`
+	To   string    `json:"to"`
+	Why  moves.Why `json:"why,omitempty"`
 }
 
 // Reason says why a VM has no host.
@@ -47,15 +49,19 @@ type Reason struct {
 // Pack runs one policy. Without one, it is batch, or crossfill if the scenario is timed.
 func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error) {
 	if policy == "" {
-		if policy = Batch; s.Timed() || s.movesPer100Boots > 0 {
+		policy = Batch
+		if s.Timed() || s.movesPer100Boots > 0 || s.rebalancing != nil {
 			policy = CrossFill
 		}
 	}
 	run := policy
-	if s.movesPer100Boots > 0 {
-		if run = Consolidated; policy != CrossFill {
-			return nil, fmt.Errorf("only the policy crossfill makes moves, and %s does not", policy)
-		}
+	switch mayMove := s.movesPer100Boots > 0 || s.rebalancing != nil && s.rebalancing.movesPerDay > 0; {
+	case policy != CrossFill && mayMove:
+		return nil, fmt.Errorf("only the policy crossfill makes moves, and %s does not", policy)
+	case policy == CrossFill && s.rebalancing != nil:
+		run = Rebalanced
+	case mayMove:
+		run = Consolidated
 	}
 	trial, err := s.try([]Policy{run}, progress)
 	if err != nil {
@@ -66,8 +72,15 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 		Policy: policy, HostsUsed: outcome.InUse.Peak, LowerBound: trial.Bound.Peak,
 		Placements: []Placement{}, Unplaced: []string{}, Reasons: []Reason{}, Moves: []Move{}, NotModelled: s.Notes(),
 	}
+	if run == Rebalanced {
+		p.NotModelled = slices.Concat(p.NotModelled, s.use.warnings, s.use.Notes)
+	} else if s.rebalancing != nil {
+		p.NotModelled = append(p.NotModelled, fmt.Sprintf("The policy %s does not read the use.", policy))
+	}
 	for _, m := range outcome.Migrations {
-		p.Moves = append(p.Moves, Move{s.instants[m.instant].at, s.VMs[m.VM].Name, s.Hosts[m.From].Name, s.Hosts[m.To].Name})
+		p.Moves = append(p.Moves, Move{
+			s.instants[m.instant].at, s.VMs[m.VM].Name, s.Hosts[m.From].Name, s.Hosts[m.To].Name, m.Why,
+		})
 	}
 	for vm, host := range outcome.HostOf {
 		if host != Unplaced {
@@ -86,7 +99,7 @@ func (s *Scenario) Pack(policy Policy, progress func(vms int)) (*Packing, error)
 	}
 	p.notes = append(slices.Concat(p.NotModelled, s.slipNotes(outcome)), fmt.Sprintf("%s: %s used%s (lower bound %d), %s placed, %d unplaced.",
 		policy, report.Counted(p.HostsUsed, "host"), when, p.LowerBound, report.Counted(len(p.Placements), "VM"), len(p.Unplaced)))
-	if run == Consolidated {
+	if run.moves() {
 		p.notes = append(p.notes, fmt.Sprintf("The table has each VM's first host. %s then copied %d GB of RAM, and left %.1f hosts in use on the mean; -f json lists them.",
 			report.Counted(len(p.Moves), "move"), s.MovedRAMMB(outcome)/1024, outcome.InUse.Mean))
 	}

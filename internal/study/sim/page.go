@@ -9,8 +9,16 @@ import (
 	"nova-crossfill/internal/report"
 )
 
-// Chart shows the hosts that each policy uses.
+// Chart is the main one.
 func (c *Comparison) Chart() report.Chart {
+	if c.Trials[0].outcome(Rebalanced) != nil {
+		return c.priceChart()
+	}
+	return c.hostsChart()
+}
+
+// hostsChart shows the hosts that each policy uses.
+func (c *Comparison) hostsChart() report.Chart {
 	chart := report.Bars{
 		Title:  "Hosts in use: fewer is better",
 		XLabel: fmt.Sprintf("hosts, of %d", len(c.Trials[0].Hosts)),
@@ -21,7 +29,7 @@ func (c *Comparison) Chart() report.Chart {
 	}
 	roles := map[Policy]string{
 		Nova: c.stock(), NovaPack: "nova tuned to pack", CrossFill: "the swap alone", Consolidated: "with live migration",
-		Batch: "planned as a batch", Actual: "what really happened",
+		Rebalanced: "with readings and moves", Batch: "planned as a batch", Actual: "what really happened",
 	}
 	for _, o := range c.Trials[0].Outcomes {
 		hosts := c.over(o.Policy, peakHosts)
@@ -68,7 +76,11 @@ func (c *Comparison) Page() *report.Page {
 	for _, caveat := range slices.Concat(first.unseenPrice(), c.largeFirst()) {
 		page.Text(caveat)
 	}
-	page.Chart(c.Chart())
+	if first.outcome(Rebalanced) != nil {
+		page.Text(c.readingsSave())
+		page.Chart(c.priceChart())
+	}
+	page.Chart(c.hostsChart())
 	hosts, resources := c.Tables()
 	page.Table(hosts)
 	if first.Timed() {

@@ -22,6 +22,9 @@ const (
 // Consolidated is CrossFill, with a budget of moves. Users ask for it by giving the budget.
 const Consolidated Policy = "crossfill+moves"
 
+// Rebalanced is CrossFill with readings, and a budget of moves. Users ask for it by giving both.
+const Rebalanced Policy = "crossfill+load"
+
 // Actual is no policy, but the hosts that a VMs file gives.
 const Actual Policy = "actual"
 
@@ -39,7 +42,9 @@ var meanings = map[Policy]string{
 	Paper:        "the cross-fill procedure as published",
 	CrossFill:    "crossfill's weigher, one VM at a time",
 	Consolidated: "crossfill's weigher, and `crossfill consolidate` every quarter of an hour, within the budget of moves",
-	Batch:        "crossfill's optimiser, told of all the VMs that arrive together",
+	Rebalanced: "crossfill's weigher with the readings so far, and `crossfill rebalance` every quarter of an hour, " +
+		"within the budget of moves",
+	Batch: "crossfill's optimiser, told of all the VMs that arrive together",
 }
 
 // PolicyNamed returns the policy of that name.
@@ -51,10 +56,13 @@ func PolicyNamed(name string) (Policy, error) {
 }
 
 func (p Policy) crossFills() bool {
-	return p == CrossFill || p == Consolidated || p == Batch || p == Paper
+	return p == CrossFill || p.moves() || p == Batch || p == Paper
 }
 
+func (p Policy) moves() bool { return p == Consolidated || p == Rebalanced }
+
 // colours are indices into the charts' palette, so that a policy has one colour in all of them.
-var colours = map[Policy]int{CrossFill: 0, NovaPack: 1, Consolidated: 2, Batch: 3, Paper: 4, Nova: 5, RAM: 7, Actual: 8, ramOnDemand: 8}
+var colours = map[Policy]int{CrossFill: 0, NovaPack: 1, Consolidated: 2, Rebalanced: 2,
+	Batch: 3, Paper: 4, Nova: 5, RAM: 7, Actual: 8, ramOnDemand: 8}
 
 const boundColour = 6

@@ -54,6 +54,41 @@ func (c *Comparison) price() []string {
 	}
 }
 
+func hostsDuringUse(o *Outcome) float64 {
+	if o.Contention == nil {
+		return math.NaN()
+	}
+	return o.Contention.MeanHosts
+}
+
+// readingsSave is for a comparison with the policy Rebalanced.
+func (c *Comparison) readingsSave() string {
+	ours, stock := c.Trials[0].outcome(Rebalanced), c.Trials[0].outcome(Nova)
+	return fmt.Sprintf("With the readings and %s: a mean of %.1f hosts and %s unmet CPU (nova: %.1f and %s).",
+		report.Counted(len(ours.Migrations), "move"), hostsDuringUse(ours), percent(unmetCPU(ours)),
+		hostsDuringUse(stock), percent(unmetCPU(stock)))
+}
+
+// priceChart sets each policy's hosts against what its guests pay.
+func (c *Comparison) priceChart() report.Chart {
+	chart := report.Scatter{
+		Title:  "Hosts against unmet CPU: nearer to the lower left is better",
+		XLabel: "mean hosts in use", YLabel: "unmet CPU, %",
+	}
+	for _, o := range c.Trials[0].Outcomes {
+		if o.Contention == nil {
+			continue
+		}
+		label := fmt.Sprintf("%s: %.1f hosts, %s", o.Policy, hostsDuringUse(o), percent(unmetCPU(o)))
+		if o.Policy.moves() {
+			label += ", " + report.Counted(len(o.Migrations), "move")
+		}
+		point := report.Point{Label: label, X: hostsDuringUse(o), Y: 100 * unmetCPU(o), Colour: colours[o.Policy]}
+		chart.Points = append(chart.Points, point)
+	}
+	return chart
+}
+
 // period tells the judged time from that of the VMs' history. It is empty for use of under an hour.
 func (u *vmUse) period() string {
 	var seconds float64

@@ -25,12 +25,15 @@ func AttachUse(c *moves.Cloud, path string) (notes []string, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("use: %w", err)
 	}
-	rows := rowsUpTo(use, use.At[len(use.At)-1])
+	rows := rowsUpTo(use, use.At[len(use.At)-1], load.Steps)
 	readings := &load.Readings{End: c.Now, Servers: map[string]*load.Series{}}
 	busy := make([]float32, len(rows))
 	for column, name := range use.Names {
 		for step, row := range rows {
-			busy[step] = use.Busy[row][column]
+			busy[step] = sheet.NoReading
+			if row != noRow {
+				busy[step] = use.Busy[row][column]
+			}
 		}
 		readings.Servers[name] = load.NewSeries(busy, nil)
 	}
@@ -38,16 +41,21 @@ func AttachUse(c *moves.Cloud, path string) (notes []string, err error) {
 	return use.Notes, nil
 }
 
-// rowsUpTo has the row of each step of the window that ends with the given time, from the first that has one.
-func rowsUpTo(use *sheet.Use, at float64) (rows []int) {
-	for back := load.Steps - 1; back >= 0; back-- {
-		row, exact := slices.BinarySearch(use.At, at-float64(back)*load.Step.Seconds())
+const noRow = -1
+
+// rowsUpTo has the row of each of so many steps, of which the last begins at the given time.
+func rowsUpTo(use *sheet.Use, at float64, steps int) (rows []int) {
+	end := use.At[len(use.At)-1] + use.Seconds(len(use.At)-1)
+	for back := steps - 1; back >= 0; back-- {
+		begin := at - float64(back)*load.Step.Seconds()
+		row, exact := slices.BinarySearch(use.At, begin)
 		if !exact {
 			row--
 		}
-		if row >= 0 {
-			rows = append(rows, row)
+		if begin >= end {
+			row = noRow
 		}
+		rows = append(rows, row)
 	}
 	return rows
 }

@@ -58,19 +58,27 @@ type replay struct {
 	servers []*model.Server
 	hostOf  []int
 	mover   mover
+	reader  reader
 	twins   twins
 	offer   []*model.Host
+	// peer is nil unless it makes the moves.
+	peer *Peer
 	// probed counts the probes that have been made.
 	probed int
 }
 
 // Run replays the scenario under one policy. progress, if set, is told of VMs as they are handled.
 func (s *Scenario) Run(policy Policy, progress func(vms int)) (*Outcome, error) {
+	return s.run(policy, nil, progress)
+}
+
+func (s *Scenario) run(policy Policy, peer *Peer, progress func(vms int)) (*Outcome, error) {
 	start := time.Now()
 	r, err := s.newReplay(policy)
 	if err != nil {
 		return nil, err
 	}
+	r.peer = peer
 	if progress == nil {
 		progress = func(int) {}
 	}
@@ -128,6 +136,14 @@ func (r *replay) play(instants int, progress func(int)) error {
 			if err := r.consolidate(i); err != nil {
 				return err
 			}
+		}
+		if now.rebalances {
+			if err := r.rebalance(i); err != nil {
+				return err
+			}
+		}
+		if r.policy == Rebalanced && now.hasArrivals() {
+			r.read(now.at)
 		}
 		arrive := r.arriveInTurn
 		if r.policy == Paper || r.policy == Batch && len(now.arriving) > 1 {

@@ -49,6 +49,8 @@ type Scenario struct {
 	hostsPath, vmsPath string
 	// use is set by SetUse.
 	use *vmUse
+	// rebalancing is set by AllowRebalancing.
+	rebalancing *rebalancing
 }
 
 // instant is a time at which VMs leave, and then others arrive.
@@ -57,7 +59,11 @@ type instant struct {
 	leaving, arriving []int
 	// plans marks an instant that is only for moves.
 	plans bool
+	// rebalances marks one with a rebalance between its departures and its arrivals.
+	rebalances bool
 }
+
+func (i instant) compare(at float64) int { return cmp.Compare(i.at, at) }
 
 // New prepares a scenario. Neither list may be empty.
 func New(hosts []sheet.Host, vms []sheet.VM, notes ...string) *Scenario {
@@ -127,6 +133,15 @@ func (s *Scenario) narrowed(r model.Resources) model.Resources {
 }
 
 func instants(vms []sheet.VM) []instant {
+	all := allInstants(vms)
+	// VMs that all arrive together are one batch, whenever they leave.
+	if !slices.ContainsFunc(all[1:], instant.hasArrivals) {
+		return all[:1]
+	}
+	return all
+}
+
+func allInstants(vms []sheet.VM) []instant {
 	// A VM with no lifetime leaves in an instant of its own, just after it arrived.
 	const leaves, arrives, leavesAtOnce = 0, 1, 2
 	type event struct {
@@ -153,10 +168,6 @@ func instants(vms []sheet.VM) []instant {
 		} else {
 			now.leaving = append(now.leaving, e.vm)
 		}
-	}
-	// VMs that all arrive together are one batch, whenever they leave.
-	if !slices.ContainsFunc(all[1:], instant.hasArrivals) {
-		return all[:1]
 	}
 	return all
 }

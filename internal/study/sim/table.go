@@ -190,6 +190,10 @@ func (c *Comparison) cost() string {
 
 func (c *Comparison) movesSave() []string {
 	switch first := c.Trials[0]; {
+	case first.outcome(Rebalanced) != nil:
+		return []string{c.readingsSave()}
+	case first.use != nil && first.outcome(Consolidated) == nil:
+		return []string{"To see what crossfill does when it knows the use, add --moves-per-day 24."}
 	case !first.Timed() && first.outcome(Consolidated) != nil:
 		return []string{"No move was made, since the VMs arrive all at once and leave no holes."}
 	case !first.Timed():

@@ -1,0 +1,116 @@
+package moves
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"nova-crossfill/internal/core/load"
+	"nova-crossfill/internal/core/model"
+)
+
+const (
+	// leastGain is the share of a host's heat that a move must take away to be worth making.
+	leastGain = 0.1
+	// effortCounts has a server of 16 times the memory need twice the gain.
+	effortCounts = 0.25
+)
+
+func (b *board) hot(host int) bool { return b.Hosts[host].Hot() }
+
+func (b *board) seriesOf(g *guest) *load.Series { return g.server.SeriesIn(b.Hosts[g.host].Readings()) }
+
+// cool moves one server at a time, each off the host that is hottest by then.
+func (b *board) cool(budget int) {
+	hosts := b.where(b.hot)
+	heats := make([]float64, len(b.Hosts))
+	for _, host := range hosts {
+		heats[host] = b.Hosts[host].Heat(nil)
+	}
+	targets := b.targets()
+	for len(hosts) > 0 && len(b.trail) < budget {
+		host := slices.MaxFunc(hosts, func(x, y int) int { return cmp.Compare(heats[x], heats[y]) })
+		if !b.relieve(b.burdens(host), targets) || !b.hot(host) {
+			hosts = slices.DeleteFunc(hosts, func(other int) bool { return other == host })
+		}
+		heats[host] = b.Hosts[host].Heat(nil)
+	}
+}
+
+// relieve moves the first of the guests that some host takes. It opens a host only if none in use takes any of them.
+func (b *board) relieve(guests []*guest, targets roster) bool {
+	inUse := model.Memo(func(a area) []int {
+		return slices.DeleteFunc(slices.Clone(targets(a)), func(host int) bool { return !b.Hosts[host].InUse() })
+	})
+	placedOn := func(r roster) func(*guest) bool {
+		return func(g *guest) bool { return b.place(g, r(b.areaOf(g))) }
+	}
+	return slices.ContainsFunc(guests, placedOn(inUse)) || slices.ContainsFunc(guests, placedOn(targets))
+}
+
+// burdens returns the guests whose move off a hot host is worth making.
+func (b *board) burdens(host int) []*guest {
+	h := b.Hosts[host]
+	heat := h.Heat(nil)
+	return b.worthMoving(host, func(g *guest) float64 {
+		gain := heat - h.Heat(b.seriesOf(g))
+		if gain < leastGain*heat || b.fillsAnyHost(g) {
+			return 0
+		}
+		return gain
+	})
+}
+
+// worthMoving returns the host's guests that may move and have a gain, first the one with most for its effort.
+func (b *board) worthMoving(host int, gain func(*guest) float64) (guests []*guest) {
+	worth := map[*guest]float64{}
+	for _, g := range b.guestsOn(host) {
+		if b.held(g).Holds() {
+			continue
+		}
+		if own := gain(g); own > 0 {
+			worth[g] = own / math.Pow(b.effort(g), effortCounts)
+			guests = append(guests, g)
+		}
+	}
+	slices.SortStableFunc(guests, func(x, y *guest) int { return cmp.Compare(worth[y], worth[x]) })
+	return guests
+}
+
+// effort is the gigabytes that a move copies, of memory and of disk. Even the smallest move has some risk.
+func (b *board) effort(g *guest) float64 {
+	const leastGB = 8
+	h := b.Hosts[g.host]
+	return leastGB + float64(g.server.Flavor.MemoryMB)/1024 + float64(b.localDiskGB(g.server, h, h))
+}
+
+// fillsAnyHost reports whether the guest alone is too busy for each host that it could go to.
+func (b *board) fillsAnyHost(g *guest) bool {
+	series := b.seriesOf(g)
+	if series == nil {
+		return false
+	}
+	bears := func(host int) bool { return series.Peak() <= model.HotShare*float64(b.Hosts[host].Threads()) }
+	return !bears(g.host) && !slices.ContainsFunc(b.hostsIn[b.areaOf(g)], bears)
+}
+
+// whyHot adds to the plan the hosts that stay hot, and their servers that cannot help it.
+func (b *board) whyHot(plan *Plan) {
+	listed := map[*Guest]bool{}
+	for _, s := range plan.Stuck {
+		listed[s.Guest] = true
+	}
+	for _, host := range b.where(b.hot) {
+		name := b.Hosts[host].Name
+		plan.Hot = append(plan.Hot, name)
+		for _, g := range b.guestsOn(host) {
+			if b.fillsAnyHost(g) {
+				why := Hindrance{FillsAnyHost, strconv.FormatFloat(b.seriesOf(g).Peak(), 'f', 1, 64)}
+				plan.TooBusy = append(plan.TooBusy, Stuck{g.Guest, g.server.UUID, name, why})
+			} else if why := b.held(g); why.Holds() && !listed[g.Guest] {
+				plan.Stuck = append(plan.Stuck, Stuck{g.Guest, g.server.UUID, name, why})
+			}
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package moves
+
+import (
+	"cmp"
+	"slices"
+
+	"nova-crossfill/internal/core/limit"
+	"nova-crossfill/internal/core/model"
+)
+
+// mendGroups parts the members of soft anti-affinity groups, and brings those of soft affinity groups together.
+func (b *board) mendGroups(budget int) {
+	var members []*guest
+	for _, g := range b.guests {
+		if g.Group != nil && !g.Group.Policy.Hard() && !b.held(g).Holds() {
+			members = append(members, g)
+		}
+	}
+	slices.SortStableFunc(members, func(x, y *guest) int { return cmp.Compare(b.effort(x), b.effort(y)) })
+	targets := b.targets()
+	for _, g := range members {
+		switch {
+		case len(b.trail) >= budget:
+			return
+		case g.host != g.home:
+		case g.wants(model.SoftAntiAffinity):
+			b.part(g, targets(b.areaOf(g)))
+		default:
+			b.unite(g, budget)
+		}
+	}
+}
+
+// membersOn counts those of the guest's group.
+func (b *board) membersOn(g *guest, host int) int { return g.party.occupied[b.Hosts[host].Name] }
+
+// part moves the guest to a host where it has less company.
+func (b *board) part(g *guest, targets []int) {
+	if others := b.membersOn(g, g.host) - 1; others > 0 {
+		b.place(g, slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return b.membersOn(g, host) >= others }))
+	}
+}
+
+// unite moves the guest and its mates, all or none, to a host that has at least as many of their group.
+func (b *board) unite(g *guest, budget int) {
+	mark := len(b.trail)
+	movers := append(g.mates(), g)
+	isHeld := func(mate *guest) bool { return b.held(mate).Holds() }
+	if len(movers) != b.membersOn(g, g.host) || mark+len(movers) > budget || slices.ContainsFunc(movers, isHeld) {
+		return
+	}
+	var hosts []int
+	for _, member := range g.party.members {
+		if member.host != g.host && b.open(member.host) && b.membersOn(g, member.host) >= len(movers) {
+			hosts = append(hosts, member.host)
+		}
+	}
+	slices.SortFunc(hosts, func(x, y int) int { return cmp.Or(b.membersOn(g, y)-b.membersOn(g, x), x-y) })
+	for _, host := range slices.Compact(hosts) {
+		if b.placeAll(movers, []int{host}) {
+			return
+		}
+		b.undo(mark)
+	}
+}
+
+// meetLimits moves servers off the hosts that are past their limit, first off those that are furthest.
+func (b *board) meetLimits(budget int) {
+	overshoot := func(host int) float64 { return b.overshoot(b.Hosts[host]) }
+	hosts := b.where(func(host int) bool { return len(b.on[host]) > 1 && overshoot(host) > 0 })
+	slices.SortStableFunc(hosts, func(x, y int) int { return cmp.Compare(overshoot(y), overshoot(x)) })
+	targets := b.targets()
+	for _, host := range hosts {
+		gain := func(g *guest) float64 { return overshoot(host) - b.overshoot(b.Hosts[host].Without(g.server)) }
+		for len(b.trail) < budget && len(b.on[host]) > 1 && overshoot(host) > 0 {
+			if !b.relieve(b.worthMoving(host, gain), targets) {
+				break
+			}
+		}
+	}
+}
+
+// overshoot sums up how far the host is past its limit in each class, as shares of its capacity.
+func (b *board) overshoot(h *model.Host) (sum float64) {
+	for class, capacity := range h.Capacity.All() {
+		// What readings show is cool's business, which knows when a move is not worth making.
+		if class == model.VCPU && h.Peaked() {
+			continue
+		}
+		sum += float64(max(0, h.Used.Of(class)-limit.Of(b.Packing, h, class))) / float64(capacity)
+	}
+	return sum
+}

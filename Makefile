@@ -80,7 +80,7 @@ e2e: prometheus ## Run the end-to-end tests in the running lab
 
 .PHONY: bench-packing
 bench-packing: ## Measure packing against its targets; needs DATA=folder, takes ONLY=azure,trace
-	@case "$(ONLY)" in "" | *watcher*) .ci/need /usr/lib/python3/dist-packages/watcher=python3-watcher;; esac
+	@case "$(ONLY)" in "" | *watcher* | *rebalance*) .ci/need /usr/lib/python3/dist-packages/watcher=python3-watcher;; esac
 	go run ./internal/study/bench/packing --data "$(DATA)" --only "$(ONLY)"
 
 .PHONY: bench-policies

@@ -107,3 +107,18 @@ func TestPackRunsTheCloudsOwnConfigUnlessQIsGiven(t *testing.T) {
 		}
 	}
 }
+
+func TestMovesPerDayAddsARowAndAChart(t *testing.T) {
+	args := append(compareWithUse(t, "at_s,a,b\n0,1,1\n36000,4,4\n72000,4,4\n"), "--moves-per-day", "24")
+	row := simulated[priced](t, args...).Policies[3]
+	if row["policy"] != "crossfill+load" || row["moves"] == 0.0 {
+		t.Errorf("got %v", row)
+	}
+	wantInReport(t, args, "With the readings and ", "Hosts against unmet CPU")
+	for _, command := range []string{"pack", "compare"} {
+		_, err := simulate(scenarioArgs(t, overcommittedHosts, twoVMs, command, "--moves-per-day", "24")...)
+		if err == nil || !strings.Contains(err.Error(), "--use") {
+			t.Errorf("%s with no use: got %v", command, err)
+		}
+	}
+}

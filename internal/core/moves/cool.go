@@ -31,7 +31,7 @@ func (b *board) cool(budget int) {
 	targets := b.targets()
 	for len(hosts) > 0 && len(b.trail) < budget {
 		host := slices.MaxFunc(hosts, func(x, y int) int { return cmp.Compare(heats[x], heats[y]) })
-		if !b.relieve(b.burdens(host), targets) || !b.hot(host) {
+		if !b.relieve(b.burdens(host), targets, budget) || !b.hot(host) {
 			hosts = slices.DeleteFunc(hosts, func(other int) bool { return other == host })
 		}
 		heats[host] = b.Hosts[host].Heat(nil)
@@ -39,12 +39,12 @@ func (b *board) cool(budget int) {
 }
 
 // relieve moves the first of the guests that some host takes. It opens a host only if none in use takes any of them.
-func (b *board) relieve(guests []*guest, targets roster) bool {
+func (b *board) relieve(guests []*guest, targets roster, budget int) bool {
 	inUse := model.Memo(func(a area) []int {
 		return slices.DeleteFunc(slices.Clone(targets(a)), func(host int) bool { return !b.Hosts[host].InUse() })
 	})
 	placedOn := func(r roster) func(*guest) bool {
-		return func(g *guest) bool { return b.place(g, r(b.areaOf(g))) }
+		return func(g *guest) bool { return b.placeWithMates(g, r(b.areaOf(g)), budget) }
 	}
 	return slices.ContainsFunc(guests, placedOn(inUse)) || slices.ContainsFunc(guests, placedOn(targets))
 }
@@ -66,7 +66,7 @@ func (b *board) burdens(host int) []*guest {
 func (b *board) worthMoving(host int, gain func(*guest) float64) (guests []*guest) {
 	worth := map[*guest]float64{}
 	for _, g := range b.guestsOn(host) {
-		if b.held(g).Holds() {
+		if g.host != g.home || b.held(g).Holds() {
 			continue
 		}
 		if own := gain(g); own > 0 {

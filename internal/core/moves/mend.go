@@ -43,25 +43,37 @@ func (b *board) part(g *guest, targets []int) {
 
 // unite moves the guest and its mates, all or none, to a host that has at least as many of their group.
 func (b *board) unite(g *guest, budget int) {
-	mark := len(b.trail)
-	movers := append(g.mates(), g)
-	isHeld := func(mate *guest) bool { return b.held(mate).Holds() }
-	if len(movers) != b.membersOn(g, g.host) || mark+len(movers) > budget || slices.ContainsFunc(movers, isHeld) {
-		return
-	}
+	movers := 1 + len(g.mates())
 	var hosts []int
 	for _, member := range g.party.members {
-		if member.host != g.host && b.open(member.host) && b.membersOn(g, member.host) >= len(movers) {
+		if member.host != g.host && b.open(member.host) && b.membersOn(g, member.host) >= movers {
 			hosts = append(hosts, member.host)
 		}
 	}
 	slices.SortFunc(hosts, func(x, y int) int { return cmp.Or(b.membersOn(g, y)-b.membersOn(g, x), x-y) })
-	for _, host := range slices.Compact(hosts) {
+	if movers == b.membersOn(g, g.host) {
+		b.placeWithMates(g, slices.Compact(hosts), budget)
+	}
+}
+
+// placeWithMates moves the guest and its mates to one of the targets, all or none. Mates take the first that they can.
+func (b *board) placeWithMates(g *guest, targets []int, budget int) bool {
+	mark := len(b.trail)
+	movers := append(g.mates(), g)
+	stays := func(mate *guest) bool { return mate.host != g.host || b.held(mate).Holds() }
+	if mark+len(movers) > budget || slices.ContainsFunc(movers, stays) {
+		return false
+	}
+	if len(movers) == 1 {
+		return b.place(g, targets)
+	}
+	for _, host := range targets {
 		if b.placeAll(movers, []int{host}) {
-			return
+			return true
 		}
 		b.undo(mark)
 	}
+	return false
 }
 
 // meetLimits moves servers off the hosts that are past their limit, first off those that are furthest.
@@ -73,7 +85,7 @@ func (b *board) meetLimits(budget int) {
 	for _, host := range hosts {
 		gain := func(g *guest) float64 { return overshoot(host) - b.overshoot(b.Hosts[host].Without(g.server)) }
 		for len(b.trail) < budget && len(b.on[host]) > 1 && overshoot(host) > 0 {
-			if !b.relieve(b.worthMoving(host, gain), targets) {
+			if !b.relieve(b.worthMoving(host, gain), targets, budget) {
 				break
 			}
 		}

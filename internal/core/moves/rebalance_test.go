@@ -167,7 +167,7 @@ func TestWithNoReadingsRebalanceGoesByAllocations(t *testing.T) {
 	s := plain(32, []int64{1, 1}, []int64{8, 8, 4}, nil)
 	apart := &model.Group{UUID: "apart", Policy: model.SoftAntiAffinity}
 	s.vms[0].group, s.vms[1].group = apart, apart
-	want(t, "moves", reasons(s.busy().Rebalance(noLimit)), "[v0>h2 soft_group v2>h0 past_limit]")
+	want(t, "moves", reasons(s.busy().Rebalance(Limits{Moves: 9, KeepHosts: true})), "[v0>h2 soft_group v2>h0 past_limit]")
 }
 
 // BenchmarkRebalance has 2,000 hosts in one zone, and 40,000 servers that are each busy at an hour of their own.

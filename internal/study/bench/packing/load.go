@@ -46,7 +46,7 @@ func (b *bench) realUse() error {
 		work := fmt.Sprintf("Real use: %s, %s, %d%%", row.data, row.order, row.full)
 		mean := map[sim.Policy]price{}
 		for week := 1; week <= 2; week++ {
-			s, err := b.week(row, week)
+			s, err := b.week(row, week, 0)
 			if err != nil {
 				return err
 			}
@@ -69,7 +69,8 @@ func (b *bench) realUse() error {
 	return nil
 }
 
-func (b *bench) week(row loadRow, week int) (*sim.Scenario, error) {
+// week lets the policies that can read the use do so, with so many moves a day.
+func (b *bench) week(row loadRow, week int, movesPerDay float64) (*sim.Scenario, error) {
 	file := func(format string, args ...any) string {
 		return filepath.Join(b.data, "load", fmt.Sprint(row.data, "-", week), fmt.Sprintf(format, args...))
 	}
@@ -79,6 +80,12 @@ func (b *bench) week(row loadRow, week int) (*sim.Scenario, error) {
 	}
 	use, err := sheet.ReadUse(file("use.csv.gz"), s.VMs)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.SetUse(use); err != nil {
+		return nil, err
+	}
+	if err := s.AllowRebalancing(movesPerDay, 0); err != nil {
 		return nil, err
 	}
 	return s, s.SetUse(use.From(judgedFrom))

@@ -18,6 +18,8 @@ import (
 type bench struct {
 	data   string
 	sample int
+	// chart is where the part rebalance draws its result, if anywhere.
+	chart string
 	// The search tries this many cases, from this seed on.
 	cases     int
 	firstSeed uint64
@@ -47,6 +49,7 @@ var parts = []struct {
 	{"mixed", (*bench).mixedFleet},
 	{"harm", (*bench).harm},
 	{"load", (*bench).realUse},
+	{"rebalance", (*bench).rebalance},
 	{"search", (*bench).search},
 	{"scale", (*bench).scale},
 	{"consolidate", (*bench).consolidate},
@@ -88,6 +91,7 @@ func main() {
 	cmd.Flags().IntVar(&b.sample, "sample", 0, "take a seeded sample of this many Panigrahy instances instead of all")
 	cmd.Flags().IntVar(&b.cases, "cases", 1000, "the number of cases in the search")
 	cmd.Flags().Uint64Var(&b.firstSeed, "seed", 1_000_000, "the seed of its first case; the weigher was tuned on seeds below 10,000")
+	cmd.Flags().StringVar(&b.chart, "svg", "", "draw the result of the part rebalance in this file")
 	cmd.Flags().VarP(&format, "format", "f", "table, json or csv")
 	if cmd.Execute() != nil {
 		os.Exit(1)

@@ -31,6 +31,7 @@ type Bus struct {
 	publisher *publisher
 	inbox     inbox
 	locks     lockTable
+	lease     leaseHolder
 	missing   missingQueues
 
 	subscriptions subscriptions
@@ -79,6 +80,7 @@ func (b *Bus) Connected() bool { return b.sending.connected() }
 // them finish, end Serve's context and wait for it first.
 func (b *Bus) Close() error {
 	b.inbox.close()
+	b.lease.close()
 	b.end()
 	for _, l := range []*link{b.sending, b.listening, b.locking} {
 		l.wait()

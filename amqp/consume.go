@@ -95,7 +95,7 @@ func (c *consumer) subscribe(conn *connection) (*subscription, error) {
 	if err != nil {
 		return nil, fmt.Errorf("consume from queue %s: %w", c.queue.name, err)
 	}
-	if c.needsKeeper() {
+	if c.queue.keepsExchange {
 		// This queue keeps the exchange now, and a keeper on a dead node would fail every cast.
 		_ = conn.withChannel(func(ch *rabbit.Channel) error {
 			_, err := ch.QueueDelete(c.bus.config.keeperOf(c.queue.exchange).name, false, false, false)
@@ -182,15 +182,11 @@ func (c *consumer) awaitSilentLoss(ctx context.Context, conn *connection, subscr
 	return errNoConsumer
 }
 
-func (c *consumer) needsKeeper() bool {
-	return c.queue.private && c.queue.exchange.autoDelete && !c.queue.autoDelete
-}
-
 // leave closes the channel, which hands unacknowledged messages back.
 func (c *consumer) leave(s *subscription, forGood bool) {
 	defer s.conn.watch().Stop()
 	if forGood && c.queue.private {
-		if c.needsKeeper() {
+		if c.queue.keepsExchange {
 			_ = c.bus.config.keeperOf(c.queue.exchange).declare(s.conn) // or the exchange goes, as under Python
 		}
 		_, _ = s.ch.QueueDelete(c.queue.name, false, false, false) // or it expires

@@ -40,7 +40,7 @@ func (b *Bus) Overhear(ctx context.Context, topic string, ready func(), hear fun
 // AnswerSurveys serves the calls that Survey sends to the topic, one at a time, until ctx ends.
 func (b *Bus) AnswerSurveys(ctx context.Context, topic string, endpoints []Endpoint, ready func()) error {
 	s := &server{bus: b, service: Service{Topic: topic, Endpoints: endpoints}}
-	q := b.config.fleetingQueue(topic+"_fanout_"+newID()).boundTo(b.config.fanoutExchange(topic), topic)
+	q := b.config.fleetingQueue(topic+"_surveyed_"+newID()).boundTo(b.config.fanoutExchange(topic), topic)
 	return b.listen(ctx, &consumer{queue: q}, ready, func(d rabbit.Delivery) { s.handle(d, true) })
 }
 

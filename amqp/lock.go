@@ -7,13 +7,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/semaphore"
 )
 
 const (
-	// A process passes the queue among its own waiters for up to lockSlice. A
-	// waiter elsewhere knocks, by sending to the queue, and tries again within
+	// A process passes a lock among its own waiters for up to lockSlice. A
+	// waiter elsewhere knocks, by sending to its queue, and looks again within
 	// lockPoll. A process that finds knocks stands back for long enough.
 	lockSlice = 200 * time.Millisecond
 	lockPoll  = 30 * time.Millisecond
@@ -23,10 +22,13 @@ const (
 	// RabbitMQ deletes a stranded queue by name, so a deletion that is still under
 	// way could hit a new holder's. After a sweep or a loss, lockSettle lets it end.
 	lockSettle = 500 * time.Millisecond
+	// A lock that has not come after lockPatience may be held for days, so the waiter slows to lockIdlePoll.
+	lockPatience = 15 * time.Second
+	lockIdlePoll = 500 * time.Millisecond
 )
 
-// A Lock is a mutex held across every process on the virtual host. It is a
-// queue that goes when its holder's connection or broker node does, or when its
+// A Lock is a mutex held across every process on the virtual host. It
+// goes when its holder's connection or broker node does, or when its
 // holder has been silent for 8 to 12 seconds. So ask [Lock.Held] before relying
 // on work that was done under it.
 type Lock struct {
@@ -34,8 +36,18 @@ type Lock struct {
 	state *lockState
 
 	mu       sync.Mutex // a channel takes one round trip at a time
-	queue    *lockQueue // nil once released
+	held     holding    // nil once released
 	released sync.Once
+}
+
+// A holding is a lock as the broker keeps it: a [lockQueue], or in a cloud of quorum queues a [lockExchange].
+type holding interface {
+	// lost reports a loss that is known without asking.
+	lost() bool
+	// confirm asks the cluster.
+	confirm() error
+	// release reports whether another process was waiting.
+	release() (knocked bool)
 }
 
 type lockTable struct {
@@ -45,26 +57,27 @@ type lockTable struct {
 
 // lockState is what this process knows of one name.
 type lockState struct {
-	queue string
+	name  string
 	users int // holder and waiters; guarded by the table
 	turn  *semaphore.Weighted
-	held  *lockQueue // guarded by turn; nil unless the queue is ours
+	held  holding // guarded by turn; nil unless the lock is ours
+	since time.Time
 }
 
 // Lock waits for the mutex of that name. Waiters in one process are served in
 // order of arrival, and processes take turns.
 func (b *Bus) Lock(ctx context.Context, name string) (*Lock, error) {
-	queue := b.config.Exchange + ".lock." + name
-	if len(queue) > maxQueueName {
+	fullName := b.config.lockName(name)
+	if len(fullName) > maxQueueName {
 		return nil, errors.New("the lock's name is too long")
 	}
-	s := b.locks.join(queue)
+	s := b.locks.join(fullName)
 	taken := make(chan error)
 	// A waiter that gives up still takes its turn and passes it on, since the
-	// queue may have been kept for it.
+	// lock may have been kept for it.
 	go func() {
 		_ = s.turn.Acquire(context.Background(), 1)
-		err := b.takeQueue(ctx, s)
+		err := b.take(ctx, s)
 		select {
 		case taken <- err:
 			if err == nil {
@@ -86,7 +99,7 @@ func (b *Bus) Lock(ctx context.Context, name string) (*Lock, error) {
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", name, err)
 	}
-	return &Lock{bus: b, state: s, queue: s.held}, nil
+	return &Lock{bus: b, state: s, held: s.held}, nil
 }
 
 // Held asks the broker whether the lock has been held without a break since it
@@ -95,10 +108,10 @@ func (l *Lock) Held(ctx context.Context) bool {
 	err := await(ctx, func() error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.queue == nil {
+		if l.held == nil {
 			return errors.New("released")
 		}
-		return l.queue.confirm()
+		return l.held.confirm()
 	})
 	return err == nil
 }
@@ -108,7 +121,7 @@ func (l *Lock) Held(ctx context.Context) bool {
 func (l *Lock) Release() {
 	l.released.Do(func() {
 		release := func() {
-			l.queue = nil
+			l.held = nil
 			l.mu.Unlock()
 			go l.bus.passTurn(l.state)
 		}
@@ -123,77 +136,74 @@ func (l *Lock) Release() {
 	})
 }
 
-func (b *Bus) takeQueue(ctx context.Context, s *lockState) error {
-	if s.held != nil && s.held.ch.IsClosed() {
-		b.dropQueue(s)
+func (c Config) lockName(name string) string { return c.Exchange + ".lock." + name }
+
+func (b *Bus) take(ctx context.Context, s *lockState) error {
+	if s.held != nil && s.held.lost() {
+		b.drop(s)
 	}
 	if s.held != nil {
 		return nil
 	} else if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	swept := time.Now()
-	return retry(ctx, pausesUpTo(lockPoll, lockPoll), func() error {
+	w := &lockWaiter{name: s.name, began: time.Now(), swept: time.Now()}
+	for ctx.Err() == nil {
 		conn, err := b.locking.get(ctx)
 		if err != nil {
-			return backoff.Permanent(err)
+			return err
 		}
-		switch s.held, err = b.config.takeLockQueue(conn, s.queue); {
-		case err == nil || isFinal(err):
-			return backoff.Permanent(err)
-		case time.Since(swept) > lockSweep:
-			if sweep(conn, s.queue) {
-				sleep(ctx, lockSettle)
-			}
-			swept = time.Now()
-		case errors.Is(err, errTaken):
-			b.knock(ctx, s.queue)
+		held, err := b.tryLock(conn, s.name)
+		if err == nil {
+			s.held = held
+			s.since = time.Now()
 		}
-		return err
-	})
+		if err == nil || isFinal(err) {
+			return err
+		}
+		w.pause(ctx, conn, err)
+	}
+	return context.Cause(ctx)
 }
 
-// sweep reports whether the name is free. The broker refuses it while a holder is alive.
-func sweep(conn *connection, queue string) bool {
-	defer conn.watch().Stop()
-	return deleteUnused(conn, queue) == nil
-}
-
-// knock may fail, or be held up by an alarm: the next poll knocks again.
-func (b *Bus) knock(ctx context.Context, name string) {
-	ctx, cancel := context.WithTimeout(ctx, lockSweep)
-	defer cancel()
-	_ = b.publisher.try(ctx, parcel{to: queue{key: name}})
+// tryLock fails with a [*rival] if the lock is taken.
+func (b *Bus) tryLock(conn *connection, name string) (holding, error) {
+	if b.config.forbidsClassic() {
+		return b.takeLockExchange(conn, name)
+	}
+	return b.config.takeLockQueue(conn, name)
 }
 
 func (b *Bus) passTurn(s *lockState) {
-	if s.held != nil && (s.held.ch.IsClosed() || time.Since(s.held.since) > lockSlice || !b.locks.hasWaiters(s)) {
-		b.dropQueue(s)
+	if s.held != nil && (s.held.lost() || time.Since(s.since) > lockSlice || !b.locks.hasWaiters(s)) {
+		b.drop(s)
 	}
 	b.locks.leave(s)
 	s.turn.Release(1)
 }
 
-func (b *Bus) dropQueue(s *lockState) {
-	if s.held.ch.IsClosed() {
+func (b *Bus) drop(s *lockState) {
+	lost := s.held.lost()
+	knocked := s.held.release()
+	if lost {
 		sleep(b.life, lockSettle)
-	} else if s.held.release() {
+	} else if knocked {
 		sleep(b.life, lockYield)
 	}
 	s.held = nil
 }
 
-func (t *lockTable) join(queue string) *lockState {
+func (t *lockTable) join(name string) *lockState {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.byName == nil {
 		t.byName = map[string]*lockState{}
 	}
-	if t.byName[queue] == nil {
-		t.byName[queue] = &lockState{queue: queue, turn: semaphore.NewWeighted(1)}
+	if t.byName[name] == nil {
+		t.byName[name] = &lockState{name: name, turn: semaphore.NewWeighted(1)}
 	}
-	t.byName[queue].users++
-	return t.byName[queue]
+	t.byName[name].users++
+	return t.byName[name]
 }
 
 func (t *lockTable) hasWaiters(s *lockState) bool {
@@ -206,6 +216,6 @@ func (t *lockTable) leave(s *lockState) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if s.users--; s.users == 0 {
-		delete(t.byName, s.queue)
+		delete(t.byName, s.name)
 	}
 }

@@ -1,16 +1,13 @@
 package amqp
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	rabbit "github.com/rabbitmq/amqp091-go"
 )
-
-var errTaken = errors.New("another process has the lock")
 
 // A lockQueue is one holding of a lock: a queue that this process made and consumes.
 //
@@ -20,22 +17,22 @@ var errTaken = errors.New("another process has the lock")
 // one of earlier releases, whose queue refuses ours in turn.
 type lockQueue struct {
 	queue
-	conn   *connection
-	ch     *rabbit.Channel
-	knocks <-chan rabbit.Delivery
-	since  time.Time
+	conn    *connection
+	ch      *rabbit.Channel
+	knocked atomic.Bool
 }
 
 func (c Config) takeLockQueue(conn *connection, name string) (*lockQueue, error) {
 	defer conn.watch().Stop()
-	q := &lockQueue{queue: c.fleetingQueue(name), conn: conn}
+	q := &lockQueue{queue: c.classicFleetingQueue(name), conn: conn}
 	q.args["x-max-length-bytes"] = 1<<20 + rand.Int64N(1<<62)
 	var err error
 	if q.ch, err = conn.Channel(); err != nil {
 		return nil, err
 	}
+	var knocks <-chan rabbit.Delivery
 	if _, err = q.consumers(); err == nil {
-		q.knocks, err = q.ch.Consume(name, "", true, false, false, false, nil)
+		knocks, err = q.ch.Consume(name, "", true, false, false, false, nil)
 	}
 	if err == nil {
 		err = q.check() // with no consumer yet, it could have been deleted and made by another
@@ -44,15 +41,21 @@ func (c Config) takeLockQueue(conn *connection, name string) (*lockQueue, error)
 		go q.ch.Close()
 		return nil, err
 	}
-	q.since = time.Now()
+	go func() {
+		for range knocks {
+			q.knocked.Store(true)
+		}
+	}()
 	return q, nil
 }
+
+func (q *lockQueue) lost() bool { return q.ch.IsClosed() }
 
 // consumers declares the queue, and fails if that of another holding is there.
 func (q *lockQueue) consumers() (int, error) {
 	found, err := q.ch.QueueDeclare(q.name, q.durable, q.autoDelete, false, false, q.args)
 	if hasCode(err, rabbit.ResourceLocked) || hasCode(err, rabbit.PreconditionFailed) && strings.Contains(err.Error(), "inequivalent") {
-		return 0, errTaken
+		return 0, &rival{lock: q.name, queue: q.name}
 	}
 	return found.Consumers, err
 }
@@ -79,17 +82,12 @@ func (q *lockQueue) confirm() error {
 	return err
 }
 
-// release reports whether another process was waiting.
 func (q *lockQueue) release() (knocked bool) {
 	defer q.conn.watch().Stop()
-	select {
-	case _, knocked = <-q.knocks:
-	default:
-	}
 	// Closing alone would do, but the queue would still be there for the next taker.
 	if _, err := q.consumers(); err == nil {
 		_, _ = q.ch.QueueDelete(q.name, false, false, false)
 	}
 	_ = q.ch.Close()
-	return knocked
+	return q.knocked.Load()
 }

@@ -33,6 +33,7 @@ type queue struct {
 	args                rabbit.Table
 	stream              bool
 	private             bool // no other process reads it
+	keepsExchange       bool // a keeper takes its place when it leaves
 }
 
 func (c Config) topicExchange() exchange {
@@ -50,6 +51,7 @@ func (c Config) topicQueue(name string) queue {
 
 func (c Config) fanoutQueue(topic string) queue {
 	q := c.privateQueue(topic + "_fanout_")
+	q.keepsExchange = true
 	if c.StreamFanout {
 		q = queue{name: topic + "_fanout", durable: true, stream: true, args: rabbit.Table{"x-queue-type": "stream"}}
 		if c.TransientTTL > 0 {
@@ -81,10 +83,24 @@ func (c Config) privateQueue(prefix string) queue {
 // maxUnread is how many messages a fleeting queue keeps for a slow reader. The oldest go first.
 const maxUnread = 1000
 
-// fleetingQueue goes with its consumer, so nothing piles up for a process that has gone. An exclusive queue
-// would too, but could not be replaced while its node is dead, and would fail every message sent its way.
-// It is durable where the cloud's own queues all are, since such a broker may allow no others.
+// forbidsClassic reports a cloud of quorum queues. There kolla-ansible's prechecks fail on any queue that is
+// not one, unless its name holds "reply_" or "_fanout" and it is of the type that Python gives such a queue.
+func (c Config) forbidsClassic() bool { return c.Quorum || c.TransientQuorum }
+
+// fleetingQueue goes with its consumer or soon after, so nothing piles up for a process that has gone.
 func (c Config) fleetingQueue(name string) queue {
+	q := c.classicFleetingQueue(name)
+	if c.forbidsClassic() {
+		q.args["x-queue-type"] = "quorum"
+		q.durable = true
+		q.autoDelete = false
+	}
+	return q
+}
+
+// classicFleetingQueue is not exclusive, since such a queue could not be replaced while its node is dead, and would
+// fail every message sent its way. It is durable where the cloud's own queues all are: such a broker may allow no others.
+func (c Config) classicFleetingQueue(name string) queue {
 	return queue{name: name, durable: c.TransientQuorum, autoDelete: true, private: true, args: rabbit.Table{
 		"x-queue-type": "classic", "x-max-length": int64(maxUnread), "x-expires": time.Minute.Milliseconds(),
 	}}

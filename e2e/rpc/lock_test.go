@@ -25,85 +25,88 @@ func (r *rig) lock(bus *amqp.Bus, name string) *amqp.Lock {
 
 // Each bus always has a waiter, so one that never stood back would starve the rest.
 func TestLockExcludesAndStarvesNobody(t *testing.T) {
-	r := newRig(t, "")
-	var holders atomic.Int32
-	var turns [3]atomic.Int32
-	enough := func() bool { return min(turns[0].Load(), turns[1].Load(), turns[2].Load()) >= 100 }
-	var workers sync.WaitGroup
-	for i := range turns {
-		bus := r.open()
-		for range 4 {
-			workers.Go(func() {
-				for !enough() {
-					lock, err := bus.Lock(r.ctx, "group")
-					if err != nil {
-						t.Error(err)
-						return
+	onEachKind(t, func(r *rig) {
+		var holders atomic.Int32
+		var turns [3]atomic.Int32
+		enough := func() bool { return min(turns[0].Load(), turns[1].Load(), turns[2].Load()) >= 100 }
+		var workers sync.WaitGroup
+		for i := range turns {
+			bus := r.open()
+			for range 4 {
+				workers.Go(func() {
+					for !enough() {
+						lock, err := bus.Lock(r.ctx, "group")
+						if err != nil {
+							r.Error(err)
+							return
+						}
+						if holders.Add(1) != 1 || !lock.Held(r.ctx) {
+							r.Error("the lock is shared or lost")
+						}
+						time.Sleep(2 * time.Millisecond)
+						turns[i].Add(1)
+						holders.Add(-1)
+						lock.Release()
 					}
-					if holders.Add(1) != 1 || !lock.Held(r.ctx) {
-						t.Error("the lock is shared or lost")
-					}
-					time.Sleep(2 * time.Millisecond)
-					turns[i].Add(1)
-					holders.Add(-1)
-					lock.Release()
-				}
-			})
+				})
+			}
 		}
-	}
-	workers.Wait()
-	t.Log("turns:", turns[0].Load(), turns[1].Load(), turns[2].Load())
+		workers.Wait()
+		r.Log("turns:", turns[0].Load(), turns[1].Load(), turns[2].Load())
+	})
 }
 
 func TestLockIsLostWithItsConnection(t *testing.T) {
-	r := newRig(t, "")
-	relay := r.newRelay()
-	first := r.open(relay.address)
-	lost, other := r.lock(first, "group"), r.lock(first, "another")
-	relay.setDown(false) // cuts what is open
-	taken := r.lock(r.open(), "group")
-	if lost.Held(r.ctx) || other.Held(r.ctx) || !taken.Held(r.ctx) {
-		t.Error("Held is wrong after the cut")
-	}
-	lost.Release()
-	time.Sleep(100 * time.Millisecond)
-	if !taken.Held(r.ctx) {
-		t.Error("releasing a lost lock broke its new holder's")
-	}
-	taken.Release()
-	taken.Release()
-	if taken.Held(r.ctx) || !r.lock(first, "group").Held(r.ctx) {
-		t.Error("Held is wrong after the release")
-	}
+	onEachKind(t, func(r *rig) {
+		relay := r.newRelay()
+		first := r.open(relay.address)
+		lost, other := r.lock(first, "group"), r.lock(first, "another")
+		relay.setDown(false) // cuts what is open
+		taken := r.lock(r.open(), "group")
+		if lost.Held(r.ctx) || other.Held(r.ctx) || !taken.Held(r.ctx) {
+			r.Error("Held is wrong after the cut")
+		}
+		lost.Release()
+		time.Sleep(100 * time.Millisecond)
+		if !taken.Held(r.ctx) {
+			r.Error("releasing a lost lock broke its new holder's")
+		}
+		taken.Release()
+		taken.Release()
+		if taken.Held(r.ctx) || !r.lock(first, "group").Held(r.ctx) {
+			r.Error("Held is wrong after the release")
+		}
+	})
 }
 
 // A frozen process sends nothing, and closes no socket.
 func TestAFrozenHolderLosesItsLock(t *testing.T) {
-	r := newRig(t, "")
-	relay := r.newRelay()
-	frozen := r.open(relay.address)
-	lost, idle := r.lock(frozen, "group"), r.lock(r.open(), "another")
-	// With the other connections' heartbeat, the broker would wait two minutes at least.
-	freeze, thaw := context.WithTimeout(r.ctx, time.Minute)
-	defer thaw()
-	relay.setMeddler(func(frame, io.Writer) bool {
-		<-freeze.Done()
-		return true
-	})
-	began := time.Now()
-	taken, err := r.open().Lock(freeze, "group")
-	r.must(err)
-	t.Logf("the lock was free after %.1f s", time.Since(began).Seconds())
+	onEachKind(t, func(r *rig) {
+		relay := r.newRelay()
+		frozen := r.open(relay.address)
+		lost, idle := r.lock(frozen, "group"), r.lock(r.open(), "another")
+		// With the other connections' heartbeat, the broker would wait two minutes at least.
+		freeze, thaw := context.WithTimeout(r.ctx, time.Minute)
+		defer thaw()
+		relay.setMeddler(func(frame, io.Writer) bool {
+			<-freeze.Done()
+			return true
+		})
+		began := time.Now()
+		taken, err := r.open().Lock(freeze, "group")
+		r.must(err)
+		r.Logf("the lock was free after %.1f s", time.Since(began).Seconds())
 
-	thaw()
-	if lost.Held(r.ctx) || !taken.Held(r.ctx) || !idle.Held(r.ctx) {
-		t.Error("Held is wrong after the thaw")
-	}
-	lost.Release()
-	taken.Release()
-	if !r.lock(frozen, "group").Held(r.ctx) {
-		t.Error("the thawed process cannot lock again")
-	}
+		thaw()
+		if lost.Held(r.ctx) || !taken.Held(r.ctx) || !idle.Held(r.ctx) {
+			r.Error("Held is wrong after the thaw")
+		}
+		lost.Release()
+		taken.Release()
+		if !r.lock(frozen, "group").Held(r.ctx) {
+			r.Error("the thawed process cannot lock again")
+		}
+	})
 }
 
 func TestLockExcludesTheFirstRelease(t *testing.T) {
@@ -127,17 +130,18 @@ func TestLockExcludesTheFirstRelease(t *testing.T) {
 }
 
 func TestAWaiterThatGivesUpLeavesTheLockFree(t *testing.T) {
-	r := newRig(t, "")
-	here, there := r.open(), r.open()
-	held := r.lock(here, "group")
-	for _, bus := range []*amqp.Bus{here, there} {
-		ctx, cancel := context.WithTimeout(r.ctx, 50*time.Millisecond)
-		if _, err := bus.Lock(ctx, "group"); !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("a second Lock gave %v", err)
+	onEachKind(t, func(r *rig) {
+		here, there := r.open(), r.open()
+		held := r.lock(here, "group")
+		for _, bus := range []*amqp.Bus{here, there} {
+			ctx, cancel := context.WithTimeout(r.ctx, 50*time.Millisecond)
+			if _, err := bus.Lock(ctx, "group"); !errors.Is(err, context.DeadlineExceeded) {
+				r.Errorf("a second Lock gave %v", err)
+			}
+			cancel()
 		}
-		cancel()
-	}
-	held.Release()
-	r.lock(there, "group").Release()
-	r.lock(here, "group").Release()
+		held.Release()
+		r.lock(there, "group").Release()
+		r.lock(here, "group").Release()
+	})
 }

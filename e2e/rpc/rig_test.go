@@ -23,6 +23,7 @@ import (
 const (
 	brokerAddress = "127.0.0.1:15673"
 	patience      = 90 * time.Second
+	quorumQueues  = "rabbit_quorum_queue = true\nrabbit_transient_quorum_queue = true\n"
 )
 
 // A rig is one test's corner of the broker.
@@ -39,6 +40,18 @@ type rig struct {
 // newRig takes options for [oslo_messaging_rabbit].
 func newRig(t *testing.T, options string) *rig {
 	t.Parallel()
+	return newSerialRig(t, options)
+}
+
+// onEachKind runs a test in a cloud of classic queues, and in one of quorum queues.
+func onEachKind(t *testing.T, test func(*rig)) {
+	t.Parallel()
+	for kind, options := range map[string]string{"classic": "", "quorum": quorumQueues} {
+		t.Run(kind, func(t *testing.T) { test(newRig(t, options)) })
+	}
+}
+
+func newSerialRig(t *testing.T, options string) *rig {
 	r := &rig{T: t, topic: "test-" + uuid.NewString()[:8], logs: new(logtest.Hook)}
 	r.conf = "[DEFAULT]\ntransport_url = rabbit://guest:guest@" + brokerAddress + "/\ncontrol_exchange = " + r.topic +
 		"\n[oslo_messaging_rabbit]\nrabbit_transient_queues_ttl = 120\n" + options

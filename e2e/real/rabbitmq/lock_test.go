@@ -26,7 +26,7 @@ func lock(t *testing.T, bus *amqp.Bus) *amqp.Lock {
 // Each worker reads a counter under the lock, and adds one if the lock is still held. So does a scheduler with a
 // group's members and its claim.
 func TestBusLockOutlivesItsHoldersNode(t *testing.T) {
-	for kind, queues := range map[string]amqp.Config{"transient": {}, "durable": {TransientQuorum: true}} {
+	for kind, queues := range map[string]amqp.Config{"classic": {}, "quorum": {Quorum: true}} {
 		t.Run(kind, func(t *testing.T) {
 			config, ctx := newConfig(queues), patient(t)
 			lost := lock(t, open(t, config, nodes...))

@@ -12,20 +12,23 @@ import (
 func TestBusInAPartition(t *testing.T) {
 	config := newConfig(amqp.Config{})
 	first := lock(t, open(t, config, nodes[0]))
+	quorum := newConfig(queueKinds["quorum"])
+	firstLeased := lock(t, open(t, quorum, nodes[0]))
 	stuck := serve(t, queueKinds["quorum"], nodes[0])
 	heal := cutOff(t, nodes[0])
 
 	second := lock(t, open(t, config, nodes[1]))
-	if !second.Held(patient(t)) {
+	secondLeased := lock(t, open(t, quorum, nodes[1]))
+	if !second.Held(patient(t)) || !secondLeased.Held(patient(t)) {
 		t.Error("the majority does not hold the lock")
 	}
-	if first.Held(patient(t)) {
+	if firstLeased.Held(patient(t)) || first.Held(patient(t)) {
 		t.Error("the minority holds the lock")
 	}
 	eventually(t, "the server to know that it gets no calls", func() bool { return !stuck.Consuming() })
 
 	heal()
-	if first.Held(patient(t)) {
+	if firstLeased.Held(patient(t)) || first.Held(patient(t)) {
 		t.Error("the lock came back with the node")
 	}
 	eventually(t, "the server to consume", stuck.Consuming)

@@ -1,0 +1,162 @@
+//go:build lab
+
+package rpc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	rabbit "github.com/rabbitmq/amqp091-go"
+	logtest "github.com/sirupsen/logrus/hooks/test"
+
+	"nova-crossfill/amqp"
+)
+
+func (r *rig) wantTaken(bus *amqp.Bus, name string) {
+	r.Helper()
+	ctx, cancel := context.WithTimeout(r.ctx, 2*time.Second)
+	defer cancel()
+	if _, err := bus.Lock(ctx, name); !errors.Is(err, context.DeadlineExceeded) {
+		r.Fatalf("beside another holder, Lock gave %v", err)
+	}
+}
+
+func (r *rig) exchangeExists(name string) bool {
+	ch := r.channel()
+	defer ch.Close()
+	return ch.ExchangeDeclarePassive(name, "fanout", false, true, false, false, nil) == nil
+}
+
+// The broker deletes a lock's exchange only with its binding, so the lease has gone too.
+func TestADeadHolderLeavesNothingBehind(t *testing.T) {
+	r := newRig(t, quorumQueues)
+	relay := r.newRelay()
+	r.lock(r.open(relay.address), "group")
+	if !r.exchangeExists(r.topic + ".lock.group") {
+		t.Fatal("the lock is not where the test looks")
+	}
+	relay.setDown(true)
+	r.eventually("the lock to go", func() bool { return !r.exchangeExists(r.topic + ".lock.group") })
+}
+
+func TestALockThatWasNeverBoundIsFreed(t *testing.T) {
+	r := newRig(t, quorumQueues)
+	holder := rabbit.Table{"alternate-exchange": r.topic + ".lock.by.nobody"}
+	r.must(r.channel().ExchangeDeclare(r.topic+".lock.group", "fanout", false, true, false, false, holder))
+	if !r.lock(r.open(), "group").Held(r.ctx) {
+		t.Error("the lock is not held")
+	}
+}
+
+func TestLockWithALongName(t *testing.T) {
+	onEachKind(t, func(r *rig) {
+		name, bus := strings.Repeat("x", 100), r.open()
+		held := r.lock(r.open(), name)
+		r.wantTaken(bus, name)
+		r.lock(bus, name+"y").Release()
+		held.Release()
+		r.lock(bus, name)
+	})
+}
+
+// A standby waits for days, and the broker logs each refusal.
+func TestALongWaitIsQuietAndStillEnds(t *testing.T) {
+	onEachKind(t, func(r *rig) {
+		holder, waiter := r.newRelay(), r.newRelay()
+		r.lock(r.open(holder.address), "active")
+		var looks atomic.Int32 // since the last try
+		waiter.setMeddler(func(f frame, _ io.Writer) bool {
+			if f.names("alternate-exchange") || f.names("x-max-length-bytes") {
+				looks.Store(0)
+			} else if f.is(queueDeclare) {
+				looks.Add(1)
+			}
+			return true
+		})
+		bus, taken := r.open(waiter.address), make(chan error)
+		go func() {
+			_, err := bus.Lock(r.ctx, "active")
+			taken <- err
+		}()
+		r.eventually("the waiter to stop trying", func() bool { return looks.Load() > 55 }) // more than fit between two sweeps
+		holder.setDown(true)
+		began := time.Now()
+		r.must(next(r, taken))
+		r.Logf("the lock was free after %.1f s", time.Since(began).Seconds())
+	})
+}
+
+// Older releases have a queue for a lock, as a cloud of classic queues has.
+func TestLockBesideAnOlderRelease(t *testing.T) {
+	r := newSerialRig(t, quorumQueues) // every lock on the virtual host sees the older scheduler
+	newer := r.open()
+	r.config.Quorum = false
+	r.config.TransientQuorum = false
+	older := r.open()
+
+	command := r.lock(older, "moves")
+	r.wantTaken(newer, "moves")
+	command.Release()
+	held := r.lock(newer, "moves")
+	command = r.lock(older, "moves")
+	if held.Held(r.ctx) {
+		t.Error("an older command took the lock unnoticed")
+	}
+	command.Release()
+	held.Release()
+
+	held = r.lock(newer, "group")
+	ctx, stop := context.WithCancel(r.ctx)
+	defer stop()
+	ready, stopped := make(chan error), make(chan error, 1)
+	go func() { stopped <- older.AnswerSurveys(ctx, "crossfill_claims", nil, func() { close(ready) }) }()
+	r.must(next(r, ready))
+	if held.Held(r.ctx) {
+		t.Error("an older scheduler started unnoticed")
+	}
+	held.Release()
+
+	held = r.lock(newer, "group")
+	r.wantTaken(older, "group")
+	if !held.Held(r.ctx) {
+		t.Error("the lock is not held beside an older scheduler")
+	}
+	stop()
+	r.must(next(r, stopped))
+	r.eventually("the classic queue to go", func() bool {
+		if !held.Held(r.ctx) {
+			t.Fatal("the lock went with the older scheduler")
+		}
+		_, err := r.channel().QueueDeclarePassive(r.topic+".lock.group", false, false, false, false, nil)
+		return err != nil
+	})
+}
+
+// BenchmarkLock does what a boot in a new server group does.
+func BenchmarkLock(b *testing.B) {
+	for _, quorum := range []bool{false, true} {
+		b.Run(fmt.Sprint("quorum=", quorum), func(b *testing.B) {
+			log, _ := logtest.NewNullLogger()
+			brokers := []amqp.Broker{{Address: brokerAddress, User: "guest", Password: "guest"}}
+			bus, err := amqp.Open(amqp.Config{Brokers: brokers, Quorum: quorum, TransientQuorum: quorum}, log)
+			if err != nil {
+				b.Fatal(err)
+			}
+			defer bus.Close()
+			for b.Loop() {
+				lock, err := bus.Lock(b.Context(), uuid.NewString())
+				if err != nil || !lock.Held(b.Context()) {
+					b.Fatal("no lock: ", err)
+				}
+				lock.Release()
+			}
+		})
+	}
+}

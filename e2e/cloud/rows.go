@@ -30,6 +30,12 @@ func RowName(n int) string { return fmt.Sprintf("row-%05d", n) }
 // RowUUID is that host's compute node and resource provider.
 func RowUUID(n int) string { return fmt.Sprintf(rowUUIDPrefix+"%012d", n) }
 
+// RowServer is the UUID of one of that host's servers, which count from 1.
+func RowServer(host, n int) string { return fmt.Sprintf(rowUUIDPrefix+"%04d%08d", n, host) }
+
+// AnyRow matches all of these UUIDs in SQL's LIKE.
+const AnyRow = rowUUIDPrefix + "%"
+
 const rowUUIDPrefix = "f1ee7000-0000-4000-8000-"
 
 // AddRows adds hosts until the test ends.

@@ -1,0 +1,78 @@
+//go:build lab && real
+
+package libvirt
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/core/status"
+	"nova-crossfill/internal/operator/plans"
+)
+
+// working keeps a guest's vCPU busy for 60% of the time. Two such guests are too much for a thread, and one is not.
+const working = `#!/bin/sh
+exec python3 -uc '
+import time
+print("at work")
+while True:
+    end = time.monotonic() + 0.6
+    while time.monotonic() < end: pass
+    time.sleep(0.4)'
+`
+
+func TestAHotHostIsSeenAvoidedAndCooled(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable(cloud.Hosts...)
+	hosts := []string{"qemu1", "qemu2"}
+	oneThread := fmt.Sprintf("[DEFAULT]\nshutdown_timeout = 0\nreserved_host_cpus = %d\n", runtime.NumCPU()-1)
+	for _, host := range hosts {
+		c.AddLibvirt(host, oneThread)
+	}
+	// With this, only readings keep a third guest off a host.
+	const packed = "[crossfill]\nq = 1\n"
+	blind := c.StartCrossfill(packed)
+	flavor, image := c.NewFlavor(cloud.Guest), c.NewGuestImage()
+	busy := c.Boot(cloud.Boot{Image: image, Flavor: flavor, UserData: working, Count: 2})
+	hot := busy[0].Host
+	cloud.Want(t, "the guests' hosts", cloud.PerHost(busy), map[string]int{hot: 2})
+	for _, s := range busy {
+		c.AwaitConsole(s, "at work")
+	}
+	shell := c.NewShell()
+	var tried struct{ Servers []struct{ Host string } }
+	shell.Command("try", "--flavor", flavor.Name, "-f", "json").With(packed).Exits(0).Decode(&tried)
+	cloud.Want(t, "a third guest's host, with no readings", tried.Servers[0].Host, hot)
+	blind.Stop()
+
+	// The readings begin after the guests' boots, which take a whole thread each.
+	conf := packed + c.Scrape(c.StartLibvirtExporter(hosts[0]), c.StartLibvirtExporter(hosts[1])).Conf()
+	time.Sleep(20 * time.Second)
+	c.EventuallyInGuest("status to show the host as hot", func() bool {
+		var summary status.Cloud
+		shell.Command("status", "-f", "json").With(conf).Exits(0).Decode(&summary)
+		return len(summary.Zones[0].Hot) == 1 && summary.Zones[0].Hot[0].Host == hot
+	})
+	shell.Command("status").With(conf).Exits(0, hot, "crossfill rebalance")
+
+	c.StartCrossfill(conf).AwaitLog("Read the load of 2 of 2 servers")
+	third := c.Boot(cloud.Boot{Image: image, Flavor: flavor})[0]
+	c.Delete(third)
+	if third.Host == hot {
+		t.Errorf("a new guest went to the hot host %s", hot)
+	}
+
+	shell.Command("rebalance", "--apply").With(conf).Exits(0)
+	after := c.Await(cloud.IDs(busy)...)
+	cloud.Want(t, "the guests' hosts after rebalance", cloud.PerHost(after), map[string]int{"qemu1": 1, "qemu2": 1})
+	for _, s := range after {
+		cloud.Want(t, "libvirt's word", strings.TrimSpace(c.Virsh(s.Host, "domstate", s.ID)), "running")
+	}
+	var again plans.Plan
+	shell.Command("rebalance", "-f", "json").With(conf).Exits(0).Decode(&again)
+	cloud.Want(t, "the moves of a second run", len(again.Moves), 0)
+}

@@ -24,11 +24,13 @@ func BenchmarkReadings(b *testing.B) {
 	servers := rows.Count * rows.Servers
 
 	progress("a plan")
-	plan, took, megabytes := r.timePlan(prometheus.Conf())
+	before := usageOf(prometheus.Process.Pid)
+	plan := r.timePlan(prometheus.Conf())
+	prometheusCPU := usageOf(prometheus.Process.Pid).cpu - before.cpu
 	if len(plan.Moves) == 0 || len(plan.Warnings) > 0 {
 		b.Errorf("the plan has %d moves, and warns: %q", len(plan.Moves), plan.Warnings)
 	}
-	_, blind, blindMegabytes := r.timePlan("")
+	blind := r.timePlan("")
 
 	progress("requests")
 	var times [2]samples
@@ -46,15 +48,19 @@ func BenchmarkReadings(b *testing.B) {
 		r.cloud.DropClaims()
 	}
 
-	table := report.Table{
-		Title:  "On 2,000 hosts with 40,000 servers",
-		Header: []string{"Readings", "Plan, s", "Plan, MB", "Request, median ms", "Service, MB"},
+	table := report.Table{Title: "On 2,000 hosts with 40,000 servers", Header: []string{
+		"Readings", "Plan, s", "Plan, MB", "CPU s:\ncrossfill", "CPU s:\nPrometheus", "CPU s:\nPlacement, MariaDB",
+		"Request,\nmedian ms", "Service, MB",
+	}}
+	seconds := func(d time.Duration) report.Cell { return report.Fixed(d.Seconds(), 1) }
+	for with, p := range []timedPlan{blind, plan} {
+		table.Add([]string{"off", "on"}[with], seconds(p.took), int(p.megabytes), seconds(p.cpu),
+			seconds([]time.Duration{0, prometheusCPU}[with]), seconds(p.behind.placement+p.behind.database),
+			report.Fixed(ms(times[with].median()), 1), int(residentMB[with]))
 	}
-	table.Add("off", report.Fixed(blind.Seconds(), 1), int(blindMegabytes), ms(times[0].median()), int(residentMB[0]))
-	table.Add("on", report.Fixed(took.Seconds(), 1), int(megabytes), ms(times[1].median()), int(residentMB[1]))
 	t := newTargets()
-	t.atMost("A plan with its reads, seconds", 30, took.Seconds())
-	t.atMost("A plan with its reads, MB", 1000, megabytes)
+	t.atMost("A plan with its reads, seconds", 30, plan.took.Seconds())
+	t.atMost("A plan with its reads, MB", 1000, plan.megabytes)
 	t.atMost("Latency with readings, over none", 1.1, ratio(times[1].median(), times[0].median()))
 	r.print(table, t.Table)
 }
@@ -79,10 +85,21 @@ func (r *run) addMovable(rows cloud.Rows) {
 	r.analyze()
 }
 
-func (r *run) timePlan(more string) (plan plans.Plan, took time.Duration, megabytes float64) {
+type timedPlan struct {
+	plans.Plan
+	took, cpu time.Duration
+	behind    load
+	megabytes float64
+}
+
+func (r *run) timePlan(more string) (p timedPlan) {
 	cmd := r.cloud.NewShell().Command("rebalance", "-f", "json").With(conf + more)
 	began := time.Now()
-	cmd.Exits(0).Decode(&plan)
+	p.behind = r.loadOf(1, func() { _ = cmd.Run() }) // Decode fails on anything but a plan.
+	cmd.Decode(&p.Plan)
+	p.took = time.Since(began)
+	p.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	usage, _ := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-	return plan, time.Since(began), float64(usage.Maxrss) / 1024
+	p.megabytes = float64(usage.Maxrss) / 1024
+	return p
 }

@@ -2,6 +2,7 @@ package readings
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -13,8 +14,8 @@ import (
 
 const (
 	// By default Prometheus allows a query 50 million samples, and a series 11,000 points.
-	// The rest is room for the servers that have gone.
-	pointsPerQuery = 4_000_000
+	// The rest is room for the servers that have gone, and spares its memory.
+	pointsPerQuery = 2_000_000
 	stepsPerQuery  = 10_000
 	queriesAtOnce  = 2
 	// delayPoints bounds how far back the delay is read, since it has a series for each vCPU.
@@ -25,6 +26,8 @@ const (
 type Busy struct {
 	// Servers has the vCPUs that each wanted, oldest first, with NaN for no reading. It lacks a server with none.
 	Servers map[string][]float32
+	// Waited has the servers whose readings include the time that they waited for a thread.
+	Waited map[string]bool
 	// Sources are the metrics that were read.
 	Sources []string
 }
@@ -36,7 +39,7 @@ func (r *Reader) Fetch(ctx context.Context, end time.Time, steps int, vcpus map[
 		return Busy{}, err
 	}
 	f := &fetch{Reader: r, steps: prom.Steps{Last: end, Every: load.Step, Count: steps}, vcpus: vcpus}
-	all := Busy{Servers: map[string][]float32{}}
+	all := Busy{Servers: map[string][]float32{}, Waited: map[string]bool{}}
 	var unfit error
 	for _, s := range sources {
 		t, err := f.read(ctx, s)
@@ -60,6 +63,7 @@ func (b *Busy) add(s source, t *table) {
 	if s.delay != "" {
 		b.Sources = append(b.Sources, s.waiting)
 	}
+	maps.Copy(b.Waited, t.waited)
 	for uuid, busy := range t.rows {
 		if other := b.Servers[uuid]; other != nil {
 			keepHigher(busy, other)

@@ -108,14 +108,14 @@ func (r *Reader) read(ctx context.Context, hosts []*model.Host, now time.Time) (
 	if err != nil {
 		return Health{}, err
 	}
-	health := r.slide(end, vcpus, busy.Servers)
+	health := r.slide(end, vcpus, busy)
 	health.ReadAt = now
 	health.Sources = busy.Sources
 	return health, nil
 }
 
 // slide puts the new steps at the end of each server's history.
-func (r *Reader) slide(end time.Time, vcpus map[string]int64, busy map[string][]float32) Health {
+func (r *Reader) slide(end time.Time, vcpus map[string]int64, busy Busy) Health {
 	readings := &load.Readings{End: end, Servers: make(map[string]*load.Series, len(vcpus))}
 	health := Health{Readings: readings, Servers: len(vcpus), Lapsed: map[string]bool{}}
 	maps.DeleteFunc(r.histories, func(uuid string, h history) bool {
@@ -125,14 +125,18 @@ func (r *Reader) slide(end time.Time, vcpus map[string]int64, busy map[string][]
 	for uuid := range vcpus {
 		past := r.histories[uuid]
 		past.copyTo(window, end)
-		overlay(window, busy[uuid])
-		series := load.NewSeries(window, nil)
+		overlay(window, busy.Servers[uuid])
+		var waiting []float32
+		if busy.Waited[uuid] {
+			waiting = []float32{0} // The window has it already, and the series must know that.
+		}
+		series := load.NewSeries(window, waiting)
 		if series == nil {
 			r.histories[uuid] = lastGood(window, end)
 		} else {
 			r.histories[uuid] = history{series, end}
 		}
-		delete(busy, uuid) // The first read of a large cloud is the largest thing in memory.
+		delete(busy.Servers, uuid) // The first read of a large cloud is the largest thing in memory.
 		switch {
 		case series != nil && series.Plausible(vcpus[uuid]):
 			readings.Servers[uuid] = series

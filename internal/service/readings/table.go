@@ -27,8 +27,9 @@ type table struct {
 	// A value between 0 and least is in another unit.
 	least float64
 
-	mu   sync.Mutex
-	rows map[string][]float32
+	mu     sync.Mutex
+	rows   map[string][]float32
+	waited map[string]bool
 	// These count series: all, those with a UUID, those of the cloud's servers, and those in another unit.
 	seen, named, ours, misfits int
 }
@@ -96,7 +97,11 @@ func keepHigher(kept, other []float32) {
 
 // addWaiting makes the rows what the servers wanted. The last steps of both tables are the same.
 func (t *table) addWaiting(delay *table) {
+	t.waited = map[string]bool{}
 	for uuid, row := range t.rows {
+		if delay.rows[uuid] != nil {
+			t.waited[uuid] = true
+		}
 		row = row[t.steps-delay.steps:]
 		for i, waiting := range delay.rows[uuid] {
 			if waiting > 0 {

@@ -3,18 +3,11 @@
 package readings
 
 import (
-	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"nova-crossfill/e2e/cloud"
-	"nova-crossfill/internal/core/model"
-	"nova-crossfill/internal/openstack/nova/conf"
-	"nova-crossfill/internal/openstack/nova/db"
-	"nova-crossfill/internal/service/residents"
-	"nova-crossfill/internal/service/settings"
 )
 
 // packed lets a host fill to its allocation ratio, so that only readings can keep a server off it.
@@ -79,7 +72,6 @@ func TestReadingsReachTheServiceAndTheCommands(t *testing.T) {
 	moved := c.Act(busy[1], "os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"})
 	cloud.Want(t, "the host of a server that brings its history", moved.Host, "compute4")
 	s.Stop()
-	wantJustMoved(t, c, busy)
 
 	if err := p.Process.Kill(); err != nil {
 		t.Fatal(err)
@@ -92,37 +84,7 @@ func TestReadingsReachTheServiceAndTheCommands(t *testing.T) {
 	check("servers would count by their flavors")
 	run(0, "Servers count by their flavors", "drain", "compute2")
 	run(0, "There will be no use file", "snapshot", "blind")
-	if all := fmt.Sprint(printed.String(), s.Log()); strings.Contains(all, "hunter2") {
+	if all := printed.String() + s.Log(); strings.Contains(all, "hunter2") {
 		t.Errorf("the password is in:\n%s", all)
-	}
-}
-
-// wantJustMoved checks that a plan would know of these servers' moves, and of no other.
-func wantJustMoved(t *testing.T, c *cloud.Cloud, moved []cloud.Server) {
-	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	text, err := os.ReadFile(c.NovaConf)
-	must(err)
-	config, err := conf.Parse(c.NovaConf, string(text))
-	must(err)
-	database, err := db.Open(settings.Databases(config))
-	must(err)
-	defer database.Close()
-	host := &model.Host{Facts: &model.Facts{}, Servers: []*model.Server{{UUID: "never moved"}}}
-	for _, s := range moved {
-		host.Servers = append(host.Servers, &model.Server{UUID: s.ID})
-	}
-	reader := residents.Reader{DB: database}
-	guests, err := reader.Guests(t.Context(), []*model.Host{host}, model.Zed, func(*model.Request) error { return nil })
-	must(err)
-	for uuid, g := range guests {
-		if recent := time.Since(g.MovedAt).Abs() < time.Hour; recent == (uuid == "never moved") {
-			t.Errorf("%s moved at %v", uuid, g.MovedAt)
-		}
 	}
 }

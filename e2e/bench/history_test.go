@@ -30,7 +30,7 @@ func (r *run) serveHistory(rows cloud.Rows) cloud.Prometheus {
 	}
 	for n := -37; n <= 1; n++ {
 		if n != 0 {
-			r.copyBlock(filepath.Dir(blocks[0]), fmt.Sprintf("%026d", n+100), (time.Duration(n) * blockSpan).Milliseconds())
+			r.copyBlock(filepath.Dir(blocks[0]), fmt.Sprintf("%026d", n+100), int64(n)*blockSpan.Milliseconds())
 		}
 	}
 	return cloud.ServeBlocks(r, folder)

@@ -79,7 +79,8 @@ func (r *run) addMovable(rows cloud.Rows) {
 	r.Cleanup(func() { c.Exec("delete from nova_api.request_specs where instance_uuid like ?", cloud.AnyRow) })
 	c.Exec("insert into nova_api.request_specs (instance_uuid, spec, created_at)"+
 		" select i.uuid, replace(s.spec, s.instance_uuid, i.uuid), s.created_at"+
-		" from nova_cell1.instances i, nova_api.request_specs s where i.host like 'row-%' and s.instance_uuid = ?", model.ID)
+		" from nova_cell1.instances i, nova_api.request_specs s"+
+		" where i.host like 'row-%' and s.instance_uuid = ?", model.ID)
 	c.Delete(model)
 	c.Disable(cloud.Hosts...)
 	r.analyze()

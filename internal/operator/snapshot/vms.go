@@ -21,7 +21,8 @@ func inOrderOfBoot(cloud Cloud) []db.Lifetime {
 
 // vmTable has a row for each of the cloud's servers, in their order.
 func vmTable(cloud Cloud, classes []model.Class, hosts map[node]string, n *names) (table report.Table, epoch time.Time) {
-	table.Header = slices.Concat([]string{"name", "vcpus", "ram_mb", "disk_gb", "arrive_s", "leave_s"}, classColumns(classes, n),
+	table.Header = slices.Concat(
+		[]string{"name", "vcpus", "ram_mb", "disk_gb", "arrive_s", "leave_s"}, classColumns(classes, n),
 		[]string{"host", "project", "group", "group_policy", "max_server_per_host", "movable"},
 		[]string{"zone", "flavor", "traits", "extra_specs", "status"})
 	resourcesOf := model.Memo(otherResources)

@@ -46,7 +46,8 @@ func TestReadingsAreLostPastATenthOfTheRunningServers(t *testing.T) {
 		{Name: "h2", Servers: []*model.Server{{UUID: "running"}}},
 	}
 	for known, wantLost := range map[int]bool{8: true, 9: false} {
-		notes, lost := lapses(c, readings.Health{Known: known, Lapsed: map[string]bool{"running": true, "stopped": true}})
+		lapsed := map[string]bool{"running": true, "stopped": true}
+		notes, lost := lapses(c, readings.Health{Known: known, Lapsed: lapsed})
 		if (lost != nil) != wantLost || !strings.Contains(fmt.Sprint(notes), "for 1 of the servers, on h2.") {
 			t.Errorf("beside %d with readings: %q, %v", known, notes, lost)
 		}

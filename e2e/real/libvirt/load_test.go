@@ -82,8 +82,10 @@ func TestAHotHostIsSeenAvoidedAndCooled(t *testing.T) {
 // favour lets a guest have its share of a machine that is busy with other work.
 func favour(t *testing.T, s cloud.Server) {
 	t.Helper()
-	const script = `pid=$(pgrep -f "^/usr/bin/qemu-system.* -uuid $0") && renice -n -10 -p $(ls "/proc/$pid/task")`
-	if out, err := exec.Command("sh", "-c", script, s.ID).CombinedOutput(); err != nil {
+	const script = `pid=$(pgrep -f "^/usr/bin/qemu-system.* -uuid $0")
+		renice -n -10 -p $(ls "/proc/$pid/task")
+		[ ! -e "/proc/$pid/autogroup" ] || echo -10 >"/proc/$pid/autogroup"`
+	if out, err := exec.Command("sh", "-ec", script, s.ID).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 }

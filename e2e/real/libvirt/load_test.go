@@ -3,9 +3,7 @@
 package libvirt
 
 import (
-	"fmt"
 	"os/exec"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -15,22 +13,22 @@ import (
 	"nova-crossfill/internal/operator/plans"
 )
 
-// working keeps a guest's vCPU busy for 60% of the time. Two such guests are too much for a thread, and one is not.
+// working keeps a guest's vCPU busy for 70% of the time. Two such guests are too much for a thread, and one is not.
 const working = `#!/bin/sh
 exec python3 -uc '
 import time
 print("at work")
 while True:
-    end = time.monotonic() + 0.6
+    end = time.monotonic() + 0.7
     while time.monotonic() < end: pass
-    time.sleep(0.4)'
+    time.sleep(0.3)'
 `
 
 func TestAHotHostIsSeenAvoidedAndCooled(t *testing.T) {
 	c := cloud.Attach(t)
 	c.Disable(cloud.Hosts...)
 	hosts := []string{"qemu1", "qemu2"}
-	oneThread := fmt.Sprintf("[DEFAULT]\nshutdown_timeout = 0\nreserved_host_cpus = %d\n", runtime.NumCPU()-1)
+	const oneThread = "[DEFAULT]\nshutdown_timeout = 0\n[compute]\ncpu_shared_set = 0\n"
 	for _, host := range hosts {
 		c.AddLibvirt(host, oneThread)
 	}
@@ -42,8 +40,10 @@ func TestAHotHostIsSeenAvoidedAndCooled(t *testing.T) {
 	hot := busy[0].Host
 	cloud.Want(t, "the guests' hosts", cloud.PerHost(busy), map[string]int{hot: 2})
 	for _, s := range busy {
-		c.AwaitConsole(s, "at work")
 		favour(t, s)
+	}
+	for _, s := range busy {
+		c.AwaitConsole(s, "at work")
 	}
 	shell := c.NewShell()
 	var tried struct{ Servers []struct{ Host string } }
@@ -79,10 +79,12 @@ func TestAHotHostIsSeenAvoidedAndCooled(t *testing.T) {
 	cloud.Want(t, "the moves of a second run", len(again.Moves), 0)
 }
 
-// favour lets a guest have its share of a machine that is busy with other work.
+// favour lets a guest have all the time that it wants, also on a busy machine. Debian's exporter does not
+// report waiting, so two guests that were held to one thread would show as hot only after a quarter of an hour.
 func favour(t *testing.T, s cloud.Server) {
 	t.Helper()
 	const script = `pid=$(pgrep -f "^/usr/bin/qemu-system.* -uuid $0")
+		taskset -a -p -c 0,1 "$pid"
 		renice -n -10 -p $(ls "/proc/$pid/task")
 		[ ! -e "/proc/$pid/autogroup" ] || echo -10 >"/proc/$pid/autogroup"`
 	if out, err := exec.Command("sh", "-ec", script, s.ID).CombinedOutput(); err != nil {

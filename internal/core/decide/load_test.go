@@ -107,7 +107,8 @@ func BenchmarkDecideWithReadings(b *testing.B) {
 	blind := running(servers...)
 	for _, fleet := range [][]*model.Host{blind, model.WithReadings(blind, readingsOf(blind, busy...), now)} {
 		b.Run(fmt.Sprint("readings=", fleet[0].Use != nil), func(b *testing.B) {
-			p, in := packing(b), Input{Request: request(1, 2), State: model.State{Hosts: fleet}, Alternates: 2, Explain: true, Now: now}
+			p := packing(b)
+			in := Input{Request: request(1, 2), State: model.State{Hosts: fleet}, Alternates: 2, Explain: true, Now: now}
 			for b.Loop() {
 				if d, err := p.Decide(in); err != nil || d.Refused {
 					b.Fatal(summary(d), err)

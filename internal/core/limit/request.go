@@ -39,7 +39,8 @@ type Limits struct {
 // For reads the request.
 func For(o *option.CrossFill, req *model.Request, outlook *model.Outlook) *Limits {
 	l := &Limits{
-		opts: o, req: req, vcpus: req.Demand.Of(model.VCPU), project: model.ProjectOf(req.ProjectID), majority: outlook.Majority.Project,
+		opts: o, req: req, vcpus: req.Demand.Of(model.VCPU),
+		project: model.ProjectOf(req.ProjectID), majority: outlook.Majority.Project,
 		together: policy.Chosen(req) != "" || policy.Grows(req),
 		limit:    make(model.Resources, max(len(req.Demand), int(model.Bandwidth))),
 	}

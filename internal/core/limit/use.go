@@ -36,7 +36,7 @@ func (l *Limits) recall(u *model.Use) {
 	}
 }
 
-// Peak is the most that a host with readings would have had busy with the request's server, as far as that has a history.
+// Peak is the most that a host with readings would have had busy with the history of the request's server.
 // Past the line at which the host is hot, it may be too low.
 func (l *Limits) Peak(h *model.Host) float64 {
 	u := h.Use
@@ -55,7 +55,7 @@ func (l *Limits) Peak(h *model.Host) float64 {
 	return u.Sum.PeakWith(l.series)
 }
 
-// Heats reports whether the host has Peaked, or would have with the request's server. One with pinned CPUs adds no heat.
+// Heats reports whether the host has Peaked, or would with the request's server. Pinned CPUs add no heat.
 func (l *Limits) Heats(h *model.Host) bool {
 	return h.Use != nil && l.vcpus > 0 && l.Peak(h) > model.HotShare*float64(h.Threads())
 }

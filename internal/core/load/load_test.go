@@ -31,7 +31,8 @@ func TestWhatIsNoReading(t *testing.T) {
 
 func TestAGapCountsAsTheMeanAndWaitingAsUse(t *testing.T) {
 	s := NewSeries([]float64{1, math.NaN(), 2}, []float64{1})
-	if got := []float64{s.Counted(0), s.Counted(Steps - 3), s.Counted(Steps - 2), s.Counted(Steps - 1)}; !slices.Equal(got, []float64{2, 1, 2, 3}) {
+	got := []float64{s.Counted(0), s.Counted(Steps - 3), s.Counted(Steps - 2), s.Counted(Steps - 1)}
+	if !slices.Equal(got, []float64{2, 1, 2, 3}) {
 		t.Errorf("got %v", got)
 	}
 }

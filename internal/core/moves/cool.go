@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// leastGain is the share of a host's heat that a move must take away to be worth making.
-	leastGain = 0.1
+	// A move must take away this share of the heat that the host's heaviest server would.
+	leastGain = 0.2
+	// Off a host that is overloaded now, a server with so many busy vCPUs is worth moving in any case.
+	leastBusy = 0.75
 	// effortCounts has a server of 16 times the memory need twice the gain.
 	effortCounts = 0.25
 )
@@ -53,12 +55,20 @@ func (b *board) relieve(guests []*guest, targets roster, budget int) bool {
 func (b *board) burdens(host int) []*guest {
 	h := b.Hosts[host]
 	heat := h.Heat(nil)
+	gains := map[*guest]float64{}
+	var most float64
+	for _, g := range b.on[host] {
+		gains[g] = heat - h.Heat(b.seriesOf(g))
+		most = max(most, gains[g])
+	}
+	const now = load.Steps - 1
+	overloaded := h.Use.Sum.At(now) > float64(h.Threads())
 	return b.worthMoving(host, func(g *guest) float64 {
-		gain := heat - h.Heat(b.seriesOf(g))
-		if gain < leastGain*heat || b.fillsAnyHost(g) {
+		urgent := overloaded && b.seriesOf(g).Counted(now) >= leastBusy
+		if gains[g] < leastGain*most && !urgent || b.fillsAnyHost(g) {
 			return 0
 		}
-		return gain
+		return gains[g]
 	})
 }
 

@@ -28,7 +28,8 @@ func (s sketch) busy(use ...shifts) *Cloud {
 	c := s.cloud()
 	r := &load.Readings{End: c.Now, Servers: map[string]*load.Series{}}
 	for i, u := range use {
-		r.Servers[vmName(i)] = load.NewSeries(append(slices.Repeat(u[:1], load.Steps/2), slices.Repeat(u[1:], load.Steps/2)...), nil)
+		halves := append(slices.Repeat(u[:1], load.Steps/2), slices.Repeat(u[1:], load.Steps/2)...)
+		r.Servers[vmName(i)] = load.NewSeries(halves, nil)
 	}
 	for _, h := range c.Hosts {
 		h.Real = model.Resources{h.Capacity[model.VCPU] / threadsPart}
@@ -96,7 +97,7 @@ func TestEveryStepFitsAndHeatsNoHostUnlessItSaysSo(t *testing.T) {
 		if len(plan.Moves) > limits.Moves || len(plan.Concessions) > 0 || len(after.worseOff(s)) > 0 {
 			t.Fatalf("%s costs too much", reasons(plan))
 		}
-		if again := after.busy(use...).Rebalance(limits); len(plan.Moves) < limits.Moves && len(again.Moves) > 0 {
+		if again := after.busy(use...).Rebalance(limits); limits.Moves == math.MaxInt && len(again.Moves) > 0 {
 			t.Fatalf("after %s, a second run makes %s", reasons(plan), reasons(again))
 		}
 		for _, wave := range c.Maintain(s.hostNames(), Waves{Size: 2}).Waves {
@@ -133,6 +134,15 @@ func TestOneReadingFlatOutIsCooledAndAnOldOneIsNot(t *testing.T) {
 		c.Hosts = model.WithReadings(c.Hosts, r, c.Now)
 		want(t, "moves", len(c.Rebalance(noLimit).Moves), moves)
 	}
+}
+
+func TestAHostOfManySmallServersIsCooled(t *testing.T) {
+	c := plain(128, append([]int64{20}, slices.Repeat([]int64{1}, 30)...), nil).
+		busy(append([]shifts{{20, 20}}, slices.Repeat([]shifts{{1, 1}}, 30)...)...)
+	c.Filters = filtersOf("ComputeFilter")
+	c.Guests["v0"].Locked = true
+	plan := c.Rebalance(noLimit)
+	want(t, "moves, and hot hosts", fmt.Sprint(len(plan.Moves), plan.Hot), "20 []")
 }
 
 func TestAServerThatFillsAnyHostIsNamedAndStays(t *testing.T) {

@@ -10,8 +10,8 @@ const (
 	youth = 24 * time.Hour
 	// looseness is the multiple of the lower bound above which any host is worth freeing.
 	looseness = 4.0 / 3
-	// fewMoves are worth a host in any cloud.
-	fewMoves = 4
+	// A host is worth fewMoves in any cloud, or fewShare of the servers that a host has on the mean.
+	fewMoves, fewShare = 4, 0.4
 )
 
 func (b *board) young(g *guest) bool {
@@ -19,7 +19,7 @@ func (b *board) young(g *guest) bool {
 }
 
 // notWorthFreeing marks the hosts that a rebalance with readings leaves in use. The last hosts above the lower bound
-// cost many moves, and the next boots or the next peak open them again. Of those it frees only the half-empty ones.
+// cost many moves, and the next boots or the next peak open them again. Of those it frees only the ones with few servers.
 func (b *board) notWorthFreeing() []bool {
 	if !b.rests || !b.hasReadings() || len(b.guests) == 0 {
 		return make([]bool, len(b.Hosts))
@@ -31,7 +31,7 @@ func (b *board) notWorthFreeing() []bool {
 	inUse := InUse(b.Hosts)
 	growth := float64(young) / float64(len(b.guests))
 	tight := float64(inUse) <= (looseness+growth)*float64(b.lowerBound())
-	most := max(fewMoves, len(b.guests)/(2*inUse))
+	most := max(fewMoves, int(fewShare*float64(len(b.guests)/inUse)))
 	return b.flags(b.where(func(host int) bool {
 		return tight && len(b.on[host]) > most || slices.ContainsFunc(b.on[host], b.young)
 	}))

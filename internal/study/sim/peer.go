@@ -38,7 +38,8 @@ func (r *replay) askPeer(instant, budget int) error {
 			continue
 		}
 		server := *r.servers[vm]
-		server.Allocations = []model.Allocation{{Provider: r.cloud.Hosts[to].UUID, Resources: server.Allocations[0].Resources}}
+		amounts := server.Allocations[0].Resources
+		server.Allocations = []model.Allocation{{Provider: r.cloud.Hosts[to].UUID, Resources: amounts}}
 		r.takeOff(vm)
 		r.put(vm, to, &server)
 		r.outcome.Migrations = append(r.outcome.Migrations, Migration{instant: instant, VM: vm, From: from, To: to})

@@ -1,6 +1,7 @@
-"""Answers each line of stdin, which has a cloud and its readings, with the moves that one of Watcher's strategies plans."""
+"""Answers each line of stdin, a cloud and its readings, with the moves that a strategy of Watcher plans."""
 
 import json
+import logging
 import sys
 import uuid
 from typing import Any
@@ -80,5 +81,7 @@ def plan(audit: dict[str, Any]) -> list[dict[str, str]]:
     ]
 
 
+# Watcher warns at each audit that finds no host.
+logging.disable(logging.WARNING)
 for line in sys.stdin:
     print(json.dumps(plan(json.loads(line))), flush=True)

@@ -109,9 +109,9 @@ func TestPackRunsTheCloudsOwnConfigUnlessQIsGiven(t *testing.T) {
 }
 
 func TestMovesPerDayAddsARowAndAChart(t *testing.T) {
-	args := append(compareWithUse(t, "at_s,a,b\n0,1,1\n36000,4,4\n72000,4,4\n"), "--moves-per-day", "24")
+	args := append(compareWithUse(t, "at_s,a,b\n0,1,1\n90000,1,1\n"), "--moves-per-day", "24")
 	row := simulated[priced](t, args...).Policies[3]
-	if row["policy"] != "crossfill+load" || row["moves"] == 0.0 {
+	if row["policy"] != "crossfill+load" || row["moves"] != 1.0 {
 		t.Errorf("got %v", row)
 	}
 	wantInReport(t, args, "With the readings and ", "Hosts against unmet CPU")

@@ -1,32 +1,40 @@
 package settings
 
 import (
-	"strings"
+	"time"
 
 	"nova-crossfill/internal/openstack/keystone"
 	"nova-crossfill/internal/openstack/nova/conf"
 	"nova-crossfill/internal/openstack/nova/db"
 )
 
-// Databases reads the URLs of the API database and the main one.
+// Databases reads [api_database] and [database].
 func Databases(c *conf.Config) db.Config {
-	url := func(group string) string {
-		s := c.Section(group)
-		text := s.String("connection", "")
-		if extra := s.String("connection_parameters", ""); extra != "" && strings.Contains(text, "?") {
-			text += "&" + extra
-		} else if extra != "" {
-			text += "?" + extra
-		}
-		if text == "" {
-			s.Reject("connection", "is not set; is this the nova.conf of a controller?")
-		} else if err := db.CheckURL(text); err != nil {
-			s.Reject("connection", "%v", err)
-		}
-		return text
-	}
 	c.Section("database").Alias("connection", "DEFAULT", "sql_connection")
-	return db.Config{API: url("api_database"), Main: url("database")}
+	return db.Config{API: database(c.Section("api_database")), Main: database(c.Section("database"))}
+}
+
+func database(s *conf.Section) db.Section {
+	own := db.Section{
+		URL: s.String("connection", ""), Parameters: s.String("connection_parameters", ""),
+		SQLMode: s.String("mysql_sql_mode", "TRADITIONAL"),
+	}
+	if own.URL == "" {
+		s.Reject("connection", "is not set; is this the nova.conf of a controller?")
+	} else if err := own.Check(); err != nil {
+		culprit := "connection"
+		if (db.Section{URL: own.URL}).Check() == nil {
+			culprit = "connection_parameters"
+		}
+		s.Reject(culprit, "%v", err)
+	}
+	if wait := s.Int("mysql_wsrep_sync_wait", -1, 0); wait >= 0 {
+		own.SyncWait = &wait
+	}
+	if lifetime := s.Seconds("connection_recycle_time", time.Hour); lifetime >= 0 {
+		own.Lifetime = max(lifetime, time.Second)
+	}
+	return own
 }
 
 // Placement reads how to reach Placement.

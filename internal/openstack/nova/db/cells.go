@@ -35,7 +35,7 @@ func (d *DB) cells(ctx context.Context) ([]Cell, error) {
 		FROM cell_mappings ORDER BY id`, nil,
 		[]any{&cell.id, &cell.UUID, &cell.Name, &cell.Disabled, &url}, func() {
 			cell.Name = cmp.Or(cell.Name, cell.UUID)
-			cell.pool, cell.Err = d.cellPool(cell.Name, fillTemplate(url, d.config.Main))
+			cell.pool, cell.Err = d.cellPool(cell.Name, fillTemplate(url, d.config.Main.URL))
 			cells = append(cells, cell)
 		})
 	return cells, err
@@ -48,7 +48,9 @@ func (d *DB) cellPool(name, url string) (*pool, error) {
 	if p, open := d.pools[url]; open {
 		return p, nil
 	}
-	p, err := d.openPool("the database of cell "+name, url)
+	own := d.config.Main
+	own.URL = url
+	p, err := d.openPool("the database of cell "+name, own)
 	if err == nil {
 		d.pools[url] = p
 	}

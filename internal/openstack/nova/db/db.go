@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 )
 
 var (
@@ -16,10 +17,21 @@ var (
 	ErrCredentials = errors.New("correct the user and the password in its connection URL")
 )
 
-// Config has the URLs of nova.conf.
+// Config is from nova.conf.
 type Config struct {
-	API  string // [api_database] connection
-	Main string // [database] connection
+	API Section // [api_database]
+	// Main is [database]. As in nova, all but its URL holds for each cell too, and none of it for the API database.
+	Main Section
+}
+
+// Section has oslo.db's options.
+type Section struct {
+	URL        string // connection
+	Parameters string // connection_parameters
+	SQLMode    string // mysql_sql_mode
+	SyncWait   *int   // mysql_wsrep_sync_wait, or nil for the server's own
+	// Lifetime is connection_recycle_time, or 0 for no limit.
+	Lifetime time.Duration
 }
 
 // DB is nova's databases. It is safe for concurrent use.

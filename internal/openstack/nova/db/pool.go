@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -28,22 +29,26 @@ const (
 	// queryTimeout applies where the caller has set no deadline.
 	queryTimeout  = 10 * time.Second
 	failoverPause = 300 * time.Millisecond
+	// longestLife ends a connection that would stay on a Galera node that the proxy has left.
+	longestLife = 10 * time.Minute
 	// maxListLength keeps a query well under max_allowed_packet, and on its index.
 	maxListLength = 500
 	// accessDenied is the server's ER_ACCESS_DENIED_ERROR.
 	accessDenied = 1045
 )
 
-func (d *DB) openPool(name, url string) (*pool, error) {
-	config, err := driverConfig(url)
+func (d *DB) openPool(name string, s Section) (*pool, error) {
+	config, err := driverConfig(s)
 	if err != nil {
 		return nil, fmt.Errorf("the URL of %s: %w", name, err)
 	}
-	connector, err := mysql.NewConnector(config)
+	connector, err := mysql.NewConnector(config.Config)
 	if err != nil {
 		return nil, fmt.Errorf("the URL of %s: %w", name, err)
 	}
-	return d.newPool(name, connector), nil
+	p := d.newPool(name, sessions{connector, s.statements(config.initCommand)})
+	p.SetConnMaxLifetime(min(cmp.Or(s.Lifetime, longestLife), longestLife))
+	return p, nil
 }
 
 func (d *DB) newPool(name string, connector driver.Connector) *pool {
@@ -51,8 +56,6 @@ func (d *DB) newPool(name string, connector driver.Connector) *pool {
 	conn.SetMaxOpenConns(maxConnections)
 	conn.SetMaxIdleConns(maxConnections)
 	conn.SetConnMaxIdleTime(time.Minute)
-	// A connection that never ends would stay on a Galera node that the proxy has left.
-	conn.SetConnMaxLifetime(10 * time.Minute)
 	return &pool{DB: conn, name: name, turns: make(chan struct{}, maxConnections), makeRoom: d.makeRoom}
 }
 

@@ -5,17 +5,56 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
-func tlsConfig(params url.Values, host string) (*tls.Config, error) {
-	on := func(name string) bool {
-		return slices.Contains([]string{"1", "true", "yes", "on", "required"}, strings.ToLower(params.Get(name)))
+func isOn(params url.Values, name string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on", "required"}, strings.ToLower(params.Get(name)))
+}
+
+// mentionsTLS looks for the parameters that name no certificate, or ask for no check of one.
+func mentionsTLS(params url.Values) bool {
+	names := []string{"ssl_key", "ssl_cipher", "ssl_check_hostname", "ssl_verify_cert", "ssl_verify_identity"}
+	return slices.ContainsFunc(names, func(name string) bool { return params.Get(name) != "" })
+}
+
+// authorities reads a file, and a folder that openssl rehash has prepared.
+// With neither it returns nil, for the system's.
+func authorities(file, folder string) (*x509.CertPool, error) {
+	if file == "" && folder == "" {
+		return nil, nil
 	}
-	ca, cert := params.Get("ssl_ca"), params.Get("ssl_cert")
+	roots := x509.NewCertPool()
+	if file != "" {
+		pem, err := os.ReadFile(file)
+		if err != nil {
+			return nil, fmt.Errorf("ssl_ca: %w", err)
+		}
+		if !roots.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("ssl_ca: %s holds no PEM certificate", file)
+		}
+	}
+	if folder != "" {
+		hashed, _ := fs.Glob(os.DirFS(folder), "????????.[0-9]*")
+		for _, name := range hashed {
+			pem, _ := os.ReadFile(filepath.Join(folder, name)) // OpenSSL passes over a dead link too.
+			roots.AppendCertsFromPEM(pem)
+		}
+		if roots.Equal(x509.NewCertPool()) {
+			return nil, fmt.Errorf("ssl_capath: %s holds no certificate that openssl rehash has named", folder)
+		}
+	}
+	return roots, nil
+}
+
+func tlsConfig(params url.Values, host string) (*tls.Config, error) {
+	on := func(name string) bool { return isOn(params, name) }
+	ca, cert := cmp.Or(params.Get("ssl_ca"), params.Get("ssl_capath")), params.Get("ssl_cert")
 	verify := on("ssl_verify_cert") || on("ssl_verify_identity")
 	if on("ssl_disabled") || ca == "" && cert == "" && !verify {
 		return nil, nil
@@ -33,15 +72,9 @@ func tlsConfig(params url.Values, host string) (*tls.Config, error) {
 		return config, nil
 	}
 
-	var roots *x509.CertPool
-	if ca != "" {
-		pem, err := os.ReadFile(ca)
-		if err != nil {
-			return nil, fmt.Errorf("ssl_ca: %w", err)
-		}
-		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("ssl_ca: %s holds no PEM certificate", ca)
-		}
+	roots, err := authorities(params.Get("ssl_ca"), params.Get("ssl_capath"))
+	if err != nil {
+		return nil, err
 	}
 	// PyMySQL checks the name under a bare ssl_ca, and not once ssl_verify_cert is given.
 	var name string

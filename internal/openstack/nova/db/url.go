@@ -3,12 +3,14 @@ package db
 import (
 	"bufio"
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,25 +45,41 @@ func fillTemplate(template, base string) string {
 		"{port}", a.port, "{path}", a.name, "{query}", a.query, "{fragment}", "").Replace(template)
 }
 
-// CheckURL says why crossfill cannot use a database URL.
-func CheckURL(text string) error {
-	_, err := driverConfig(text)
+// Check says why crossfill cannot use the URL with its parameters.
+func (s Section) Check() error {
+	_, err := driverConfig(s)
 	return err
 }
 
+// route says how to connect.
+type route struct {
+	*mysql.Config
+	initCommand string
+}
+
 // driverConfig translates a URL meant for PyMySQL, and drops what only Python can use.
-func driverConfig(text string) (*mysql.Config, error) {
-	a, err := splitURL(text)
+func driverConfig(s Section) (*route, error) {
+	a, err := splitURL(s.URL)
 	if err != nil {
 		return nil, err
 	}
 	if dialect, _, _ := strings.Cut(a.scheme, "+"); dialect != "mysql" && dialect != "mariadb" {
 		return nil, fmt.Errorf("%s is not supported: crossfill reads only MySQL and MariaDB, so keep nova-scheduler on this cloud", dialect)
 	}
-	params, err := url.ParseQuery(a.query)
+	params, err := url.ParseQuery(a.query + "&" + s.Parameters)
 	if err != nil {
-		return nil, errors.New("the part after \"?\" is malformed")
+		return nil, errors.New("the parameters are malformed")
 	}
+	// In SQLAlchemy a parameter counts before the URL's own part, and in PyMySQL both count before a my.cnf.
+	for name, part := range map[string]string{
+		"user": unescape(a.user), "password": unescape(a.password), "database": unescape(a.name),
+		"host": strings.Trim(a.host, "[]"), "port": a.port,
+	} {
+		if part != "" && params.Get(name) == "" {
+			params.Set(name, part)
+		}
+	}
+	initCommand := params.Get("init_command")
 	if file := params.Get("read_default_file"); file != "" {
 		if err := addClientOptions(params, file, cmp.Or(params.Get("read_default_group"), "client")); err != nil {
 			return nil, err
@@ -69,21 +87,34 @@ func driverConfig(text string) (*mysql.Config, error) {
 	}
 
 	c := mysql.NewConfig()
-	c.User = cmp.Or(unescape(a.user), params.Get("user"))
-	c.Passwd = cmp.Or(unescape(a.password), params.Get("password"))
-	c.DBName = cmp.Or(unescape(a.name), params.Get("database"))
-	host := cmp.Or(strings.Trim(a.host, "[]"), params.Get("host"), "localhost")
-	c.Net, c.Addr = "tcp", net.JoinHostPort(host, cmp.Or(a.port, params.Get("port"), "3306"))
+	c.User, c.Passwd, c.DBName = params.Get("user"), params.Get("password"), params.Get("database")
+	host := cmp.Or(params.Get("host"), "localhost")
+	c.Net, c.Addr = "tcp", net.JoinHostPort(host, cmp.Or(params.Get("port"), "3306"))
 	if socket := cmp.Or(params.Get("unix_socket"), params.Get("socket")); socket != "" {
 		c.Net, c.Addr = "unix", socket
 	}
-	c.Timeout = 10 * time.Second
+	if from := params.Get("bind_address"); from != "" && c.Net == "tcp" {
+		local, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(from, "0"))
+		if err != nil {
+			return nil, fmt.Errorf("bind_address: %w", err)
+		}
+		c.DialFunc = (&net.Dialer{LocalAddr: local}).DialContext
+	}
+	seconds, err := strconv.ParseInt(cmp.Or(params.Get("connect_timeout"), "10"), 10, 32)
+	if err != nil || seconds < 1 {
+		return nil, errors.New("connect_timeout is not a whole number of seconds above 0")
+	}
+	c.Timeout = time.Duration(seconds) * time.Second
 	c.ParseTime = true
 	// The driver then escapes arguments itself, which saves two round trips a query.
 	c.InterpolateParams = true
 	c.Logger = &mysql.NopLogger{}
 	c.TLS, err = tlsConfig(params, host)
-	return c, err
+	// PyMySQL uses TLS for any such parameter, but only if the server offers it. Certificates must never be skipped.
+	if c.TLS == nil && !isOn(params, "ssl_disabled") && mentionsTLS(params) {
+		c.TLS, c.AllowFallbackToPlaintext = &tls.Config{ServerName: host, InsecureSkipVerify: true}, true
+	}
+	return &route{c, initCommand}, err
 }
 
 // unescape leaves a bare "%" as it is, as Python does.

@@ -20,10 +20,12 @@ func TestDriverConfig(t *testing.T) {
 		"mysql+pymysql://nova:p@/nova?unix_socket=/run/db.sock":             "nova:p unix /run/db.sock nova tls=false",
 		"mysql+pymysql://nova:p@db/nova?ssl_verify_cert=true":               "nova:p tcp db:3306 nova tls=true",
 		"mysql+pymysql://nova:p@db/nova?ssl_verify_cert":                    "nova:p tcp db:3306 nova tls=false",
+		"mysql+pymysql://nova:p@db/nova?ssl_cipher=HIGH":                    "nova:p tcp db:3306 nova tls=true",
+		"mysql+pymysql://nova:p@db:1/nova?host=other&port=2":                "nova:p tcp other:2 nova tls=false",
 		"mysql+pymysql://nova@db/nova?read_default_file=" + cnf:             "nova:from file tcp db:3307 nova tls=false",
 		"mysql+pymysql://nova:p@db/nova?read_default_file=" + cnf + ".gone": "nova:p tcp db:3306 nova tls=false",
 	} {
-		c, err := driverConfig(url)
+		c, err := driverConfig(Section{URL: url})
 		if err != nil {
 			t.Errorf("%s: %v", url, err)
 		} else if got := fmt.Sprintf("%s:%s %s %s %s tls=%t", c.User, c.Passwd, c.Net, c.Addr, c.DBName, c.TLS != nil); got != want {
@@ -34,12 +36,15 @@ func TestDriverConfig(t *testing.T) {
 
 func TestABadURLIsNamedButNotQuoted(t *testing.T) {
 	for url, want := range map[string]string{
-		"postgresql+psycopg2://nova:secret@db/nova":    "postgresql is not supported",
-		"nova:secret@db/nova":                          "not a URL",
-		"mysql://nova:secret@db/nova?ssl_ca=/no/file":  "ssl_ca",
-		"mysql://nova:secret@db/nova?password=secret%": "malformed",
+		"postgresql+psycopg2://nova:secret@db/nova":     "postgresql is not supported",
+		"mysql://nova:secret@db/nova?ssl_capath=/no":    "ssl_capath",
+		"mysql://nova:secret@db/nova?connect_timeout=0": "connect_timeout",
+		"nova:secret@db/nova":                           "not a URL",
+		"mysql://nova:secret@db/nova?ssl_ca=/no/file":   "ssl_ca",
+		"mysql://nova:secret@db/nova?password=secret%":  "malformed",
 	} {
-		if err := CheckURL(url); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		err := Section{URL: url}.Check()
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v, want %q", url, err, want)
 		}
 	}

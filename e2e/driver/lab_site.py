@@ -1,6 +1,8 @@
 """Filters and weighers such as a site might write. The stock scheduler and crossfill's helper both run them."""
 
+import logging
 import os
+import threading
 import time
 from typing import Any
 
@@ -85,3 +87,33 @@ class DigitWeigher(weights.BaseHostWeigher):
 
     def _weigh_object(self, host: Any, spec: Any) -> float:
         return float(last_digit(host) - host.num_instances * 1.5)
+
+
+class SlowFilter(filters.BaseHostFilter):
+    """Rejects every host after 2 ms, which it spends waiting as for another service, or else computing."""
+
+    def host_passes(self, host: Any, spec: Any) -> bool:
+        if spec.get_scheduler_hint("slow") == "computing":
+            until = time.process_time() + 0.002
+            while time.process_time() < until:
+                pass
+        else:
+            time.sleep(0.002)
+        return False
+
+
+class CrowdFilter(filters.BaseHostFilter):
+    """Logs each question, and rejects every host once so many requests are in this process at once."""
+
+    def __init__(self) -> None:
+        self.seen: set[str] = set()
+        self.complete = threading.Event()
+
+    def host_passes(self, host: Any, spec: Any) -> bool:
+        logging.getLogger(__name__).info("asked about %s", host.host)
+        self.seen.add(spec.instance_uuid)
+        if len(self.seen) == int(spec.get_scheduler_hint("crowd")):
+            self.complete.set()
+        if not self.complete.wait(20):
+            raise TimeoutError("the other requests did not come")
+        return False

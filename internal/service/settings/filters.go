@@ -16,10 +16,7 @@ func Filters(c *conf.Config, release model.Release) option.Filters {
 
 	o.Enabled = s.List("enabled_filters", o.Enabled)
 
-	o.ServiceDownTime = general.Seconds("service_down_time", o.ServiceDownTime)
-	if interval := general.Seconds("report_interval", 10*time.Second); o.ServiceDownTime <= interval {
-		o.ServiceDownTime = (interval * 5 / 2).Truncate(time.Second)
-	}
+	o.ServiceDownTime = serviceDownTime(c)
 	o.DefaultZone = general.String("default_availability_zone", o.DefaultZone)
 	o.DefaultArchitecture = s.String("image_properties_default_architecture", "")
 	o.MaxIOOps = int64(s.Int("max_io_ops_per_host", int(o.MaxIOOps), 0))
@@ -55,4 +52,14 @@ func Ratios(c *conf.Config, release model.Release) option.Ratios {
 		RAM:  read("ram_allocation_ratio", defaults.RAM),
 		Disk: read("disk_allocation_ratio", defaults.Disk),
 	}
+}
+
+// serviceDownTime outlasts a heartbeat, as in nova.
+func serviceDownTime(c *conf.Config) time.Duration {
+	general := c.Section("DEFAULT")
+	down := general.Seconds("service_down_time", option.DefaultFilters(0).ServiceDownTime)
+	if interval := general.Seconds("report_interval", 10*time.Second); down <= interval {
+		return (interval * 5 / 2).Truncate(time.Second)
+	}
+	return down
 }

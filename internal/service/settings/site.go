@@ -2,6 +2,7 @@ package settings
 
 import (
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,9 @@ func Site(c *conf.Config) siterules.Options {
 	named := func(path string) bool { return slices.Contains(o.Named, helper.ClassName(path)) }
 	python := &helper.Options{
 		Args: c.Args(), Timeout: time.Duration(s.Int("python_timeout", 30, 1)) * time.Second, Processes: 2,
+		// Stock has a worker for each core, and one more process is kept from any one project.
+		Spares:      runtime.NumCPU() - 1,
+		DownAfter:   serviceDownTime(c),
 		OursFilter:  func(path string) bool { return isUpstream(path) && hasFilter(helper.ClassName(path)) && !named(path) },
 		OursWeigher: func(path string) bool { return hasWeigher(path) && !named(path) },
 	}

@@ -40,7 +40,7 @@ type Options struct {
 func (o *Options) ForCommand() {
 	o.SignalPatience = prom.Patience
 	if o.Python != nil {
-		o.Python.Processes = 1
+		o.Python.Processes, o.Python.Spares = 1, 0
 	}
 }
 

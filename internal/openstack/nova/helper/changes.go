@@ -136,8 +136,12 @@ func (p *process) noteAggregates(c *changes, m *model.Membership) {
 	for i := range m.All() {
 		a := &m.Aggregates[i]
 		known := p.aggregates[a.UUID]
-		if known == nil || known.Name != a.Name || !maps.Equal(known.Metadata, a.Metadata) || !slices.Equal(known.Hosts, a.Hosts) {
+		if known == nil || !sameAggregate(*known, *a) {
 			c.Aggregates, p.aggregates[a.UUID] = append(c.Aggregates, aggregate(*a)), a
 		}
 	}
+}
+
+func sameAggregate(a, b model.Aggregate) bool {
+	return a.UUID == b.UUID && a.Name == b.Name && maps.Equal(a.Metadata, b.Metadata) && slices.Equal(a.Hosts, b.Hosts)
 }

@@ -3,7 +3,6 @@ package helper
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/sirupsen/logrus"
-
-	"nova-crossfill/internal/core/site"
 )
 
 // Options say how to start the helper.
@@ -25,6 +22,10 @@ type Options struct {
 	Timeout time.Duration
 	// Processes is at least 1. With more, requests go on while one hangs.
 	Processes int
+	// Spares are further ones, which start when calls that compute for long have had to share a process.
+	Spares int
+	// DownAfter is nova's service_down_time.
+	DownAfter time.Duration
 	// OursFilter and OursWeigher report whether crossfill itself runs the class with that path.
 	OursFilter, OursWeigher func(path string) bool
 }
@@ -40,10 +41,11 @@ type Helper struct {
 	keepers sync.WaitGroup
 
 	mu sync.Mutex
-	// idle has the last one used last, which is likeliest to know the request and the hosts.
-	idle []*process
-	// asking has the projects with a call under way. Each gets one process, so no tenant can hang them all at once.
-	asking map[string]bool
+	// wanted counts the processes that should run, and a message on grow starts a spare.
+	wanted int
+	grow   chan struct{}
+	// loners counts the calls that wait for a process of their own.
+	loners int
 	// suspects are the projects whose call lost its process. They wait for the new one, and leave the others the rest.
 	suspects map[string]bool
 	live     []*process
@@ -64,8 +66,10 @@ type Health struct {
 
 // Start imports the classes that nova.conf names. The Helper is nil if crossfill itself has them all.
 func Start(ctx context.Context, options Options, log logrus.FieldLogger) (*Helper, *Roster, error) {
-	h := &Helper{options: options, log: log, asking: map[string]bool{}, suspects: map[string]bool{},
-		changed: make(chan struct{}), spent: map[string]time.Duration{}}
+	h := &Helper{
+		options: options, log: log, wanted: options.Processes, grow: make(chan struct{}, options.Spares),
+		suspects: map[string]bool{}, changed: make(chan struct{}), spent: map[string]time.Duration{},
+	}
 	first, err := h.launch(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -78,6 +82,15 @@ func Start(ctx context.Context, options Options, log logrus.FieldLogger) (*Helpe
 	h.keepers.Go(func() { h.keep(ctx, first) })
 	for range options.Processes - 1 {
 		h.keepers.Go(func() { h.keep(ctx, h.relaunch(ctx)) })
+	}
+	for range options.Spares {
+		h.keepers.Go(func() {
+			select {
+			case <-ctx.Done():
+			case <-h.grow:
+				h.keep(ctx, h.relaunch(ctx))
+			}
+		})
 	}
 	return h, &h.Roster, nil
 }
@@ -113,8 +126,9 @@ func (h *Helper) update(change func()) {
 func (h *Helper) keep(ctx context.Context, p *process) {
 	for ; p != nil; p = h.relaunch(ctx) {
 		h.update(func() {
-			h.idle, h.live, h.broken = slices.Insert(h.idle, 0, p), append(h.live, p), nil
-			if h.running() == h.options.Processes {
+			h.live = append(h.live, p)
+			h.broken = nil
+			if h.running() == h.wanted {
 				clear(h.suspects)
 			}
 		})
@@ -125,10 +139,7 @@ func (h *Helper) keep(ctx context.Context, p *process) {
 		case <-p.exited:
 		}
 		h.log.Warnf("The Python helper has ended (%v); starting another", p.exit)
-		h.update(func() {
-			h.idle = slices.DeleteFunc(h.idle, func(other *process) bool { return other == p })
-			h.restarts++
-		})
+		h.update(func() { h.restarts++ })
 	}
 }
 
@@ -142,42 +153,4 @@ func (h *Helper) relaunch(ctx context.Context) *process {
 			h.update(func() { h.broken = err })
 		}))
 	return p
-}
-
-// take waits for a process. The wait is long enough for a call that hangs, and for a new process after it.
-func (h *Helper) take(project string) (*process, error) {
-	patience := h.options.Timeout + startPatience
-	for timeUp := time.After(patience); ; {
-		h.mu.Lock()
-		h.idle = slices.DeleteFunc(h.idle, (*process).ended)
-		changed, broken := h.changed, h.broken != nil && h.running() == 0
-		if n := len(h.idle); n > 0 && !h.asking[project] && (!h.suspects[project] || h.broken != nil) {
-			defer h.mu.Unlock()
-			p := h.idle[n-1]
-			h.idle, h.asking[project] = h.idle[:n-1], true
-			return p, nil
-		} else if broken {
-			defer h.mu.Unlock()
-			return nil, &site.Failure{Rule: wholeHelper, Cause: "cannot start", Detail: h.broken.Error()}
-		}
-		h.mu.Unlock()
-		select {
-		case <-changed:
-		case <-timeUp:
-			return nil, &site.Failure{Rule: wholeHelper, Cause: fmt.Sprintf("was busy for %v", patience)}
-		}
-	}
-}
-
-func (h *Helper) giveBack(p *process, project string) {
-	h.update(func() {
-		delete(h.asking, project)
-		if h.idle = append(h.idle, p); p.ended() && h.running() < h.options.Processes {
-			h.suspects[project] = true
-		}
-		for class, spent := range p.spent {
-			h.spent[class] += spent
-		}
-		clear(p.spent)
-	})
 }

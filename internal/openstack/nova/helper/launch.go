@@ -14,8 +14,6 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
-
-	"nova-crossfill/internal/core/model"
 )
 
 // startPatience is for importing nova and the site's classes on a busy machine.
@@ -58,14 +56,14 @@ func (h *Helper) launch(ctx context.Context) (*process, error) {
 		hello.Lists = h.found.Lists
 	}
 	var c catalogue
-	if err = p.ask(hello, &c, startPatience); err == nil {
+	if err = p.lanes[0].ask(hello, &c, startPatience); err == nil {
 		if h.found == nil {
 			h.found, h.Roster = &c, c.roster(h.options)
 		} else if !slices.Equal(c.Filters, h.found.Filters) || !slices.Equal(c.Weighers, h.found.Weighers) {
 			p.kill()
 			return nil, errors.New("the site's Python classes are no longer those that crossfill started with; restart it")
 		}
-		err = p.ask(h.Roster, &struct{}{}, startPatience)
+		err = p.lanes[0].ask(h.Roster, &struct{}{}, startPatience)
 	}
 	if err == nil {
 		return p, nil
@@ -112,10 +110,7 @@ func spawn(python []string, log logrus.FieldLogger) (*process, error) {
 		closeAll(ours[:])
 		return nil, err
 	}
-	p := &process{
-		cmd: cmd, in: ours[0], out: ours[1], replies: bufio.NewReader(ours[1]), exited: make(chan struct{}),
-		spent: map[string]time.Duration{}, hosts: map[string]*model.Host{}, aggregates: map[string]*model.Aggregate{},
-	}
+	p := newProcess(cmd, ours[0], ours[1])
 	said := make(chan string)
 	go func() { said <- relay(ours[2], log) }()
 	go func() {

@@ -1,12 +1,14 @@
 package helper
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"nova-crossfill/internal/core/model"
@@ -16,76 +18,141 @@ import (
 // wholeHelper stands for the rule in a failure that is no class's.
 const wholeHelper = "Python helper"
 
-// process is one Python, and what it has been told. One call uses it at a time.
+// process is one Python, and what it has been told. Its calls run side by side, as a stock worker's requests do.
 type process struct {
-	cmd     *exec.Cmd
-	in, out *os.File
-	replies *bufio.Reader
-	// exit and lastWords are set before exited is closed.
-	exited    chan struct{}
-	exit      error
-	lastWords string
-	spent     map[string]time.Duration
+	cmd *exec.Cmd
+	in  *os.File
+	// exit and lastWords are set before exited is closed, and silent is closed after the last reply.
+	exited, silent chan struct{}
+	exit           error
+	lastWords      string
+	// replies has a channel for each lane, and heard counts what has come on all of them.
+	replies [mostLanes]chan reply
+	heard   atomic.Int64
 
+	// telling guards what it has been told, so that it hears the changes in the order in which they are noted.
+	telling    sync.Mutex
 	hosts      map[string]*model.Host
 	aggregates map[string]*model.Aggregate
-	review     *review
-	turn       *site.Turn
+	// confused is set if it may have taken in only a part of a call.
+	confused atomic.Bool
+
+	// The Helper's mu guards lanes, and their users.
+	lanes [mostLanes]*lane
+}
+
+// mostLanes is the most calls that a process works on at once.
+const mostLanes = 64
+
+// lane is a place for one call at a time. The process keeps the last request of each.
+type lane struct {
+	*process
+	number int
+	review *review
+	record *record
+	spent  map[string]time.Duration
+	user   *user
 }
 
 // reply is one line from the helper. Any number that name a class, or only show it to be working, come before the last.
 type reply struct {
+	Lane    uint            `json:"lane"`
 	Running string          `json:"running"`
 	Answer  json.RawMessage `json:"answer"`
 	Raised  string          `json:"raised"`
 	Text    string          `json:"text"`
 }
 
-// ask makes one call. After a failure other than a class's exception, the process has ended.
-func (p *process) ask(call, answer any, patience time.Duration) error {
-	running, since := wholeHelper, time.Now()
-	err := errors.Join(p.in.SetWriteDeadline(since.Add(patience)), json.NewEncoder(p.in).Encode(call))
-	for err == nil {
+func newProcess(cmd *exec.Cmd, in *os.File, out io.Reader) *process {
+	p := &process{
+		cmd: cmd, in: in, exited: make(chan struct{}), silent: make(chan struct{}),
+		hosts: map[string]*model.Host{}, aggregates: map[string]*model.Aggregate{},
+	}
+	for number := range p.lanes {
+		p.lanes[number] = &lane{process: p, number: number, spent: map[string]time.Duration{}}
+		p.replies[number] = make(chan reply)
+	}
+	go p.listen(json.NewDecoder(out))
+	return p
+}
+
+// listen hands each reply to its lane.
+func (p *process) listen(out *json.Decoder) {
+	defer close(p.silent)
+	for {
 		var r reply
-		err = p.read(&r, patience)
-		p.spent[running] += time.Since(since)
-		switch since = time.Now(); {
+		if out.Decode(&r) != nil || r.Lane >= mostLanes {
+			return
+		}
+		p.heard.Add(1)
+		select {
+		case p.replies[r.Lane] <- r:
+		case <-p.exited:
+			return
+		}
+	}
+}
+
+// ask makes one call. After a failure other than a class's exception, the process has ended.
+func (l *lane) ask(call, answer any, patience time.Duration) error {
+	if err := l.send(call, patience); err != nil {
+		return err
+	}
+	return l.await(answer, patience)
+}
+
+func (l *lane) send(call any, patience time.Duration) error {
+	err := errors.Join(l.in.SetWriteDeadline(time.Now().Add(patience)), json.NewEncoder(l.in).Encode(call))
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return l.giveUp(wholeHelper, patience)
+	} else if err != nil {
+		return l.lost(wholeHelper)
+	}
+	return nil
+}
+
+func (l *lane) await(answer any, patience time.Duration) error {
+	for running := wholeHelper; ; {
+		var r reply
+		since, heard := time.Now(), l.heard.Load()
+		select {
+		case r = <-l.replies[l.number]:
+		case <-l.silent:
+			return l.lost(running)
+		case <-time.After(patience):
+			// A call that has not begun may be waiting behind others.
+			if running != wholeHelper || l.heard.Load() == heard {
+				l.spent[running] += patience
+				return l.giveUp(running, patience)
+			}
+		}
+		l.spent[running] += time.Since(since)
+		switch {
 		case r.Running != "":
 			running = r.Running
 		case r.Answer != nil:
-			if err = json.Unmarshal(r.Answer, answer); err == nil {
-				return nil
+			if json.Unmarshal(r.Answer, answer) != nil {
+				return l.lost(running)
 			}
+			return nil
 		case r.Raised != "":
-			// It may have taken in only a part of the call.
-			p.forget(running == wholeHelper)
+			l.review = nil
+			if running == wholeHelper {
+				l.confused.Store(true)
+			}
 			return &site.Failure{Rule: running, Cause: "raised " + r.Raised, Detail: fmt.Sprintf("%.500s", r.Text)}
 		}
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		p.kill()
-		return &site.Failure{Rule: running, Cause: fmt.Sprintf("gave no answer in %v", patience)}
-	}
+}
+
+func (p *process) giveUp(rule string, patience time.Duration) error {
+	p.kill()
+	return &site.Failure{Rule: rule, Cause: fmt.Sprintf("gave no answer in %v", patience)}
+}
+
+func (p *process) lost(rule string) error {
 	p.awaitExit()
-	return &site.Failure{Rule: running, Cause: "lost its process", Detail: p.exit.Error()}
-}
-
-func (p *process) read(r *reply, patience time.Duration) error {
-	if err := p.out.SetReadDeadline(time.Now().Add(patience)); err != nil {
-		return err
-	}
-	line, err := p.replies.ReadBytes('\n')
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(line, r)
-}
-
-func (p *process) forget(hostsToo bool) {
-	if p.review, p.turn = nil, nil; hostsToo {
-		clear(p.hosts)
-		clear(p.aggregates)
-	}
+	return &site.Failure{Rule: rule, Cause: "lost its process", Detail: p.exit.Error()}
 }
 
 // awaitExit gives Python time to print why it is ending.

@@ -15,10 +15,12 @@ import (
 // hostsPerCall keeps the first call on a large fleet well within the timeout.
 const hostsPerCall = 500
 
-// review is the helper's part in one request.
+// review is the helper's part in one decision.
 type review struct {
 	*Helper
 	request *model.Request
+	now     time.Time
+	memory  *memory
 	// shares has each weigher's part in the weight of a host that passed the last call.
 	shares map[*model.Host][]float64
 	// narrowed has what the filters have made of each host, by its UUID. A filter that runs once has a say in all of a batch.
@@ -31,12 +33,10 @@ type narrowing struct {
 }
 
 type call struct {
+	Lane int `json:"lane"`
 	changes
-	Request    *request  `json:"request,omitempty"`
-	Turn       *turn     `json:"turn,omitempty"`
-	Cases      []hearing `json:"cases"`
-	Unfiltered bool      `json:"unfiltered,omitempty"`
-	Waived     []string  `json:"waived,omitempty"`
+	question
+	Cases []hearing `json:"cases,omitempty"`
 }
 
 // hearing is a site.Case on the wire.
@@ -70,6 +70,8 @@ type answer struct {
 	Verdicts []verdict `json:"verdicts"`
 	// Shares has a row for each weigher, and a column for each host that passed.
 	Shares [][]float64 `json:"shares"`
+	// Computed is the processor's seconds that the process used meanwhile, also for other calls.
+	Computed float64 `json:"computed"`
 }
 
 type verdict struct {
@@ -79,10 +81,15 @@ type verdict struct {
 }
 
 // Review is a site.Rules. The request needs its Origin, and each host its Facts.Row.
-func (h *Helper) Review(req *model.Request, _ time.Time) site.Review {
-	r := &review{Helper: h, request: req}
+func (h *Helper) Review(req *model.Request, now time.Time) site.Review {
+	return h.review(req, now, &memory{turns: map[int]*record{}})
+}
+
+func (h *Helper) review(req *model.Request, now time.Time, m *memory) site.Review {
+	r := &review{Helper: h, request: req, now: now, memory: m}
 	// nova scales a weigher's values over all the hosts that pass.
 	prepared := site.Review{Hear: r.hear, AllAtOnce: h.seesAll || len(h.Weighers) > 0, WantsCandidates: true}
+	prepared.Again = func(req *model.Request, now time.Time) site.Review { return h.review(req, now, m) }
 	for i, path := range h.Weighers {
 		prepared.Weighers = append(prepared.Weighers, site.Weigher{
 			Name: path, Value: func(_ *site.Turn, host *model.Host) (float64, error) { return r.shares[host][i], nil },
@@ -92,51 +99,100 @@ func (h *Helper) Review(req *model.Request, _ time.Time) site.Review {
 }
 
 func (r *review) hear(t *site.Turn, cases []site.Case) error {
-	p, err := r.take(r.request.ProjectID)
-	if err != nil {
-		return err
-	}
-	defer r.giveBack(p, r.request.ProjectID)
-
 	if t.Index == 0 {
 		r.narrowed = map[string]narrowing{}
 	}
-	c, picks := call{Unfiltered: t.Unfiltered, Waived: t.Waived, Cases: []hearing{}}, r.picksByHost(t)
-	noted := map[*model.Membership]bool{}
+	picks := r.picksByHost(t)
+	findings := make([]*finding, len(cases))
 	for i := range cases {
-		if m := cases[i].Host.Aggregates; !noted[m] {
-			noted[m] = true
-			p.noteAggregates(&c.changes, m)
+		host := cases[i].Host
+		up := isUp(host, r.now, r.options.DownAfter)
+		findings[i] = &finding{host: host, up: up, asked: r.describe(&cases[i], picks)}
+	}
+	rec := r.memory.recordOf(question{requestOf(r.request), turnOf(r.request, t), t.Unfiltered, t.Waived})
+	if open := rec.open(findings, &r.Roster); len(open) > 0 {
+		if err := r.find(rec, open); err != nil {
+			return err
 		}
-		if p.note(&c.changes, cases[i].Host); len(c.Hosts) == hostsPerCall {
-			if err := p.ask(c.changes, &struct{}{}, r.options.Timeout); err != nil {
-				return err
-			}
-			c.changes = changes{}
-		}
-		c.Cases = append(c.Cases, r.describe(&cases[i], picks))
-	}
-	if p.review != r {
-		c.Request, p.review, p.turn = requestOf(r.request), r, nil
-	}
-	if p.turn != t {
-		c.Turn, p.turn = turnOf(r.request, t), t
-	}
-	var a answer
-	if err := p.ask(c, &a, r.options.Timeout); err != nil {
-		return err
 	}
 	r.shares = map[*model.Host][]float64{}
+	for i, f := range findings {
+		r.apply(&cases[i], f.asked, f.verdict)
+		r.shares[f.host] = f.shares
+		rec.answers[f.host.UUID] = f
+	}
+	return nil
+}
+
+// find fills in the findings. If a process ends under several calls, any may be to blame, so each is made again alone.
+func (r *review) find(rec *record, open []*finding) error {
+	var a answer
+	for alone := false; ; alone = true {
+		l, err := r.take(r.request.ProjectID, alone)
+		if err != nil {
+			return err
+		}
+		err = r.ask(l, rec, open, &a)
+		shared := r.giveBack(l, a.Computed)
+		if err == nil {
+			break
+		}
+		if !shared || !l.ended() {
+			return err
+		}
+	}
 	passed := 0
-	for i, v := range a.Verdicts {
-		if r.apply(&cases[i], c.Cases[i], v); v.By == "" {
+	for i, f := range open {
+		f.verdict, f.shares = a.Verdicts[i], nil
+		if f.By == "" {
 			for _, row := range a.Shares {
-				r.shares[cases[i].Host] = append(r.shares[cases[i].Host], row[passed])
+				f.shares = append(f.shares, row[passed])
 			}
 			passed++
 		}
 	}
 	return nil
+}
+
+func (r *review) ask(l *lane, rec *record, open []*finding, a *answer) error {
+	if err := r.tell(l, rec, open); err != nil {
+		return err
+	}
+	return l.await(a, r.options.Timeout)
+}
+
+// tell sends a call, with what the process does not know yet.
+func (r *review) tell(l *lane, rec *record, open []*finding) error {
+	l.telling.Lock()
+	defer l.telling.Unlock()
+	if l.confused.Swap(false) {
+		clear(l.hosts)
+		clear(l.aggregates)
+	}
+	c := call{Lane: l.number, question: rec.question}
+	noted := map[*model.Membership]bool{}
+	for _, f := range open {
+		if m := f.host.Aggregates; !noted[m] {
+			noted[m] = true
+			l.noteAggregates(&c.changes, m)
+		}
+		l.note(&c.changes, f.host)
+		if len(c.Hosts) == hostsPerCall {
+			if err := l.ask(call{Lane: l.number, changes: c.changes}, &struct{}{}, r.options.Timeout); err != nil {
+				return err
+			}
+			c.changes = changes{}
+		}
+		c.Cases = append(c.Cases, f.asked)
+	}
+	if l.review == r {
+		c.Request = nil
+		if l.record == rec {
+			c.Turn = nil
+		}
+	}
+	l.review, l.record = r, rec
+	return l.send(c, r.options.Timeout)
 }
 
 func (r *review) picksByHost(t *site.Turn) map[string][]pick {

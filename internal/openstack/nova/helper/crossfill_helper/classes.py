@@ -23,7 +23,6 @@ class Classes:
         for name, value in lists.items():
             nova.conf.CONF.set_override(name, value, "filter_scheduler")
         options = nova.conf.CONF.filter_scheduler
-        self.waived: list[str] = []
         self.lists = {name: options[name] for name in ("available_filters", "enabled_filters", "weight_classes")}
         # Of two classes with one name, the later counts.
         available = {c.__name__: c for c in filters.HostFilterHandler().get_matching_classes(options.available_filters)}
@@ -51,13 +50,13 @@ class Classes:
         self.filters = [cls() for cls in self.filter_classes if cls.__name__ in chosen["filters"]]
         self.weighers = [cls() for cls in self.weigher_classes if path_of(cls) in chosen["weighers"]]
 
-    def filter(self, states: list[Any], spec: Any, index: int) -> dict[str, str]:
+    def filter(self, states: list[Any], spec: Any, index: int, waived: list[str]) -> dict[str, str]:
         """Return the filter that rejects each host that does not pass, by the host's UUID."""
         rejected = {}
         for each in self.filters:
             name = type(each).__name__
             wire.send(running=f"filter {name}")
-            if states and name not in self.waived and each.run_filter_for_index(index):
+            if states and name not in waived and each.run_filter_for_index(index):
                 offered = {state.uuid: bool(state.allocation_candidates) for state in states}
                 # nova would claim nothing on a host whose last candidate has been taken away.
                 passed = each.filter_all(states, spec) or ()

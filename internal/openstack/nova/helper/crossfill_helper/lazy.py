@@ -59,7 +59,8 @@ class Instance(instance.Instance):
         return server
 
     def obj_load_attr(self, name: str) -> None:
-        others = _instances[getattr(self, "_cell", "")].values()
+        # Another thread may add one meanwhile.
+        others = (kept for ref in _instances[getattr(self, "_cell", "")].valuerefs() if (kept := ref()) is not None)
         lacking = [self, *itertools.islice((other for other in others if name not in other), READ_TOGETHER)]
         found = objects.InstanceList.get_by_filters(
             self._context,

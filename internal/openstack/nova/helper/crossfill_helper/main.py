@@ -1,12 +1,17 @@
-"""Answers crossfill's calls, one at a time."""
+"""Answers crossfill's calls. Those that wait let others run, as in a worker of nova-scheduler."""
 
 from __future__ import annotations
 
 import gc
 import logging
 import math
+import os
 import sys
+import threading
+import time
 import traceback
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import nova.conf
@@ -52,33 +57,54 @@ def outcome(state: Any, case: Json) -> Json:
     return passed
 
 
+def report(work: Callable[[], None]) -> None:
+    try:
+        work()
+    except Exception as error:
+        LOG.exception("A request failed")
+        text = strutils.mask_password(traceback.format_exception_only(type(error), error)[-1].strip())
+        wire.finish(raised=type(error).__name__, text=text)
+    except BaseException:
+        # It would end only this thread, and leave the call without an answer.
+        traceback.print_exc()
+        os._exit(1)
+
+
 class Court:
     def __init__(self, classes: Classes) -> None:
         self.classes, self.fleet = classes, Fleet()
+        self.requests: dict[int, Request] = {}
 
-    def answer(self, call: Json) -> Json:
+    def take(self, call: Json) -> None:
+        """Copy the hosts before the next call can change them, and hear the cases in a thread."""
         self.fleet.update(call)
+        if "cases" not in call:
+            wire.finish(answer={})
+            return
         if "request" in call:
             lazy.forget_old()
-            self.request = Request(call["request"])
+            self.requests[call["lane"]] = Request(call["request"])
+        request, states = self.requests[call["lane"]], {}
         if "turn" in call:
-            self.request.begin(call["turn"])
-        self.classes.waived = call.get("waived", [])
-        return self.hear(call["cases"], call.get("unfiltered", False)) if "cases" in call else {}
-
-    def hear(self, cases: list[Json], unfiltered: bool) -> Json:
-        request, states = self.request, {}
-        for case in cases:
+            request.begin(call["turn"])
+        for case in call["cases"]:
             states[case["uuid"]] = request.state_of(self.fleet.hosts[case["uuid"]], case)
             if len(states) % 500 == 0:
                 wire.send(working=True)
-        rejected = {} if unfiltered else self.classes.filter(list(states.values()), request.spec, request.index)
-        return {
-            "verdicts": [
-                {"by": rejected[c["uuid"]]} if c["uuid"] in rejected else outcome(states[c["uuid"]], c) for c in cases
-            ],
-            "shares": self.classes.weigh([s for uuid, s in states.items() if uuid not in rejected], request.spec),
-        }
+        threading.Thread(target=report, args=[partial(self.hear, call, request, states)], daemon=True).start()
+
+    def hear(self, call: Json, request: Request, states: dict[str, Any]) -> None:
+        wire.local.lane, began = call["lane"], time.process_time()
+        request.caller.update_store()
+        rejected = {}
+        if not call.get("unfiltered"):
+            rejected = self.classes.filter(list(states.values()), request.spec, request.index, call.get("waived", []))
+        verdicts = [
+            {"by": rejected[c["uuid"]]} if c["uuid"] in rejected else outcome(states[c["uuid"]], c)
+            for c in call["cases"]
+        ]
+        shares = self.classes.weigh([s for uuid, s in states.items() if uuid not in rejected], request.spec)
+        wire.finish(answer={"verdicts": verdicts, "shares": shares, "computed": time.process_time() - began})
 
 
 def serve(args: list[str], lists: dict[str, list[str]], timeout: float) -> None:
@@ -90,11 +116,6 @@ def serve(args: list[str], lists: dict[str, list[str]], timeout: float) -> None:
     classes.choose(chosen)
     gc.freeze()  # nova's modules are large, and not worth scanning again
     court, wire.patience = Court(classes), math.ceil(2 * timeout)
-    wire.send(answer={})
+    wire.finish(answer={})
     while (call := wire.receive()) is not None:
-        try:
-            wire.send(answer=court.answer(call))
-        except Exception as error:
-            LOG.exception("A request failed")
-            text = strutils.mask_password(traceback.format_exception_only(type(error), error)[-1].strip())
-            wire.send(raised=type(error).__name__, text=text)
+        report(partial(court.take, call))

@@ -69,7 +69,7 @@ class Request:
     def __init__(self, given: Json) -> None:
         values = {key[len("_context_") :]: value for key, value in given.get("context", {}).items()}
         caller = context.RequestContext.from_dict(values) if values else context.get_admin_context()
-        caller.update_store()
+        self.caller = caller
         if "draft" in given:
             self.spec = drafted(caller, given["draft"])
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import signal
+import threading
 from typing import Any
 
 # It must patch the standard library before anything else of nova's is imported.
@@ -22,18 +23,38 @@ for _signal in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
     signal.signal(_signal, signal.SIG_IGN)
 
 patience = 0
+# Each thread answers in the lane of its call.
+local = threading.local()
+local.lane = 0
+_busy: set[int] = set()
+_writing = threading.Lock()
 
 
 def receive() -> Json:
     """Return None once crossfill has gone."""
-    signal.alarm(0)
-    line = _in.readline()
-    signal.alarm(patience)
-    return json.loads(line) if line else None
+    if not (line := _in.readline()):
+        return None
+    call = json.loads(line)
+    local.lane = call.get("lane", 0)
+    with _writing:
+        _busy.add(local.lane)
+        signal.alarm(patience)
+    return call
 
 
-def send(**message: Json) -> None:
+def send(last: bool = False, **message: Json) -> None:
     """Each message restarts crossfill's timeout. The alarm ends a process that hangs after crossfill has gone."""
-    signal.alarm(patience)
-    _out.write(json.dumps(message, allow_nan=False).encode() + b"\n")
-    _out.flush()
+    # A thread that a class has started speaks for no call.
+    if (lane := getattr(local, "lane", None)) is None:
+        return
+    line = json.dumps({"lane": lane, **message}, allow_nan=False).encode() + b"\n"
+    with _writing:
+        if last:
+            _busy.discard(lane)
+        signal.alarm(patience if _busy else 0)
+        _out.write(line)
+        _out.flush()
+
+
+def finish(**message: Json) -> None:
+    send(last=True, **message)

@@ -13,8 +13,7 @@ contents:
   - {src: ../../bin/crossfill, dst: /usr/lib/crossfill/nova-scheduler, type: symlink}
   - {src: packaging/crossfill-swap, dst: /usr/sbin/crossfill-swap}
   - {src: packaging/crossfill.service, dst: /usr/lib/systemd/system/crossfill.service}
-  - {src: packaging/crossfill-power.service, dst: /usr/lib/systemd/system/crossfill-power.service}
-  - {src: packaging/crossfill-power.timer, dst: /usr/lib/systemd/system/crossfill-power.timer}
+  - {src: packaging/crossfill-autopilot.service, dst: /usr/lib/systemd/system/crossfill-autopilot.service}
   - {src: dist/stage/bash, dst: /usr/share/bash-completion/completions/crossfill}
   - {src: dist/stage/zsh, dst: /usr/share/zsh/vendor-completions/_crossfill, packager: deb}
   - {src: dist/stage/zsh, dst: /usr/share/zsh/site-functions/_crossfill, packager: rpm}

@@ -21,7 +21,11 @@ import (
 // applies gives the command --apply.
 func (p *planning) applies(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&p.apply, "apply", false, "carry the plan out, through nova's API")
-	cmd.Flags().StringVar(&p.osCloud, "os-cloud", "",
+	adminCloudFlag(cmd, &p.osCloud)
+}
+
+func adminCloudFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "os-cloud", "",
 		"the `name` of an admin's cloud in clouds.yaml (default $OS_CLOUD, else the OS_* variables, else the user of [placement])")
 }
 
@@ -33,7 +37,9 @@ func (p *planning) moves(cmd *cobra.Command) {
 	flags.IntVar(&p.options.Parallel, "parallel", 4, "the most `moves` at once")
 	flags.IntVar(&p.options.PerHost, "per-host", 1, "the most `moves` at once from or to one host")
 	flags.DurationVar(&p.options.Timeout, "timeout", 30*time.Minute, "how long a move may take; a live migration is then aborted")
-	flags.StringVar(&p.html, "html", "", "also draw the plan, in this `file`")
+	if p.format != nil {
+		flags.StringVar(&p.html, "html", "", "also draw the plan, in this `file`")
+	}
 }
 
 // migrates gives the command the flags of one that moves servers off hosts that are up.
@@ -72,6 +78,25 @@ func (p *planning) command(flag, line string) (mover.Action, error) {
 	return action, nil
 }
 
+func (p *planning) checkOptions() error {
+	switch o := p.options; {
+	case o.Parallel < 1 || o.PerHost < 1 || o.Timeout <= 0 || o.HostTimeout <= 0:
+		return errors.New("--parallel, --per-host and the timeouts must be above 0")
+	case o.Settle < 0:
+		return fmt.Errorf("--settle is %v: use 0 or more", o.Settle)
+	}
+	return nil
+}
+
+// moverOptions adds those of nova.conf to the flags.
+func (p *planning) moverOptions(l *source.Live) (o mover.Options, err error) {
+	o = p.options
+	o.Cold, o.ServiceToken = p.leave.Cold, l.ServiceToken
+	o.ReportInterval, o.DownAfter = l.ReportInterval, l.Options.ServiceDownTime
+	o.Ready, err = p.command("ready-command", p.ready)
+	return o, err
+}
+
 func (p *planning) onCloud(ctx context.Context, l *source.Live, work func(context.Context) error) (err error) {
 	if err := l.LoadSite(ctx); err != nil {
 		return err
@@ -80,23 +105,25 @@ func (p *planning) onCloud(ctx context.Context, l *source.Live, work func(contex
 	if !p.apply {
 		return work(ctx)
 	}
-	p.options.Cold = p.leave.Cold
-	p.options.ReportInterval, p.options.DownAfter = l.ReportInterval, l.Options.ServiceDownTime
-	p.options.ServiceToken = l.ServiceToken
-	if p.options.Ready, err = p.command("ready-command", p.ready); err != nil {
+	options, err := p.moverOptions(l)
+	if err != nil {
 		return err
 	}
 	ctx, stop := p.untilInterrupted(ctx)
 	defer stop()
-	cloud, err := mover.Open(ctx, l, p.osCloud, p.leave)
+	cloud, err := mover.Connect(ctx, l, p.osCloud, p.leave)
 	if err != nil {
 		return err
 	}
-	defer cloud.Release()
-	if p.mover, err = mover.New(ctx, cloud, p.options, p.stderr); err == nil {
+	lock, err := mover.Lock(ctx, l.Bus, p.stderr)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	if p.mover, err = mover.New(ctx, cloud.Under(lock), options, p.stderr); err == nil {
 		err = work(ctx)
 	}
-	if err != nil && ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil && !mover.Harmed(err) {
 		return errors.New("interrupted; nova will finish the moves that have begun. Run the same command again to go on")
 	}
 	return cmp.Or(p.source.Failure(), err)

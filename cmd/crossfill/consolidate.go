@@ -81,7 +81,7 @@ func improve(ctx context.Context, p *planning, planner mover.Planner, limits mov
 	}
 	reopened, notes := mover.Reopened(c, disabled), p.source.Notes()
 	plan := planner(reopened, limits)
-	// It takes more plans, which a timer with --apply should not pay for.
+	// It takes more plans, which a script with --apply should not pay for.
 	if len(plan.Moves) == 0 && !p.apply {
 		notes = append(notes, whyNoMoves(reopened, planner, limits)...)
 	}

@@ -42,7 +42,7 @@ func withCommands(root *cobra.Command) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"On a controller:", []*cobra.Command{newCheck(), newServe(), newStatus(), newExplain(), newTry(), newCapacity(), newSnapshot()}},
-		{"Moving servers, on a controller or on files:", []*cobra.Command{newDrain(), newMaintain(), newConsolidate(), newRebalance(), newRedundancy(), newEvacuate(), newPower()}},
+		{"Moving servers, on a controller or on files:", []*cobra.Command{newDrain(), newMaintain(), newConsolidate(), newRebalance(), newRedundancy(), newEvacuate(), newPower(), newAutopilot()}},
 		{"As a tenant:", []*cobra.Command{newBatch(), newWorkflow()}},
 		{"With no cloud:", []*cobra.Command{newCompare(), newPack(), newExperiment()}},
 	} {

@@ -87,7 +87,7 @@ func (f *maintainFlags) round(ctx context.Context, p *planning) (*mover.Round, e
 	round := &mover.Round{Waves: f.waves, File: &mover.RoundFile{}}
 	var patchErr, wakeErr, fileErr error
 	round.Patch, patchErr = p.command("command", f.patch)
-	round.Wake, wakeErr = p.command("on-command", f.wake)
+	round.SwitchOn, wakeErr = p.command("on-command", f.wake)
 	if p.files.hosts == "" {
 		round.File, fileErr = mover.OpenRoundFile(f.file)
 	}

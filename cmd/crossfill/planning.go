@@ -54,11 +54,10 @@ func asPlanner(cmd *cobra.Command, work func(ctx context.Context, p *planning, a
 	onCloud := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		p.stdin, p.stdout, p.stderr = bufio.NewScanner(cmd.InOrStdin()), cmd.OutOrStdout(), cmd.ErrOrStderr()
-		switch o := p.options; {
-		case o.Parallel < 1 || o.PerHost < 1 || o.Timeout <= 0 || o.HostTimeout <= 0:
-			return errors.New("--parallel, --per-host and the timeouts must be above 0")
-		case o.Settle < 0:
-			return fmt.Errorf("--settle is %v: use 0 or more", o.Settle)
+		if err := p.checkOptions(); err != nil {
+			return err
+		}
+		switch {
 		case p.files.hosts == "" && p.files.vms == "" && (cmd.Flags().Changed("q") || p.files.rules != "" || p.use != ""):
 			return errors.New("--q, --rules and --use are for files; a cloud's q, rules_file and prometheus_url are in nova.conf")
 		case p.files.hosts == "" && p.files.vms == "":

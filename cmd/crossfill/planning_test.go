@@ -232,3 +232,46 @@ func TestAReplaySpendsOnlyTheMovesThatBootsHaveEarned(t *testing.T) {
 	out, _ := simulate(scenarioArgs(t, threeHosts, trace, "compare", "--moves-per-100-boots", "25")...)
 	wantText(t, out, "crossfill+moves")
 }
+
+func TestBadInputToTheAutopilotNamesTheOption(t *testing.T) {
+	for flags, want := range map[string]string{
+		"--moves-per-day -1": "--moves-per-day is -1", "--moves-per-day many": "--moves-per-day is", "--hours night": "--hours",
+		"--hours 6-6": "such as 22:00-06:00", "--interval 0s": "--interval", "--off-command true": "give both",
+		"--metrics-address http": "--metrics-address must be", "--on-command true --off-command no-such": "--off-command: ",
+	} {
+		if _, err := simulate(strings.Fields("autopilot " + flags)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", flags, err, want)
+		}
+	}
+}
+
+func TestRebalanceCoolsAHotHostAndSaysWhy(t *testing.T) {
+	const (
+		hosts = "name,count,vcpus,ram_mb,cpu_allocation_ratio\nnode,3,8,65536,4\n"
+		vms   = "name,vcpus,ram_mb,host\na,6,1024,node-1\nb,6,2048,node-1\nc,2,1024,node-2\n"
+	)
+	rows := "at_s,a,b,c\n"
+	for step := range 900 {
+		rows += fmt.Sprintf("%d,5,5,0.1\n", 300*step)
+	}
+	use := filepath.Join(t.TempDir(), "use.csv")
+	if err := os.WriteFile(use, []byte(rows), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	type move struct{ VM, From, Why string }
+	type plan struct {
+		Moves     []move
+		HotBefore []string `json:"hot_before"`
+		HotAfter  []string `json:"hot_after"`
+	}
+	got := simulated[plan](t, scenarioArgs(t, hosts, vms, "rebalance", "--use", use)...)
+	wantEqual(t, got, plan{[]move{{"a", "node-1", "cool"}}, []string{"node-1"}, []string{}})
+	out, _ := simulate(scenarioArgs(t, hosts, vms, "rebalance", "--use", use)...)
+	wantText(t, out, "to cool a hot host", "Hot hosts: 1 now, and none after the plan.")
+
+	twoHosts, apart := strings.Replace(hosts, "node,3", "node,2", 1), strings.Replace(vms, "2048,node-1", "2048,node-2", 1)
+	out, _ = simulate(scenarioArgs(t, twoHosts, apart, "redundancy", "--use", use)...)
+	wantText(t, out, "makes a host hot")
+	out, _ = simulate(scenarioArgs(t, twoHosts, apart, "consolidate", "--spare", "0", "--use", use)...)
+	wantText(t, out, "No moves.")
+}

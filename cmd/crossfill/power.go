@@ -23,26 +23,21 @@ func newPower() *cobra.Command {
 		Args:    noArgs,
 	}
 	var reserve moves.Reserve
-	cmd.Flags().IntVar(&reserve.Idle, "reserve", 1, "the `number` of idle hosts of each kind to keep on")
-	cmd.Flags().IntVar(&reserve.Spare, "spare", 1, "the `number` of host failures that the hosts left on must be able to absorb")
-	offLine := cmd.Flags().String("off-command", "", "the `command` that switches a host off")
-	onLine := cmd.Flags().String("on-command", "", "the `command` that switches a host on")
+	var offLine, onLine string
+	powerFlags(cmd, &reserve, &offLine, &onLine)
 	p := asPlanner(cmd, func(ctx context.Context, p *planning, _ []string) (err error) {
-		if reserve.Idle < 0 {
-			return fmt.Errorf("--reserve is %d: use 0 or more", reserve.Idle)
-		}
-		if err := checkSpare(reserve.Spare); err != nil {
+		if err := checkReserve(reserve); err != nil {
 			return err
 		}
 		var switches mover.Switches
 		if p.apply {
-			if *offLine == "" || *onLine == "" {
+			if offLine == "" || onLine == "" {
 				return misuse(cmd, errors.New("--apply needs both --off-command and --on-command"))
 			}
-			if switches.Off, err = p.command("off-command", *offLine); err != nil {
+			if switches.Off, err = p.command("off-command", offLine); err != nil {
 				return err
 			}
-			if switches.On, err = p.command("on-command", *onLine); err != nil {
+			if switches.On, err = p.command("on-command", onLine); err != nil {
 				return err
 			}
 		}
@@ -64,4 +59,19 @@ func newPower() *cobra.Command {
 	// Boots may be waiting for the host, and one that was off has no reboot ahead of it.
 	p.waitsForHosts(cmd, 0)
 	return cmd
+}
+
+func powerFlags(cmd *cobra.Command, reserve *moves.Reserve, offLine, onLine *string) {
+	flags := cmd.Flags()
+	flags.IntVar(&reserve.Idle, "reserve", 1, "the `number` of idle hosts of each kind to keep on")
+	flags.IntVar(&reserve.Spare, "spare", 1, "the `number` of host failures that the hosts left on must be able to absorb")
+	flags.StringVar(offLine, "off-command", "", "the `command` that switches a host off")
+	flags.StringVar(onLine, "on-command", "", "the `command` that switches a host on")
+}
+
+func checkReserve(reserve moves.Reserve) error {
+	if reserve.Idle < 0 {
+		return fmt.Errorf("--reserve is %d: use 0 or more", reserve.Idle)
+	}
+	return checkSpare(reserve.Spare)
 }

@@ -74,6 +74,15 @@ func (cmd *Command) Exits(code int, texts ...string) *Command {
 	return cmd
 }
 
+// Quietly runs a command that must succeed, and logs nothing.
+func (cmd *Command) Quietly() *Command {
+	cmd.c.t.Helper()
+	if err := cmd.Run(); err != nil {
+		cmd.c.t.Fatalf("%v\n%s", err, cmd.Printed())
+	}
+	return cmd
+}
+
 // Kill sends SIGKILL, and waits for the command to end.
 func (cmd *Command) Kill() {
 	cmd.c.t.Helper()

@@ -36,6 +36,7 @@ func TestMoves(t *testing.T) {
 	t.Run("a round under steady boots", func(t *testing.T) { cloud.Slow(t); testSteadyBoots(newRig(t, c)) })
 	t.Run("a migration to the host", func(t *testing.T) { testIncoming(newRig(t, c)) })
 	t.Run("a tenant's resize", func(t *testing.T) { testResize(newRig(t, c)) })
+	t.Run("the autopilot gives way", func(t *testing.T) { testGivingWay(newRig(t, c)) })
 	t.Run("a run that was frozen", func(t *testing.T) { cloud.Slow(t); testFrozen(newRig(t, c)) })
 	t.Run("the loss of a host", func(t *testing.T) { testLoss(newRig(t, c), scheduler) })
 }

@@ -70,6 +70,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The query of signal {{ $labels.signal }} fails, so the rules get no new values."
+      - alert: CrossfillAutopilotStopped
+        expr: max(crossfill_autopilot_harmed) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: A move has harmed a server, so the autopilot moves no more. `crossfill status` says which.
+      - alert: CrossfillAutopilotFailing
+        expr: crossfill_autopilot_failing == 1 or increase(crossfill_autopilot_power_failures_total[1h]) > 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: The autopilot's passes fail, or a host did not go off or come up. Its log says why.
       - alert: CrossfillHotHost
         expr: max by (zone) (crossfill_zone_hot_hosts) > 0
         for: 30m

@@ -106,3 +106,21 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: b, zone: east}
             exp_annotations: {summary: Most servers of zone east have no reading of load. Look at the exporters on its hosts.}
+  - name: the autopilot
+    interval: 1m
+    input_series:
+      - {series: 'crossfill_autopilot_harmed{instance="a"}', values: 0x9 1x30}
+      - {series: 'crossfill_autopilot_power_failures_total{instance="a"}', values: 0x9 1x30}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: CrossfillAutopilotStopped}
+      - eval_time: 11m
+        alertname: CrossfillAutopilotStopped
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "A move has harmed a server, so the autopilot moves no more. `crossfill status` says which."}
+      - {eval_time: 15m, alertname: CrossfillAutopilotFailing}
+      - eval_time: 35m
+        alertname: CrossfillAutopilotFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "The autopilot's passes fail, or a host did not go off or come up. Its log says why."}

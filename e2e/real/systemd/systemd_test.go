@@ -119,20 +119,20 @@ func TestMountedOverNovaScheduler(t *testing.T) {
 	c.wantOutput(asNova+"try --flavor small", server.Host)
 }
 
-func TestThePowerTimer(t *testing.T) {
+func TestTheAutopilotsUnit(t *testing.T) {
 	c := newController(t)
 	c.lab.StartCrossfill("")
 	for _, host := range cloud.Hosts[:2] {
 		c.lab.Boot(cloud.Boot{Host: host})
 	}
 	c.Run(install + "; mkdir /etc/crossfill")
-	c.wantFailure("systemctl is-enabled crossfill-power.timer", "disabled")
-	c.wantFailure("systemctl start crossfill-power", "failed")
+	c.wantFailure("systemctl is-enabled crossfill-autopilot", "disabled")
+	c.Run("systemctl start crossfill-autopilot")
+	c.await("journalctl --unit crossfill-autopilot | grep 'only says what it would do'")
 
-	c.write("/etc/crossfill/power.env", "OFF_COMMAND=/bin/echo off\nON_COMMAND=/bin/echo on\nSPARE=0\n")
-	c.Run("systemctl enable --now crossfill-power.timer")
-	c.await("journalctl --unit crossfill-power | grep 'Made 1 move; 0 failed'")
-	c.wantOutput("journalctl --unit crossfill-power", "keep on, as the reserve")
+	c.write("/etc/crossfill/autopilot.env", `OPTIONS="--apply --spare 0 --off-command '/bin/echo off' --on-command '/bin/echo on'"`+"\n")
+	c.Run("systemctl enable crossfill-autopilot; systemctl restart crossfill-autopilot")
+	c.await("journalctl --unit crossfill-autopilot | grep '1/1. moved'")
 	c.lab.CheckAllocations()
 
 	c.Run(remove)

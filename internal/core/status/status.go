@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"nova-crossfill/internal/core/load"
 	"nova-crossfill/internal/core/model"
@@ -74,17 +73,10 @@ func (z *Zone) FullInDays() (float64, bool) {
 	return *z.Growth.FullInDays, true
 }
 
-// SwitchedOff reports whether a host's disabled_reason is one that power gives.
-func SwitchedOff(reason string) bool {
-	return slices.ContainsFunc([]string{"powering off", "powered off", "did not come up"}, func(words string) bool {
-		return strings.HasPrefix(reason, "crossfill: "+words)
-	})
-}
-
 func figuresOf(c *moves.Cloud, h *model.Host, reason string, loss moves.Loss) Figures {
 	f := Figures{Servers: len(h.Servers), StuckServers: len(loss.Stuck)}
 	switch {
-	case h.Service.Disabled && SwitchedOff(reason) && len(h.Servers) == 0:
+	case h.Service.Disabled && model.SwitchedOff(reason) && len(h.Servers) == 0:
 		f.Hosts.Off++
 	case !c.Up(h):
 		f.Hosts.Down++

@@ -84,8 +84,8 @@ func (m *Mover) Improve(ctx context.Context, plan *moves.Plan, planner Planner, 
 	}
 	// The fault may be anywhere, and none of these moves is needed.
 	if len(casualties) > 0 && len(plan.Moves) > 0 {
-		return fmt.Errorf("making no moves while server %s is in ERROR after its move; find the cause, and repair it",
-			casualties[0].Server)
+		return harm{fmt.Errorf("making no moves while server %s is in ERROR after its move; find the cause, and repair it",
+			casualties[0].Server)}
 	}
 	budget := limits.Moves
 	for passes := 0; len(plan.Moves) > 0; {

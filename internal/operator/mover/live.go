@@ -3,13 +3,11 @@ package mover
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
 
@@ -23,7 +21,7 @@ import (
 	"nova-crossfill/internal/tenant/cloud"
 )
 
-// Live is the real Cloud, with the lock that keeps other runs out.
+// Live is the real Cloud. It can change nothing until it is Under a lock.
 type Live struct {
 	*api.Nova
 	*amqp.Lock
@@ -35,28 +33,18 @@ type Live struct {
 	masakari *masakari.Client
 }
 
-// lockPatience is longer than the broker takes to notice a run that was killed.
-const lockPatience = 3 * time.Second
-
-// ErrLocked means that another run has the lock.
-var ErrLocked = errors.New("another crossfill is changing this cloud with --apply; try again when it has ended")
-
-// Open signs in as the cloud of clouds.yaml, or as the user of [placement], and takes the lock. Release gives it up.
-func Open(ctx context.Context, l *source.Live, osCloud string, leave moves.Leave) (*Live, error) {
+// Connect signs in as the cloud of clouds.yaml, or as the user of [placement].
+func Connect(ctx context.Context, l *source.Live, osCloud string, leave moves.Leave) (*Live, error) {
 	compute, err := signIn(ctx, l, osCloud)
 	if err != nil {
 		return nil, err
 	}
-	locking, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	lock, err := l.Bus.Lock(locking, "crossfill.moves")
-	if errors.Is(err, context.DeadlineExceeded) && l.Bus.Connected() {
-		return nil, ErrLocked
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &Live{Nova: api.NewNova(*compute), Lock: lock, source: l, compute: compute, leave: leave}, nil
+	return &Live{Nova: api.NewNova(*compute), source: l, compute: compute, leave: leave}, nil
+}
+
+// Under returns the cloud for one run, which has the lock.
+func (l *Live) Under(lock *amqp.Lock) *Live {
+	return &Live{Nova: l.Nova, Lock: lock, source: l.source, compute: l.compute, leave: l.leave}
 }
 
 func signIn(ctx context.Context, l *source.Live, osCloud string) (*gophercloud.ServiceClient, error) {

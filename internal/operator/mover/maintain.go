@@ -170,7 +170,7 @@ func (t *maintenance) takeOut(ctx context.Context, host string) error {
 			return err
 		}
 	}
-	if slices.Contains(switchedOff, reasonOf(s)) && t.Wake != nil {
+	if slices.Contains(switchedOff, reasonOf(s)) && t.SwitchOn != nil {
 		if err := t.wakeForPatch(ctx, host); errors.Is(err, errLockLost) || ctx.Err() != nil {
 			return err
 		} else if err != nil {
@@ -186,7 +186,7 @@ func (t *maintenance) takeOut(ctx context.Context, host string) error {
 }
 
 func (t *maintenance) wakeForPatch(ctx context.Context, host string) error {
-	err := t.wake(ctx, host, t.Wake, func() error { return t.awaitUp(ctx, host) })
+	err := t.wake(ctx, host, t.SwitchOn, func() error { return t.awaitUp(ctx, host) })
 	t.hosts.of(host).doubted = false
 	if err == nil {
 		_, err = t.relabel(ctx, host, Maintenance, switchedOff...)

@@ -158,7 +158,7 @@ func TestAHostThatIsOffIsWokenOrNamed(t *testing.T) {
 		want(t, "named", strings.Contains(left.Hosts["h2"], "--on-command"), true)
 
 		round := s.round()
-		round.Wake = s.switches().On
+		round.SwitchOn = s.switches().On
 		mustMaintain(t, s.mover(), round)
 		want(t, "commands", w.commands(), []int{1, 1, 1})
 		want(t, "disabled", w.disabled(), nil)

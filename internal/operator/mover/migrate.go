@@ -33,6 +33,12 @@ var (
 // harm is a move that has broken its server, or may have. It ends the run.
 type harm struct{ error }
 
+// Harmed reports whether a run has ended because a move has broken a server, or may have.
+func Harmed(err error) bool {
+	_, harmed := errors.AsType[harm](err)
+	return harmed
+}
+
 // migration is one move, from before it is asked for until it is judged.
 type migration struct {
 	*Mover
@@ -179,7 +185,7 @@ func (g *migration) judge(ctx context.Context, timeout time.Duration, asked erro
 	if !g.record.Succeeded() {
 		g.failing.Add(1)
 		defer func() {
-			if _, harmed := errors.AsType[harm](verdict); !harmed {
+			if !Harmed(verdict) {
 				g.failing.Add(-1)
 			}
 		}()
@@ -192,6 +198,8 @@ func (g *migration) judge(ctx context.Context, timeout time.Duration, asked erro
 	switch {
 	case api.HasStatus(err, http.StatusNotFound):
 		return errChanged
+	case ctx.Err() != nil && err != nil:
+		return ctx.Err()
 	case err != nil:
 		return harm{fmt.Errorf("its state after the move is not known: %w", err)}
 	case g.way == api.Evacuation && g.record.Status == "error" && s.Host == g.From:

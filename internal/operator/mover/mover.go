@@ -89,15 +89,23 @@ type Mover struct {
 	listing listing
 }
 
-// New checks the credentials, and changes nothing.
+// Of returns a mover for one run.
+func Of(cloud Cloud, options Options, progress io.Writer) *Mover {
+	return &Mover{Options: options, cloud: cloud, progress: progress}
+}
+
+// New is Of, and checks the credentials, and changes nothing.
 func New(ctx context.Context, cloud Cloud, options Options, progress io.Writer) (*Mover, error) {
-	m := &Mover{Options: options, cloud: cloud, progress: progress}
+	m := Of(cloud, options, progress)
 	_, err := m.Disabled(ctx)
 	if api.HasStatus(err, http.StatusForbidden) {
 		return nil, fmt.Errorf("--apply needs an admin's credentials, and nova refuses these: %w", err)
 	}
 	return m, err
 }
+
+// Moves counts those that the run has begun, and those that have ended well.
+func (m *Mover) Moves() (begun, made int) { return m.tally.begun, m.tally.made }
 
 // Summary says what the run has done.
 func (m *Mover) Summary() string {

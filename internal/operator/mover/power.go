@@ -41,20 +41,43 @@ type Switches struct{ On, Off Action }
 // From before its command until after it is enabled, a host has a reason by which a later run finds it.
 func (m *Mover) Power(ctx context.Context, c *moves.Cloud, plan moves.Switching, switches Switches) error {
 	errs := onEach(plan.On, func(host string) error {
-		return m.wake(ctx, host, switches.On, func() error { return m.enable(ctx, host, m.Settle, switchedOff...) })
+		_, err := m.Wake(ctx, host, switches.On)
+		return err
 	})
 	for i, host := range plan.On {
 		if errs[i] != nil && !m.hosts.of(host).doubted {
 			return errors.Join(errs...)
 		}
 	}
+	return errors.Join(append(errs, m.SwitchOff(ctx, c, plan.Off, nil, switches.Off))...)
+}
+
+// Wake switches a host on and enables it. It reports false for one that is not crossfill's to switch on.
+func (m *Mover) Wake(ctx context.Context, host string, on Action) (bool, error) {
+	err := m.wake(ctx, host, on, func() error { return m.enable(ctx, host, m.Settle, switchedOff...) })
+	if other, theirs := errors.AsType[takenOver](err); theirs && (other.reason == enabled || other.reason == Maintenance) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// StaysOff reports whether a host has failed to come up, and not nova or the lock.
+func StaysOff(err error) bool {
+	_, commandFailed := errors.AsType[commandError](err)
+	_, stayedOff := errors.AsType[notReady](err)
+	_, runs := errors.AsType[hung](err)
+	return commandFailed || stayedOff || runs
+}
+
+// SwitchOff switches the hosts off, and those that a killed run has left half way, unless they are wanted again.
+func (m *Mover) SwitchOff(ctx context.Context, c *moves.Cloud, unneeded, wanted []string, off Action) error {
 	disabled, err := m.Disabled(ctx)
 	if err != nil {
 		return err
 	}
-	// A killed run may have left some half way.
-	hosts := disabled.For(PoweringOff)
-	for _, host := range plan.Off {
+	var errs []error
+	hosts := without(disabled.For(PoweringOff), wanted...)
+	for _, host := range unneeded {
 		ours, err := m.take(ctx, host, PoweringOff)
 		if err != nil {
 			errs = append(errs, err)
@@ -70,7 +93,7 @@ func (m *Mover) Power(ctx context.Context, c *moves.Cloud, plan moves.Switching,
 	}
 	turn := make(chan struct{}, 1)
 	errs = append(errs, onEach(hosts, func(host string) error {
-		return m.switchOff(ctx, host, mayGoOff[host], switches.Off, turn)
+		return m.switchOff(ctx, host, mayGoOff[host], off, turn)
 	})...)
 	return errors.Join(errs...)
 }
@@ -91,10 +114,7 @@ func (m *Mover) wake(ctx context.Context, host string, on Action, rest func() er
 	if err == nil {
 		err = rest()
 	}
-	_, commandFailed := errors.AsType[commandError](err)
-	_, stayedOff := errors.AsType[notReady](err)
-	_, runs := errors.AsType[hung](err)
-	if commandFailed || stayedOff || runs {
+	if StaysOff(err) {
 		_, labelErr := m.relabel(ctx, host, StayedOff, switchedOff...)
 		return errors.Join(err, labelErr)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/openstack/api"
 )
 
@@ -21,9 +22,9 @@ const (
 	Evacuated     Reason = "crossfill: evacuated"
 	Maintenance   Reason = "crossfill: maintenance"
 	Consolidating Reason = "crossfill: consolidating"
-	PoweringOff   Reason = "crossfill: powering off"
-	PoweredOff    Reason = "crossfill: powered off"
-	StayedOff     Reason = "crossfill: did not come up"
+	PoweringOff   Reason = model.PoweringOff
+	PoweredOff    Reason = model.PoweredOff
+	StayedOff     Reason = model.StayedOff
 
 	enabled Reason = ""
 	// unexplained stands for the reason of a host that someone has disabled without one.

@@ -20,8 +20,8 @@ type Round struct {
 	// Patch is run for each host. If it is nil, Prompt is called once for the hosts of a wave.
 	Patch  Action
 	Prompt func(hosts []string) error
-	// Wake, if set, switches on a host that power has switched off.
-	Wake Action
+	// SwitchOn, if set, switches on a host that power has switched off.
+	SwitchOn Action
 }
 
 // Scope returns the hosts that are named, and in the zone and the aggregate. What is not given narrows nothing.
@@ -105,7 +105,7 @@ func (r *Round) sortOut(c *moves.Cloud, disabled Disabled, hosts []string) (elig
 		switch reason := disabled.Of(host); {
 		case !known:
 			out[host] = "nova no longer lists it"
-		case slices.Contains(switchedOff, reason) && r.Wake == nil:
+		case slices.Contains(switchedOff, reason) && r.SwitchOn == nil:
 			out[host] = "power has switched it off, and --on-command would switch it on"
 		case slices.Contains(mayGoDown, reason):
 			eligible = append(eligible, host)

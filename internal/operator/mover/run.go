@@ -58,13 +58,13 @@ func (r *run) carryOut(ctx context.Context, plan *moves.Plan) (whole bool, err e
 			r.err = r.start(ctx, next)
 		}
 		if r.running == 0 {
-			return !r.halted && len(r.left) == 0, cmp.Or(ctx.Err(), r.err)
+			return !r.halted && len(r.left) == 0, cmp.Or(r.err, ctx.Err())
 		}
 		j := <-r.ended
 		r.running--
 		r.left = slices.DeleteFunc(r.left, func(other *job) bool { return other == j })
 		r.halted = r.halted || j.err != nil || ctx.Err() != nil
-		if ctx.Err() == nil {
+		if ctx.Err() == nil || Harmed(j.err) {
 			r.fail(r.record(j, total))
 		}
 		if !r.halted && r.err == nil {
@@ -75,7 +75,7 @@ func (r *run) carryOut(ctx context.Context, plan *moves.Plan) (whole bool, err e
 
 // fail keeps the first error, and every harm, so that each server is named.
 func (r *run) fail(err error) {
-	if _, harmed := errors.AsType[harm](err); harmed || r.err == nil {
+	if Harmed(err) || r.err == nil {
 		r.err = errors.Join(r.err, err)
 	}
 }
@@ -151,6 +151,7 @@ func (r *run) start(ctx context.Context, j *job) error {
 	}
 	j.began = time.Now()
 	r.running++
+	r.tally.begun++
 	go func() {
 		j.err = r.migrate(ctx, j.Move, way, terms)
 		r.ended <- j
@@ -181,9 +182,8 @@ func (r *run) record(j *job, total int) error {
 		return nil
 	}
 	r.say("did not move %s: %v", what, j.err)
-	_, harmed := errors.AsType[harm](j.err)
 	switch {
-	case harmed:
+	case Harmed(j.err):
 		return fmt.Errorf("stopping all moves at %s: %w. Check both hosts before you go on", what, j.err)
 	case api.HasStatus(j.err, http.StatusForbidden, http.StatusUnauthorized):
 		return fmt.Errorf("nova does not let these credentials move servers: %w", j.err)

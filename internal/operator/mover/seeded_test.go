@@ -148,7 +148,7 @@ func (s *story) maintain(ctx context.Context, m *Mover, run *session) error {
 	if err != nil {
 		return err
 	}
-	round := &Round{Hosts: s.hostNames(), File: file, Patch: s.patch(run), Wake: run.switches().On}
+	round := &Round{Hosts: s.hostNames(), File: file, Patch: s.patch(run), SwitchOn: run.switches().On}
 	s.with(func() { round.Waves.Size = s.random.IntN(4) })
 	left, err := m.Maintain(ctx, round)
 	s.with(func() {

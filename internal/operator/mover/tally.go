@@ -26,8 +26,8 @@ const (
 // tally is how the run's moves have gone.
 type tally struct {
 	// made counts the moves that have ended well, and setbacks those that have not since the last.
-	made, setbacks int
-	failures       []failure
+	begun, made, setbacks int
+	failures              []failure
 	// harmful has the hosts at which an earlier run, or anyone, has broken a server.
 	harmful []string
 	// tookAt has the time at which each host last took a server.

@@ -71,6 +71,12 @@ func (l *Live) Read(ctx context.Context) (*moves.Cloud, error) {
 	return c, nil
 }
 
+// Renew is Read for a process that runs for long. It loads the site's rules again, and forgets their last failure.
+func (l *Live) Renew(ctx context.Context) (*moves.Cloud, error) {
+	l.siteLoaded, l.latch = false, nil
+	return l.Read(ctx)
+}
+
 // Notes implements Source.
 func (l *Live) Notes() []string { return slices.Clip(l.notes) }
 

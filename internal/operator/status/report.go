@@ -4,6 +4,7 @@ package status
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"nova-crossfill/internal/core/moves"
 	"nova-crossfill/internal/core/status"
@@ -14,6 +15,8 @@ import (
 // Report is what status prints.
 type Report struct {
 	*status.Cloud
+	// Autopilot is nil if none has ever run.
+	Autopilot *Autopilot `json:"autopilot,omitempty"`
 	// Next has the most urgent first.
 	Next     []Step   `json:"next"`
 	Warnings []string `json:"warnings"`
@@ -29,6 +32,9 @@ func Read(ctx context.Context, from source.Source, c *moves.Cloud, disabled move
 	var err error
 	switch from := from.(type) {
 	case *source.Live:
+		if err := r.readAutopilot(ctx, from); err != nil {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("The autopilot's state is not known: %v", err))
+		}
 		history, err = from.DB.Stays(ctx, c.Now)
 	case *source.Files:
 		r.onFiles = true
@@ -39,5 +45,6 @@ func Read(ctx context.Context, from source.Source, c *moves.Cloud, disabled move
 	}
 	r.Cloud = status.Of(c, disabled, history)
 	r.advise(disabled, from.LostReadings() != nil)
+	r.Next = slices.Insert(r.Next, 0, r.Autopilot.step()...)
 	return r
 }

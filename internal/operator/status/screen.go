@@ -37,6 +37,7 @@ func (r *Report) Brief() report.Table {
 	if len(hot) > onScreen.hot {
 		t.Notes = append(t.Notes, fmt.Sprintf("And %d more. -f json has all.", len(hot)-onScreen.hot))
 	}
+	t.Notes = append(t.Notes, r.Autopilot.lines()...)
 	t.Notes = append(t.Notes, "")
 	t.Notes = append(t.Notes, r.next(onScreen)...)
 	return t

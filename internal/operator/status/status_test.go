@@ -16,7 +16,6 @@ import (
 	"nova-crossfill/internal/core/load"
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/moves"
-	"nova-crossfill/internal/core/status"
 	"nova-crossfill/internal/operator/mover"
 	"nova-crossfill/internal/operator/source"
 	"nova-crossfill/internal/report"
@@ -65,7 +64,7 @@ func TestTheReasonsOfPowerCountAsOff(t *testing.T) {
 		mover.PoweringOff: true, mover.PoweredOff: true, mover.StayedOff: true,
 		mover.Drained: false, mover.Maintenance: false, mover.Consolidating: false, "": false,
 	} {
-		if status.SwitchedOff(string(reason)) != want {
+		if model.SwitchedOff(string(reason)) != want {
 			t.Errorf("%q is off: want %v", reason, want)
 		}
 	}

@@ -53,7 +53,9 @@ func (c Config) Warnings(ctx context.Context, source Source) (warnings []string,
 		return nil, err
 	}
 	for _, a := range aggregates {
-		review(fmt.Sprintf("aggregate %q", a.Name), a.Metadata, c.onAggregate)
+		if a.Name != model.AutopilotAggregate {
+			review(fmt.Sprintf("aggregate %q", a.Name), a.Metadata, c.onAggregate)
+		}
 	}
 	flavors, err := source.Flavors(ctx)
 	for _, f := range flavors {

@@ -13,11 +13,19 @@ import (
 
 // Listen serves /metrics, /healthz and /readyz in the background, until the context ends.
 func (m *Metrics) Listen(ctx context.Context, address string) error {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
+	if err := Serve(ctx, address, m.handler()); err != nil {
 		return fmt.Errorf("[crossfill] metrics_address: %w", err)
 	}
-	server := &http.Server{Handler: m.handler(), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
+	return nil
+}
+
+// Serve serves in the background, until the context ends.
+func Serve(ctx context.Context, address string, handler http.Handler) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
 	context.AfterFunc(ctx, func() { server.Close() })
 	go func() { _ = server.Serve(listener) }()
 	return nil

@@ -13,6 +13,7 @@ import (
 	"nova-crossfill/internal/service/live"
 	"nova-crossfill/internal/service/metrics"
 	"nova-crossfill/internal/service/placer"
+	"nova-crossfill/internal/service/wake"
 )
 
 var outages = []struct {
@@ -52,7 +53,7 @@ func classify(err error, hideCounts bool) (metrics.Result, string) {
 		return metrics.Refused, live.Describe(refusal)
 	case rejected:
 		return metrics.Invalid, "Scheduling failed: Placement refused the request; the scheduler's log has its answer."
-	case errors.Is(err, errAbandoned):
+	case errors.Is(err, errAbandoned) || errors.Is(err, wake.ErrDeleted):
 		return metrics.Stale, err.Error()
 	case errors.Is(err, placer.ErrContended) || errors.Is(err, placer.ErrLockLost) || errors.Is(err, placer.ErrNoTurn) || errors.Is(err, model.ErrConsumerChanged):
 		return metrics.Contended, "Scheduling failed: " + err.Error() + "."

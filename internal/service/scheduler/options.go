@@ -17,6 +17,8 @@ type Options struct {
 	// Notifications is nil if none are to be sent to a broker.
 	Notifications *Notifications
 
+	// WakeTimeout is the longest that a request is held while hosts are switched on.
+	WakeTimeout    time.Duration
 	ReportInterval time.Duration
 	// DiscoverInterval is 0 if hosts are not to be discovered.
 	DiscoverInterval time.Duration

@@ -12,6 +12,7 @@ import (
 	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/service/explain"
 	"nova-crossfill/internal/service/live"
+	"nova-crossfill/internal/service/wake"
 )
 
 // Service is one scheduler process.
@@ -19,6 +20,7 @@ type Service struct {
 	*live.View
 	options Options
 	journal explain.Journal
+	waiting *wake.Room
 	// events is nil unless notifications are being sent.
 	events      chan event
 	keysChanged chan struct{}
@@ -28,6 +30,7 @@ type Service struct {
 // taken. ready is called once calls are being taken.
 func Run(ctx context.Context, view *live.View, options Options, ready func()) error {
 	s := &Service{View: view, options: options, keysChanged: make(chan struct{}, 1)}
+	s.waiting = wake.NewRoom(sleepers{view}, options.WakeTimeout)
 	s.journal.Folder = options.DecisionsDir
 	s.logPacking()
 	// Calls that are finishing still need a fresh fleet.

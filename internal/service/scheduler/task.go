@@ -22,7 +22,7 @@ func (s *Service) place(ctx context.Context, t *live.Task) error {
 		}
 		return err
 	}
-	if err := t.Placer.Place(ctx, &t.Job); err != nil {
+	if err := s.placeOrHold(ctx, t); err != nil {
 		return err
 	}
 	t.Call.OnUndelivered(func() {
@@ -43,14 +43,8 @@ func checkStillWanted(ctx context.Context, t *live.Task) error {
 	if t.Job.DryRun || t.Call.Timeout <= 0 || sent.IsZero() || t.Call.Received.Sub(sent) < t.Call.Timeout {
 		return nil
 	}
-	records, err := t.Fleet.Records(ctx, t.Request.Instances)
-	if err != nil {
+	if wanted, err := awaited(ctx, t); wanted || err != nil {
 		return err
-	}
-	for _, r := range records {
-		if r.Awaited() {
-			return nil
-		}
 	}
 	return errAbandoned
 }

@@ -4,6 +4,7 @@ package settings
 
 import (
 	"cmp"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -44,6 +45,7 @@ func Service(c *conf.Config) scheduler.Options {
 		HideHostCounts:     c.Section("crossfill").Bool("hide_host_counts", false),
 		DecisionsDir:       decisionsDir(c),
 		RedundancyInterval: time.Duration(c.Section("crossfill").Int("redundancy_interval", 300, 0)) * time.Second,
+		WakeTimeout:        wakeTimeout(c),
 		Notifications:      notifications(c),
 	}
 	if o.DiscoverInterval == 0 {
@@ -69,21 +71,34 @@ func decisionsDir(c *conf.Config) string {
 	return folder
 }
 
-// metricsAddress takes a bare port, or an address with no host, for loopback.
+// wakeTimeout leaves a request the time to be placed before conductor gives it up.
+func wakeTimeout(c *conf.Config) time.Duration {
+	own := c.Section("crossfill").Int("wake_timeout", 900, 1)
+	return min(time.Duration(own)*time.Second, c.Section("DEFAULT").Seconds("long_rpc_timeout", 30*time.Minute)*3/4)
+}
+
 func metricsAddress(c *conf.Config) string {
 	s := c.Section("crossfill")
-	text := s.String("metrics_address", "")
+	address, err := ListenAddress(s.String("metrics_address", ""))
+	if err != nil {
+		s.Reject("metrics_address", "%v", err)
+	}
+	return address
+}
+
+// ListenAddress takes a bare port, or an address with no host, for loopback. An empty one stays empty.
+func ListenAddress(text string) (string, error) {
 	if text == "" {
-		return ""
+		return "", nil
 	}
 	if !strings.Contains(text, ":") {
 		text = ":" + text
 	}
 	host, port, err := net.SplitHostPort(text)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
-		s.Reject("metrics_address", "must be PORT or HOST:PORT, as in 127.0.0.1:9774")
+		return "", errors.New("must be PORT or HOST:PORT, as in 127.0.0.1:9774")
 	}
-	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
 }
 
 // SendsServiceToken reports whether nova adds a token of its own to its user's, with which that one may have expired.

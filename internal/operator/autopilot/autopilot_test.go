@@ -1,0 +1,222 @@
+package autopilot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"nova-crossfill/internal/core/load"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/operator/mover"
+	"nova-crossfill/internal/study/sheet"
+	"nova-crossfill/internal/study/sim"
+)
+
+func want[V any](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+var noon = time.Date(2030, 1, 10, 12, 0, 0, 0, time.UTC)
+
+// viewOf has hosts of 8 threads that may go off, with so many servers of 4 vCPUs on each. -1 is a host that is off.
+func viewOf(now time.Time, servers ...int) view {
+	var (
+		hosts []sheet.Host
+		vms   []sheet.VM
+	)
+	v := view{disabled: mover.Disabled{}}
+	for i, n := range servers {
+		name := fmt.Sprint("h", i)
+		hosts = append(hosts, sheet.Host{Name: name, Total: model.Resources{8, 64_000}, CPURatio: 2, RAMRatio: 1})
+		for range n {
+			vms = append(vms, sheet.VM{Name: fmt.Sprint("v", len(vms)), Demand: model.Resources{4, 15_000}, Host: name})
+		}
+		if n < 0 {
+			v.disabled[name] = model.PoweredOff
+		}
+	}
+	v.cloud, _ = sim.NewCloud(hosts, vms)
+	v.cloud.Now = now
+	marked := &model.Membership{Aggregates: []model.Aggregate{{Metadata: map[string]string{moves.PowerKey: "yes"}}}}
+	for _, h := range v.cloud.Hosts {
+		h.Aggregates, h.Service = marked, model.Service{Disabled: v.disabled[h.Name] != "", LastSeen: now}
+	}
+	return v
+}
+
+// busy gives each server so many busy vCPUs, all the time.
+func (v view) busy(vcpus float64) view {
+	readings := &load.Readings{End: v.cloud.Now, Servers: map[string]*load.Series{}}
+	for uuid := range v.cloud.Guests {
+		readings.Servers[uuid] = load.NewSeries(slices.Repeat([]float64{vcpus}, load.Steps), nil)
+	}
+	v.cloud.Hosts = model.WithReadings(v.cloud.Hosts, readings, v.cloud.Now)
+	return v
+}
+
+func newNavigator(hours string) *navigator {
+	n := &navigator{Rules: Rules{MovesPerDay: 8, IdleFor: time.Hour, Switches: true}}
+	if hours != "" {
+		_ = n.Hours.Set(hours)
+	}
+	return n
+}
+
+func whys(c course) (all []moves.Why) {
+	for _, m := range c.plan.Moves {
+		all = append(all, m.Why)
+	}
+	return all
+}
+
+func TestHostsAreSavedOnlyInTheHoursAndCooledAtAny(t *testing.T) {
+	want(t, "in its hours", whys(newNavigator("11-13").steer(viewOf(noon, 1, 1, 0))), []moves.Why{moves.ToFreeHost})
+	want(t, "outside them", whys(newNavigator("22-6").steer(viewOf(noon, 1, 1, 0))), nil)
+	want(t, "a hot host outside them", whys(newNavigator("22-6").steer(viewOf(noon, 2, 0, 0).busy(4))), []moves.Why{moves.ToCool})
+}
+
+func TestSavingLeavesMovesForCooling(t *testing.T) {
+	spent := func(v view, moves int) []moves.Why {
+		v.memory.MovesToday = moves
+		return whys(newNavigator("").steer(v))
+	}
+	want(t, "to free, with a quarter left", spent(viewOf(noon, 1, 1, 0), 6), nil)
+	want(t, "to cool, with one left", spent(viewOf(noon, 2, 0, 0).busy(4), 7), []moves.Why{moves.ToCool})
+	want(t, "to cool, with none left", spent(viewOf(noon, 2, 0, 0).busy(4), 8), nil)
+}
+
+func TestWhatHoldsItBackStillLetsHostsComeOn(t *testing.T) {
+	for held, hold := range map[string]func(*view){
+		"paused":          func(v *view) { v.memory.Paused = "since noon" },
+		"after harm":      func(v *view) { v.memory.Harmed = "v1 is in ERROR" },
+		"maintenance has": func(v *view) { v.disabled["h9"] = string(mover.Maintenance) },
+		"no answer":       func(v *view) { v.lostReadings = errors.New("no answer") },
+	} {
+		n := newNavigator("")
+		n.IdleFor = 0
+		v := viewOf(noon, 1, 1, 0, 0, 0)
+		hold(&v)
+		c := n.steer(v)
+		want(t, held, []int{len(c.plan.Moves), len(c.off)}, []int{0, 0})
+		want(t, "it says why", strings.Contains(c.held, held), true)
+		v = viewOf(noon, 1, 1, -1)
+		hold(&v)
+		want(t, held+", with too few on", n.steer(v).on, []string{"h2"})
+	}
+}
+
+func TestAHostGoesOffOnlyAfterItHasBeenUnneededForLong(t *testing.T) {
+	n := newNavigator("")
+	at := func(minutes int, servers ...int) []string {
+		return n.steer(viewOf(noon.Add(time.Duration(minutes)*time.Minute), servers...)).off
+	}
+	want(t, "at first", at(0, 1, 0, 0, 0), nil)
+	want(t, "needed for a moment", at(50, 4, 0, 0, 0), nil)
+	want(t, "an hour after the first", at(60, 1, 0, 0, 0), nil)
+	want(t, "an hour after that", at(120, 1, 0, 0, 0), []string{"h3"})
+	n.rest("h3", noon.Add(2*time.Hour))
+	want(t, "after it failed to go off", at(300, 1, 0, 0, 0), nil)
+	want(t, "the next day", at(24*60, 1, 0, 0, 0), []string{"h3"})
+}
+
+func TestHostsAreOnForWhatThisHourUsuallyBrings(t *testing.T) {
+	// On most days, servers for four hosts come at 12:30 and leave at 18:00.
+	var changes []db.Change
+	for _, daysAgo := range []time.Duration{1, 2, 3, 6, 7} {
+		came := noon.Add(30*time.Minute - daysAgo*day)
+		changes = append(changes,
+			db.Change{Host: "h0", At: came, VCPUs: 16, MemoryMB: 220_000}, db.Change{Host: "h0", At: came.Add(330 * time.Minute), VCPUs: -16, MemoryMB: -220_000})
+	}
+	steer := func(hour time.Duration, changes []db.Change, servers ...int) []int {
+		n, v := newNavigator(""), viewOf(noon.Add(hour*time.Hour), servers...)
+		n.IdleFor, v.changes = 0, changes
+		c := n.steer(v)
+		return []int{len(c.on), len(c.off)}
+	}
+	want(t, "on and off at noon", steer(0, changes, 1, 0, 0, -1, -1, -1), []int{1, 0})
+	want(t, "at ten, with hosts off", steer(-2, changes, 1, 0, 0, -1, -1, -1), []int{0, 0})
+	want(t, "at ten, with all on", steer(-2, changes, 1, 0, 0, 0, 0, 0), []int{0, 2})
+	want(t, "in the evening", steer(8, changes, 1, 0, 0, 0, 0, 0), []int{0, 3})
+	want(t, "if it has come on two days only", steer(0, changes[:4], 1, 0, 0, -1, -1, -1), []int{0, 0})
+}
+
+func TestHours(t *testing.T) {
+	for text, included := range map[string]bool{
+		"11-13": true, "22:00-06:00": false, "12:00-12:01": true, "0-12": false, "13-12:30": true, " 1-2 , 9:30 - 24 ": true,
+	} {
+		var h Hours
+		if err := h.Set(text); err != nil || h.include(noon) != included {
+			t.Errorf("%q: got %v and %v", text, h.include(noon), err)
+		}
+	}
+	for _, text := range []string{"", "night", "22", "6-6", "25-3", "1-2,", "1:60-2", "-1-3", "24-3"} {
+		if new(Hours).Set(text) == nil {
+			t.Errorf("%q was taken", text)
+		}
+	}
+}
+
+func FuzzHours(f *testing.F) {
+	f.Add("22:00-06:00,12-13")
+	f.Fuzz(func(t *testing.T, text string) {
+		var h Hours
+		if h.Set(text) != nil {
+			return
+		}
+		for minute := range time.Duration(minutesPerDay) {
+			if h.include(noon.Add(minute * time.Minute)) {
+				return
+			}
+		}
+		t.Errorf("%q has no minute", text)
+	})
+}
+
+type metadata map[string]string
+
+func (m metadata) SetMetadata(_ context.Context, _, key, value string) error {
+	if len([]rune(value)) > mostMetadata {
+		return errors.New("too long")
+	}
+	m[key] = value
+	return nil
+}
+
+func (m metadata) recall(now time.Time) (Memory, error) {
+	return Recall([]model.Aggregate{{Name: model.AutopilotAggregate, Metadata: m}}, now)
+}
+
+func TestTheLedgerLastsAndItsBudgetIsOfOneDay(t *testing.T) {
+	// This is what version 1 first wrote, and never changes.
+	stored := metadata{ledgerKey: `{"version":1,"since":"2030-01-02","day":"2030-01-10","moves_today":3,"moves":40,` +
+		`"switched_on":5,"switched_off":6,"off_seconds":5400}`}
+	m, err := stored.recall(noon)
+	want(t, "the ledger", m.Ledger, Ledger{1, "2030-01-02", "2030-01-10", 3, 40, 5, 6, 5400})
+	want(t, "host-hours and the error", []any{m.HostHours(), err}, []any{1.5, nil})
+	m, _ = stored.recall(noon.Add(day))
+	want(t, "moves on the next day", m.MovesToday, 0)
+
+	const many = math.MaxInt32
+	large := Ledger{1, "2030-01-02", "2030-01-10", many, many, many, many, math.MaxInt64}
+	want(t, "saving", large.save(t.Context(), stored), nil)
+	m, _ = stored.recall(noon)
+	want(t, "the largest ledger", m.Ledger, large)
+	for _, text := range []string{"many", `{"version":2}`, `{"version":1,"moves_today":-9}`} {
+		if _, err := (metadata{ledgerKey: text}).recall(noon); err == nil || !strings.Contains(err.Error(), ledgerKey) {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package autopilot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/openstack/nova/db"
+	"nova-crossfill/internal/operator/mover"
+)
+
+// savePatience is how long a pass that was stopped may take to record what it did.
+const savePatience = 30 * time.Second
+
+// pass reads the cloud, and says or does what it needs. So long has passed since the last.
+func (p *pilot) pass(ctx context.Context, elapsed time.Duration) error {
+	v, err := p.look(ctx)
+	if err != nil {
+		return err
+	}
+	c := p.navigator.steer(v)
+	if err := p.source.Failure(); err != nil {
+		return err
+	}
+	p.publish(v, c)
+	if !p.Apply {
+		return nil
+	}
+	p.wake(c.on)
+	before := v.memory.Ledger
+	v.memory.OffSeconds += int64(len(v.disabled.For(mover.PoweredOff))) * int64(elapsed.Seconds())
+	leftovers := v.disabled.For(mover.Consolidating, mover.PoweringOff)
+	if len(c.plan.Moves)+len(c.off) > 0 || len(leftovers) > 0 && c.held == "" {
+		err = p.underLock(ctx, c.off, func(ctx context.Context, m *mover.Mover) error { return p.carryOut(ctx, m, &v, c) })
+	}
+	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), savePatience)
+	defer cancel()
+	if mover.Harmed(err) {
+		p.change(func() { p.state.Harmed = err.Error() })
+		err = errors.Join(err, remember(saving, p.cloud, harmedKey, time.Now().Format(time.DateTime)+" "+err.Error()))
+	}
+	p.change(func() {
+		v.memory.On += p.switchedOn
+		p.switchedOn = 0
+		p.state.Ledger = v.memory.Ledger
+	})
+	if v.memory.Ledger != before || len(c.plan.Moves) > 0 {
+		err = errors.Join(err, v.memory.save(saving, p.cloud))
+	}
+	return err
+}
+
+func (p *pilot) look(ctx context.Context) (v view, err error) {
+	aggregates, err := p.source.DB.Aggregates(ctx)
+	if err != nil {
+		return v, err
+	}
+	if v.memory, err = Recall(aggregates, time.Now()); err != nil {
+		return v, err
+	}
+	if v.cloud, err = p.source.Renew(ctx); err != nil {
+		return v, err
+	}
+	v.cloud.Leave, v.lostReadings = p.Leave, p.source.LostReadings()
+	if v.disabled, err = p.source.Reasons(ctx); err != nil {
+		return v, err
+	}
+	if p.Switches {
+		if err := p.history.refresh(ctx, p.source.DB); err != nil {
+			p.log.Warnf("Going on without knowing what this hour usually brings: %v", err)
+		}
+	}
+	v.changes = p.history.changes
+	return v, nil
+}
+
+// history is read seldom, since it scans nova's archive and only past days count.
+type history struct {
+	changes []db.Change
+	readAt  time.Time
+}
+
+func (h *history) refresh(ctx context.Context, from *db.DB) error {
+	if time.Since(h.readAt) < day/4 {
+		return nil
+	}
+	h.readAt = time.Now()
+	changes, err := from.Changes(ctx, time.Now().Add(-pastDays*day).Truncate(15*time.Minute))
+	if err == nil {
+		h.changes = changes
+	}
+	return err
+}
+
+// errGaveWay stops a pass for an operator, or for a host that is wanted again.
+var errGaveWay = errors.New("gave way")
+
+// underLock does the work unless an operator has the lock on moves, or has just asked for it.
+func (p *pilot) underLock(ctx context.Context, goingOff []string, work func(context.Context, *mover.Mover) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var asked bool
+	p.change(func() {
+		asked = time.Now().Before(p.standBack)
+		p.stopPass, p.goingOff = func() { stop(errGaveWay) }, goingOff
+	})
+	defer p.change(func() { p.stopPass, p.goingOff = nil, nil })
+	if asked {
+		return nil
+	}
+	lock, err := mover.TryLock(ctx, p.source.Bus)
+	if err == nil {
+		defer lock.Release()
+		err = work(ctx, mover.Of(p.cloud.Under(lock), p.Mover, lines{p}))
+	}
+	if !mover.Harmed(err) && (errors.Is(err, mover.ErrLocked) || errors.Is(context.Cause(ctx), errGaveWay)) {
+		p.note("gave way to another command")
+		return nil
+	}
+	return err
+}
+
+func (p *pilot) carryOut(ctx context.Context, m *mover.Mover, v *view, c course) error {
+	if err := m.EndConsolidation(ctx); err != nil {
+		return err
+	}
+	if len(c.plan.Moves) > 0 {
+		return p.move(ctx, m, &v.memory.Ledger, c)
+	}
+	return p.switchOff(ctx, m, v, c.off)
+}
+
+// move pays for all that the plan may try before it begins, so that a kill cannot stretch the budget.
+func (p *pilot) move(ctx context.Context, m *mover.Mover, ledger *Ledger, c course) error {
+	c.limits.Moves = min(c.limits.Moves, len(c.plan.Moves)+spareTries)
+	advance := *ledger
+	advance.MovesToday += c.limits.Moves
+	if err := advance.save(ctx, p.cloud); err != nil {
+		return err
+	}
+	err := m.Improve(ctx, c.plan, (*moves.Cloud).Rebalance, c.limits)
+	begun, made := m.Moves()
+	ledger.MovesToday += begun
+	ledger.Moves += made
+	return err
+}
+
+// spareTries is how many moves a pass may try beyond its plan, after some have failed.
+const spareTries = 2
+
+func (p *pilot) switchOff(ctx context.Context, m *mover.Mover, v *view, hosts []string) error {
+	if !p.Switches {
+		return nil
+	}
+	var waking []string
+	p.change(func() { waking = p.term.hosts() })
+	err := m.SwitchOff(ctx, v.cloud, hosts, waking, p.Commands.Off)
+	disabled, readErr := m.Disabled(ctx)
+	if readErr != nil {
+		return errors.Join(err, readErr)
+	}
+	for _, host := range slices.Concat(hosts, v.disabled.For(mover.PoweringOff)) {
+		if disabled.Of(host) == mover.PoweredOff {
+			v.memory.Off++
+		} else if err != nil && slices.Contains(hosts, host) {
+			p.navigator.rest(host, time.Now())
+		}
+	}
+	if err != nil {
+		p.change(func() { p.state.PowerFailures++ })
+		return fmt.Errorf("switching hosts off: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package autopilot
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/operator/mover"
+	"nova-crossfill/internal/operator/source"
+	"nova-crossfill/internal/service/wake"
+	"nova-crossfill/internal/tenant/cloud"
+)
+
+// Options are the operator's.
+type Options struct {
+	Rules
+	// Interval is the time between passes.
+	Interval time.Duration
+	// Apply is false if it only says what it would do.
+	Apply    bool
+	OSCloud  string
+	Leave    moves.Leave
+	Mover    mover.Options
+	Commands mover.Switches
+	// MetricsAddress is empty if no port is to be opened.
+	MetricsAddress string
+}
+
+// pilot is one autopilot process.
+type pilot struct {
+	Options
+	source *source.Live
+	log    logrus.FieldLogger
+	// cloud is nil without Apply.
+	cloud     *mover.Live
+	navigator navigator
+	history   history
+
+	mu    sync.Mutex
+	state State
+	// term is nil unless this process is the one that acts.
+	term *term
+	// stopPass is set while a pass has the lock on moves, which it takes again only after standBack.
+	stopPass  context.CancelFunc
+	goingOff  []string
+	standBack time.Time
+	// switchedOn counts the hosts that have been woken since the ledger was saved.
+	switchedOn int
+}
+
+// Run runs until the context ends. ready is called once it has read the cloud and answers the scheduler.
+func Run(ctx context.Context, l *source.Live, options Options, log logrus.FieldLogger, ready func()) (err error) {
+	p := &pilot{Options: options, source: l, log: log, navigator: navigator{Rules: options.Rules}}
+	p.state = State{Host: l.Options.Host, Apply: options.Apply}
+	if options.Apply {
+		if p.cloud, err = mover.Connect(ctx, l, options.OSCloud, options.Leave); err != nil {
+			return err
+		}
+		if _, err := mover.New(ctx, p.cloud, options.Mover, lines{p}); err != nil {
+			return err
+		}
+	}
+	if err := p.export(ctx); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() { stop(l.Bus.AnswerSurveys(ctx, wake.Topic, p.endpoints(), ready)) }()
+	if options.Apply {
+		p.stand(ctx)
+	} else {
+		log.Info("Without --apply, the autopilot only says what it would do")
+		p.fly(ctx)
+	}
+	if err := context.Cause(ctx); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+const (
+	electionLock = "crossfill.autopilot"
+	// electEvery is how often a standby tries for the lock, and the holder confirms it.
+	electEvery = 2 * time.Second
+)
+
+// stand waits to be the one that acts, and acts for as long as it is.
+func (p *pilot) stand(ctx context.Context) {
+	for said := false; ctx.Err() == nil; _ = cloud.Pause(ctx, electEvery) {
+		trying, cancel := context.WithTimeout(ctx, electEvery)
+		lock, err := p.source.Bus.Lock(trying, electionLock)
+		cancel()
+		if err == nil {
+			p.act(ctx, lock)
+		} else if !said && ctx.Err() == nil {
+			p.log.Info("Standing by, since another autopilot acts or the broker does not answer")
+		}
+		said = err != nil
+	}
+}
+
+func (p *pilot) act(ctx context.Context, lock *amqp.Lock) {
+	defer lock.Release()
+	p.log.Info("This autopilot acts")
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	t := &term{ctx: ctx, cloud: p.cloud.Under(lock), waking: map[string]bool{}, failed: map[string]time.Time{}}
+	p.change(func() { p.term, p.state.Acting = t, true })
+	go func() {
+		for cloud.Pause(ctx, electEvery) == nil && lock.Held(ctx) {
+		}
+		end()
+	}()
+	p.fly(ctx)
+	p.change(func() { p.term, p.state.Acting = nil, false })
+	t.wakes.Wait()
+}
+
+func (p *pilot) change(do func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	do()
+}
+
+// fly makes passes until the context ends.
+func (p *pilot) fly(ctx context.Context) {
+	for last := time.Now(); ctx.Err() == nil; _ = cloud.Pause(ctx, p.Interval) {
+		began := time.Now()
+		err := p.pass(ctx, began.Sub(last))
+		last = began
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			p.log.Errorf("This pass has failed: %v", err)
+		}
+		p.change(func() { p.state.notePass(err) })
+	}
+}

@@ -1,0 +1,289 @@
+package wake
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/service/placer"
+)
+
+// Cloud is what a Room needs of the scheduler.
+type Cloud interface {
+	Hosts() []*model.Host
+	// DisabledHosts has the reason of each, as nova's databases have it now.
+	DisabledHosts(context.Context) (map[string]string, error)
+	// Wake is Ask.
+	Wake(ctx context.Context, hosts []string) bool
+}
+
+// Request is one call for hosts.
+type Request struct {
+	*placer.Job
+	// Place tries it, and Input gathers what a decision needs. Each takes the request's turn only while it works.
+	Place func(context.Context) error
+	Input func(context.Context) (decide.Input, error)
+	// Awaited reports whether nova is waiting for a host for any of its servers.
+	Awaited func(context.Context) (bool, error)
+}
+
+// The causes that a refusal is given. They name no host, since the tenant sees them.
+const (
+	noAutopilot = "Only hosts that are switched off could take it, and no autopilot is there to switch them on."
+	tooLate     = "Only hosts that are switched off could take it, and they have not come up in time."
+	inVain      = "Only hosts that are switched off could take it, and too many were switched on for this project in vain."
+)
+
+const (
+	// A held request looks for its hosts each lookEvery, and is tried again at least each retryEvery.
+	lookEvery  = time.Second
+	retryEvery = 15 * time.Second
+	// mostHurries is how often a request is tried again that fits with no more hosts.
+	mostHurries = 3
+)
+
+// ErrDeleted ends a request whose servers were deleted while it was held.
+var ErrDeleted = errors.New("the servers were deleted while a host was being switched on for them")
+
+// Room is where requests wait.
+type Room struct {
+	cloud Cloud
+	// patience is the longest that a request is held.
+	patience time.Duration
+	// thinking makes each request count those before it.
+	thinking *semaphore.Weighted
+
+	mu    sync.Mutex
+	held  map[*Request][]model.Pick
+	debts debts
+	// asked has the time at which an autopilot last agreed to wake each host.
+	asked map[string]time.Time
+}
+
+// NewRoom returns a room that holds a request for up to so long.
+func NewRoom(cloud Cloud, patience time.Duration) *Room {
+	return &Room{
+		cloud: cloud, patience: patience, thinking: semaphore.NewWeighted(1),
+		held: map[*Request][]model.Pick{}, debts: debts{}, asked: map[string]time.Time{},
+	}
+}
+
+// Place places the request, and holds it for as long as a host that it needs is coming up.
+func (r *Room) Place(ctx context.Context, req *Request) error {
+	err := req.Place(ctx)
+	if isRefusal(err) && !req.DryRun && r.mayHelp() {
+		defer r.leave(req)
+		err = r.hold(ctx, req, err)
+	}
+	if err == nil && !req.DryRun {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if len(r.debts) > 0 {
+			r.debts.settle(hostsOf(req.Decision.Picks))
+		}
+	}
+	return err
+}
+
+func isRefusal(err error) bool {
+	refusal, refused := errors.AsType[*placer.Refusal](err)
+	return refused && refusal.Cause == ""
+}
+
+// mayHelp spares most refusals a read.
+func (r *Room) mayHelp() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for host, at := range r.asked {
+		if time.Since(at) > 2*retryEvery {
+			delete(r.asked, host)
+		}
+	}
+	return len(r.asked) > 0 || slices.ContainsFunc(r.cloud.Hosts(), func(h *model.Host) bool { return h.Service.Disabled })
+}
+
+func (r *Room) hold(ctx context.Context, req *Request, refusal error) error {
+	var wasAwaited, waited bool
+	for deadline, hurries := time.Now().Add(r.patience), 0; isRefusal(refusal); refusal = req.Place(ctx) {
+		hosts, verdict := r.think(ctx, req)
+		switch {
+		case verdict == hopeless, verdict == fitsNow && hurries == mostHurries:
+			return refusal
+		case verdict == overdrawn:
+			return because(refusal, inVain)
+		case verdict == fitsNow:
+			hurries++
+		case time.Now().After(deadline):
+			return because(refusal, tooLate)
+		// An autopilot that has once agreed may only be restarting.
+		case !r.ask(ctx, hosts) && !waited:
+			r.forgive(hosts)
+			return because(refusal, noAutopilot)
+		case !waited:
+			req.Log.Infof("Holding the request until %s is switched on", strings.Join(hosts, ", "))
+			wasAwaited, _ = req.Awaited(ctx)
+			waited = true
+		}
+		if !r.await(ctx, hosts, verdict) {
+			return refusal
+		}
+		if awaited, err := req.Awaited(ctx); wasAwaited && !awaited && err == nil {
+			return ErrDeleted
+		}
+	}
+	return refusal
+}
+
+func because(err error, cause string) error {
+	refusal, _ := errors.AsType[*placer.Refusal](err)
+	refusal.Cause = cause
+	return err
+}
+
+type verdict int
+
+const (
+	hopeless verdict = iota
+	// fitsNow means that a host has come up since the refusal.
+	fitsNow
+	needsHosts
+	// queued means that the project's other hosts must come up and be used first.
+	queued
+	overdrawn
+)
+
+// think returns the hosts for which the request must wait.
+func (r *Room) think(ctx context.Context, req *Request) ([]string, verdict) {
+	asleep := r.asleep(ctx)
+	if len(asleep) == 0 && !r.anyAsked() {
+		return nil, hopeless
+	}
+	in, err := req.Input(ctx)
+	if err != nil || r.thinking.Acquire(ctx, 1) != nil {
+		return nil, hopeless
+	}
+	defer r.thinking.Release(1)
+	r.leave(req)
+	q := question{req.Pipeline, in, asleep, r.promised(asleep)}
+	picks, fits, _ := q.need()
+	if !fits {
+		return nil, hopeless
+	}
+	if len(picks) == 0 {
+		return nil, fitsNow
+	}
+	return r.promise(req, picks, q)
+}
+
+// asleep also has the hosts that have just been enabled, and that the fleet does not show so yet.
+func (r *Room) asleep(ctx context.Context) map[string]bool {
+	reasons, err := r.cloud.DisabledHosts(ctx)
+	if err != nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	asleep := map[string]bool{}
+	for _, h := range r.cloud.Hosts() {
+		reason, disabled := reasons[h.Name]
+		if model.Asleep(reason) || !disabled && !inService(h) && !r.asked[h.Name].IsZero() {
+			asleep[h.Name] = true
+		}
+	}
+	return asleep
+}
+
+func inService(h *model.Host) bool { return !h.Service.Disabled && !h.Traits.Has(model.DisabledTrait) }
+
+func (r *Room) anyAsked() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.asked) > 0
+}
+
+func (r *Room) promised(asleep map[string]bool) map[string][]*model.Server {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	servers := map[string][]*model.Server{}
+	for _, picks := range r.held {
+		for _, p := range picks {
+			if asleep[p.Host.Name] {
+				servers[p.Host.Name] = append(servers[p.Host.Name], p.Server)
+			}
+		}
+	}
+	return servers
+}
+
+func (r *Room) promise(req *Request, picks []model.Pick, q question) ([]string, verdict) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	hosts, project := hostsOf(picks), req.Request.ProjectID
+	fresh := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
+		return q.promised[host] != nil || !r.debts[project][host].IsZero()
+	})
+	if r.debts.allow(project, fresh, len(q.in.Hosts)) {
+		r.held[req] = picks
+		return hosts, needsHosts
+	}
+	for _, picks := range r.held {
+		if slices.ContainsFunc(picks, func(p model.Pick) bool { return !r.debts[project][p.Host.Name].IsZero() }) {
+			return hostsOf(picks), queued
+		}
+	}
+	return nil, overdrawn
+}
+
+func (r *Room) leave(req *Request) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.held, req)
+}
+
+func (r *Room) forgive(hosts []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.debts.settle(hosts)
+}
+
+// ask lets the requests that wait for the same hosts share an answer.
+func (r *Room) ask(ctx context.Context, hosts []string) bool {
+	r.mu.Lock()
+	stale := slices.ContainsFunc(hosts, func(host string) bool { return time.Since(r.asked[host]) > retryEvery/2 })
+	r.mu.Unlock()
+	if !stale {
+		return true
+	}
+	if !r.cloud.Wake(ctx, hosts) {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, host := range hosts {
+		r.asked[host] = time.Now()
+	}
+	return true
+}
+
+// await returns once the hosts are in service, or it is time to try again. It reports false if the context has ended.
+func (r *Room) await(ctx context.Context, hosts []string, v verdict) bool {
+	for began := time.Now(); time.Since(began) < retryEvery; {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(lookEvery):
+		}
+		absent := func(h *model.Host) bool { return !inService(h) && slices.Contains(hosts, h.Name) }
+		if v == fitsNow || !slices.ContainsFunc(r.cloud.Hosts(), absent) {
+			break
+		}
+	}
+	return true
+}

@@ -1,0 +1,241 @@
+package wake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/sirupsen/logrus"
+
+	"nova-crossfill/filter"
+	"nova-crossfill/internal/core/decide"
+	"nova-crossfill/internal/core/model"
+	"nova-crossfill/internal/core/option"
+	"nova-crossfill/internal/service/placer"
+	"nova-crossfill/weigher"
+)
+
+const (
+	hostCPUs = 4
+	bootTime = 2 * time.Minute
+	patience = 15 * time.Minute
+)
+
+// cloud has hosts that are all off, and an autopilot.
+type cloud struct {
+	mu          sync.Mutex
+	hosts       []*model.Host
+	reasons     map[string]string
+	pipeline    *decide.Pipeline
+	noAutopilot bool
+	// broken hosts do not come up, and deleted projects have no server left.
+	broken, deleted map[string]bool
+	woken           []string
+	room            *Room
+}
+
+func inCloud(t *testing.T, hosts int, packs bool, test func(*testing.T, *cloud)) {
+	synctest.Test(t, func(t *testing.T) {
+		filtering, weighing := option.DefaultFilters(model.Epoxy), option.DefaultWeighers(model.Epoxy)
+		if filtering.ServiceDownTime = 1000 * time.Hour; packs {
+			weighing.CrossFill = option.DefaultCrossFill()
+		}
+		filters, filtersErr := filter.New(filtering)
+		weighers, weighersErr := weigher.New(weighing)
+		if err := errors.Join(filtersErr, weighersErr); err != nil {
+			t.Fatal(err)
+		}
+		c := &cloud{reasons: map[string]string{}, broken: map[string]bool{}, deleted: map[string]bool{}}
+		c.pipeline, c.room = &decide.Pipeline{Filters: filters, Weighers: weighers}, NewRoom(c, patience)
+		for i := range hosts {
+			name := fmt.Sprintf("h%02d", i)
+			h := &model.Host{Name: name, Node: name, UUID: name, Facts: &model.Facts{VCPUs: hostCPUs, RAMMB: 100}}
+			h.Capacity, h.Load.FreeRAMMB, h.Service.Disabled = model.Resources{hostCPUs, 100}, 100, true
+			c.hosts, c.reasons[name] = append(c.hosts, h), model.PoweredOff
+		}
+		test(t, c)
+		time.Sleep(time.Hour)
+	})
+}
+
+func (c *cloud) Hosts() []*model.Host {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.hosts)
+}
+
+func (c *cloud) DisabledHosts(context.Context) (map[string]string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.reasons), nil
+}
+
+func (c *cloud) Wake(_ context.Context, hosts []string) bool {
+	time.Sleep(answerPatience)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, h := range c.hosts {
+		if c.noAutopilot || !slices.Contains(hosts, h.Name) || slices.Contains(c.woken, h.Name) {
+			continue
+		}
+		c.woken = append(c.woken, h.Name)
+		time.AfterFunc(bootTime, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if c.broken[h.Name] {
+				c.reasons[h.Name] = model.StayedOff
+				return
+			}
+			c.hosts[i] = h.Enabled(time.Now())
+			delete(c.reasons, h.Name)
+		})
+	}
+	return !c.noAutopilot
+}
+
+func (c *cloud) boot(ctx context.Context, project string, count int, cpus int64) error {
+	log := logrus.New()
+	log.Out = io.Discard
+	demand := model.Resources{cpus, 1}
+	job := &placer.Job{Pipeline: c.pipeline, Log: log, Request: &model.Request{
+		Guest: model.Guest{Flavor: model.Flavor{VCPUs: cpus, MemoryMB: 1}}, Instances: make([]string, count), Demand: demand,
+		Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand}}}, ProjectID: project,
+	}}
+	input := func(hosts []*model.Host) decide.Input {
+		return decide.Input{Request: job.Request, State: model.State{Hosts: hosts}, Now: time.Now()}
+	}
+	return c.room.Place(ctx, &Request{
+		Job:   job,
+		Input: func(context.Context) (decide.Input, error) { return input(c.Hosts()), nil },
+		Awaited: func(context.Context) (bool, error) {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			return !c.deleted[project], nil
+		},
+		Place: func(context.Context) (err error) {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if job.Decision, err = c.pipeline.Decide(input(c.hosts)); err != nil || job.Decision.Refused {
+				return errors.Join(err, &placer.Refusal{})
+			}
+			for _, p := range job.Decision.Picks {
+				i := slices.IndexFunc(c.hosts, func(h *model.Host) bool { return h.Name == p.Host.Name })
+				p.Server.Building = false
+				c.hosts[i] = c.hosts[i].With(p.Server)
+			}
+			return nil
+		},
+	})
+}
+
+func (c *cloud) burst(ctx context.Context, project string, requests int, cpus int64) error {
+	errs := make([]error, requests)
+	var all sync.WaitGroup
+	for i := range errs {
+		all.Go(func() { errs[i] = c.boot(ctx, project, 1, cpus) })
+	}
+	all.Wait()
+	return errors.Join(errs...)
+}
+
+func want[V any](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func wantCause(t *testing.T, err error, cause string) {
+	t.Helper()
+	if refusal, refused := errors.AsType[*placer.Refusal](err); !refused || refusal.Cause != cause {
+		t.Errorf("got %v (%+v), want a refusal with the cause %q", err, refusal, cause)
+	}
+}
+
+func TestARequestWakesTheFewestHosts(t *testing.T) {
+	for _, packs := range []bool{true, false} {
+		inCloud(t, 10, packs, func(t *testing.T, c *cloud) {
+			began := time.Now()
+			want(t, "the error", c.boot(t.Context(), "a", 10, 1), nil)
+			want(t, "hosts", len(c.woken), 3)
+			want(t, "placed as they came up", time.Since(began) < bootTime+5*time.Second, true)
+		})
+	}
+}
+
+func TestABurstWakesItsHostsTogether(t *testing.T) {
+	for _, packs := range []bool{true, false} {
+		inCloud(t, 40, packs, func(t *testing.T, c *cloud) {
+			began := time.Now()
+			want(t, "the error", c.burst(t.Context(), "a", 12, 1), nil)
+			want(t, "hosts", len(c.woken), 3)
+			want(t, "placed after one start", time.Since(began) < bootTime+retryEvery, true)
+		})
+	}
+}
+
+func TestABurstPastAProjectsCreditGoesInSteps(t *testing.T) {
+	inCloud(t, 10, true, func(t *testing.T, c *cloud) {
+		want(t, "the error", c.burst(t.Context(), "a", 6, hostCPUs), nil)
+		want(t, "hosts", len(c.woken), 6)
+	})
+}
+
+func TestWhatCouldNeverFitWakesNothing(t *testing.T) {
+	inCloud(t, 3, true, func(t *testing.T, c *cloud) {
+		c.reasons["h02"] = "a bad fan"
+		began := time.Now()
+		wantCause(t, c.boot(t.Context(), "a", 1, hostCPUs+1), "")
+		wantCause(t, c.boot(t.Context(), "a", 3, hostCPUs), "")
+		want(t, "woken, and the wait", []int{len(c.woken), int(time.Since(began))}, []int{0, 0})
+	})
+}
+
+func TestWithNoAutopilotTheRefusalSaysSo(t *testing.T) {
+	inCloud(t, 3, true, func(t *testing.T, c *cloud) {
+		c.noAutopilot = true
+		for range 5 {
+			wantCause(t, c.boot(t.Context(), "a", 1, 1), noAutopilot)
+		}
+	})
+}
+
+func TestAHostThatStaysOffIsReplacedAndTheWaitHasALimit(t *testing.T) {
+	inCloud(t, 30, true, func(t *testing.T, c *cloud) {
+		c.broken["h00"] = true
+		want(t, "the error", c.boot(t.Context(), "a", 1, hostCPUs), nil)
+		want(t, "hosts", len(c.woken), 2)
+	})
+	inCloud(t, 1, true, func(t *testing.T, c *cloud) {
+		c.woken = []string{"h00"} // Its command hangs.
+		began := time.Now()
+		wantCause(t, c.boot(t.Context(), "a", 1, 1), tooLate)
+		want(t, "the wait", time.Since(began).Round(time.Minute), patience)
+	})
+}
+
+func TestAProjectCannotWakeTheFleetInVain(t *testing.T) {
+	inCloud(t, 30, true, func(t *testing.T, c *cloud) {
+		var all sync.WaitGroup
+		for range 25 {
+			all.Go(func() { _ = c.boot(t.Context(), "greedy", 1, hostCPUs) })
+		}
+		time.Sleep(10 * time.Second)
+		c.mu.Lock()
+		c.deleted["greedy"] = true
+		c.mu.Unlock()
+		all.Wait()
+		want(t, "hosts", len(c.woken), 3)
+		time.Sleep(bootTime)
+		wantCause(t, c.boot(t.Context(), "greedy", 4, hostCPUs), inVain)
+		want(t, "another project's error", c.boot(t.Context(), "other", 4, hostCPUs), nil)
+	})
+}

@@ -14,6 +14,7 @@ import (
 	"nova-crossfill/internal/operator/autopilot"
 	"nova-crossfill/internal/operator/mover"
 	"nova-crossfill/internal/operator/source"
+	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/service/settings"
 )
 
@@ -92,7 +93,8 @@ func (f *autopilotFlags) run(ctx context.Context, l *source.Live) (err error) {
 }
 
 func autopilotSwitch(name, short string, change func(context.Context, autopilot.Store) error) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: noArgs}
+	cmd := &cobra.Command{Use: name, Short: short, Example: "  crossfill autopilot " + name, Args: noArgs}
+	format := formatFlag(cmd)
 	var osCloud string
 	adminCloudFlag(cmd, &osCloud)
 	asOperator(cmd, func(ctx context.Context, l *source.Live, _ []string) error {
@@ -103,11 +105,15 @@ func autopilotSwitch(name, short string, change func(context.Context, autopilot.
 		if err := change(ctx, cloud); err != nil {
 			return err
 		}
-		if name == "pause" {
+		state := struct {
+			Paused bool `json:"paused"`
+		}{name == "pause"}
+		if state.Paused {
 			mover.AskForWay(ctx, l.Bus)
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "The autopilot is %sd.\n", name)
-		return nil
+		table := report.Table{Header: []string{"Autopilot"}}
+		table.Add(name + "d")
+		return format.Print(cmd.OutOrStdout(), table, state)
 	})
 	return cmd
 }

@@ -46,7 +46,7 @@ func TestStatusOfAnEmptyCloudHasNothingToDo(t *testing.T) {
 func statusUse(t *testing.T) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "use.csv")
-	if err := os.WriteFile(path, []byte("at_s,web,db,new\n0,1,1,\n1036500,4,6,\n1036800,1,1,\n"), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte("at_s,web,db,new\n0,1,1,\n1035300,4,6,\n1036800,1,1,\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return path

@@ -21,8 +21,8 @@ type board struct {
 	trail []step
 	// sealed counts the first steps, which the Trial has forgotten.
 	sealed int
-	// leavesStopped is set if a stopped server may stay on a host that goes out.
-	leavesStopped bool
+	// inRound is set if a server that is off may stay on a host that goes out.
+	inRound bool
 	// rests is set if a server that has just moved stays, and staysCool if no price buys a hot host.
 	rests, staysCool bool
 	// allowed is the highest price that a move may have. balked marks the prices for which a host has been ruled out.

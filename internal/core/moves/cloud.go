@@ -65,6 +65,10 @@ type Guest struct {
 	// ZoneUnknown is set if it may have asked for its zone. Only AnyZone lets it leave, also in an evacuation.
 	ZoneUnknown     bool
 	Locked, Stopped bool
+	// Dormant is set if its guest does not run, in a state in which nova migrates no server, such as suspended.
+	Dormant bool
+	// Lapsed is set if it has had readings of load, and has none now.
+	Lapsed bool
 	// Busy is set while nova is building or changing it, which will pass.
 	Busy bool
 	// Barred has the names of hosts that have turned it away.

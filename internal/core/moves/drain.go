@@ -17,7 +17,7 @@ func (c *Cloud) Drain(names, avoid []string) *Plan {
 // Clear is Drain for a round of maintenance. Without Cold, stopped servers stay on their hosts and hold up nothing.
 func (c *Cloud) Clear(names, avoid []string) *Plan {
 	b := c.newBoard(migrating)
-	b.leavesStopped = !c.Cold
+	b.inRound = true
 	return b.drain(names, avoid)
 }
 
@@ -35,7 +35,7 @@ func (b *board) drain(names, avoid []string) *Plan {
 	return b.withOutcome(plan)
 }
 
-func (b *board) stays(g *guest) bool { return b.leavesStopped && g.Stopped }
+func (b *board) stays(g *guest) bool { return b.inRound && (g.Dormant || g.Stopped && !b.Cold) }
 
 // leaving returns the guests that must move before the hosts can go out, the largest first.
 func (b *board) leaving(hosts ...int) []*guest {

@@ -34,6 +34,7 @@ const (
 	NeverMoved
 	Unreadable
 	NotEvacuated
+	Lapsed
 	NoRoomInZone
 	JustMoved
 	FillsAnyHost
@@ -67,6 +68,7 @@ var words = map[Cause]string{
 	Accelerator:  "nova migrates no server with a Cyborg device; shelve it, and then unshelve it",
 	NeverMoved:   "nova moves no server with _; its owner must detach that first",
 	Unreadable:   "nova's record of its ports or devices cannot be read",
+	Lapsed:       "its readings of load have stopped",
 	NotEvacuated: "nova evacuates no server _",
 	NoRoomInZone: "no room for it was found in its zone" + anyZoneHint,
 	JustMoved:    "it has just been moved",

@@ -29,7 +29,7 @@ type Waves struct {
 // Servers go to the other hosts, and to those of earlier waves, so that most move once.
 func (c *Cloud) Maintain(names []string, waves Waves) *Round {
 	b, round := c.newBoard(migrating), &Round{}
-	b.leavesStopped = !c.Cold
+	b.inRound = true
 	hosts := b.indices(names)
 	todo, skipped, stuck := b.sortOutHosts(hosts)
 	round.Stuck = stuck

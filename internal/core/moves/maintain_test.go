@@ -35,6 +35,32 @@ func TestAWaveLeavesAHostOfEachKindServing(t *testing.T) {
 	want(t, "one down", sizes(c.Maintain([]string{"h0", "h1"}, Waves{Begun: true})), []int{1, 1})
 }
 
+func TestAWaveLeavesOneOfTheZonesOnlyGPUHosts(t *testing.T) {
+	s := plain(8, alike(6)...)
+	for i := range s.hosts {
+		s.hosts[i].zone = []string{"a", "b", "c"}[i%3]
+	}
+	c := s.cloud()
+	for _, h := range c.Hosts[:3] {
+		h.Traits = model.SetOf("CUSTOM_GPU")
+	}
+	want(t, "waves", sizes(c.Maintain([]string{"h0", "h1", "h2"}, Waves{Begun: true})), []int{2, 1})
+}
+
+func TestAServerThatDoesNotRunHoldsUpNoRound(t *testing.T) {
+	c := plain(8, []int64{1}, nil).cloud()
+	c.Cold, c.Guests["v0"].Dormant, c.Guests["v0"].Fixed = true, true, Hindrance{InWrongState, "suspended"}
+	round := c.Maintain([]string{"h0"}, Waves{})
+	want(t, "skipped and staying", []int{len(round.Skipped), len(round.Staying)}, []int{0, 1})
+	want(t, "stuck in a drain", len(c.Drain([]string{"h0"}, nil).Stuck), 1)
+}
+
+func TestAServerWhoseReadingsHaveStoppedMovesOnlyIfItMust(t *testing.T) {
+	c := plain(8, []int64{1}, []int64{1}).cloud()
+	c.Guests["v0"].Lapsed, c.Guests["v1"].Lapsed = true, true
+	want(t, "moves", []int{len(c.Rebalance(Limits{Moves: 9}).Moves), len(c.Drain([]string{"h0"}, nil).Moves)}, []int{0, 1})
+}
+
 func TestTheSpareShrinksAWaveAndNeverStopsARound(t *testing.T) {
 	s := plain(8, slices.Concat(alike(37, 8), alike(3))...)
 	for spare, most := range []int{3, 2, 1, 1, 1} {

@@ -41,6 +41,8 @@ func (b *board) held(g *guest) Hindrance {
 		return g.Fixed
 	case b.goal == packing && g.Locked:
 		return Hindrance{Cause: Locked}
+	case b.goal == packing && g.Lapsed:
+		return Hindrance{Cause: Lapsed}
 	case b.rests && !g.MovedAt.IsZero() && b.Now.Sub(g.MovedAt) < Rest:
 		return Hindrance{Cause: JustMoved}
 	case !migrates && g.Unevacuable.Holds():

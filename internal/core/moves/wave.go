@@ -26,11 +26,27 @@ type rota struct {
 	// finished lists the hosts from which a server will not have to move again.
 	finished roster
 
-	kinds []model.Kind
-	// serving counts the enabled hosts of each kind, and inZone the hosts of each zone that are enabled or will be.
-	serving map[model.Kind]int
-	inZone  map[int]int
+	// makes are the kinds with no regard to cell and zone: the only GPU host of each zone must not all go at once.
+	kinds, makes kinds
+	// inZone counts the hosts of each zone that are enabled or will be.
+	inZone map[int]int
 	wave
+}
+
+// kinds numbers each host's kind, and counts the enabled hosts of each.
+type kinds struct{ of, serving []int }
+
+func (b *board) sortBy(kindOf func(*model.Host) model.Kind) (k kinds) {
+	number := model.Memo(func(model.Kind) int {
+		k.serving = append(k.serving, 0)
+		return len(k.serving) - 1
+	})
+	for _, h := range b.Hosts {
+		kind := number(kindOf(h))
+		k.of = append(k.of, kind)
+		k.serving[kind] += count(b.enabled(h))
+	}
+	return k
 }
 
 // lot is the hosts still to do in an area that servers do not leave.
@@ -50,12 +66,16 @@ type wave struct {
 type turn struct{ host, mark int }
 
 func (b *board) newRota(hosts, todo []int, waves Waves) *rota {
-	r := &rota{board: b, Waves: waves, waiting: b.flags(hosts), serving: map[model.Kind]int{}, inZone: map[int]int{}}
+	r := &rota{board: b, Waves: waves, waiting: b.flags(hosts), inZone: map[int]int{}}
 	r.finished = b.passing(func(host int) bool { return !r.waiting[host] && b.open(host) })
 	kindOf := b.Outlook.Needs.Kinds()
+	r.kinds = b.sortBy(kindOf)
+	r.makes = b.sortBy(func(h *model.Host) model.Kind {
+		kind := kindOf(h)
+		kind.Cell, kind.Zone = "", ""
+		return kind
+	})
 	for host, h := range b.Hosts {
-		r.kinds = append(r.kinds, kindOf(h))
-		r.serving[r.kinds[host]] += count(b.enabled(h))
 		r.inZone[b.settings[host].zone] += count(b.enabled(h) || r.waiting[host])
 	}
 	lotAt := model.Memo(func(a area) *lot {
@@ -108,7 +128,9 @@ func (r *rota) next() *Plan {
 // finish supposes that the work on the hosts is done.
 func (r *rota) finish(hosts []int) {
 	for _, host := range hosts {
-		r.serving[r.kinds[host]] += count(!r.enabled(r.Hosts[host]))
+		for _, k := range []kinds{r.kinds, r.makes} {
+			k.serving[k.of[host]] += count(!r.enabled(r.Hosts[host]))
+		}
 		r.Set(host, r.Hosts[host].Enabled(r.Now))
 		r.waiting[host] = false
 	}
@@ -212,21 +234,24 @@ func (r *rota) mayJoin(host int) bool {
 	if r.Size > 0 {
 		return true
 	}
-	zone, kind := r.settings[host].zone, r.kinds[host]
-	ofZone, ofKind := 0, 0
-	serving := r.serving[kind] - count(r.enabled(r.Hosts[host]))
+	zone, ofZone := r.settings[host].zone, 0
 	for _, t := range r.turns {
-		if r.settings[t.host].zone != zone {
-			continue
-		}
-		ofZone++
-		if r.kinds[t.host] == kind {
-			ofKind++
+		ofZone += count(r.settings[t.host].zone == zone)
+	}
+	return ofZone < max(1, r.inZone[zone]/zoneParts) && r.leavesOne(host, r.kinds) && r.leavesOne(host, r.makes)
+}
+
+// leavesOne reports whether a host of its kind would still serve.
+// The only one of a kind that serves has to go too, or the round would not end.
+func (r *rota) leavesOne(host int, k kinds) bool {
+	inWave, serving := 0, k.serving[k.of[host]]-count(r.enabled(r.Hosts[host]))
+	for _, t := range r.turns {
+		if k.of[t.host] == k.of[host] {
+			inWave++
 			serving -= count(r.enabled(r.Hosts[t.host]))
 		}
 	}
-	// The only host of a kind that serves has to go too, or the round would not end.
-	return ofZone < max(1, r.inZone[zone]/zoneParts) && (ofKind == 0 || serving > 0)
+	return inWave == 0 || serving > 0
 }
 
 func (r *rota) ontoFinished(guests []*guest) bool {

@@ -48,7 +48,7 @@ func (m *Mover) EndConsolidation(ctx context.Context) error {
 // awaitMoves has no need of the host to be empty.
 func (m *Mover) awaitMoves(ctx context.Context, host string) error {
 	m.hosts.of(host).seekers = map[string]bool{}
-	_, err := m.awaitEmpty(ctx, host, false)
+	_, err := m.awaitEmpty(ctx, host, nil)
 	return err
 }
 

@@ -47,9 +47,10 @@ func (m *Mover) Drain(ctx context.Context, hosts []string, partial bool) (Left, 
 
 // emptying is some hosts that are disabled, and the way to plan for them.
 type emptying struct {
-	hosts                            []string
-	plan                             func(*moves.Cloud) *moves.Plan
-	partial, stoppedStay, evacuating bool
+	hosts               []string
+	plan                func(*moves.Cloud) *moves.Plan
+	stays               staying
+	partial, evacuating bool
 }
 
 // mostRereads is how often the cloud is read for a server that the gate finds and the plan does not.
@@ -60,7 +61,7 @@ func (m *Mover) empty(ctx context.Context, e emptying) (Left, error) {
 	for rereads := 0; ; {
 		left, residents := Left{Hosts: map[string]string{}}, false
 		for _, host := range e.hosts {
-			o, err := m.awaitEmpty(ctx, host, e.stoppedStay)
+			o, err := m.awaitEmpty(ctx, host, e.stays)
 			if err != nil {
 				return Left{}, err
 			}

@@ -34,8 +34,8 @@ func (m *Mover) confirmLock(ctx context.Context) error {
 	return errLockLost
 }
 
-// look returns the first obstacle on a host that is disabled, or nil. With stoppedStay, a server that is off is none.
-func (m *Mover) look(ctx context.Context, host string, stoppedStay bool) (*obstacle, error) {
+// look returns the first obstacle on a host that is disabled, or nil. A server that stays is none.
+func (m *Mover) look(ctx context.Context, host string, stays staying) (*obstacle, error) {
 	s, err := m.service(ctx, host)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (m *Mover) look(ctx context.Context, host string, stoppedStay bool) (*obsta
 	if err != nil {
 		return nil, err
 	}
-	return m.hosts.of(host).obstacleIn(contents, stoppedStay), m.confirmLock(ctx)
+	return m.hosts.of(host).obstacleIn(contents, stays), m.confirmLock(ctx)
 }
 
 func (m *Mover) contents(ctx context.Context, host string) (db.Contents, error) {
@@ -59,9 +59,9 @@ func (m *Mover) contents(ctx context.Context, host string) (db.Contents, error) 
 }
 
 // awaitEmpty waits for the obstacles that pass by themselves. It returns nil if the host is then empty.
-func (m *Mover) awaitEmpty(ctx context.Context, host string, stoppedStay bool) (*obstacle, error) {
+func (m *Mover) awaitEmpty(ctx context.Context, host string, stays staying) (*obstacle, error) {
 	for {
-		o, err := m.look(ctx, host, stoppedStay)
+		o, err := m.look(ctx, host, stays)
 		if o == nil || err != nil || !m.waitsFor(host, o) {
 			return o, err
 		}
@@ -77,7 +77,7 @@ func (m *Mover) awaitEmpty(ctx context.Context, host string, stoppedStay bool) (
 // awaitIdle returns an *obstacle unless the host is empty. It waits only for servers that may yet be sent there.
 func (m *Mover) awaitIdle(ctx context.Context, host string) error {
 	for {
-		o, err := m.look(ctx, host, false)
+		o, err := m.look(ctx, host, nil)
 		switch {
 		case err != nil:
 			return err
@@ -93,7 +93,7 @@ func (m *Mover) awaitIdle(ctx context.Context, host string) error {
 }
 
 // prepare makes a host that has the reason ready to go down. It returns an *obstacle if the host is not empty.
-func (m *Mover) prepare(ctx context.Context, host string, reason Reason, stoppedStay bool) error {
+func (m *Mover) prepare(ctx context.Context, host string, reason Reason, stays staying) error {
 	s, err := m.ours(ctx, host, reason)
 	if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (m *Mover) prepare(ctx context.Context, host string, reason Reason, stopped
 	if _, err := m.ours(ctx, host, reason); err != nil {
 		return err
 	}
-	o, err := m.look(ctx, host, stoppedStay)
+	o, err := m.look(ctx, host, stays)
 	if err != nil {
 		return err
 	}
@@ -118,8 +118,8 @@ func (m *Mover) prepare(ctx context.Context, host string, reason Reason, stopped
 }
 
 // runOn runs a command that may take the host down.
-func (m *Mover) runOn(ctx context.Context, host string, reason Reason, stoppedStay bool, command Action) error {
-	if err := m.prepare(ctx, host, reason, stoppedStay); err != nil {
+func (m *Mover) runOn(ctx context.Context, host string, reason Reason, stays staying, command Action) error {
+	if err := m.prepare(ctx, host, reason, stays); err != nil {
 		return err
 	}
 	return command(host)

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/openstack/nova/db"
 )
 
 // mostTurns is how often a host is tried in a round. The second turn comes after all the others.
@@ -144,12 +145,14 @@ func (t *maintenance) wave(ctx context.Context, plan *moves.Plan) error {
 		return t.prompt(ctx, hosts)
 	}
 	return errors.Join(onEach(hosts, func(host string) error {
-		if err := t.runOn(ctx, host, Maintenance, !t.Cold, t.patch); err != nil {
+		if err := t.runOn(ctx, host, Maintenance, t.stays, t.patch); err != nil {
 			return t.putOff(ctx, host, err)
 		}
 		return t.patched(ctx, host)
 	})...)
 }
+
+func (t *maintenance) stays(s db.Resident) bool { return s.Off && (!s.Stopped || !t.Cold) }
 
 func (t *maintenance) patch(host string) error {
 	if err := t.File.SetBegun(host, true); err != nil {
@@ -197,7 +200,7 @@ func (t *maintenance) wakeForPatch(ctx context.Context, host string) error {
 // emptyWave returns the hosts that the gate finds empty. It puts off the others.
 func (t *maintenance) emptyWave(ctx context.Context, hosts []string) ([]string, error) {
 	for {
-		left, err := t.empty(ctx, emptying{hosts: hosts, stoppedStay: !t.Cold, plan: func(c *moves.Cloud) *moves.Plan {
+		left, err := t.empty(ctx, emptying{hosts: hosts, stays: t.stays, plan: func(c *moves.Cloud) *moves.Plan {
 			return c.Clear(hosts, t.todo())
 		}})
 		if err != nil || len(left.Hosts) == 0 {
@@ -223,7 +226,7 @@ func (t *maintenance) emptyWave(ctx context.Context, hosts []string) ([]string, 
 
 func (t *maintenance) prompt(ctx context.Context, hosts []string) error {
 	for _, host := range hosts {
-		if err := t.putOff(ctx, host, t.prepare(ctx, host, Maintenance, !t.Cold)); err != nil {
+		if err := t.putOff(ctx, host, t.prepare(ctx, host, Maintenance, t.stays)); err != nil {
 			return err
 		}
 	}

@@ -33,8 +33,11 @@ func about(kind obstacleKind, server, what string) *obstacle {
 	return &obstacle{kind, server, "server " + server + " " + what}
 }
 
+// staying says which servers may stay on a host that goes down. nil lets none.
+type staying func(db.Resident) bool
+
 // obstacleIn returns work that is under way before a server at rest, since a plan should be made once it has ended.
-func (n *hostNote) obstacleIn(c db.Contents, stoppedStay bool) *obstacle {
+func (n *hostNote) obstacleIn(c db.Contents, stays staying) *obstacle {
 	if n.dead {
 		return n.obstacleOnDead(c)
 	}
@@ -49,7 +52,7 @@ func (n *hostNote) obstacleIn(c db.Contents, stoppedStay bool) *obstacle {
 		return o
 	}
 	for _, s := range c.Servers {
-		if !s.Off || !stoppedStay {
+		if stays == nil || !stays(s) {
 			return about(resident, s.UUID, "is on it")
 		}
 	}

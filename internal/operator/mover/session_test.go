@@ -185,7 +185,7 @@ func (s *session) Contents(ctx context.Context, name string) (c db.Contents, err
 			open := v.record != nil && !v.record.Ended()
 			evacuating := open && v.record.Way == api.Evacuation && v.Task != ""
 			if v.Host == name {
-				c.Servers = append(c.Servers, db.Resident{UUID: v.name, Task: v.Task, Off: v.State == "stopped", Evacuating: evacuating})
+				c.Servers = append(c.Servers, db.Resident{UUID: v.name, Task: v.Task, Off: v.State == "stopped", Stopped: v.State == "stopped", Evacuating: evacuating})
 			}
 			if open && (v.other == name || v.Host == name && !evacuating) {
 				c.Moves = append(c.Moves, db.OpenMove{Server: v.name, Unconfirmed: v.record.Status == api.Unconfirmed})

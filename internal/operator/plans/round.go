@@ -29,7 +29,7 @@ func NewRound(c *moves.Cloud, round *moves.Round, notes []string) *Round {
 	r := &Round{Plan: New(c, &round.Plan, notes), Waves: []Wave{}, Skipped: append([]string{}, round.Skipped...)}
 	r.Staying = stuckOf(round.Staying)
 	if len(r.Staying) > 0 {
-		r.Risks = append(r.Risks, fmt.Sprintf("Stopped servers that stay on their hosts during the patch: %d. --cold moves them.",
+		r.Risks = append(r.Risks, fmt.Sprintf("Servers that are off, and stay on their hosts during the patch: %d. --cold moves those that are stopped.",
 			len(r.Staying)))
 	}
 	for _, wave := range round.Waves {

@@ -40,7 +40,7 @@ func (l *Live) judgeReadings(c *moves.Cloud) (notes []string, lost error) {
 	return append(notes, fmt.Sprintf("The load is as it was some minutes ago: %v.", failure)), lost
 }
 
-// lapses passes over stopped servers, of which most exporters say nothing.
+// lapses marks the servers whose readings have stopped. It passes over stopped servers, of which most exporters say nothing.
 func lapses(c *moves.Cloud, health readings.Health) (notes []string, lost error) {
 	var hosts []string
 	servers := 0
@@ -48,6 +48,7 @@ func lapses(c *moves.Cloud, health readings.Health) (notes []string, lost error)
 		before := servers
 		for _, s := range h.Servers {
 			if health.Lapsed[s.UUID] && !c.Guests[s.UUID].Stopped {
+				c.Guests[s.UUID].Lapsed = true
 				servers++
 			}
 		}

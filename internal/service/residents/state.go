@@ -29,6 +29,7 @@ func (r resident) describe(g *moves.Guest, pinnedFlavors map[string]bool) {
 	g.MovedAt = r.movedAt
 	g.Marked = saysNo(r.Movable)
 	g.Busy = r.Task != "" || r.State == "building" || r.State == ""
+	g.Dormant = r.Off && !g.Stopped && !g.Busy
 	g.Unevacuable = r.barsEvacuation()
 
 	flavor := r.request.Flavor

@@ -34,6 +34,9 @@ var (
 // Passing reports whether nova is changing the server.
 func (s Status) Passing() bool { return slices.Contains(passing, s) }
 
+// Dormant reports whether the guest is known not to run, in a status that is Immobile.
+func (s Status) Dormant() bool { return s == "SUSPENDED" || s == "SHELVED" || s == "SOFT_DELETED" }
+
 // Immobile reports whether nova migrates no such server until someone changes its state.
 func (s Status) Immobile() bool { return slices.Contains(lasting, s) }
 

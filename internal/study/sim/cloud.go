@@ -84,6 +84,7 @@ func describe(g *moves.Guest, vm *sheet.VM, host *sheet.Host) {
 	g.ZoneUnknown = vm.Zone == ""
 	g.Stopped = vm.Status == sheet.Shutoff
 	g.Busy = vm.Task != "" || vm.Status.Passing()
+	g.Dormant = vm.Status.Dormant() && !g.Busy
 	if !vm.Status.Evacuable() {
 		g.Unevacuable = moves.Hindrance{Cause: moves.NotEvacuated, Detail: "whose state is " + status}
 	}

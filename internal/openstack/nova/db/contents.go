@@ -21,8 +21,8 @@ type Resident struct {
 	UUID string
 	// Task is nova's task_state, or "building".
 	Task string
-	// Off is set if it is stopped, and the hypervisor agrees.
-	Off bool
+	// Off is set if its guest does not run, and Stopped if it is in the state that a cold migration needs.
+	Off, Stopped bool
 	// Evacuating is set while it is being rebuilt on another host.
 	Evacuating bool
 }
@@ -143,13 +143,17 @@ func (c Cell) openMoves(ctx context.Context, host string) (moves []OpenMove, err
 func (c Cell) residents(ctx context.Context, host string) (servers []Resident, err error) {
 	var r Resident
 	err = c.pool.each(ctx, `SELECT uuid, COALESCE(task_state, IF(vm_state = 'building', vm_state, '')),
-		vm_state <=> 'stopped' AND power_state <=> 4,
+		`+isOff+`, vm_state <=> 'stopped',
 		task_state IS NOT NULL AND EXISTS (SELECT 1 FROM migrations m WHERE m.instance_uuid = i.uuid AND m.deleted = 0
 			AND m.migration_type = 'evacuation' AND m.status NOT IN `+endedStatuses+`)
 		FROM instances i WHERE host = ? AND deleted = 0 ORDER BY id`,
-		[]any{host}, []any{&r.UUID, &r.Task, &r.Off, &r.Evacuating}, func() { servers = append(servers, r) })
+		[]any{host}, []any{&r.UUID, &r.Task, &r.Off, &r.Stopped, &r.Evacuating}, func() { servers = append(servers, r) })
 	return servers, err
 }
+
+// isOff needs both nova and the hypervisor to say so: 4 is shut down, and 7 suspended.
+const isOff = `COALESCE(i.vm_state IN ('stopped', 'suspended', 'shelved', 'soft-delete', 'error')
+	AND i.power_state IN (4, 7), 0)`
 
 const isLatest = "NOT EXISTS (SELECT 1 FROM migrations n WHERE n.instance_uuid = m.instance_uuid AND n.id > m.id)"
 

@@ -23,6 +23,8 @@ type Occupant struct {
 	Movable string
 	// Launched is set once it has run.
 	Launched, Locked bool
+	// Off is set if its guest does not run.
+	Off bool
 }
 
 // EachOccupant visits the cell's servers that are on a host.
@@ -30,10 +32,10 @@ func (c Cell) EachOccupant(ctx context.Context, visit func(Occupant)) error {
 	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
 	defer cancel()
 	var o Occupant
-	into := []any{&o.UUID, &o.Name, &o.State, &o.Task, &o.FlavorID, &o.Movable, &o.Launched, &o.Locked}
+	into := []any{&o.UUID, &o.Name, &o.State, &o.Task, &o.FlavorID, &o.Movable, &o.Launched, &o.Locked, &o.Off}
 	return c.pool.each(ctx, `SELECT i.uuid, COALESCE(i.display_name, ''), COALESCE(i.vm_state, ''),
 		COALESCE(i.task_state, ''), COALESCE(i.instance_type_id, 0), COALESCE(m.value, ''),
-		i.launched_at IS NOT NULL, COALESCE(i.locked, 0)
+		i.launched_at IS NOT NULL, COALESCE(i.locked, 0), `+isOff+`
 		FROM instances i LEFT JOIN instance_metadata m ON m.instance_uuid = i.uuid AND m.deleted = 0 AND m.key = ?
 		WHERE i.deleted = 0 AND i.host IS NOT NULL`, []any{MovableKey}, into, func() { visit(o) })
 }

@@ -19,7 +19,7 @@ var errAlreadyHeld = errors.New("the server already has allocations")
 // claim is one server's share of a host, in Placement.
 type claim struct {
 	model.Pick
-	projectID, userID string
+	request *model.Request
 	// before is the consumer without the claim.
 	before model.Consumer
 	// seen is when a roll-back first found the claim in Placement at seenGeneration.
@@ -55,7 +55,10 @@ func (c *claim) unchangedFor(generation int64) time.Duration {
 }
 
 func (c *claim) consumer(generation *int64, holding model.Candidate) model.Consumer {
-	return model.Consumer{UUID: c.Server.UUID, ProjectID: c.projectID, UserID: c.userID, Generation: generation, Candidate: holding}
+	return model.Consumer{
+		UUID: c.Server.UUID, ProjectID: c.request.ProjectID, UserID: c.request.UserID,
+		Generation: generation, Candidate: holding,
+	}
 }
 
 func each(claims []*claim, as func(*claim) model.Consumer) []model.Consumer {
@@ -68,7 +71,7 @@ func each(claims []*claim, as func(*claim) model.Consumer) []model.Consumer {
 
 func (s *search) claimsOf(picks []model.Pick) (claims []*claim) {
 	for _, pick := range picks {
-		claims = append(claims, &claim{Pick: pick, projectID: s.Request.ProjectID, userID: s.Request.UserID})
+		claims = append(claims, &claim{Pick: pick, request: s.Request})
 	}
 	return claims
 }

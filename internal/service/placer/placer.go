@@ -60,13 +60,15 @@ type Placer struct {
 	pending []*rollback
 	owed    int // the servers in pending
 	wake    chan struct{}
+	// suspects are by the server's UUID.
+	suspects map[string]*suspect
 }
 
 // New returns a placer that works on so many requests at once. Run must run beside it.
 func New(f *fleet.Fleet, allocations Allocations, groups Groups, workers int, meters Meters) *Placer {
 	return &Placer{
 		fleet: f, allocations: counted{allocations, f}, groups: groups, meters: meters, workers: workers,
-		tenures: map[string]*tenure{}, wake: make(chan struct{}, 1),
+		tenures: map[string]*tenure{}, wake: make(chan struct{}, 1), suspects: map[string]*suspect{},
 	}
 }
 

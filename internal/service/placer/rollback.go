@@ -46,7 +46,7 @@ func (p *Placer) Abandon(job *Job, maybeAnswered bool) {
 
 // undo takes back claims that nobody has been told of. What it cannot finish now goes on in the background.
 func (s *search) undo(ctx context.Context, r *rollback) error {
-	err := s.allocations.Allocate(ctx, each(r.claims, func(c *claim) model.Consumer { return c.undone(c.generation()) }))
+	err := s.takeBack(ctx, r, r.claims, func(c *claim) model.Consumer { return c.undone(c.generation()) })
 	r.release()
 	if err == nil {
 		s.undid = true
@@ -104,6 +104,7 @@ func (p *Placer) drop(r *rollback, done bool) {
 
 // Run undoes claims in the background, one request's at a time, until the context ends. Then it makes one last try.
 func (p *Placer) Run(ctx context.Context) {
+	go p.watchSuspects(ctx)
 	calls := context.WithoutCancel(ctx)
 	for ctx.Err() == nil {
 		var due <-chan time.Time
@@ -177,7 +178,7 @@ func (p *Placer) undoOrphans(ctx context.Context, r *rollback) (settled bool, er
 			settled = false
 		case adopted && !known:
 		case server.Deleted || !slices.Contains(server.Hosts, c.Host.Name):
-			err := p.allocations.Allocate(ctx, []model.Consumer{c.undone(*now.Generation)})
+			err := p.takeBack(ctx, r, []*claim{c}, func(c *claim) model.Consumer { return c.undone(*now.Generation) })
 			if r.release(); err != nil {
 				r.inDoubt = r.inDoubt || errors.Is(err, model.ErrInDoubt)
 				return false, err

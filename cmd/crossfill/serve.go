@@ -26,7 +26,8 @@ func newServe() *cobra.Command {
 		Use:   "serve",
 		Short: "Schedule servers in place of nova-scheduler",
 		Long: "Schedule servers in place of nova-scheduler, on the same nova.conf.\n\n" +
-			"SIGTERM finishes the running calls and stops. SIGHUP reads the debug option, the file of rules, the cells and the hosts again.",
+			"SIGTERM or Ctrl-C finishes the running calls and stops; a second Ctrl-C exits at once.\n" +
+			"SIGHUP reads the debug option, the file of rules, the cells and the hosts again.",
 		Example: "  systemctl stop nova-scheduler\n  crossfill serve --config-file /etc/nova/nova.conf\n\n" +
 			"  # Or, with nova-scheduler still running; Ctrl-C prints the totals\n  crossfill serve --shadow",
 		Args: noArgs,
@@ -64,7 +65,7 @@ func serve(ctx context.Context, load func() (*conf.Config, error), run runner) e
 	// Until they are asked for, these signals end the process.
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGUSR2)
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
+	ctx, stop := untilStopped(ctx)
 	defer stop()
 
 	// Nearly all of the heap is the fleet, which lasts, so Go's default headroom would double the memory for nothing.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"time"
 
 	"nova-crossfill/internal/core/shadow"
@@ -31,11 +29,9 @@ var verdictMeanings = map[shadow.Verdict]string{
 	shadow.Unknown:  "the choices could not be compared; the log says why",
 }
 
-// shadowRun prints the totals when it is stopped, also by Ctrl-C.
+// shadowRun prints the totals when it is stopped.
 func shadowRun(out io.Writer, format report.Format) runner {
 	return func(ctx context.Context, view *live.View, _ scheduler.Options, ready func()) error {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-		defer stop()
 		totals, err := shadowmode.Run(ctx, view, ready)
 		if err != nil {
 			return err

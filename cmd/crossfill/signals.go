@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"runtime/pprof"
 	"syscall"
 	"time"
@@ -15,6 +16,15 @@ import (
 	"nova-crossfill/internal/openstack/oslolog"
 	"nova-crossfill/internal/service/live"
 )
+
+// untilStopped ends the context at SIGTERM or SIGINT. A SIGINT after that ends the process.
+func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
+	// Ctrl-C also ends the reader of a pipe, and the next line of the log would then end the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
+	context.AfterFunc(ctx, func() { signal.Reset(os.Interrupt) })
+	return ctx, stop
+}
 
 func answerSignals(signals <-chan os.Signal, reload func()) {
 	for received := range signals {
@@ -34,7 +44,7 @@ func runUntilStopped(ctx context.Context, run func(ready func()) error, patience
 		return err
 	case <-ctx.Done():
 	}
-	log.Info("Caught SIGTERM; finishing the running calls")
+	log.Infof("Stopping (%v); finishing the running calls", context.Cause(ctx))
 	var timeUp <-chan time.Time
 	if patience > 0 {
 		timeUp = time.After(patience)

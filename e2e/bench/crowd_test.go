@@ -18,24 +18,19 @@ const burstSize, largeCall, hintSize = 80, 200, 2000
 // waits are one scheduler's times when one tenant asks for much.
 type waits struct{ plain, perMember, behindBurst, behindCall, hint time.Duration }
 
-// BenchmarkCrowd measures, at 200 hosts, how requests and processes get in each other's way.
+// BenchmarkCrowd measures, at 200 hosts, how requests get in each other's way.
 func BenchmarkCrowd(b *testing.B) {
 	r := onRows(b)
 	r.addFleet(fleet{hosts: 200})
 	progress("waits")
 	stock, ours := r.timeWaits(r.stock(cloud.DevicesConf), 5, "other"), r.timeWaits(r.crossfill(cloud.DevicesConf), 51, "other", "")
 
-	progress("processes")
-	var perSecond, hostsUsed [4]float64 // by the number of processes
-	for _, processes := range []int{1, 3, 3, 1} {
-		rate, used := r.mixedSizes(r.crossfill(""), processes, 400)
-		perSecond[processes], hostsUsed[processes] = perSecond[processes]+rate/2, max(hostsUsed[processes], float64(used))
-	}
+	perSecond, _ := r.mixedSizes(r.crossfill(""), 1, 400)
 	stockPerSecond, _ := r.mixedSizes(r.stock(""), 1, 30)
 
-	table := report.Table{Title: "At 200 hosts", Header: []string{"Measure", "Stock", "crossfill", "Three\nprocesses"}}
+	table := report.Table{Title: "At 200 hosts", Header: []string{"Measure", "Stock", "crossfill"}}
 	t := newTargets()
-	table.Add("A plain request, ms", int(ms(stock.plain)), int(ms(ours.plain)), "")
+	table.Add("A plain request, ms", int(ms(stock.plain)), int(ms(ours.plain)))
 	for _, row := range []struct {
 		name        string
 		stock, ours time.Duration
@@ -46,13 +41,10 @@ func BenchmarkCrowd(b *testing.B) {
 		{"The longest wait behind a call for 200 servers", stock.behindCall, ours.behindCall, 20},
 		{"A different_host hint of 2,000 unknown UUIDs", stock.hint, ours.hint, 20},
 	} {
-		table.Add(row.name+", ms", int(ms(row.stock)), int(ms(row.ours)), "")
+		table.Add(row.name+", ms", int(ms(row.stock)), int(ms(row.ours)))
 		t.atMost(row.name+", in plain requests", row.most, ratio(row.ours, ours.plain))
 	}
-	table.Add("Requests a second, for 1 to 16 vCPUs", stockPerSecond, perSecond[1], perSecond[3])
-	table.Add("Hosts used by 400 of them", "", int(hostsUsed[1]), int(hostsUsed[3]))
-	t.atLeast("Requests a second, three processes over one", 0.9, perSecond[3]/perSecond[1])
-	t.atMost("More hosts that three use", 2, hostsUsed[3]-hostsUsed[1])
+	table.Add("Requests a second, for 1 to 16 vCPUs", stockPerSecond, perSecond)
 	r.print(table, t.Table)
 }
 

@@ -94,11 +94,9 @@ func TestParallelBootsPackAsTightlyAsSerialOnes(t *testing.T) {
 	first.Stop()
 
 	r.DropClaims()
-	r.startMany(3, "")
+	r.awaitActive(r.startMany(3, "")...)
 	answers := r.atOnce(make([]cloud.Request, 50))
-	if used := len(perNode(answers)); used > 6 {
-		t.Errorf("three processes used %d hosts; each but the first may have one of its own open", used)
-	}
+	same(t, "hosts used by three processes", len(perNode(answers)), 4)
 	// Exactly the rest of the cloud: none may be refused.
 	same(t, "allocations", r.Consumers(), nodesOf(answers))
 	r.atOnce(make([]cloud.Request, 110))

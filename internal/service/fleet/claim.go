@@ -8,18 +8,16 @@ import (
 	"nova-crossfill/internal/core/model"
 )
 
-// claim is a server that this process, or another, has put on a host.
+// claim is a server that this process has put on a host.
 type claim struct {
 	server *model.Server
 	host   *entry
-	// owner is the process that makes it in Placement.
-	owner string
 	// large is set if it is one of so many that Placement takes seconds over them.
 	large bool
 	// committedAt is zero while the claim is in flight. landed is closed once it no longer is.
 	committedAt moment
 	landed      chan struct{}
-	// expires ends the wait for another process's next word, or for a server that never builds.
+	// expires ends the wait for a server that never builds.
 	expires time.Time
 }
 
@@ -77,24 +75,15 @@ func (ed *edit) retireClaims(root string, consumers map[string]model.Resources, 
 	}
 }
 
-// expireClaims gives up the claims in flight whose process has said no more. The caller holds mu.
-func (f *Fleet) expireClaims() {
-	for c := range f.inFlight {
-		if c.owner != f.peers.self && time.Now().After(c.expires) {
-			f.apply(func(ed *edit) { ed.release(c) })
-		}
-	}
-}
-
-// Claimed returns the host's name for each server that was lately claimed: by this process, or with othersToo by any.
-func (f *Fleet) Claimed(othersToo bool) map[string]string {
+// Claimed returns the host's name for each server that this process has lately claimed.
+func (f *Fleet) Claimed() map[string]string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	hosts := map[string]string{}
 	// A host with committed claims is due to be read again, except while it is being read.
 	for e := range f.due {
 		for _, c := range e.claims {
-			if c.committedAt != 0 && (othersToo || c.owner == f.peers.self) {
+			if c.committedAt != 0 {
 				hosts[c.server.UUID] = e.row.Name
 			}
 		}

@@ -83,7 +83,6 @@ func (f *Fleet) CheaperAlone(hosts int) bool {
 func (f *Fleet) dueNow() (due []*entry, unread int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.expireClaims()
 	now := time.Now()
 	for e := range f.due {
 		if !e.next.at.After(now) {

@@ -63,7 +63,6 @@ type Fleet struct {
 	inFlight map[*claim]struct{}
 	// holds counts those that this process has taken.
 	holds uint64
-	peers peers
 
 	reads      coalesce.Reads[read, struct{}]
 	setReads   coalesce.Reads[read, model.Set]
@@ -83,7 +82,7 @@ func New(nova Nova, placement Placement, options Options, log logrus.FieldLogger
 	return &Fleet{
 		nova: nova, placement: placement, options: options, log: log,
 		entries: map[string]*entry{}, cells: map[string]*cell{}, providers: map[string]*provider{}, trees: map[string][]*provider{},
-		listedAggregates: map[string]bool{}, due: map[*entry]struct{}{}, inFlight: map[*claim]struct{}{}, peers: newPeers(),
+		listedAggregates: map[string]bool{}, due: map[*entry]struct{}{}, inFlight: map[*claim]struct{}{},
 		recruits: recruits{byServer: map[string]db.Recruit{}},
 	}
 }

@@ -92,15 +92,11 @@ func (f *Fleet) hasAll(picks []model.Pick) bool {
 	return !slices.ContainsFunc(picks, func(pick model.Pick) bool { return f.entries[pick.Host.UUID] == nil })
 }
 
-// busy returns the hosts where a claim would fight another process's, or a large one, over the provider's generation.
+// busy returns the hosts of the large claims in flight. Another claim there would make Placement start one of them again.
 func (f *Fleet) busy() map[string]bool {
-	busy, own := map[string]bool{}, map[*entry]bool{}
+	busy := map[string]bool{}
 	for c := range f.inFlight {
-		own[c.host] = own[c.host] || c.owner == f.peers.self
-	}
-	for c := range f.inFlight {
-		// Of two processes on one host, only one stands back.
-		if c.large || c.owner != f.peers.self && (!own[c.host] || c.owner < f.peers.self) {
+		if c.large {
 			busy[c.host.row.UUID] = true
 		}
 	}
@@ -110,11 +106,10 @@ func (f *Fleet) busy() map[string]bool {
 func (h *Hold) take(ed *edit) {
 	ed.recruits.note(h.request)
 	for _, pick := range h.Picks {
-		c := &claim{server: pick.Server, host: ed.entries[pick.Host.UUID], owner: ed.peers.self, large: len(h.Picks) > LargeClaim}
+		c := &claim{server: pick.Server, host: ed.entries[pick.Host.UUID], large: len(h.Picks) > LargeClaim}
 		h.claims = append(h.claims, c)
 		ed.hold(c)
 	}
-	ed.peers.tell(Held, h.claims)
 }
 
 // HostUUIDs returns each picked host once.
@@ -138,16 +133,15 @@ func (h *Hold) Pool() string {
 }
 
 // Commit records that Placement has the claims.
-func (h *Hold) Commit() { h.end(Committed, (*edit).commit) }
+func (h *Hold) Commit() { h.end((*edit).commit) }
 
 // Release takes the servers off their hosts again. It may be repeated, and may follow Commit.
-func (h *Hold) Release() { h.end(Released, (*edit).release) }
+func (h *Hold) Release() { h.end((*edit).release) }
 
-func (h *Hold) end(stage Stage, end func(*edit, *claim)) {
+func (h *Hold) end(end func(*edit, *claim)) {
 	h.fleet.update(func(ed *edit) {
 		for _, c := range h.claims {
 			end(ed, c)
 		}
-		ed.peers.tell(stage, h.claims)
 	})
 }

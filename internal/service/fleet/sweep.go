@@ -100,7 +100,6 @@ func (f *Fleet) sweep(ctx context.Context) error {
 	for _, e := range stalest[:(len(stalest)+sweepRounds-1)/sweepRounds] {
 		f.readLater(e, 0)
 	}
-	f.peers.forgetSilent()
 	f.mu.Unlock()
 	return f.readPools(ctx, everyPool)
 }

@@ -40,8 +40,9 @@ type View struct {
 	Readings *readings.Reader
 
 	Metrics *metrics.Metrics
-	// Serving and Redundancy are set by whoever runs on the view, for the metrics.
+	// Serving, Active and Redundancy are set by whoever runs on the view, for the metrics.
 	Serving    atomic.Bool
+	Active     atomic.Bool
 	Redundancy atomic.Pointer[metrics.Redundancy]
 
 	rules atomic.Pointer[Rules]

@@ -48,6 +48,7 @@ func (v *View) state() metrics.State {
 	hosts := v.Fleet.State().Hosts
 	state := metrics.State{Serving: v.Serving.Load(), BrokerConnected: v.Bus.Connected(), PlacementUp: v.Placement.Up(), Hosts: len(hosts)}
 	state.Consuming, state.BrokerAlarm, state.Redundancy = v.Bus.Consuming(), v.Bus.Alarm(), v.Redundancy.Load()
+	state.Active = v.Active.Load()
 	state.Site = v.Site.Health(hosts)
 	state.Readings = v.readingsState()
 	for _, h := range hosts {

@@ -11,6 +11,7 @@ import (
 type gauges func() State
 
 var (
+	active      = prometheus.NewDesc("crossfill_active", "1 if this is the active process, and 0 if it stands by.", nil, nil)
 	brokerUp    = prometheus.NewDesc("crossfill_broker_up", "1 if the broker is connected.", nil, nil)
 	consuming   = prometheus.NewDesc("crossfill_broker_consuming", "1 if every queue that brings requests is being consumed.", nil, nil)
 	brokerAlarm = prometheus.NewDesc("crossfill_broker_alarm", "1 if the broker takes no messages, for lack of memory or disk.", nil, nil)
@@ -36,7 +37,7 @@ func (s sink) gauge(desc *prometheus.Desc, value float64, labels ...string) {
 
 func (gauges) Describe(out chan<- *prometheus.Desc) {
 	own := []*prometheus.Desc{
-		brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge,
+		active, brokerUp, consuming, brokerAlarm, placementUp, hosts, hostsInUse, cellUp, cacheAge,
 		unsafeHosts, unsafeZones, stuckServers,
 	}
 	for _, desc := range slices.Concat(own, siteDescs, readingsDescs, zoneDescs) {
@@ -49,6 +50,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	state := g()
 	collectSite(state.Site, out)
 	collectReadings(state.Readings, out)
+	gauge(active, one[state.Active])
 	gauge(brokerUp, one[state.BrokerConnected])
 	gauge(consuming, one[state.Consuming])
 	gauge(brokerAlarm, one[state.BrokerAlarm != ""])

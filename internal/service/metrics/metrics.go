@@ -34,6 +34,7 @@ const (
 // State is the service as it is at one moment.
 type State struct {
 	Serving         bool
+	Active          bool
 	BrokerConnected bool
 	Consuming       bool
 	BrokerAlarm     string // why the broker takes no messages
@@ -64,7 +65,6 @@ type Metrics struct {
 	InFlight         prometheus.Gauge
 	Conflicts        prometheus.Counter
 	PendingRollbacks prometheus.Gauge
-	DroppedNews      prometheus.Counter
 	Shadow           *prometheus.CounterVec
 
 	registry *prometheus.Registry
@@ -86,7 +86,6 @@ func New(state func() State) *Metrics {
 		InFlight:         with.NewGauge(prometheus.GaugeOpts{Name: "requests_in_flight", Help: "Scheduling requests being worked on."}),
 		Conflicts:        with.NewCounter(prometheus.CounterOpts{Name: "claim_conflicts_total", Help: "Decisions made again because a host had changed."}),
 		PendingRollbacks: with.NewGauge(prometheus.GaugeOpts{Name: "pending_rollbacks", Help: "Failed requests whose claims may still be in Placement."}),
-		DroppedNews:      with.NewCounter(prometheus.CounterOpts{Name: "dropped_peer_messages_total", Help: "Malformed or stale messages from other crossfill processes."}),
 		Shadow:           counters("shadow_requests_total", "Requests seen in shadow mode, by how stock's choice compares.", "verdict"),
 
 		registry: registry,

@@ -148,7 +148,7 @@ func (s *search) readMembers(ctx context.Context, exact bool) error {
 	// A claim that has since been deleted only keeps a member away from a host, but under affinity it would draw one there.
 	var trusted map[string]string
 	if !exact && group.Policy != model.Affinity {
-		trusted = s.fleet.Claimed(!group.Policy.Hard())
+		trusted = s.fleet.Claimed()
 	}
 	for try := 1; ; try++ {
 		if t.members, t.exact, err = s.locateMembers(ctx, uuids, trusted); err != nil {

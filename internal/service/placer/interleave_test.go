@@ -32,8 +32,11 @@ func TestInterleavings(t *testing.T) {
 		}
 	}
 	t.Logf("%d seeds: %v", *interleavings, outcomes)
-	if *interleavings >= 100 && (len(outcomes) < 5 || outcomes["placed"] < 5**interleavings) {
+	if *interleavings >= 100 && (len(outcomes) < 7 || outcomes["placed"] < 5**interleavings) {
 		t.Error("the runs do not reach every outcome")
+	}
+	if *interleavings >= 100 && min(outcomes[changed], outcomes[shared]) < *interleavings/2 {
+		t.Error("the active process seldom changes, or two are seldom active")
 	}
 }
 
@@ -77,6 +80,7 @@ var (
 	errOverfull  = errors.New("an overfull provider")
 	errGroupRule = errors.New("a broken group rule")
 	errMemory    = errors.New("memory differs from the cloud")
+	errActive    = errors.New("not one active process")
 	errRefusal   = errors.New("a refusal with room at hand")
 )
 
@@ -84,6 +88,9 @@ var (
 type storm struct {
 	*rig
 	processes []*process
+	seats     []*seat
+	// last is the process that was given the last call.
+	last *process
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -110,16 +117,11 @@ func interleave(t *testing.T, seed uint64, outcomes map[string]int, tamper ...fu
 		for _, p := range s.processes {
 			p.script(s.fate)
 		}
-		deaf := seed/8%4 == 0
-		r.connect(func() time.Duration {
-			if deaf || s.chance(4) {
-				return -1
-			}
-			return s.upTo(10 * time.Millisecond)
-		}, s.processes...)
+		s.elect()
 
 		var conductors sync.WaitGroup
 		span := []time.Duration{100 * time.Millisecond, time.Second, 20 * time.Second}[seed%3]
+		conductors.Go(func() { s.upset(span) })
 		for range 20 {
 			conductors.Go(func() {
 				time.Sleep(s.upTo(span))
@@ -131,6 +133,7 @@ func interleave(t *testing.T, seed uint64, outcomes map[string]int, tamper ...fu
 		// An allocation that is deleted unbuilt is found by the sweep, which reads one of these hosts a minute.
 		time.Sleep(6 * time.Minute)
 		s.checkAtRest()
+		s.checkOneIsActive()
 		s.checkLastRoom()
 		faults = s.faults
 	})
@@ -236,7 +239,7 @@ func (s *storm) call(req *model.Request) (picks []model.Pick) {
 	for range deliveries {
 		answers.Go(func() {
 			time.Sleep(s.upTo(50 * time.Millisecond))
-			p := s.processes[s.intN(len(s.processes))]
+			p := s.consumer()
 			job, err := p.deliver(req)
 			_, refused := errors.AsType[*placer.Refusal](err)
 			outcome := "placed"

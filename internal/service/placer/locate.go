@@ -74,7 +74,7 @@ func (s *search) locateHinted(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	own, claimed := setOf(req.Instances), s.fleet.Claimed(true)
+	own, claimed := setOf(req.Instances), s.fleet.Claimed()
 	var unsure []*member
 	for i, m := range servers {
 		switch r, known := records[m.UUID]; {

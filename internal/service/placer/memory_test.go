@@ -99,33 +99,6 @@ func TestARefusalByAFilterAsksPlacementAboutNoHost(t *testing.T) {
 	})
 }
 
-func TestProcessesCountEachOthersClaimsAndKeepApart(t *testing.T) {
-	inBubble(t, 3, func(t *testing.T, r *rig) {
-		one, other := r.start(), r.start()
-		r.connect(func() time.Duration { return time.Millisecond }, one, other)
-		one.script(slowClaims)
-		done := one.burst(1, func() *model.Request { return r.request(1, size(2), nil) })
-		time.Sleep(5 * time.Millisecond)
-		want(t, "the usage heard of", other.vcpusOnH1(), 2)
-		want(t, "the host while that claim is in flight", other.place(r.request(1, size(1), nil)), "h2")
-		done()
-		time.Sleep(5 * time.Millisecond)
-		want(t, "the host afterwards", other.place(r.request(1, size(6), nil)), "h1")
-		want(t, "conflicts", one.conflicts.Load()+other.conflicts.Load(), 0)
-	})
-}
-
-func TestADeadProcessesClaimStopsCounting(t *testing.T) {
-	inBubble(t, 1, func(t *testing.T, r *rig) {
-		dead, p := r.start(), r.start()
-		r.connect(func() time.Duration { return 0 }, dead, p)
-		dead.reserve(r.request(1, size(8), nil))
-		time.Sleep(time.Millisecond)
-		want(t, "the usage heard of", p.vcpusOnH1(), 8)
-		within(t, 6*time.Second, func() { want(t, "the host", p.place(r.request(1, size(8), nil)), "h1") })
-	})
-}
-
 func TestTraitsAreReadOnlyOnceSomeoneElseHasChangedTheHost(t *testing.T) {
 	inBubble(t, 2, func(t *testing.T, r *rig) {
 		p := r.start()

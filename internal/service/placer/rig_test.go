@@ -2,7 +2,6 @@ package placer_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -150,25 +149,6 @@ func (p *process) count(prefix string) (sum int) {
 		}
 	}
 	return sum
-}
-
-// connect lets the processes hear of each other's claims. A negative delay loses a message.
-func (r *rig) connect(delay func() time.Duration, all ...*process) {
-	for _, from := range all {
-		go from.fleet.Tell(r.ctx, func(news fleet.News) {
-			text, _ := json.Marshal(news)
-			for _, to := range all {
-				if wait := delay(); wait >= 0 {
-					time.AfterFunc(wait, func() {
-						var heard fleet.News
-						_ = json.Unmarshal(text, &heard)
-						_ = to.fleet.Hear(heard) // one that is overtaken is dropped
-					})
-				}
-			}
-		})
-	}
-	synctest.Wait()
 }
 
 // request makes servers as nova-api does, and returns conductor's request for them.

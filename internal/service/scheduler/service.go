@@ -47,7 +47,6 @@ func Run(ctx context.Context, view *live.View, options Options, ready func()) er
 	s.report(ctx)
 	var rollbacks sync.WaitGroup
 	rollbacks.Go(func() { s.Placer.Run(duties) })
-	go s.shareClaims(duties)
 	go s.watchRedundancy(duties)
 	go s.watchKeys(duties)
 	awaitSaved := s.saveDecisions(duties)
@@ -60,8 +59,14 @@ func Run(ctx context.Context, view *live.View, options Options, ready func()) er
 	}()
 	defer context.AfterFunc(ctx, func() { s.Serving.Store(false) })()
 
+	var rank amqp.Rank
+	standing, resign := context.WithCancel(ctx)
+	awaitResigned := s.candidate(&rank).Start(standing)
+	defer awaitResigned()
+	defer resign()
+
 	err = s.Bus.Serve(ctx, amqp.Service{
-		Topic: "scheduler", Host: s.options.Host, Endpoints: s.endpoints(),
+		Topic: "scheduler", Host: s.options.Host, Endpoints: s.endpoints(), Rank: &rank,
 		// The placer gives out the turns, so that one project cannot take them all.
 		Workers: math.MaxInt32,
 		// Casts only hasten the next poll, so a gap in them needs no reload.

@@ -1,0 +1,46 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/internal/openstack/placement"
+	"nova-crossfill/internal/openstack/ratelimit"
+	"nova-crossfill/internal/service/election"
+	"nova-crossfill/internal/service/placer"
+)
+
+const (
+	activeLock = "crossfill.active"
+	// probePatience is how long Placement and the API database may take over a query that finds nothing.
+	probePatience = 5 * time.Second
+	noProvider    = "00000000-0000-0000-0000-000000000000"
+)
+
+func (s *Service) candidate(rank *amqp.Rank) *election.Candidate {
+	return &election.Candidate{
+		Lock:    func(ctx context.Context) (placer.Lock, error) { return s.Bus.Lock(ctx, activeLock) },
+		Losses:  s.losses,
+		Consume: rank.Set,
+		Active:  &s.Active,
+		Log:     s.Log,
+	}
+}
+
+// losses asks for itself, since a process that gets no calls would learn neither of a loss nor of its end.
+func (s *Service) losses(ctx context.Context) (count int, why string) {
+	ctx, cancel := context.WithTimeout(ctx, probePatience)
+	defer cancel()
+	if _, err := s.DB.Cells(ctx); err != nil {
+		return election.Everything, err.Error()
+	}
+	_, err := s.Placement.List(ctx, placement.Filter{InTree: noProvider})
+	if err != nil && !errors.Is(err, ratelimit.ErrLimited) {
+		return election.Everything, err.Error()
+	}
+	down := s.Fleet.CellsDown()
+	return len(down), "no answer from cell " + strings.Join(down, ", ")
+}

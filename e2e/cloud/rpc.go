@@ -44,6 +44,7 @@ type Request struct {
 	RequestID      string
 	Timeout        time.Duration // the longest silence
 	ProjectID      string        // the caller's by default
+	Scheduler      string        // the host of the one that is to answer; any by default
 
 	// These are for hosts that have been equipped. Pinned goes with the extra spec hw:cpu_policy.
 	Pinned, VirtualFunction bool
@@ -100,7 +101,7 @@ func (c *Caller) Select(r Request) ([]Answer, error) {
 // Message is the call that Select sends, for a test to change. r must name its instances.
 func (c *Caller) Message(r Request) amqp.Message {
 	return amqp.Message{
-		Topic: "scheduler", Version: "4.5", Method: "select_destinations", Timeout: r.Timeout,
+		Topic: "scheduler", Server: r.Scheduler, Version: "4.5", Method: "select_destinations", Timeout: r.Timeout,
 		Args: fields{"spec_obj": c.spec(r), "instance_uuids": r.Instances, "return_objects": true, "return_alternates": true},
 		Context: amqp.Context{
 			RequestID: cmp.Or(r.RequestID, "req-"+uuid.NewString()), Timestamp: time.Now(),

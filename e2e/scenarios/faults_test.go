@@ -11,6 +11,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -93,6 +94,42 @@ func TestAClaimThatCommitsAfterItsTimeoutIsUndone(t *testing.T) {
 	same(t, "the provider's generation, which shows that the claim was made", r.Column(
 		"select generation > 1 from placement.resource_providers where uuid = ?", cloud.RowUUID(1)), []string{"1"})
 	r.awaitAllocations(0)
+}
+
+func TestAServerGetsBackTheClaimThatALateUndoRemoved(t *testing.T) {
+	c := cloud.Attach(t)
+	r := &rig{c, t, c.NewCaller()}
+	var ailing atomic.Bool
+	undos := make(chan func(), 100)
+	p := r.start(inFrontOfPlacement(t, func(w http.ResponseWriter, call *http.Request, placement http.Handler) {
+		switch {
+		case ailing.Load() && strings.HasSuffix(call.URL.Path, "/usages"):
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case ailing.Load() && call.Method == http.MethodPost && len(r.Consumers()) > 0:
+			late := call.Clone(context.Background())
+			late.Body = copyOf(t, call)
+			undos <- func() { placement.ServeHTTP(httptest.NewRecorder(), late) }
+			w.WriteHeader(http.StatusGatewayTimeout)
+		default:
+			placement.ServeHTTP(w, call)
+		}
+	}))
+	server := c.Boot(cloud.Boot{})[0]
+	claimed := c.Allocations()
+	again := cloud.Request{Instances: []string{server.ID}}
+
+	// Two more deliveries of its call: the first gives its claim up, and the second's is there when the undo comes.
+	r.DropClaims()
+	ailing.Store(true)
+	r.wantFailure(again, "Placement is unavailable")
+	ailing.Store(false)
+	r.DropClaims()
+	same(t, "the host", r.place(again)[0].Host, server.Host)
+	(<-undos)()
+	same(t, "allocations after the late undo", len(r.Consumers()), 0)
+
+	p.AwaitLog("had lost its allocation")
+	c.WantAllocations(claimed)
 }
 
 func TestAKillLeavesNoPartOfABatch(t *testing.T) {

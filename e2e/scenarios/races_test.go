@@ -52,9 +52,15 @@ var groupFleet = cloud.Rows{Count: groupSize, VCPUs: 2048, RAMMB: 1 << 21, DiskG
 
 func TestGroupsHoldUnderParallelBoots(t *testing.T) {
 	r := newRig(t, groupFleet)
-	for _, round := range []struct{ more, requests int }{{1, 30}, {2, cloud.Size(60, 1000)}} {
-		r.startMany(round.more, "")
+	for _, host := range []string{"p0", "p1", "p2"} {
+		r.start("[DEFAULT]\nhost = " + host + "\n")
+	}
+	for _, round := range []struct{ processes, requests int }{{1, 30}, {3, cloud.Size(60, 1000)}} {
 		requests := r.groupRequests(round.requests)
+		for i := range requests {
+			// As if all were active.
+			requests[i].Scheduler = fmt.Sprint("p", i%round.processes)
+		}
 		answers := r.atOnce(requests)
 		t.Logf("crossfill: %d violations in %d parallel requests", violations(requests, answers), len(requests))
 		same(t, "violations", violations(requests, answers), 0)

@@ -3,11 +3,16 @@
 package rabbitmq
 
 import (
+	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/openstack/nova/conf"
+	"nova-crossfill/internal/service/settings"
 )
 
 func TestCloudShowsAnAlarm(t *testing.T) {
@@ -37,9 +42,51 @@ func TestCloudLosesTheSchedulersNodeDuringBoots(t *testing.T) {
 	d.AwaitAnswers()
 	d.AwaitReady() // again: a process that had just been woken may not have known of the loss
 	d.CheckGroupsAreFree()
+	c.Eventually("one process to be active", func() bool { return d.Schedulers[0].Active() != d.Schedulers[1].Active() })
 	awaitNova(t, c, others(home[1])[0])
 	d.CheckNextBoot()
 	d.CheckOutcome()
+}
+
+func TestCloudChangesTheActiveProcessWhenItsNodeDies(t *testing.T) {
+	c := cloud.Attach(t)
+	start := func(node string) *cloud.Scheduler {
+		return c.StartWatched(cloud.RowsAreUp + "[DEFAULT]\nhost = on-" + node + "\ntransport_url = rabbit://guest:guest@" + address(node) + "/")
+	}
+	first := start(nodes[0])
+	first.AwaitActive()
+	second := start(nodes[1])
+	novaConf, err := os.ReadFile(c.NovaConf)
+	must(t, err)
+	config, err := conf.Parse("nova.conf", string(novaConf))
+	must(t, err)
+	caller := c.NewCaller()
+	caller.Bus = open(t, settings.Broker(config), nodes[2])
+	// A host is given once to the group, so each answer shows that the process knows of the claims before it.
+	members := c.GroupRequests(cloud.Group{Policy: "anti-affinity"}, len(cloud.Hosts), cloud.Request{})
+	taken := map[string]bool{}
+	placeNext := func(by *cloud.Scheduler, answered int) {
+		t.Helper()
+		answers, err := caller.Select(members[len(taken)])
+		must(t, err)
+		if taken[answers[0].Host] || !by.Shows(fmt.Sprint(`requests_total{result="selected"} `, answered)) {
+			t.Fatalf("got %s after %v, or from the wrong process", answers[0].Host, taken)
+		}
+		taken[answers[0].Host] = true
+	}
+	placeNext(first, 1)
+
+	kill(t, nodes[0])
+	killed := time.Now()
+	second.AwaitActive()
+	c.Eventually("the second to be ready", func() bool { return second.Get("/readyz") == "ok" })
+	placeNext(second, 1)
+	t.Logf("the second process answered %v after the node's death", time.Since(killed))
+
+	lab(t, "start", nodes[0])
+	c.Eventually("the first to stand by", func() bool { return first.Get("/readyz") == "ok" && !first.Active() })
+	placeNext(second, 2)
+	awaitNova(t, c, nodes[1])
 }
 
 // awaitNova waits for nova's own services, which take a minute over each classic queue of a dead node.

@@ -85,10 +85,10 @@ func TestAProcessThatCannotServeGivesWay(t *testing.T) {
 	r.awaitActive(one)
 	r.wantServedBy(one)
 
-	r.Cloud.Stop("placement")
+	r.Stop("placement")
 	r.Eventually("none to be active", func() bool { return !one.isActive() })
 	r.wantFailure(cloud.Request{}, "Placement is unavailable")
-	r.Cloud.Start("placement")
+	r.Start("placement")
 	r.awaitActive(one)
 }
 

@@ -32,17 +32,21 @@ func BenchmarkStandby(b *testing.B) {
 	t.atLeast("Requests a second, three processes over one", 0.95, perSecond[3]/perSecond[1])
 	t.atMost("More hosts that three use", 0, hostsUsed[3]-hostsUsed[1])
 	for _, row := range []struct {
-		name   string
-		signal syscall.Signal
-		most   float64
-	}{{"SIGTERM", syscall.SIGTERM, 0.25}, {"kill -9", syscall.SIGKILL, 2}, {"SIGSTOP", syscall.SIGSTOP, 15}} {
-		t.atMost("The longest wait of a new call after "+row.name+", s", row.most, r.waitAfter(row.signal).Seconds())
+		name string
+		end  func(*cloud.Scheduler)
+		most float64
+	}{
+		{"SIGTERM", func(s *cloud.Scheduler) { r.must(s.Process.Signal(syscall.SIGTERM)) }, 0.25},
+		{"kill -9", (*cloud.Scheduler).Kill, 2},
+		{"SIGSTOP", func(s *cloud.Scheduler) { s.Freeze() }, 15},
+	} {
+		t.atMost("The longest wait of a new call after "+row.name+", s", row.most, r.waitAfter(row.end).Seconds())
 	}
 	r.print(table, t.Table)
 }
 
-// waitAfter signals the active one of three processes, and times the calls from then until another has been active for a while.
-func (r *run) waitAfter(signal syscall.Signal) time.Duration {
+// waitAfter ends the active one of three processes, and times the calls from then until another has been active for a while.
+func (r *run) waitAfter(end func(*cloud.Scheduler)) time.Duration {
 	defer r.cloud.DropClaims()
 	first := r.cloud.StartWatched(conf)
 	defer first.Kill()
@@ -52,7 +56,7 @@ func (r *run) waitAfter(signal syscall.Signal) time.Duration {
 		defer s.Stop()
 	}
 	r.place(1)
-	r.must(first.Process.Signal(signal))
+	end(first)
 	var longest time.Duration
 	for elected := false; !elected; {
 		elected = slices.ContainsFunc(standbys, (*cloud.Scheduler).Active)

@@ -3,10 +3,13 @@
 package scenarios
 
 import (
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"nova-crossfill/amqp"
 	"nova-crossfill/e2e/cloud"
@@ -49,10 +52,10 @@ func TestAStandbyTakesOver(t *testing.T) {
 	}
 	r.wantServedBy(all[0])
 
-	must(t, all[0].Process.Signal(syscall.SIGSTOP))
+	thaw := all[0].Freeze()
 	r.place(cloud.Request{Flavor: tiny})
 	active := r.awaitActive(all[1:]...)
-	must(t, all[0].Process.Signal(syscall.SIGCONT))
+	thaw()
 	all[0].AwaitLog("Standing by")
 	for _, end := range []func(*cloud.Scheduler){(*cloud.Scheduler).Stop, (*cloud.Scheduler).Kill} {
 		r.wantServedBy(active)
@@ -115,21 +118,30 @@ func TestTheFirstSIGINTFinishesTheRollbacks(t *testing.T) {
 	r.wantFailure(cloud.Request{Count: 5}, "Placement is unavailable")
 	same(t, "allocations while Placement is away", len(r.Consumers()), 6)
 	// Placement is back, and the process has had no time to find out.
-	must(t, p.Process.Signal(syscall.SIGSTOP))
+	thaw := p.Freeze()
 	placement.heal()
 	must(t, p.Process.Signal(syscall.SIGINT))
-	must(t, p.Process.Signal(syscall.SIGCONT))
+	thaw()
 	p.Wait()
 	same(t, "allocations after the stop", len(r.Consumers()), 1)
 }
 
 func TestTheSecondSIGINTExitsAtOnce(t *testing.T) {
 	r := newRig(t, cloud.Rows{Count: 1})
-	placement := newLink(t, placementPort)
-	p := r.start(placement.asPlacement())
-	placement.hang()
-	go func() { _, _ = r.caller.Select(cloud.Request{}) }()
-	r.Eventually("the call to begin", func() bool { return p.metric("crossfill_requests_in_flight") == 1 })
+	claiming := make(chan error, 2)
+	p := r.start(inFrontOfPlacement(t, func(w http.ResponseWriter, call *http.Request, placement http.Handler) {
+		if call.Method != http.MethodPost {
+			placement.ServeHTTP(w, call)
+			return
+		}
+		claiming <- nil
+		<-t.Context().Done()
+	}))
+	go func() {
+		answers, err := r.caller.Select(cloud.Request{Timeout: 20 * time.Second})
+		claiming <- fmt.Errorf("the call ended with %v and %w", answers, err)
+	}()
+	must(t, <-claiming)
 	must(t, p.Process.Signal(syscall.SIGINT))
 	p.AwaitLog("finishing the running calls")
 	must(t, p.Process.Signal(syscall.SIGINT))

@@ -22,7 +22,13 @@ type Contents struct {
 
 // ReadHosts reads a hosts file. A row with a count gives that many hosts. The notes say what was left out.
 func ReadHosts(path string) (hosts []Host, notes []string, err error) {
-	return read(path, hostColumns, host)
+	return readHosts(path, false)
+}
+
+func readHosts(path string, lenient bool) ([]Host, []string, error) {
+	hosts, notes, err := read(path, hostColumns.withLenience(lenient), host)
+	// A likely slip goes first, since status shows only the first notes.
+	return hosts, append(zoneNotes(path, hosts), notes...), err
 }
 
 // ForReplay reads the files leniently: a cell that gives a rule and cannot be read is no error.
@@ -40,7 +46,7 @@ func ReadRunning(path string, hosts []Host) ([]VM, error) {
 }
 
 func (f Files) read(lenient bool) (*Contents, error) {
-	hosts, hostNotes, err := read(f.Hosts, hostColumns.withLenience(lenient), host)
+	hosts, hostNotes, err := readHosts(f.Hosts, lenient)
 	if err != nil {
 		return nil, fmt.Errorf("hosts: %w", err)
 	}

@@ -34,8 +34,14 @@ const pythonString = `('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")`
 
 var pythonPair = regexp.MustCompile(`^\s*` + pythonString + `\s*:\s*` + pythonString + `\s*(?:,|$)`)
 
-// parseProperties reads a dict of strings as Python prints it. It leaves escapes as they are: no rule of nova's needs one.
+// parseProperties reads a dict of strings in JSON, or as Python prints it.
+// It leaves Python's escapes as they are: no rule of nova's needs one.
 func parseProperties(cell string) *map[string]string {
+	if strings.HasPrefix(cell, `{"`) {
+		if properties := parseSpecs(cell); properties != nil {
+			return properties
+		}
+	}
 	// The client's CSV writer doubles each backslash.
 	rest, opened := strings.CutPrefix(strings.ReplaceAll(cell, `\\`, `\`), "{")
 	rest, closed := strings.CutSuffix(rest, "}")

@@ -51,14 +51,14 @@ type resourceColumn struct {
 }
 
 // readHeader returns a reader that stands below the header.
-func readHeader(in io.Reader, k kind) (*records, *header, error) {
-	records, cells, err := openTable(in, listBounds, listHeader)
+func readHeader(in io.Reader, k kind) (table, *header, error) {
+	records, cells, err := openList(in)
 	if err != nil {
 		return nil, nil, err
 	}
 	h, err := newHeader(columnNames(cells), k)
 	if err != nil {
-		return nil, nil, fmt.Errorf("line %d: %w", records.line, err)
+		return nil, nil, fmt.Errorf("line %d: %w", records.lastLine(), err)
 	}
 	h.decimalComma = records.decimalComma()
 	return records, h, nil
@@ -140,7 +140,7 @@ func newHeader(names []string, k kind) (*header, error) {
 			if j := slices.IndexFunc(known, func(k string) bool { return resembles(name, k) }); j >= 0 && !slices.Contains(names, known[j]) {
 				return nil, fmt.Errorf("unknown column %q: call it %s, or something unlike that to have it ignored", name, known[j])
 			}
-			if name != "" {
+			if name != "" && (h.listing == nil || !h.listing.rvtools) {
 				h.ignored = append(h.ignored, name)
 			}
 			continue

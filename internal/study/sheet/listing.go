@@ -1,14 +1,20 @@
 package sheet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// listing is a CSV that the OpenStack client prints. A user may add any of our own columns to it.
+// listing is a list that the OpenStack client prints, or that RVTools exports.
+// A user may add any of our own columns to it.
 type listing struct {
-	what, flag, command string
+	what, flag string
+	// command prints the whole list. Where there is none, cure says how to get it.
+	command, cure string
+	// rvtools marks a tab with dozens of columns of no use, which no note names.
+	rvtools bool
 	// marks are columns of which any one tells this listing from other files.
 	marks []string
 	// ours has our name for each column that goes by another.
@@ -56,6 +62,10 @@ func listingOf(names []string) *listing {
 	switch {
 	case len(lacking(names)) == 0:
 		return nil
+	case hasAny(names, vInfoTab.marks...) && (hasAny(names, "vm", "vinfovmname") || lostVMColumn(names)):
+		return vInfoTab
+	case hasAny(names, vHostTab.marks...) && hasAny(names, "host", "vhostname"):
+		return vHostTab
 	case hasAny(names, hypervisorList.marks...):
 		return hypervisorList
 	case hasAny(names, flavorList.marks...) && hasAny(names, "name", "ram"):
@@ -90,17 +100,19 @@ func (l *listing) translate(names []string, k kind) error {
 	return nil
 }
 
+// theirs returns the shortest of the listing's names for one of our columns.
 func (l *listing) theirs(column string) string {
+	shortest := ""
 	for theirs, ours := range l.ours {
-		if ours == column {
-			return theirs
+		if ours == column && (shortest == "" || len(theirs) < len(shortest)) {
+			shortest = theirs
 		}
 	}
-	return column
+	return cmp.Or(shortest, column)
 }
 
 func (l *listing) lacks(what string) error {
-	return fmt.Errorf("this is %s with %s: use `%s`", l.what, what, l.command)
+	return fmt.Errorf("this is %s with %s: %s", l.what, what, cmp.Or(l.cure, "use `"+l.command+"`"))
 }
 
 // hypervisor returns nil for a node that takes no VMs.

@@ -169,6 +169,8 @@ func TestErrorsInListsNameTheCure(t *testing.T) {
 func FuzzLists(f *testing.F) {
 	f.Add(hypervisorsCSV, flavorsCSV, serversCSV)
 	f.Add(hypervisorsCSV, flavorsCSV, zedServersCSV)
+	f.Add(hypervisorsJSON, flavorsYAML, serversJSON)
+	f.Add(vHostCSV, "", vInfoCSV)
 	f.Add("hypervisor_hostname,vcpus,memory_mb\na,1,1", "name,vcpus,ram,swap,ephemeral\nf,1,1,1,1", "id,name,flavor,count\n1,a,f,2\n2,a 1,f,\n3,2,f,")
 	f.Fuzz(func(t *testing.T, hostsText, flavorsText, vmsText string) {
 		small := func(k kind) kind { k.limit = 100; return k }

@@ -36,6 +36,9 @@ func (h *header) notes(file string) (notes []string) {
 	if h.listing == hypervisorList {
 		notes = append(notes, h.hypervisorNotes(file)...)
 	}
+	if _, zoned := h.index["site"]; h.listing == vHostTab && !zoned {
+		notes = append(notes, file+": "+clustersNote)
+	}
 	for _, count := range h.tallied() {
 		notes = append(notes, file+": "+count)
 	}

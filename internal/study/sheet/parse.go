@@ -40,7 +40,7 @@ func parse[T any](path string, in io.Reader, k kind, item func(*row) func(string
 	return items, columns.notes(filepath.Base(path)), nil
 }
 
-func parseRows[T any](records *records, k *header, item func(*row) func(string) T) ([]T, error) {
+func parseRows[T any](records table, k *header, item func(*row) func(string) T) ([]T, error) {
 	var items []T
 	lineOf := map[string]int{}
 	for {
@@ -50,7 +50,7 @@ func parseRows[T any](records *records, k *header, item func(*row) func(string) 
 		} else if err != nil {
 			return nil, err
 		}
-		r := row{header: k, cells: cells, line: records.line}
+		r := row{header: k, cells: cells, line: records.lastLine()}
 		name, count, named := r.name(), r.whole("count", 1), item(&r)
 		switch {
 		case r.err != nil:

@@ -77,6 +77,8 @@ func newRecords(in io.Reader, separator rune, b bounds) *records {
 // decimalComma reports whether commas do not separate cells, as in the locales that write 1,5.
 func (r *records) decimalComma() bool { return r.csv.Comma != ',' }
 
+func (r *records) lastLine() int { return r.line }
+
 // next returns the next row that is not blank, or io.EOF.
 func (r *records) next() ([]string, error) {
 	for {

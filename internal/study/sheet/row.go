@@ -50,7 +50,15 @@ func (r *row) name() string {
 	case utf8.RuneCountInString(r.text("name")) > maxName:
 		r.fail("name", fmt.Sprintf("is longer than %d characters", maxName))
 	}
-	return name
+	return r.key()
+}
+
+// key is the text that no two rows share. VMware lets VMs in different folders have one name.
+func (r *row) key() string {
+	if id := r.text("vm_id"); id != "" {
+		return r.text("name") + " " + id
+	}
+	return r.text(r.nameColumn)
 }
 
 // grouped matches 2,048 and 2.048, which mean either 2048 or about 2.

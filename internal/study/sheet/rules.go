@@ -124,11 +124,16 @@ func (r *row) aggregates() (m *model.Membership) {
 func (r *row) pinned() (no bool) {
 	r.rule("movable", func() {
 		cell := r.text("movable")
-		if no = saysNo(cell); !no && !slices.Contains([]string{"yes", "y", "true", "1"}, strings.ToLower(cell)) {
+		no = saysNo(cell)
+		if !no && !saysYes(cell) {
 			r.fail("movable", "is not yes or no")
 		}
 	})
 	return no
+}
+
+func saysYes(word string) bool {
+	return slices.Contains([]string{"yes", "y", "true", "1"}, strings.ToLower(word))
 }
 
 func saysNo(word string) bool {

@@ -122,11 +122,12 @@ func (s *servers) rename(vms []VM) {
 	}
 	for i, v := range vms {
 		name := s.names[v.Name]
-		for _, wanted := range []string{name, name + " " + v.Name} {
-			if name != "" && uses[wanted] == 1 {
-				vms[i].Name = wanted
-				break
-			}
+		switch both := name + " " + v.Name; {
+		case name == "":
+		case uses[name] == 1:
+			vms[i].Name = name
+		case uses[both] == 1 && !strings.HasPrefix(v.Name, name+" "):
+			vms[i].Name = both
 		}
 	}
 }

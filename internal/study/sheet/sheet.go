@@ -1,5 +1,5 @@
 // Package sheet reads the hosts and VMs files: CSV, as people type it, as
-// spreadsheets save it and as the OpenStack client prints it.
+// spreadsheets and RVTools save it, and CSV, JSON or YAML as the OpenStack client prints it.
 package sheet
 
 import (
@@ -70,11 +70,13 @@ func (v VM) named(name string) VM {
 
 var (
 	hostColumns = kind{
-		what: "hosts", limit: 100_000, listings: []*listing{hypervisorList}, rules: []string{"traits", "aggregates"},
+		what: "hosts", limit: 100_000, listings: []*listing{hypervisorList, vHostTab},
+		rules:    []string{"traits", "aggregates"},
 		optional: []string{"cpu_allocation_ratio", "ram_allocation_ratio", "disk_allocation_ratio", "reserved_ram_mb", "site", "speed", "failures_per_hour"},
 	}
 	vmColumns = kind{
-		what: "VMs", limit: 2_000_000, listings: []*listing{flavorList, serverList}, rules: slices.Concat(placeColumns, needColumns),
+		what: "VMs", limit: 2_000_000, listings: []*listing{flavorList, serverList, vInfoTab},
+		rules:    slices.Concat(placeColumns, needColumns),
 		optional: []string{"arrive_s", "leave_s"},
 	}
 	flavorColumns = kind{what: "flavors", limit: 100_000, listings: []*listing{flavorList}, rules: []string{"id", "traits", "extra_specs"}}
@@ -86,8 +88,11 @@ var (
 const maxRatio = 1000
 
 func host(r *row) func(name string) Host {
-	if r.listing == hypervisorList {
+	switch r.listing {
+	case hypervisorList:
 		return hypervisor(r)
+	case vHostTab:
+		return esxiHost(r)
 	}
 	return ownHost(r)
 }

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -16,15 +17,50 @@ const (
 // headerTest returns nil for the column names of a header. For others, it says how far off they are, and why.
 type headerTest func(names []string) (distance int, fault error)
 
-// openTable returns the header's cells, and a reader that stands below them.
+// table is the rows below a header.
+type table interface {
+	// next returns io.EOF after the last row.
+	next() ([]string, error)
+	// lastLine is where the last row began, or at first the header.
+	lastLine() int
+	decimalComma() bool
+}
+
+// openList opens a file of hosts, VMs or flavors in any of its formats, and returns the header's cells.
+func openList(in io.Reader) (table, []string, error) {
+	start, all, err := text(in, listBounds)
+	if err != nil {
+		return nil, nil, err
+	}
+	// CSV goes first, since its title rows may look like anything.
+	records, cells, notCSV := openCSV(start, all, listBounds, listHeader)
+	if notCSV == nil {
+		return records, cells, nil
+	}
+	items, err := readItems(start, all)
+	if items == nil {
+		return nil, nil, cmp.Or(err, notCSV)
+	}
+	if names := columnNames(items.titles); listingOf(names) == nil && len(lacking(names)) > 0 {
+		return nil, nil, fmt.Errorf("line %d: each key of the items is a column, and %w", items.line, incomplete(names))
+	}
+	return items, items.titles, nil
+}
+
+// openTable opens a file that must be CSV.
 func openTable(in io.Reader, b bounds, test headerTest) (*records, []string, error) {
 	start, all, err := text(in, b)
 	if err != nil {
 		return nil, nil, err
 	}
+	return openCSV(start, all, b, test)
+}
+
+// openCSV returns the header's cells, and a reader that stands below them.
+func openCSV(start []byte, all io.Reader, b bounds, test headerTest) (*records, []string, error) {
 	separator, titles, err := findHeader(start, b, test)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, cmp.Or(otherFormat(start), err)
 	}
 	records := newRecords(all, separator, b)
 	for range titles {
@@ -38,9 +74,6 @@ func openTable(in io.Reader, b bounds, test headerTest) (*records, []string, err
 // If there is none, the error is about the row that comes closest.
 func findHeader(start []byte, b bounds, test headerTest) (separator rune, titles int, err error) {
 	closest, err := test(nil)
-	if bytes.HasPrefix(start, []byte("+--")) {
-		err = errors.New("this is a table for the screen: add -f csv to the openstack command")
-	}
 	line := 1
 	for _, separator := range ",;\t" {
 		records := newRecords(bytes.NewReader(start), separator, b)

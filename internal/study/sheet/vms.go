@@ -10,7 +10,7 @@ import (
 // maxSeconds leaves room for Unix time.
 const maxSeconds = 1e11
 
-// anyVM reads a row of a VMs file, a flavor list or a server list.
+// anyVM reads a row of a VMs file, a flavor list, a server list or RVTools' vInfo.
 func (s *servers) anyVM(r *row) func(name string) VM {
 	switch r.listing {
 	case serverList:
@@ -19,6 +19,8 @@ func (s *servers) anyVM(r *row) func(name string) VM {
 			return v.named
 		}
 		return nil
+	case vInfoTab:
+		return s.vmwareVM(r)
 	case flavorList:
 		named := flavorOf(r)
 		return func(name string) VM { return named(name).VM }

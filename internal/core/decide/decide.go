@@ -154,14 +154,18 @@ func (p *Pipeline) steer(in Input) (policy.Steer, error) {
 	req := in.Request
 	name := policy.Named(req)
 	named, known := p.Policies[name]
+	if !known && policy.Chosen(req) != "" {
+		allowed := strings.Join(slices.Sorted(maps.Keys(p.Policies)), ", ")
+		return nil, fmt.Errorf("hint %s: this cloud has no policy %.40q (it allows: %s)", policy.Hint, name, allowed)
+	}
+	if err := policy.CheckHints(req); err != nil {
+		return nil, err
+	}
 	switch {
 	case req.Rebuild:
 		return nil, nil
 	case known:
 		return named(req, in.State, in.Now)
-	case name != "" && !req.Move:
-		allowed := strings.Join(slices.Sorted(maps.Keys(p.Policies)), ", ")
-		return nil, fmt.Errorf("hint %s: this cloud has no policy %.40q (it allows: %s)", policy.Hint, name, allowed)
 	case len(req.Instances) > 1 && p.MultiCreate != nil && p.SubsetSize <= 1:
 		return p.MultiCreate(req, in.State, in.Now)
 	}

@@ -203,7 +203,7 @@ func TestLiveChoosesAsTheServiceDoes(t *testing.T) {
 			network.Links[[2]string{fmt.Sprint(i), fmt.Sprint(j)}] = w.Links[i][j]
 		}
 	}
-	c := policytest.New(t, grid.New(grid.Options{Network: network, Threshold: tuning.Threshold}))
+	c := policytest.New(t, "grid", grid.New(grid.Options{Network: network, Threshold: tuning.Threshold}))
 	for i, site := range w.Sites {
 		c.AddHost(fmt.Sprint(i), int64(site.Nodes), fmt.Sprint("crossfill:site=", i), fmt.Sprint("crossfill:speed=", site.Speed))
 	}

@@ -23,7 +23,7 @@ const (
 
 // cloudOf has equal hosts of two cores.
 func cloudOf(t testing.TB, names ...string) *policytest.Cloud {
-	c := policytest.New(t, New(Options{
+	c := policytest.New(t, "dag", New(Options{
 		Network:    timeline.Network{Default: timeline.Link{Latency: 1, MBPerSecond: 10}},
 		WithinSite: timeline.Link{MBPerSecond: 100},
 		Slack:      0.25, FailuresPerHour: 1e-5, LinkFailuresPerHour: 1e-6,

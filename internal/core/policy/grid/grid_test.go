@@ -37,7 +37,7 @@ func TestWorkedExample(t *testing.T) {
 
 // twoSites has two cores of speed 2 in the east, and two of speed 1 in the west.
 func twoSites(t testing.TB, threshold float64) *policytest.Cloud {
-	c := policytest.New(t, New(Options{Threshold: threshold, Network: timeline.Network{
+	c := policytest.New(t, "grid", New(Options{Threshold: threshold, Network: timeline.Network{
 		Default: timeline.Link{Latency: 1, MBPerSecond: 10},
 		Links:   map[[2]string]timeline.Link{{"archive", "west"}: {MBPerSecond: 1000}},
 	}}))
@@ -181,7 +181,7 @@ func FuzzHints(f *testing.F) {
 }
 
 func TestNoJobOverloadsAHostWhileAnotherHasRoom(t *testing.T) {
-	c := policytest.New(t, New(Options{Threshold: 0.99}))
+	c := policytest.New(t, "grid", New(Options{Threshold: 0.99}))
 	c.AddHost("east", 2, "crossfill:site=east", "crossfill:q=")
 	c.AddHost("west", 2, "crossfill:site=west", "crossfill:q=")
 	// With so high a threshold the policy itself would queue all six at the origin.

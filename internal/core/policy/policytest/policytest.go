@@ -24,12 +24,13 @@ type Cloud struct {
 	Now     time.Time
 
 	t        testing.TB
+	name     string
 	pipeline decide.Pipeline
 	booted   int
 }
 
 // New returns a cloud with no hosts, in which every request uses the policy.
-func New(t testing.TB, p policy.Policy) *Cloud {
+func New(t testing.TB, name string, p policy.Policy) *Cloud {
 	filters, err := filter.New(option.Filters{Release: model.Newest})
 	if err != nil {
 		t.Fatal(err)
@@ -40,8 +41,8 @@ func New(t testing.TB, p policy.Policy) *Cloud {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pipeline := decide.Pipeline{Filters: filters, Weighers: weighers, Policies: map[string]policy.Policy{"tested": p}}
-	return &Cloud{t: t, pipeline: pipeline, Now: time.Unix(1_800_000_000, 0)}
+	pipeline := decide.Pipeline{Filters: filters, Weighers: weighers, Policies: map[string]policy.Policy{name: p}}
+	return &Cloud{t: t, name: name, pipeline: pipeline, Now: time.Unix(1_800_000_000, 0)}
 }
 
 // AddHost adds a host with ample room and no limit, in an aggregate with that "key=value" metadata.
@@ -79,7 +80,7 @@ func (c *Cloud) Request(count int, hints ...string) *model.Request {
 	demand := model.Resources{1}
 	req := &model.Request{
 		Guest: model.Guest{Flavor: model.Flavor{VCPUs: 1}}, ProjectID: "tenant",
-		Hints: Hints(append(slices.Clip(hints), policy.Hint+"=tested")...), Demand: demand,
+		Hints: Hints(append(slices.Clip(hints), policy.Hint+"="+c.name)...), Demand: demand,
 		Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand}}},
 		Group: &model.Group{Policy: model.SoftAffinity, Members: c.Members},
 	}

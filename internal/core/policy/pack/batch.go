@@ -23,6 +23,10 @@ type batch struct {
 	placed map[slot]int
 	// taken is what the placed servers really take, by host.
 	taken map[string]model.Resources
+	// unlisted is set if a member is of none of the kinds.
+	unlisted bool
+	// outOfDate is set if there is no manifest, or the group shows that it is wrong.
+	outOfDate bool
 }
 
 func newBatch(req *model.Request, entries []manifest.Entry) *batch {
@@ -41,7 +45,11 @@ func newBatch(req *model.Request, entries []manifest.Entry) *batch {
 	if b.own < 0 {
 		b.own, b.kinds = len(b.kinds), append(b.kinds, manifest.Entry{Demand: req.Demand})
 	}
-	b.kinds[b.own].Count += max(0, len(req.Instances)-b.left()[b.own])
+	left := b.left()
+	// A request for several servers is still worth a plan, as long as the manifest expects it.
+	strayed := b.unlisted || slices.Min(left) < 0
+	b.outOfDate = left[b.own] <= 0 || strayed && len(req.Instances) == 1
+	b.kinds[b.own].Count += max(0, len(req.Instances)-left[b.own])
 	return b
 }
 
@@ -61,6 +69,8 @@ func (b *batch) addMembers() {
 		}
 		if k := kinds[key]; k >= 0 {
 			b.place(slot{m.Hosts[0], k}, m.Demand)
+		} else if !m.Demand.IsZero() {
+			b.unlisted = true
 		}
 	}
 }

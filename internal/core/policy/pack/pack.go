@@ -37,6 +37,9 @@ func New(opts *option.CrossFill) policy.Policy {
 		if req.Group != nil && req.Group.Policy == model.Affinity {
 			return c.together, nil
 		}
+		if req.Group != nil && c.outOfDate {
+			return newOpenEnded(c.filler, req).steer, nil
+		}
 		if entries != nil {
 			c.cache = kept
 		}
@@ -77,6 +80,11 @@ func (c *call) steer(turn policy.Turn) []model.Weighed {
 	if at < 0 && c.plans < plansPerCall && c.expects(c.plan) {
 		c.replan(c.view(turn))
 		at = c.next(turn.Ranked)
+	}
+	if at >= 0 && isEmpty(turn.Ranked[at].Host) {
+		if instead := c.putOff(turn); instead >= 0 {
+			at = instead
+		}
 	}
 	return toFront(turn.Ranked, at)
 }

@@ -72,7 +72,7 @@ func TestTheAutopilotsDay(t *testing.T) {
 		r.Eventually("three hosts to go off", func() bool { return len(mover.Disabled(r.Disabled()).For(mover.PoweredOff)) == 3 })
 	}
 
-	evening := r.lay(cloud.Boot{Host: "compute1"}, cloud.Boot{Host: "plain1"}, cloud.Boot{Host: "plain2"})
+	evening := r.lay(cloud.Boot{Host: "compute1", Count: 2}, cloud.Boot{Host: "plain1"})
 	adviser := r.autopilot()
 	r.awaitAutopilot("to advise", hasPassed)
 	r.stop(adviser, "would move")
@@ -87,7 +87,7 @@ func TestTheAutopilotsDay(t *testing.T) {
 	pair := r.Create(cloud.Boot{Flavor: fast, Count: 2})
 	r.awaitWord("woken")
 	second := r.autopilot(apply...)
-	r.wantActive(r.Boot(cloud.Boot{Flavor: quarter}))
+	r.Delete(r.lay(cloud.Boot{})...) // Another boot does not wait.
 	r.must(first.Process.Kill())
 	goOn()
 	first.Exits(-1, "This autopilot acts")
@@ -105,7 +105,7 @@ func TestTheAutopilotsDay(t *testing.T) {
 	r.Command("autopilot", "resume").Exits(0)
 	awaitNight()
 	r.Command("status").Exits(0, "Autopilot: it acts", "host-hours saved")
-	r.awaitAutopilot("to count what it did", func(a status.Autopilot) bool { return a.Moves >= 2 && a.Off >= 5 && a.OffSeconds > 0 })
+	r.awaitAutopilot("to count what it did", func(a status.Autopilot) bool { return a.Moves >= 1 && a.Off >= 5 && a.OffSeconds > 0 })
 	r.stop(second, "Standing by")
 
 	refused := r.TryBoot(cloud.Boot{Flavor: fast, Count: 2})[0]

@@ -131,7 +131,7 @@ func testGivingWay(r *rig) {
 }
 
 func testStopAfterHarm(r *rig) {
-	r.lay(cloud.Boot{Host: "half", Count: 2})
+	r.SetMetadata(r.lay(cloud.Boot{Host: "half"})[0], "crossfill:movable", "no")
 	all := r.lay(cloud.Boot{Host: "compute1"})
 	pilot := r.autopilot("--apply", "--metrics-address", "19775")
 	r.awaitAutopilot("to stop", func(a status.Autopilot) bool { return a.Harmed != "" })

@@ -15,12 +15,16 @@ import (
 // leaseExpiry is how long a lease outlives its process if nobody waits for its locks.
 const leaseExpiry = 10 * time.Second
 
+// maxSpares is how many idle channels a lease keeps.
+const maxSpares = 8
+
 // A lease is a quorum queue that stands for one connection of one process. Its locks are bound to it, and go
 // with it. No name is used twice, so a late deletion cannot hit a new holder.
 type lease struct {
 	name   string
 	conn   *connection
 	ch     *rabbit.Channel
+	spares chan *rabbit.Channel
 	knocks sync.Map // an *atomic.Bool for the name of each lock that is held
 }
 
@@ -73,7 +77,7 @@ func newLease(conn *connection) (*lease, error) {
 	if err != nil {
 		return nil, fmt.Errorf("consume from queue %s: %w", q.name, err)
 	}
-	l := &lease{name: q.name, conn: conn, ch: ch}
+	l := &lease{name: q.name, conn: conn, ch: ch, spares: make(chan *rabbit.Channel, maxSpares)}
 	go l.hear(knocks)
 	return l, nil
 }
@@ -98,7 +102,29 @@ func (l *lease) hear(knocks <-chan rabbit.Delivery) {
 	}
 }
 
-// bind also finds a deletion that the broker did not announce.
+// withChannel is that of the connection, but saves the round trips that open and close one.
+func (l *lease) withChannel(f func(*rabbit.Channel) error) (err error) {
+	var ch *rabbit.Channel
+	select {
+	case ch = <-l.spares:
+	default:
+		if ch, err = l.conn.Channel(); err != nil {
+			return err
+		}
+	}
+	if err := f(ch); err != nil {
+		_ = ch.Close()
+		return err
+	}
+	select {
+	case l.spares <- ch:
+	default:
+		_ = ch.Close()
+	}
+	return nil
+}
+
+// bind needs a majority of nodes. It also finds a deletion of the lease that the broker did not announce.
 func (l *lease) bind(ch *rabbit.Channel, exchange string) error {
 	err := ch.QueueBind(l.name, l.name, exchange, false, nil)
 	if hasCode(err, rabbit.NotFound) && strings.Contains(err.Error(), l.name) {

@@ -1,6 +1,7 @@
 package amqp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -15,18 +16,22 @@ import (
 // The exchange names its holder's lease in an argument, so the broker refuses every other declaration. It is
 // bound to that lease alone, and the broker deletes it with that binding.
 type lockExchange struct {
-	name      string
-	queueName string // the same lock's name as a lockQueue
-	lease     *lease
-	knocked   atomic.Bool
-	broken    atomic.Bool
+	name    string
+	lease   *lease
+	knocked atomic.Bool
+	broken  atomic.Bool
+
+	queueName string     // older releases know the lock as this queue
 	queue     *lockQueue // held as well while an older scheduler runs
 }
 
 // olderSchedulers is an exchange that is in use while a scheduler runs that knows only [lockQueue].
 const olderSchedulers = "crossfill_claims_fanout"
 
-var currentHolder = regexp.MustCompile(`inequivalent arg 'alternate-exchange'.* but current is '([^']+)'`)
+var (
+	errOlder      = errors.New("an older release is running, which does not know this kind of lock")
+	currentHolder = regexp.MustCompile(`inequivalent arg 'alternate-exchange'.* but current is '([^']+)'`)
+)
 
 func (b *Bus) takeLockExchange(conn *connection, name string) (holding, error) {
 	defer conn.watch().Stop()
@@ -34,38 +39,26 @@ func (b *Bus) takeLockExchange(conn *connection, name string) (holding, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &lockExchange{name: lease.shorten(name), queueName: name, lease: lease}
+	e := &lockExchange{name: lease.shorten(name), lease: lease, queueName: name}
+	if err := lease.withChannel(e.declare); err != nil {
+		return nil, err
+	}
 	lease.knocks.Store(e.name, &e.knocked)
-	declared := false
-	err = conn.withChannel(func(ch *rabbit.Channel) error {
-		if err := e.declare(ch); err != nil {
-			return err
-		}
-		declared = true
-		if err := lease.bind(ch, e.name); err != nil {
-			return err
-		}
-		if err := e.declare(ch); err != nil { // with no binding yet, it could have been deleted and made by another
-			return err
-		}
-		return e.excludeOlder(ch)
-	})
+	err = e.check()
 	if errors.Is(err, errOlder) {
 		e.queue, err = b.config.takeLockQueue(conn, name)
 	}
-	if err == nil {
-		return e, nil
-	}
-	lease.knocks.Delete(e.name)
-	if declared {
+	if err != nil {
 		e.release()
+		return nil, err
 	}
-	return nil, err
+	return e, nil
 }
 
 // declare fails with a [*rival] if the exchange of another holding is there.
 func (e *lockExchange) declare(ch *rabbit.Channel) error {
-	err := ch.ExchangeDeclare(e.name, "fanout", false, true, false, false, rabbit.Table{"alternate-exchange": e.lease.name})
+	holder := rabbit.Table{"alternate-exchange": e.lease.name}
+	err := ch.ExchangeDeclare(e.name, "fanout", false, true, false, false, holder)
 	if !hasCode(err, rabbit.PreconditionFailed) {
 		return err
 	}
@@ -75,11 +68,22 @@ func (e *lockExchange) declare(ch *rabbit.Channel) error {
 	return err
 }
 
-var errOlder = errors.New("an older release is running, which does not know this kind of lock")
+// check binds the exchange, and then makes sure that it is still ours.
+func (e *lockExchange) check() error {
+	older := make(chan error)
+	go func() { older <- e.lease.withChannel(e.lookForOlder) }()
+	err := e.lease.withChannel(func(ch *rabbit.Channel) error {
+		if err := e.lease.bind(ch, e.name); err != nil {
+			return err
+		}
+		return e.declare(ch)
+	})
+	return cmp.Or(err, <-older)
+}
 
-// excludeOlder fails with errOlder if an older scheduler runs, or an older command has the lock. It asks by deleting
+// lookForOlder fails with errOlder if an older scheduler runs, or an older command has the lock. It asks by deleting
 // what is unused, since the broker logs an error for a question about what does not exist.
-func (e *lockExchange) excludeOlder(ch *rabbit.Channel) error {
+func (e *lockExchange) lookForOlder(ch *rabbit.Channel) error {
 	err := ch.ExchangeDelete(olderSchedulers, true, false)
 	if err == nil && e.queue == nil {
 		_, err = ch.QueueDelete(e.queueName, true, false, false)
@@ -97,18 +101,7 @@ func (e *lockExchange) confirm() error {
 		return fmt.Errorf("lock %s was lost", e.name)
 	}
 	defer e.lease.conn.watch().Stop()
-	err := e.lease.conn.withChannel(func(ch *rabbit.Channel) error {
-		if err := e.lease.bind(ch, anyExchange); err != nil { // needs a majority of nodes
-			return err
-		}
-		if err := ch.ExchangeDeclarePassive(e.name, "fanout", false, true, false, false, nil); err != nil {
-			return err
-		}
-		if err := e.declare(ch); err != nil {
-			return err
-		}
-		return e.excludeOlder(ch)
-	})
+	err := e.check()
 	if e.queue != nil && (err == nil || errors.Is(err, errOlder)) {
 		olderHasLeft := err == nil
 		err = e.queue.confirm()
@@ -122,11 +115,10 @@ func (e *lockExchange) confirm() error {
 }
 
 func (e *lockExchange) release() (knocked bool) {
-	conn := e.lease.conn
-	defer conn.watch().Stop()
+	defer e.lease.conn.watch().Stop()
 	knocked = e.queue != nil && e.queue.release()
 	e.lease.knocks.Delete(e.name)
-	err := conn.withChannel(func(ch *rabbit.Channel) error {
+	err := e.lease.withChannel(func(ch *rabbit.Channel) error {
 		return ch.QueueUnbind(e.lease.name, e.lease.name, e.name, nil)
 	})
 	if err != nil {

@@ -3,7 +3,10 @@
 package deployed
 
 import (
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	rabbit "github.com/rabbitmq/amqp091-go"
@@ -27,6 +30,14 @@ rabbit_qos_prefetch_count = 50
 `
 )
 
+// kollaWants is the type that the prechecks of kolla-ansible's role rabbitmq demand, where it uses streams.
+func kollaWants(queue string) string {
+	if strings.Contains(queue, "_fanout") {
+		return "stream"
+	}
+	return "quorum"
+}
+
 func TestBootsOnQuorumQueuesAndStreams(t *testing.T) {
 	c := cloud.Attach(t)
 	if c.Suite == "bookworm" {
@@ -47,11 +58,30 @@ func TestBootsOnQuorumQueuesAndStreams(t *testing.T) {
 	reconfigure(append(plain, kollaBroker...))
 	c.Lab("revive")
 
-	c.StartCrossfill("")
+	tap := newTap(t)
+	c.StartCrossfill(tap.conf)
+	c.StartCrossfill(tap.conf, "--shadow")
 	c.NewAggregate(map[string]string{"availability_zone": "new"}, "compute1") // the API casts this to the stream
 	servers := c.Boot(cloud.Boot{Count: 2, Zone: "new"})
+	servers = append(servers, c.Boot(cloud.Boot{Group: c.NewGroup("affinity")})...)
 	c.CheckAllocations()
+	shell := c.NewShell()
+	shell.Command("explain", servers[0].ID).With(tap.conf).Exits(0, "compute1")
+	shell.Command("drain", "compute2", "--apply").With(tap.conf).Exits(0)
 	c.Delete(servers...)
+
+	queues := tap.queues()
+	for name, kind := range queues {
+		if want := kollaWants(name); kind != want {
+			t.Errorf("%s is a %s queue, and kolla-ansible's prechecks want %s", name, kind, want)
+		}
+	}
+	names := strings.Join(slices.Sorted(maps.Keys(queues)), " ")
+	for _, part := range []string{"scheduler_fanout", ".lock.", "_overheard_", "_surveyed_", "reply_"} {
+		if !strings.Contains(names, part) {
+			t.Errorf("no queue with %q in its name was seen: %s", part, names)
+		}
+	}
 
 	broker, err := rabbit.Dial(cloud.BrokerURL + "quorum")
 	must(t, err)

@@ -150,12 +150,16 @@ func BenchmarkLock(b *testing.B) {
 				b.Fatal(err)
 			}
 			defer bus.Close()
-			for b.Loop() {
+			boot := func() {
 				lock, err := bus.Lock(b.Context(), uuid.NewString())
 				if err != nil || !lock.Held(b.Context()) {
 					b.Fatal("no lock: ", err)
 				}
 				lock.Release()
+			}
+			boot() // connects
+			for b.Loop() {
+				boot()
 			}
 		})
 	}

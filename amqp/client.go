@@ -70,7 +70,16 @@ func (b *Bus) call(ctx context.Context, m Message, timeout time.Duration, heartb
 	p.mandatory, p.expiration = true, strconv.FormatInt(max(lifetime.Milliseconds(), 1), 10)
 
 	replies := make(chan *rawReply, 1)
-	b.inbox.waiting.Store(id, waiter{replies, heartbeat})
+	b.inbox.waiting.Store(id, waiter(func(reply *rawReply) {
+		if !reply.Ending && reply.Failure == nil {
+			heartbeat()
+			return
+		}
+		select {
+		case replies <- reply:
+		default: // a second copy
+		}
+	}))
 	defer b.inbox.waiting.Delete(id)
 	if err := b.publisher.send(ctx, p); err != nil {
 		return nil, err

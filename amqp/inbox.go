@@ -23,10 +23,8 @@ type inbox struct {
 	err   error // set before done closes
 }
 
-type waiter struct {
-	replies   chan *rawReply
-	heartbeat func()
-}
+// A waiter gets each reply and heartbeat of its call. It must not block.
+type waiter func(*rawReply)
 
 // open returns the queue's name once it is being consumed.
 func (in *inbox) open(ctx context.Context, b *Bus) (string, error) {
@@ -55,7 +53,7 @@ func (in *inbox) start(b *Bus) {
 		if err := in.receive(d); err != nil {
 			b.log.Warnf("Dropped a reply that cannot be read: %v", err)
 		}
-		_ = d.Ack(false) // a second copy finds no waiter
+		_ = d.Ack(false)
 	}}
 	go func() {
 		defer close(in.done)
@@ -68,12 +66,8 @@ func (in *inbox) receive(d rabbit.Delivery) error {
 	if err := decode(d.Body, compressionOf(d), reply); err != nil {
 		return err
 	}
-	if !reply.Ending && reply.Failure == nil {
-		if w, ok := in.waiting.Load(reply.CallID); ok {
-			w.(waiter).heartbeat()
-		}
-	} else if w, ok := in.waiting.LoadAndDelete(reply.CallID); ok {
-		w.(waiter).replies <- reply
+	if w, ok := in.waiting.Load(reply.CallID); ok {
+		w.(waiter)(reply)
 	}
 	return nil
 }

@@ -48,50 +48,57 @@ func (b *Bus) AnswerSurveys(ctx context.Context, topic string, endpoints []Endpo
 // results that have come when m's Timeout is up. It returns at once if there is no such server,
 // and fails if ctx ends before it could ask.
 func (b *Bus) Survey(ctx context.Context, m Message) ([]json.RawMessage, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	var (
-		results []json.RawMessage
-		failed  error
-		asking  sync.WaitGroup
-		asked   bool
-		askErr  error
+		mu      sync.Mutex
+		replies []*rawReply
 	)
-	replies := b.config.fleetingQueue("reply_" + newID())
-	ask := func() {
-		defer cancel()
-		m.Fanout = true
-		p, err := b.parcel(m, wireRequest{CallID: newID(), ReplyTo: replies.name, Timeout: m.Timeout.Seconds()})
-		if p.mandatory = true; err == nil {
-			err = b.publisher.send(ctx, p)
-		}
-		if err == nil {
-			sleep(ctx, m.Timeout)
-		} else if !errors.Is(err, errNoQueue) {
-			askErr = err
-		}
-	}
-	start := func() {
-		asked = true
-		asking.Go(ask)
-	}
-	err := b.listen(ctx, &consumer{queue: replies}, start, func(d rabbit.Delivery) {
-		var reply rawReply
-		if err := decode(d.Body, compressionOf(d), &reply); err != nil {
-			failed = err
-		} else if reply.Failure != nil {
-			failed = decodeFailure(*reply.Failure)
-		} else if reply.Ending {
+	id := newID()
+	b.inbox.waiting.Store(id, waiter(func(reply *rawReply) {
+		mu.Lock()
+		defer mu.Unlock()
+		replies = append(replies, reply)
+	}))
+	defer b.inbox.waiting.Delete(id)
+	err := b.ask(ctx, m, id)
+
+	mu.Lock()
+	defer mu.Unlock()
+	var results []json.RawMessage
+	var seen recentIDs // a reply comes again if the connection broke before its acknowledgement
+	for _, reply := range replies {
+		switch {
+		case seen.repeats(reply.UniqueID):
+		case reply.Failure != nil:
+			err = decodeFailure(*reply.Failure)
+		case reply.Ending:
 			results = append(results, reply.Result)
 		}
-	})
-	if err == nil && !asked {
-		err = fmt.Errorf("no answer from the message broker: %w", context.Cause(ctx))
 	}
-	cancel()
-	asking.Wait()
-	if err = errors.Join(err, askErr, failed); err != nil {
+	if err != nil {
 		return results, fmt.Errorf("survey %s on %s: %w", m.Method, m.Topic, err)
 	}
 	return results, nil
+}
+
+// ask sends a survey, and gives its servers time to answer.
+func (b *Bus) ask(ctx context.Context, m Message, id string) error {
+	ctx, cancel := b.untilClosed(ctx)
+	defer cancel(nil)
+	replyTo, err := b.inbox.open(ctx, b)
+	if err != nil {
+		return err
+	}
+	m.Fanout = true
+	p, err := b.parcel(m, wireRequest{CallID: id, ReplyTo: replyTo, Timeout: m.Timeout.Seconds()})
+	if err != nil {
+		return err
+	}
+	p.mandatory = true
+	if err := b.publisher.send(ctx, p); errors.Is(err, errNoQueue) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	sleep(ctx, m.Timeout)
+	return nil
 }

@@ -244,3 +244,35 @@ func TestCheckNamesEachBrokerThatFails(t *testing.T) {
 		t.Errorf("with a wrong password: %v", err)
 	}
 }
+
+func TestEachSurveyGetsItsOwnAnswers(t *testing.T) {
+	onEachKind(t, func(r *rig) {
+		client := r.open()
+		survey := func(text string) string {
+			m := r.message("echo", map[string]string{"text": text})
+			m.Timeout = 3 * time.Second
+			answers, err := client.Survey(r.ctx, m)
+			if err != nil {
+				r.Error(err)
+			}
+			return fmt.Sprintf("%s", answers)
+		}
+		if got := survey("nobody"); got != "[]" {
+			r.Errorf("with no server, the answers are %s", got)
+		}
+		for range 2 {
+			bus, ready := r.open(), make(chan error)
+			go func() { _ = bus.AnswerSurveys(r.ctx, r.topic, r.service(methods{}).Endpoints, func() { close(ready) }) }()
+			r.must(next(r, ready))
+		}
+		var surveys sync.WaitGroup
+		for _, text := range []string{"one", "two"} {
+			surveys.Go(func() {
+				if got := survey(text); strings.Count(got, "text") != 2 || strings.Count(got, text) != 2 {
+					r.Errorf("the answers to %q are %s", text, got)
+				}
+			})
+		}
+		surveys.Wait()
+	})
+}

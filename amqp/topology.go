@@ -99,7 +99,8 @@ func (c Config) fleetingQueue(name string) queue {
 }
 
 // classicFleetingQueue is not exclusive, since such a queue could not be replaced while its node is dead, and would
-// fail every message sent its way. It is durable where the cloud's own queues all are: such a broker may allow no others.
+// fail every message sent its way. It is durable where the cloud's own queues all are, since such a broker
+// may allow no others.
 func (c Config) classicFleetingQueue(name string) queue {
 	return queue{name: name, durable: c.TransientQuorum, autoDelete: true, private: true, args: rabbit.Table{
 		"x-queue-type": "classic", "x-max-length": int64(maxUnread), "x-expires": time.Minute.Milliseconds(),

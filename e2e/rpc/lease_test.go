@@ -85,7 +85,8 @@ func TestALongWaitIsQuietAndStillEnds(t *testing.T) {
 			_, err := bus.Lock(r.ctx, "active")
 			taken <- err
 		}()
-		r.eventually("the waiter to stop trying", func() bool { return looks.Load() > 55 }) // more than fit between two sweeps
+		const betweenSweeps = 55 // at most
+		r.eventually("the waiter to stop trying", func() bool { return looks.Load() > betweenSweeps })
 		holder.setDown(true)
 		began := time.Now()
 		r.must(next(r, taken))

@@ -260,9 +260,10 @@ func TestEachSurveyGetsItsOwnAnswers(t *testing.T) {
 		if got := survey("nobody"); got != "[]" {
 			r.Errorf("with no server, the answers are %s", got)
 		}
+		endpoints := r.service(methods{}).Endpoints
 		for range 2 {
 			bus, ready := r.open(), make(chan error)
-			go func() { _ = bus.AnswerSurveys(r.ctx, r.topic, r.service(methods{}).Endpoints, func() { close(ready) }) }()
+			go func() { _ = bus.AnswerSurveys(r.ctx, r.topic, endpoints, func() { close(ready) }) }()
 			r.must(next(r, ready))
 		}
 		var surveys sync.WaitGroup

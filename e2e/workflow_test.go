@@ -104,16 +104,21 @@ tasks:
   command: echo "$CROSSFILL_TASK after $(cat ~/first), as $(id -un)"; sleep 1; exit 3
   user_data: "#cloud-config\ntimezone: UTC\nruncmd: [echo mine >~/first]"
 - {name: next, command: "true", parents: ["it's $(no)"]}
-- {name: rival, command: "true", runtime: 0.5, backup: false}
+- {name: rival, command: "#!/usr/bin/python3\nprint(6 * 7)", vcpus: 9, runtime: 0.5, backup: false}
 `)
 		said := user.start("workflow run fails.yaml --flavor whole --image blank").fails()
 		for _, want := range []string{
 			"exit status 3", "it's $(no) after mine, as nobody", "1 of 3 tasks failed, and 1 were skipped",
 			"waiting for room: No valid host was found", `"rival": done`,
+			`task "rival", at line 7, needs 9 vCPUs, and its flavor "whole" has 8`,
 		} {
 			if !strings.Contains(said, want) {
 				t.Errorf("want %q on stderr", want)
 			}
+		}
+		kept, _ := filepath.Glob(filepath.Join(user.dir, "fails.yaml.run.output", "rival-primary-*.log"))
+		if output, err := os.ReadFile(strings.Join(kept, " ")); string(output) != "42\n" {
+			t.Errorf("the output of the Python task is %q: %v", output, err)
 		}
 		wantNoServersOrGroups(t, c)
 		checkUserData(t, c, user.ID)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,7 @@ func newWorkflowRun() *cobra.Command {
 		Long: `Boot each task when its parents are done, and delete its server when it ends.
 If a server fails, vanishes or is overdue, the task's backup boots on another host,
 so a task may run twice. Tasks pass data through your own shared storage.
+The last lines that each task prints are kept in the folder FILE.run.output.
 
 After Ctrl-C or a crash, the servers keep running. Run the same command again to
 go on, or add --cancel to delete them.`,
@@ -80,8 +82,10 @@ go on, or add --cancel to delete them.`,
 func runTable(o run.Outcome) (report.Table, map[string]int) {
 	t := report.Table{Header: []string{"task", "role", "result", "host_id", "elapsed_s", "reason"}}
 	count := map[string]int{}
+	outputFile := ""
 	for _, task := range o.Tasks {
 		count[task.Status]++
+		outputFile = cmp.Or(outputFile, task.OutputFile)
 		if len(task.Copies) == 0 {
 			t.Add(task.Task, "", task.Status, "", "", "")
 		}
@@ -90,5 +94,8 @@ func runTable(o run.Outcome) (report.Table, map[string]int) {
 		}
 	}
 	t.Notes = []string{fmt.Sprintf("Tasks done: %d of %d.", count[run.Done], len(o.Tasks))}
+	if outputFile != "" {
+		t.Notes = append(t.Notes, "The last lines of each task are in the folder "+filepath.Dir(outputFile)+".")
+	}
 	return t, count
 }

@@ -141,6 +141,7 @@ func (r *runner) resume() {
 // prepare checks all that can be checked before anything boots, and finds or makes the group.
 func (r *runner) prepare(ctx context.Context) error {
 	var largest cloud.Amounts
+	small := smallFlavors{}
 	for _, task := range r.workflow.Tasks {
 		if status := r.status(task); status == Done || status == running { // It needs no server, unless for a backup.
 			continue
@@ -149,11 +150,18 @@ func (r *runner) prepare(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		small.check(task, template.Size.VCPUs)
 		var need cloud.Amounts
 		need.Add(template)
 		for resource, amount := range need {
 			largest[resource] = max(largest[resource], amount)
 		}
+	}
+	for _, warning := range small.warnings() {
+		r.say("%s", warning)
+	}
+	if err := r.makeOutputFolder(); err != nil {
+		return err
 	}
 	groups, err := r.cloud.Groups(ctx, r.label())
 	if err != nil {
@@ -217,9 +225,9 @@ func (r *runner) step(ctx context.Context, servers []cloud.Server) (over bool, e
 	if r.working() < before {
 		r.holdUntil, r.freed = time.Time{}, time.Now()
 	}
-	r.watch(ctx)
+	watchErr := r.watch(ctx)
 	// A result is on disk before its server, the only other witness, is deleted.
-	if err := r.save(); err != nil {
+	if err := errors.Join(watchErr, r.save()); err != nil {
 		return false, err
 	}
 	if err := r.reaper.Reap(ctx, r.unwanted(), r.cloud.Delete); api.Refused(err) {

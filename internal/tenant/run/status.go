@@ -25,6 +25,8 @@ type TaskOutcome struct {
 	Copies []*Copy `json:"copies"`
 	// Output is the end of what a failed command printed.
 	Output string `json:"output,omitempty"`
+	// OutputFile holds the end of what the last copy printed, if its command ended.
+	OutputFile string `json:"output_file,omitempty"`
 }
 
 func (r *runner) status(task workflow.Task) string {
@@ -58,6 +60,7 @@ func (r *runner) outcome() Outcome {
 	o := Outcome{Workflow: r.workflow.Name, Group: r.label()}
 	for _, task := range r.workflow.Tasks {
 		t := TaskOutcome{Task: task.Name, Status: r.status(task), Copies: append([]*Copy{}, r.Tasks[task.Name]...)}
+		t.OutputFile = r.savedOutput(r.latest(task.Name))
 		if t.Status == Failed {
 			t.Output = r.latest(task.Name).output
 		}

@@ -53,13 +53,21 @@ func userData(task workflow.Task) (string, error) {
 	}
 	// cloud-init quotes each word of a list for the shell. The quotes here keep its YAML 1.1 from reading "no" as false.
 	words := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, word := range []string{"sh", "-c", guestScript, "crossfill", task.Name, task.Command, setup} {
+	for _, word := range []string{"sh", "-c", guestScript, "crossfill", task.Name, command(task), setup} {
 		words.Content = append(words.Content, &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: word})
 	}
 	commands.Content = append(commands.Content, words)
 
 	text, err := yaml.Marshal(config)
 	return cloudConfig + "\n" + string(text), err
+}
+
+// command drops blank space before a #! line, which counts only at the very start.
+func command(task workflow.Task) string {
+	if script := strings.TrimLeft(task.Command, " \t\r\n"); strings.HasPrefix(script, "#!") {
+		return script
+	}
+	return task.Command
 }
 
 // runcmd returns the list of commands in a cloud-config, which it adds if there is none.

@@ -55,7 +55,7 @@ func boot(t *testing.T, task workflow.Task) console {
 	}
 	early, late, _ := strings.Cut(strings.ReplaceAll(string(log), "\n", "\r\n[  9.81] cloud-init[512]: "), "sleep")
 	first, again := readConsole(early), readConsole(late)
-	if !again.ended || again.status != first.status || first.status != 0 && again.output != first.output {
+	if !again.ended || again.status != first.status || again.output != first.output {
 		t.Errorf("the guest told %+v, and then %+v", first, again)
 	}
 	return first
@@ -79,6 +79,9 @@ func TestGuestTellsHowItsCommandEnded(t *testing.T) {
 		{`printf %s "$CROSSFILL_TASK"`, "", console{true, true, 0, name}},
 		{"echo oops >&2\n(exit 3)\necho unreached", "", console{true, true, 3, "oops"}},
 		{`printf 'crossfill-task:exit=0.\n\033[2J'; exit 1`, "", console{true, true, 1, "crossfill-task:exit=0.\n[2J"}},
+		{"#!/usr/bin/env -S sed 1d\nnot $(shell)\n", "", console{true, true, 0, "not $(shell)"}},
+		{"\n  #!/bin/sh\n(exit 3)\necho $CROSSFILL_TASK\nexit 4", "", console{true, true, 4, name}},
+		{"#!/bin/sh -e\necho second\n(exit 5)\nexit", "#!/bin/sh\necho first", console{true, true, 5, "first\nsecond"}},
 		{"echo second", "#!/bin/sh\necho first", console{true, true, 0, "first\nsecond"}},
 		{"echo unreached", "#!/bin/sh\necho no share; exit 32", console{false, true, 32, "no share"}},
 	} {
@@ -113,13 +116,14 @@ func FuzzUserData(f *testing.F) {
 	for _, own := range []string{"", "#!/bin/sh", "#cloud-config", "#cloud-config\nruncmd:\n", "#cloud-config\n{runcmd: [a]}", "#cloud-config\n[a]"} {
 		f.Add("a: b", "echo 'x'\n\t\"y\" \u2028", own)
 	}
-	f.Fuzz(func(t *testing.T, name, command, own string) {
-		readConsole(command)
-		data, err := userData(workflow.Task{Name: name, Command: command, Server: server.Settings{UserData: own}})
+	f.Fuzz(func(t *testing.T, name, text, own string) {
+		readConsole(text)
+		task := workflow.Task{Name: name, Command: text, Server: server.Settings{UserData: own}}
+		data, err := userData(task)
 		if err != nil {
 			return
 		}
-		if words := lastCommand(t, data); !slices.Equal(words[4:6], []string{name, command}) {
+		if words := lastCommand(t, data); !slices.Equal(words[4:6], []string{name, command(task)}) {
 			t.Errorf("the guest gets %q", words[4:6])
 		}
 	})

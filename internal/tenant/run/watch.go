@@ -21,7 +21,7 @@ const (
 )
 
 // watch brings each running copy up to date with the listing and its console log.
-func (r *runner) watch(ctx context.Context) {
+func (r *runner) watch(ctx context.Context) error {
 	byName := make(map[string]string, len(r.servers))
 	for id, s := range r.servers {
 		byName[s.Name] = id
@@ -45,10 +45,20 @@ func (r *runner) watch(ctx context.Context) {
 		r.servers[s.ID] = *s
 	}
 	for _, task := range r.workflow.Tasks {
-		if r.status(task) == running && ctx.Err() == nil { // An interrupted look proves nothing.
-			r.judge(task, r.latest(task.Name))
+		if r.status(task) != running || ctx.Err() != nil { // An interrupted look proves nothing.
+			continue
 		}
+		c := r.latest(task.Name)
+		// The output is on disk before the result, after which nobody reads the log again.
+		if c.told != nil && c.told.ended {
+			if err := r.saveOutput(c, c.told.output); err != nil {
+				const cure = "run the same command again to go on"
+				return fmt.Errorf("saving the output of task %q: %w; %s", task.Name, err, cure)
+			}
+		}
+		r.judge(task, c)
 	}
+	return nil
 }
 
 // deadline is when the copy's command must have started, and after that when it must have ended.

@@ -1,8 +1,6 @@
 package amqp
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"sync/atomic"
@@ -20,18 +18,9 @@ type lockExchange struct {
 	lease   *lease
 	knocked atomic.Bool
 	broken  atomic.Bool
-
-	queueName string     // older releases know the lock as this queue
-	queue     *lockQueue // held as well while an older scheduler runs
 }
 
-// olderSchedulers is an exchange that is in use while a scheduler runs that knows only [lockQueue].
-const olderSchedulers = "crossfill_claims_fanout"
-
-var (
-	errOlder      = errors.New("an older release is running, which does not know this kind of lock")
-	currentHolder = regexp.MustCompile(`inequivalent arg 'alternate-exchange'.* but current is '([^']+)'`)
-)
+var currentHolder = regexp.MustCompile(`inequivalent arg 'alternate-exchange'.* but current is '([^']+)'`)
 
 func (b *Bus) takeLockExchange(conn *connection, name string) (holding, error) {
 	defer conn.watch().Stop()
@@ -39,16 +28,12 @@ func (b *Bus) takeLockExchange(conn *connection, name string) (holding, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &lockExchange{name: lease.shorten(name), lease: lease, queueName: name}
+	e := &lockExchange{name: lease.shorten(name), lease: lease}
 	if err := lease.withChannel(e.declare); err != nil {
 		return nil, err
 	}
 	lease.knocks.Store(e.name, &e.knocked)
-	err = e.check()
-	if errors.Is(err, errOlder) {
-		e.queue, err = b.config.takeLockQueue(conn, name)
-	}
-	if err != nil {
+	if err := e.check(); err != nil {
 		e.release()
 		return nil, err
 	}
@@ -70,28 +55,12 @@ func (e *lockExchange) declare(ch *rabbit.Channel) error {
 
 // check binds the exchange, and then makes sure that it is still ours.
 func (e *lockExchange) check() error {
-	older := make(chan error)
-	go func() { older <- e.lease.withChannel(e.lookForOlder) }()
-	err := e.lease.withChannel(func(ch *rabbit.Channel) error {
+	return e.lease.withChannel(func(ch *rabbit.Channel) error {
 		if err := e.lease.bind(ch, e.name); err != nil {
 			return err
 		}
 		return e.declare(ch)
 	})
-	return cmp.Or(err, <-older)
-}
-
-// lookForOlder fails with errOlder if an older scheduler runs, or an older command has the lock. It asks by deleting
-// what is unused, since the broker logs an error for a question about what does not exist.
-func (e *lockExchange) lookForOlder(ch *rabbit.Channel) error {
-	err := ch.ExchangeDelete(olderSchedulers, true, false)
-	if err == nil && e.queue == nil {
-		_, err = ch.QueueDelete(e.queueName, true, false, false)
-	}
-	if hasCode(err, rabbit.PreconditionFailed, rabbit.ResourceLocked) {
-		return errOlder
-	}
-	return err
 }
 
 func (e *lockExchange) lost() bool { return e.broken.Load() || e.lease.ch.IsClosed() }
@@ -102,21 +71,12 @@ func (e *lockExchange) confirm() error {
 	}
 	defer e.lease.conn.watch().Stop()
 	err := e.check()
-	if e.queue != nil && (err == nil || errors.Is(err, errOlder)) {
-		olderHasLeft := err == nil
-		err = e.queue.confirm()
-		if olderHasLeft {
-			e.queue.release()
-			e.queue = nil
-		}
-	}
 	e.broken.Store(err != nil)
 	return err
 }
 
 func (e *lockExchange) release() (knocked bool) {
 	defer e.lease.conn.watch().Stop()
-	knocked = e.queue != nil && e.queue.release()
 	e.lease.knocks.Delete(e.name)
 	err := e.lease.withChannel(func(ch *rabbit.Channel) error {
 		return ch.QueueUnbind(e.lease.name, e.lease.name, e.name, nil)
@@ -124,5 +84,5 @@ func (e *lockExchange) release() (knocked bool) {
 	if err != nil {
 		_ = e.lease.ch.Close() // or the lock would stay ours
 	}
-	return knocked || e.knocked.Load()
+	return e.knocked.Load()
 }

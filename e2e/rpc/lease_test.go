@@ -94,52 +94,6 @@ func TestALongWaitIsQuietAndStillEnds(t *testing.T) {
 	})
 }
 
-// Older releases have a queue for a lock, as a cloud of classic queues has.
-func TestLockBesideAnOlderRelease(t *testing.T) {
-	r := newSerialRig(t, quorumQueues) // every lock on the virtual host sees the older scheduler
-	newer := r.open()
-	r.config.Quorum = false
-	r.config.TransientQuorum = false
-	older := r.open()
-
-	command := r.lock(older, "moves")
-	r.wantTaken(newer, "moves")
-	command.Release()
-	held := r.lock(newer, "moves")
-	command = r.lock(older, "moves")
-	if held.Held(r.ctx) {
-		t.Error("an older command took the lock unnoticed")
-	}
-	command.Release()
-	held.Release()
-
-	held = r.lock(newer, "group")
-	ctx, stop := context.WithCancel(r.ctx)
-	defer stop()
-	ready, stopped := make(chan error), make(chan error, 1)
-	go func() { stopped <- older.AnswerSurveys(ctx, "crossfill_claims", nil, func() { close(ready) }) }()
-	r.must(next(r, ready))
-	if held.Held(r.ctx) {
-		t.Error("an older scheduler started unnoticed")
-	}
-	held.Release()
-
-	held = r.lock(newer, "group")
-	r.wantTaken(older, "group")
-	if !held.Held(r.ctx) {
-		t.Error("the lock is not held beside an older scheduler")
-	}
-	stop()
-	r.must(next(r, stopped))
-	r.eventually("the classic queue to go", func() bool {
-		if !held.Held(r.ctx) {
-			t.Fatal("the lock went with the older scheduler")
-		}
-		_, err := r.channel().QueueDeclarePassive(r.topic+".lock.group", false, false, false, false, nil)
-		return err != nil
-	})
-}
-
 // BenchmarkLock does what a boot in a new server group does.
 func BenchmarkLock(b *testing.B) {
 	for _, quorum := range []bool{false, true} {

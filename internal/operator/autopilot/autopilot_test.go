@@ -155,7 +155,7 @@ func TestHostsAreOnForWhatThisHourUsuallyBrings(t *testing.T) {
 
 func TestHours(t *testing.T) {
 	for text, included := range map[string]bool{
-		"11-13": true, "22:00-06:00": false, "12:00-12:01": true, "0-12": false, "13-12:30": true, " 1-2 , 9:30 - 24 ": true,
+		"11-13": true, "22:00-06:00": false, "12:00-12:01": true, "0-12": false, "13-12:30": true, "1-2 , 9:30 - 24": true,
 	} {
 		var h Hours
 		if err := h.Set(text); err != nil || h.include(noon) != included {

@@ -85,22 +85,21 @@ func Run(ctx context.Context, l *source.Live, options Options, log logrus.FieldL
 
 const (
 	electionLock = "crossfill.autopilot"
-	// electEvery is how often a standby tries for the lock, and the holder confirms it.
+	// electEvery is how often the holder confirms the lock.
 	electEvery = 2 * time.Second
 )
 
 // stand waits to be the one that acts, and acts for as long as it is.
 func (p *pilot) stand(ctx context.Context) {
-	for said := false; ctx.Err() == nil; _ = cloud.Pause(ctx, electEvery) {
-		trying, cancel := context.WithTimeout(ctx, electEvery)
-		lock, err := p.source.Bus.Lock(trying, electionLock)
-		cancel()
+	for ; ctx.Err() == nil; _ = cloud.Pause(ctx, electEvery) {
+		waiting := time.AfterFunc(electEvery, func() { p.log.Info("Standing by, until no other autopilot acts") })
+		lock, err := p.source.Bus.Lock(ctx, electionLock)
+		waiting.Stop()
 		if err == nil {
 			p.act(ctx, lock)
-		} else if !said && ctx.Err() == nil {
-			p.log.Info("Standing by, since another autopilot acts or the broker does not answer")
+		} else if ctx.Err() == nil {
+			p.log.Warnf("Cannot stand for acting: %v", err)
 		}
-		said = err != nil
 	}
 }
 

@@ -62,8 +62,9 @@ func (p *pilot) snapshot() State {
 func (p *pilot) note(line string) {
 	p.log.Info(line)
 	p.change(func() {
-		recent := append(p.state.Recent, time.Now().Format(time.DateTime)+" "+line)
-		p.state.Recent = recent[max(0, len(recent)-mostRecent):]
+		s := &p.state
+		s.Recent = append(s.Recent, time.Now().Format(time.DateTime)+" "+line)
+		s.Recent = s.Recent[max(0, len(s.Recent)-mostRecent):]
 	})
 }
 

@@ -15,13 +15,12 @@ type obstacle struct {
 	what   string
 }
 
+// obstacleKind is 0 for one that neither time nor a move would end.
 type obstacleKind int
 
 const (
-	// lasting is one that neither time nor a move would end.
-	lasting obstacleKind = iota
 	// resident is a server that a plan may move.
-	resident
+	resident obstacleKind = iota + 1
 	working
 	unconfirmed
 	seeking
@@ -65,7 +64,8 @@ func (n *hostNote) obstacleIn(c db.Contents, stays staying) *obstacle {
 }
 
 func workIn(c db.Contents) *obstacle {
-	for _, move := range c.Moves {
+	if len(c.Moves) > 0 {
+		move := c.Moves[0]
 		if move.Unconfirmed {
 			return about(unconfirmed, move.Server, "has a resize or a migration, to or from it, that is not confirmed")
 		}

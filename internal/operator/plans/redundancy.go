@@ -151,7 +151,8 @@ func (r *Redundancy) Brief() report.Table {
 	}
 	all := len(t.Rows)
 	t.Rows = slices.DeleteFunc(t.Rows, func(row []report.Cell) bool { return row[2].Text == safe })
-	summary := append(t.Notes, fmt.Sprintf("Not shown, because they are safe: %d of %d hosts and zones.", all-len(t.Rows), all))
+	summary := t.Notes
+	summary = append(summary, fmt.Sprintf("Not shown, because they are safe: %d of %d hosts and zones.", all-len(t.Rows), all))
 	if t.Title != "" {
 		summary = slices.Insert(summary, 0, t.Title)
 	}

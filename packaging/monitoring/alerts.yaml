@@ -29,6 +29,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The database of cell {{ $labels.cell }} does not answer, so its hosts take no servers."
+      - alert: CrossfillGivesWay
+        expr: crossfill_placement_up == 0 or (crossfill_cell_up == 0 and on (cell) max by (cell) (crossfill_cell_up) == 1)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: This process has lost Placement or a cell, and leaves the calls to any that has not. Run `crossfill check` on its host.
       - alert: CrossfillRefusals
         expr: >
           sum(increase(crossfill_requests_total{result="refused"}[30m])) > 5

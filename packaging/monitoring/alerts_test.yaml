@@ -2,6 +2,23 @@ rule_files: [alerts.yaml]
 tests:
   - interval: 1m
     input_series:
+      - {series: 'crossfill_placement_up{instance="a"}', values: 1x10 0x20}
+      - {series: 'crossfill_placement_up{instance="b"}', values: 1x30}
+      - {series: 'crossfill_cell_up{instance="a", cell="east"}', values: 1x30}
+      - {series: 'crossfill_cell_up{instance="b", cell="east"}', values: 1x10 0x20}
+      # CrossfillCellDown speaks of a cell that none reaches.
+      - {series: 'crossfill_cell_up{instance="b", cell="west"}', values: 0x30}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: CrossfillGivesWay}
+      - eval_time: 20m
+        alertname: CrossfillGivesWay
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: &lost {summary: "This process has lost Placement or a cell, and leaves the calls to any that has not. Run `crossfill check` on its host."}
+          - exp_labels: {severity: warning, instance: b, cell: east}
+            exp_annotations: *lost
+  - interval: 1m
+    input_series:
       - {series: crossfill_broker_up, values: 1x30}
       - {series: crossfill_broker_consuming, values: 1x10 0x20}
       - {series: crossfill_broker_alarm, values: 0x10 1x20}

@@ -22,7 +22,13 @@ func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
 	// Ctrl-C also ends the reader of a pipe, and the next line of the log would then end the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
-	context.AfterFunc(ctx, func() { signal.Reset(os.Interrupt) })
+	context.AfterFunc(ctx, func() {
+		// To reset the signal would not do: a shell starts a background job with it ignored.
+		again := make(chan os.Signal, 1)
+		signal.Notify(again, os.Interrupt)
+		<-again
+		os.Exit(128 + int(syscall.SIGINT))
+	})
 	return ctx, stop
 }
 

@@ -99,6 +99,7 @@ func TestAClaimThatCommitsAfterItsTimeoutIsUndone(t *testing.T) {
 func TestAServerGetsBackTheClaimThatALateUndoRemoved(t *testing.T) {
 	c := cloud.Attach(t)
 	r := &rig{c, t, c.NewCaller()}
+	c.Disable("compute2", "compute3")
 	var ailing atomic.Bool
 	undos := make(chan func(), 100)
 	p := r.start(inFrontOfPlacement(t, func(w http.ResponseWriter, call *http.Request, placement http.Handler) {

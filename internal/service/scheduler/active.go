@@ -22,7 +22,7 @@ const (
 
 func (s *Service) candidate(rank *amqp.Rank) *election.Candidate {
 	return &election.Candidate{
-		Lock:    func(ctx context.Context) (placer.Lock, error) { return s.Bus.Lock(ctx, activeLock) },
+		Lock:    func(ctx context.Context) (placer.Lock, error) { return s.Bus.AwaitLock(ctx, activeLock) },
 		Losses:  s.losses,
 		Consume: rank.Set,
 		Active:  &s.Active,

@@ -27,10 +27,10 @@ func (f *scenarioFlags) paths() sheet.Files {
 
 func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.hosts, "hosts", "", "the hosts, as a CSV `file`")
-	flags.StringVar(&f.vms, "vms", "", "the VMs, as a CSV `file`")
+	flags.StringVar(&f.hosts, "hosts", "", "the hosts, as a `file` of CSV, JSON or YAML")
+	flags.StringVar(&f.vms, "vms", "", "the VMs, as a `file` of CSV, JSON or YAML")
 	flags.StringVar(&f.flavors, "flavors", "",
-		"the sizes for --vms if that is from 'openstack server list', as a CSV `file` from 'openstack flavor list'")
+		"the sizes for --vms if that is from 'openstack server list', as a `file` from 'openstack flavor list'")
 	flags.StringVar(&f.rules, "rules", "", "a `file` of the site's own rules, as in [crossfill] rules_file")
 	flags.Float64Var(&f.q, "q", 0, "the `share` of a host that crossfill and batch fill before they prefer others")
 	cmd.PreRunE = func(*cobra.Command, []string) error {

@@ -106,7 +106,12 @@ func (m *Mover) wake(ctx context.Context, host string, on Action, rest func() er
 	}
 	// If it is only slow, the next run will find it up.
 	m.hosts.of(host).doubted = reasonOf(s) == StayedOff && !s.Up()
-	up, err := m.staysUp(ctx, host, min(shutdownTime, m.HostTimeout))
+	// One that was seen to go down, and is up, has been switched on since.
+	var doubt time.Duration
+	if reasonOf(s) == PoweringOff {
+		doubt = min(shutdownTime, m.HostTimeout)
+	}
+	up, err := m.staysUp(ctx, host, doubt)
 	if err == nil && !up {
 		m.say("switching on %s", host)
 		err = m.runHarmless(ctx, host, on)

@@ -68,6 +68,9 @@ func (s *story) roughRun() {
 	s.with(func() {
 		run.leave.Cold, m.PerHost = s.oneIn(3), 1+s.random.IntN(3)
 		m.Cold = run.leave.Cold
+		if s.oneIn(2) {
+			m.Ready = run.command(func() time.Duration { return 0 }, false, func(string) error { return nil })
+		}
 		run.fault = func(string) (fails, made bool) { return s.oneIn(15), s.oneIn(2) }
 		run.recovery = func() time.Duration { return s.between(0, 3*time.Minute) }
 		run.missing = func() string { return fmt.Sprint("h", s.random.IntN(5*len(s.hosts))) }
@@ -111,6 +114,9 @@ func (s *story) stall(call string) time.Duration {
 func (s *story) judge(run *session, m *Mover, err error, interrupted bool) {
 	if len(run.broken) > m.Parallel {
 		s.wrong("one run has broken %v", run.broken)
+	}
+	if err != nil && strings.Contains(err.Error(), "the token ends") && s.tokenLife > m.Timeout {
+		s.wrong("the token was not renewed: %v", err)
 	}
 	if s.holder != run {
 		return
@@ -189,6 +195,9 @@ func (s *story) drain(ctx context.Context, m *Mover, run *session) error {
 	s.with(func() {
 		name = fmt.Sprint("h", 5+s.random.IntN(2))
 		s.drained = append(s.drained, name)
+		if s.oneIn(3) {
+			s.after(s.between(time.Second, 20*time.Second), func() { s.meddleWith(name, false) })
+		}
 	})
 	left, err := m.Drain(ctx, []string{name}, true)
 	s.with(func() {
@@ -198,7 +207,7 @@ func (s *story) drain(ctx context.Context, m *Mover, run *session) error {
 		if err == nil && len(left.Hosts) == 0 && !s.hosts[name].disabled {
 			s.wrong("%s was called empty, and is enabled", name)
 		}
-		s.hosts[name].drained = s.hosts[name].drained || err == nil && s.hosts[name].reason == string(Drained)
+		s.hosts[name].drained = s.hosts[name].drained || err == nil && strings.HasPrefix(s.hosts[name].reason, "crossfill")
 	})
 	return err
 }

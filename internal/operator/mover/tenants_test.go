@@ -121,13 +121,19 @@ const meddlersWords = "a bad fan"
 // meddle is another operator, who takes over a host on which no command has run, or enables it.
 func (w *world) meddle() {
 	for _, name := range w.hostNames() {
-		h := w.hosts[name]
-		if !h.disabled || h.worked || h.drained || !w.oneIn(3) {
-			continue
+		if w.oneIn(3) {
+			w.meddleWith(name, w.oneIn(2))
 		}
-		h.meddled = true
-		if h.disabled, h.reason = w.oneIn(2), ""; h.disabled {
-			h.reason = meddlersWords
-		}
+	}
+}
+
+func (w *world) meddleWith(name string, disables bool) {
+	h := w.hosts[name]
+	if !h.disabled || h.worked || h.drained {
+		return
+	}
+	h.meddled, h.disabled, h.reason = true, disables, ""
+	if disables {
+		h.reason = meddlersWords
 	}
 }

@@ -50,7 +50,7 @@ func runUntilStopped(ctx context.Context, run func(ready func()) error, patience
 		return err
 	case <-ctx.Done():
 	}
-	log.Infof("Stopping (%v); finishing the running calls", context.Cause(ctx))
+	log.Info("Caught SIGTERM or SIGINT; finishing the running calls")
 	var timeUp <-chan time.Time
 	if patience > 0 {
 		timeUp = time.After(patience)

@@ -5,6 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -218,5 +222,16 @@ func TestTheLedgerLastsAndItsBudgetIsOfOneDay(t *testing.T) {
 		if _, err := (metadata{ledgerKey: text}).recall(noon); err == nil || !strings.Contains(err.Error(), ledgerKey) {
 			t.Errorf("%s: got %v", text, err)
 		}
+	}
+}
+
+func TestTheAlertsUseRealMetrics(t *testing.T) {
+	scrape := httptest.NewRecorder()
+	new(pilot).handler().ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	alerts, err := os.ReadFile("../../../packaging/monitoring/alerts.yaml")
+	names := regexp.MustCompile(`crossfill_autopilot_\w+`).FindAllString(string(alerts), -1)
+	want(t, "the error, and whether an alert has one", []any{err, len(names) > 0}, []any{nil, true})
+	for _, name := range names {
+		want(t, name, strings.Contains(scrape.Body.String(), "\n"+name+" 0"), true)
 	}
 }

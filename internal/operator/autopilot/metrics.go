@@ -39,6 +39,13 @@ func (p *pilot) export(ctx context.Context) error {
 	if p.MetricsAddress == "" {
 		return nil
 	}
+	if err := metrics.Serve(ctx, p.MetricsAddress, p.handler()); err != nil {
+		return fmt.Errorf("--metrics-address: %w", err)
+	}
+	return nil
+}
+
+func (p *pilot) handler() http.Handler {
 	registry := prometheus.NewRegistry()
 	with := promauto.With(prometheus.WrapRegistererWithPrefix("crossfill_autopilot_", registry))
 	for _, g := range gauges {
@@ -48,8 +55,5 @@ func (p *pilot) export(ctx context.Context) error {
 		func() float64 { return float64(p.snapshot().PowerFailures) })
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	if err := metrics.Serve(ctx, p.MetricsAddress, mux); err != nil {
-		return fmt.Errorf("--metrics-address: %w", err)
-	}
-	return nil
+	return mux
 }

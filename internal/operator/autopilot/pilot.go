@@ -93,7 +93,7 @@ const (
 func (p *pilot) stand(ctx context.Context) {
 	for ; ctx.Err() == nil; _ = cloud.Pause(ctx, electEvery) {
 		waiting := time.AfterFunc(electEvery, func() { p.log.Info("Standing by, until no other autopilot acts") })
-		lock, err := p.source.Bus.Lock(ctx, electionLock)
+		lock, err := p.source.Bus.AwaitLock(ctx, electionLock)
 		waiting.Stop()
 		if err == nil {
 			p.act(ctx, lock)

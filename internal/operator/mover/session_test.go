@@ -458,7 +458,8 @@ func (s *session) command(takes func() time.Duration, harmful bool, effect func(
 				s.wrong("a command began on %s, which is not ours: %q", name, h.reason)
 			}
 			s.mustHold(name)
-			h.command, h.worked, wait = true, true, takes()
+			h.command, wait = true, takes()
+			h.worked = h.worked || harmful || !h.downSince.IsZero()
 			if harmful {
 				h.commands++
 			}

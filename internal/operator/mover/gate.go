@@ -34,28 +34,42 @@ func (m *Mover) confirmLock(ctx context.Context) error {
 	return errLockLost
 }
 
-// look returns the first obstacle on a host that is disabled, or nil. A server that stays is none.
-func (m *Mover) look(ctx context.Context, host string, stays staying) (*obstacle, error) {
-	s, err := m.service(ctx, host)
-	if err != nil {
-		return nil, err
-	}
-	if s.Enabled() {
-		return &obstacle{what: "someone has enabled it"}, nil
-	}
-	contents, err := m.contents(ctx, host)
-	if err != nil {
-		return nil, err
-	}
-	return m.hosts.of(host).obstacleIn(contents, stays), m.confirmLock(ctx)
+// reading is one host as it is now.
+type reading struct {
+	service api.Service
+	db.Contents
 }
 
-func (m *Mover) contents(ctx context.Context, host string) (db.Contents, error) {
-	contents, err := persist(ctx, func() (db.Contents, error) { return m.cloud.Contents(ctx, host) })
+// read takes both parts again if one fails, so that neither is old.
+func (m *Mover) read(ctx context.Context, host string) (reading, error) {
+	r, err := persist(ctx, func() (r reading, err error) {
+		services, err := m.cloud.Services(ctx, host)
+		if err != nil {
+			return r, err
+		}
+		if len(services) == 0 {
+			return r, errNoService
+		}
+		r.service = services[0]
+		r.Contents, err = m.cloud.Contents(ctx, host)
+		return r, err
+	})
 	if err != nil {
-		return contents, fmt.Errorf("reading what is on %s: %w", host, err)
+		return r, fmt.Errorf("reading what is on %s: %w", host, err)
 	}
-	return contents, nil
+	return r, m.confirmLock(ctx)
+}
+
+// look returns the first obstacle on a host that is disabled, or nil. A server that stays is none.
+func (m *Mover) look(ctx context.Context, host string, stays staying) (*obstacle, error) {
+	r, err := m.read(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	if r.service.Enabled() {
+		return &obstacle{what: "someone has enabled it"}, nil
+	}
+	return m.hosts.of(host).obstacleIn(r.Contents, stays), nil
 }
 
 // awaitEmpty waits for the obstacles that pass by themselves. It returns nil if the host is then empty.
@@ -103,14 +117,14 @@ func (m *Mover) prepare(ctx context.Context, host string, reason Reason, stays s
 		return err
 	}
 	// That may have taken minutes.
-	if _, err := m.ours(ctx, host, reason); err != nil {
-		return err
-	}
-	o, err := m.look(ctx, host, stays)
+	r, err := m.read(ctx, host)
 	if err != nil {
 		return err
 	}
-	if o != nil {
+	if now := reasonOf(r.service); now != reason {
+		return takenOver{host, now}
+	}
+	if o := m.hosts.of(host).obstacleIn(r.Contents, stays); o != nil {
 		return o
 	}
 	m.hosts.of(host).untouched = false

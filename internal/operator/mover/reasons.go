@@ -87,7 +87,7 @@ func (m *Mover) Disabled(ctx context.Context) (Disabled, error) {
 	return disabledOf(services...), nil
 }
 
-var errNoService = errors.New("nova's API has none; are the credentials for the cloud of this nova.conf?")
+var errNoService = errors.New("nova's API has no such compute service; are the credentials for the cloud of this nova.conf?")
 
 func (m *Mover) service(ctx context.Context, host string) (api.Service, error) {
 	services, err := persist(ctx, func() ([]api.Service, error) { return m.cloud.Services(ctx, host) })

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,81 +14,9 @@ import (
 )
 
 func newBatch() *cobra.Command {
-	return newGroup("batch", "Boot or delete a list of servers that are placed as a whole",
-		"  crossfill batch create examples/batch.yaml\n  crossfill batch delete examples/batch.yaml", newBatchCreate(), newBatchDelete())
-}
-
-func newBatchCreate() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "create FILE",
-		Short: "Boot the servers of a batch file",
-		Long: `Boot the servers of a batch file and wait for them. They are packed onto few
-hosts, but the servers of an entry with "apart: true" each get another host.
-If a quota is too small, nothing is created. Run it again after an interruption
-or a failure, and it boots only the servers that are missing.`,
-		Example: "  crossfill batch create examples/batch.yaml --os-cloud mine",
-		Args:    oneArg,
-	}
-	format, asTenant := formatFlag(cmd), cloudFlag(cmd, "the servers that were created stay; run the same command again to go on, or `crossfill batch delete` to remove them")
-	timeout := cmd.Flags().Duration("timeout", 10*time.Minute, "stop waiting when no server has finished booting for this long")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		b, err := batch.Load(args[0])
-		if err != nil {
-			return err
-		}
-		return asTenant(func(ctx context.Context, c cloud.API) error {
-			booted, done := batch.Progress(cmd.ErrOrStderr(), "booting", b.Size())
-			outcome, err := b.Create(ctx, c, batch.Options{Timeout: *timeout, Booted: booted})
-			done()
-			if err != nil {
-				return err
-			}
-			if err := format.Print(cmd.OutOrStdout(), withFootnotes(outcomeTable(outcome, b.IsGrid()), *format), outcome); err != nil {
-				return err
-			}
-			if n := outcome.Unfinished(); n > 0 {
-				return fmt.Errorf("%d of %d servers are not up:\n  %s\n`crossfill batch delete` removes the batch", n, b.Size(), strings.Join(outcome.Advice, "\n  "))
-			}
-			return nil
-		})
-	}
-	return cmd
-}
-
-func outcomeTable(o batch.Outcome, grid bool) report.Table {
-	t := report.Table{Header: []string{"name", "id", "status", "host_id", "fault"}}
-	for _, m := range o.Servers {
-		t.Add(m.Name, m.ID, m.Status, fmt.Sprintf("%.8s", m.HostID), m.Fault)
-	}
-	t.Notes = []string{fmt.Sprintf("Servers up: %d of %d. Created now: %d. Hosts used: %d. Server group: %s.",
-		len(o.Servers)-o.Unfinished(), len(o.Servers), o.Created, o.Hosts, o.Group)}
-	if kept := len(o.Servers) - o.Created; kept > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("Kept from an earlier run: %d. A change in the file applies to a server only after you delete that server.", kept))
-	}
-	if zones := countZones(o.Servers); grid && zones != "" {
-		t.Notes = append(t.Notes, "Availability zones: "+zones)
-	}
-	if len(o.Apart) > 0 {
-		t.Notes = append(t.Notes, "Kept apart, each in an anti-affinity group: "+strings.Join(slices.Sorted(maps.Keys(o.Apart)), ", "))
-	}
-	if len(o.Others) > 0 {
-		t.Notes = append(t.Notes, "In the batch but not in its file, and left alone: "+strings.Join(o.Others, ", "))
-	}
-	return t
-}
-
-func countZones(servers []batch.Member) string {
-	count := map[string]int{}
-	for _, m := range servers {
-		if m.Zone != "" {
-			count[m.Zone]++
-		}
-	}
-	var items []string
-	for _, zone := range slices.Sorted(maps.Keys(count)) {
-		items = append(items, fmt.Sprintf("%d in %s", count[zone], zone))
-	}
-	return strings.Join(items, ", ")
+	return newGroup("batch", "Boot, change, show or delete a list of servers that are placed as a whole",
+		"  crossfill batch create examples/batch.yaml\n  crossfill batch show shop\n  crossfill batch delete examples/batch.yaml",
+		newBatchCreate(), newBatchDelete(), newBatchList(), newBatchShow(), newBatchInventory(), newBatchManifest())
 }
 
 func newBatchDelete() *cobra.Command {

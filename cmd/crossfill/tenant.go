@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -34,18 +35,23 @@ func cloudFlag(cmd *cobra.Command, afterInterrupt string) func(work func(context
 	}
 }
 
-// maxCell is the most text that a table's last column takes without making a terminal wrap every row.
+// maxCell is the most text that a column of remarks takes without making a terminal wrap every row.
 const maxCell = 20
 
-// withFootnotes moves each long text of the last column below the table, once. CSV keeps its cells.
+// withFootnotes moves each long text of the column "fault", or else of the last, below the table, once.
+// CSV keeps its cells.
 func withFootnotes(t report.Table, format report.Format) report.Table {
 	if format != report.AsTable {
 		return t
 	}
 	var footnotes []string
 	marks := map[string]string{}
+	column := slices.Index(t.Header, "fault")
+	if column < 0 {
+		column = len(t.Header) - 1
+	}
 	for _, row := range t.Rows {
-		cell := &row[len(row)-1]
+		cell := &row[column]
 		if len(cell.Text) <= maxCell {
 			continue
 		}

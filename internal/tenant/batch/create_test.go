@@ -20,7 +20,16 @@ import (
 
 const shop = head + "servers:\n- {name: web, count: 3}\n- {name: db, flavor: large}\n- {name: cache, count: 2}\n"
 
-var options = Options{Timeout: time.Minute, Booted: func(int) {}}
+var options = Options{Timeout: time.Minute}
+
+// Create plans and applies, as the command does.
+func (b *Batch) Create(ctx context.Context, c cloud.API, options Options) (Outcome, error) {
+	plan, err := b.Plan(ctx, c, options)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return plan.Apply(ctx, c, func(int) {})
+}
 
 // onCloud runs a test of the shop batch on a fake clock.
 func onCloud(t *testing.T, test func(*testing.T, *Batch, *cloudtest.Cloud)) {
@@ -74,7 +83,7 @@ func TestCreateAndDelete(t *testing.T) {
 
 func TestGridHints(t *testing.T) {
 	b := mustParse(t, head+"policy: grid\nservers:\n- {name: a, runtime: 1m30s, origin: east, input_mb: 2000000, output_mb: 0.5}")
-	boots, err := b.resolve(t.Context(), cloudtest.New(), nil)
+	boots, _, err := b.resolve(t.Context(), cloudtest.New(), stock{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -174,7 +183,8 @@ func TestLateRequestOfAKilledRunLeavesNoDouble(t *testing.T) {
 	for delay, booted := range map[time.Duration]int{time.Second: 6, settle + time.Second: 9} {
 		onCloud(t, func(t *testing.T, b *Batch, c *cloudtest.Cloud) {
 			c.GroupPolicy[b.label()] = cloud.Together
-			time.AfterFunc(delay, func() { _, _ = c.Create(t.Context(), cloud.Boot{Name: "web", Count: 3, Tag: b.label()}) })
+			late := cloud.Boot{Name: "web", Count: 3, Tag: b.label(), Group: "id-of-" + b.label()}
+			time.AfterFunc(delay, func() { _, _ = c.Create(t.Context(), late) })
 			if finish(t, b, c); len(c.All) != booted {
 				t.Errorf("after %s, %d servers were booted, want %d", delay, len(c.All), booted)
 			}

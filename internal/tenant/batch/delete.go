@@ -5,30 +5,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"nova-crossfill/internal/tenant/cloud"
 )
 
-// Named stands in for a file that is lost or has a mistake. It is only good for Delete.
+// Named stands in for a file that is lost or has a mistake. It is good for Show and Delete.
 func Named(name string) (*Batch, error) {
 	if !validName.MatchString(name) {
 		return nil, fmt.Errorf("%.60q is not the name of a batch, which has up to 40 letters, digits, dots, dashes and underscores", name)
 	}
 	return &Batch{Name: name}, nil
-}
-
-// InProject returns the names of the batches that have a group in the cloud.
-func InProject(ctx context.Context, c cloud.API) ([]string, error) {
-	all, err := c.AllGroups(ctx)
-	var names []string
-	for _, g := range all {
-		if name, ok := strings.CutPrefix(g.Name, labelPrefix); ok && validName.MatchString(name) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), err
 }
 
 // Delete removes every server that carries the batch's tag, and then its groups.
@@ -55,5 +41,11 @@ func (b *Batch) Delete(ctx context.Context, c cloud.API, gone func(servers int))
 	if err != nil {
 		return nil, err
 	}
-	return deleted, deleteGroups(ctx, c, slices.Collect(maps.Keys(have)))
+	// The batch's own goes last, so that a run after an interruption knows that there was one before it.
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(have.byName))) {
+		if err := c.DeleteGroups(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	return deleted, nil
 }

@@ -96,6 +96,10 @@ func (b *Batch) IsGrid() bool { return b.Policy == gridPolicy }
 // label is the name of the batch's group and the tag of its servers: the cloud holds all that a second run needs.
 func (b *Batch) label() string { return labelPrefix + b.Name }
 
+func (b *Batch) entryError(e Entry, err error) error {
+	return fmt.Errorf("%s: line %d: server %q: %w", b.Path, e.Line, e.Name, err)
+}
+
 // Load reads and checks a batch file.
 func Load(path string) (*Batch, error) {
 	data, err := bounded.ReadFile(path, maxFileBytes)
@@ -144,6 +148,9 @@ func parse(data []byte) (*Batch, error) {
 	if err := yamlfile.Decode(&file.Defaults, "defaults", &defaults); err != nil {
 		return nil, err
 	}
+	if err := defaults.check(&file.Defaults); err != nil {
+		return nil, err
+	}
 	return b, b.addEntries(file.Servers, defaults)
 }
 
@@ -151,6 +158,48 @@ func parse(data []byte) (*Batch, error) {
 type shared struct {
 	Apart *bool `yaml:"apart"`
 	Settings
+	File  string       `yaml:"user_data_file"`
+	Hints server.Hints `yaml:"scheduler_hints"`
+}
+
+func (s shared) check(node *yaml.Node) error {
+	if s.UserData != "" && s.File != "" {
+		return fmt.Errorf(`line %d: give "user_data" or "user_data_file", and not both`, yamlfile.KeyLine(node, "user_data_file"))
+	}
+	if err := s.Hints.Check(); err != nil {
+		return fmt.Errorf("line %d: %w", yamlfile.KeyLine(node, "scheduler_hints"), err)
+	}
+	return nil
+}
+
+// entryKeys has all the keys of an entry.
+type entryKeys struct {
+	Name  string `yaml:"name"`
+	Count *int   `yaml:"count"`
+	shared
+}
+
+func decodeEntry(node *yaml.Node, defaults shared) (entryKeys, error) {
+	// This is not UTF-8, so it shows that the entry left a key out.
+	const unset = "\xff"
+	written := entryKeys{Count: new(1), shared: defaults}
+	written.UserData = unset
+	written.File = unset
+	if err := yamlfile.Decode(node, "a server", &written); err != nil {
+		return entryKeys{}, err
+	}
+	switch { // Either form of user data replaces the default in both.
+	case written.UserData == unset && written.File == unset:
+		written.UserData = defaults.UserData
+		written.File = defaults.File
+	case written.UserData == unset:
+		written.UserData = ""
+	case written.File == unset:
+		written.File = ""
+	}
+	written.UserDataFile = written.File
+	written.SchedulerHints = written.Hints
+	return written, written.check(node)
 }
 
 func (b *Batch) addEntries(nodes []yaml.Node, defaults shared) error {
@@ -159,12 +208,8 @@ func (b *Batch) addEntries(nodes []yaml.Node, defaults shared) error {
 		if yamlfile.Empty(&node) {
 			continue
 		}
-		written := struct {
-			Name  string `yaml:"name"`
-			Count *int   `yaml:"count"`
-			shared
-		}{Count: new(1), shared: defaults}
-		if err := yamlfile.Decode(&node, "a server", &written); err != nil {
+		written, err := decodeEntry(&node, defaults)
+		if err != nil {
 			return err
 		}
 		e := Entry{Name: strings.TrimSpace(written.Name), Count: *written.Count, Line: node.Line, Settings: written.Settings}

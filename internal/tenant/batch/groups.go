@@ -18,66 +18,123 @@ func (b *Batch) groupOf(e Entry) string {
 	return b.label()
 }
 
-// groups are the server groups of a batch, by name.
-type groups map[string]cloud.Group
+// groups are the server groups of a batch.
+type groups struct {
+	// byName has the fuller of two groups with one name.
+	byName map[string]cloud.Group
+	// members has the ID of each server in any of them.
+	members map[string]bool
+}
 
 // readGroups also finds the groups of entries that have left the file.
 func (b *Batch) readGroups(ctx context.Context, c cloud.API) (groups, error) {
 	all, err := c.AllGroups(ctx)
-	found := groups{}
-	for _, g := range slices.Backward(all) { // Of two with one name, the fuller stays.
-		if batch, _, _ := strings.Cut(g.Name, "/"); batch == b.label() {
-			found[g.Name] = g
+	found := groups{byName: map[string]cloud.Group{}, members: map[string]bool{}}
+	for _, g := range slices.Backward(all) {
+		if batch, _, _ := strings.Cut(g.Name, "/"); batch != b.label() {
+			continue
+		}
+		found.byName[g.Name] = g
+		for _, id := range g.Members {
+			found.members[id] = true
 		}
 	}
 	return found, err
 }
 
-// absentGroups names the groups that the file needs and the cloud lacks. The batch's own is first.
-func (b *Batch) absentGroups(have groups) []string {
+// groupNames names the groups that the file needs. The batch's own is first.
+func (b *Batch) groupNames() []string {
 	names := []string{b.label()}
 	for _, e := range b.Entries {
 		names = append(names, b.groupOf(e))
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return have[name].ID != "" })
+	return slices.Compact(names)
 }
 
-func (b *Batch) createGroups(ctx context.Context, c cloud.API, have groups, names []string) error {
-	for _, name := range names {
-		policy := cloud.StrictlyApart
-		if name == b.label() {
-			policy = map[string]string{packPolicy: cloud.Together, gridPolicy: cloud.Apart}[b.Policy]
-		}
-		id, err := c.CreateGroup(ctx, name, policy)
+func (b *Batch) absentGroups(have groups) []string {
+	return slices.DeleteFunc(b.groupNames(), func(name string) bool { return have.byName[name].ID != "" })
+}
+
+func (b *Batch) policyOf(group string) string {
+	switch {
+	case group != b.label():
+		return cloud.StrictlyApart
+	case b.IsGrid():
+		return cloud.Apart
+	}
+	return cloud.Together
+}
+
+// createGroups makes the groups that are still absent. nova lets two runs each make a group of one name,
+// and replicas in two groups would not be kept apart. So both runs then take the same one.
+func (r *run) createGroups(ctx context.Context) error {
+	if len(r.NewGroups) == 0 {
+		return nil
+	}
+	have, err := r.file.readGroups(ctx, r.cloud)
+	if err != nil {
+		return err
+	}
+	for _, name := range r.file.absentGroups(have) {
+		id, err := r.cloud.CreateGroup(ctx, name, r.file.policyOf(name))
 		if err != nil {
 			return err
 		}
-		have[name] = cloud.Group{ID: id, Name: name}
+		r.created = append(r.created, cloud.Group{ID: id, Name: name})
 	}
-	return nil
+	all, err := r.cloud.AllGroups(ctx)
+	if err != nil {
+		return err
+	}
+	hasTwin := func(g cloud.Group) bool {
+		return slices.ContainsFunc(r.created, func(own cloud.Group) bool { return own.Name == g.Name && own.ID != g.ID })
+	}
+	if slices.ContainsFunc(all, hasTwin) {
+		// The other run may have seen no twin. Its first server then makes its group the fuller.
+		if err := cloud.Pause(ctx, settle); err != nil {
+			return err
+		}
+	}
+	if r.groups, err = r.file.readGroups(ctx, r.cloud); err != nil {
+		return err
+	}
+	if absent := r.file.absentGroups(r.groups); len(absent) > 0 {
+		return fmt.Errorf("someone has just deleted the server group %s", absent[0])
+	}
+	taken := func(own cloud.Group) bool { return r.groups.byName[own.Name].ID == own.ID }
+	return r.deleteIfEmpty(ctx, slices.DeleteFunc(slices.Clone(r.created), taken))
 }
 
-func deleteGroups(ctx context.Context, c cloud.API, names []string) error {
-	// The batch's own goes last, so that a run after an interruption knows that there was one before it.
-	for _, name := range slices.Backward(slices.Sorted(slices.Values(names))) {
-		if err := c.DeleteGroups(ctx, name); err != nil {
-			return err
+// deleteIfEmpty leaves a group that has a server, which may be another run's.
+func (r *run) deleteIfEmpty(ctx context.Context, unwanted []cloud.Group) error {
+	if len(unwanted) == 0 {
+		return nil
+	}
+	all, err := r.cloud.AllGroups(ctx)
+	if err != nil {
+		return err
+	}
+	for _, g := range slices.Backward(unwanted) {
+		if slices.ContainsFunc(all, func(now cloud.Group) bool { return now.ID == g.ID && len(now.Members) == 0 }) {
+			if err := r.cloud.DeleteGroup(ctx, g.ID); err != nil {
+				return fmt.Errorf("deleting server group %s: %w", g.Name, err)
+			}
 		}
 	}
 	return nil
 }
 
 // checkApart refuses to call servers apart that were booted before the file said so.
-func (b *Batch) checkApart(have groups, kept map[string]cloud.Server) error {
+func (b *Batch) checkApart(have groups, st stock) error {
 	for _, e := range b.Entries {
 		if !b.Apart[e.Name] {
 			continue
 		}
 		for _, name := range e.Names() {
-			if id := kept[name].ID; id != "" && !slices.Contains(have[b.groupOf(e)].Members, id) {
+			if s := st.kept[name]; st.has(name) && !slices.Contains(have.byName[b.groupOf(e)].Members, s.ID) {
 				return fmt.Errorf(`%s: line %d: server %q was booted without "apart", and nova cannot move a server to another group: `+
-					`delete the entry's servers and run the command again, or remove "apart"`, b.Path, e.Line, name)
+					`delete the entry's servers and run the command again, or remove "apart"`, b.Path, e.Line, s.Name)
 			}
 		}
 	}
@@ -85,17 +142,13 @@ func (b *Batch) checkApart(have groups, kept map[string]cloud.Server) error {
 }
 
 // fullest returns the members that the fullest of the growing groups has and will gain. The quota is for each group.
-func (g groups) fullest(present []cloud.Server, requests []request) (has, gains int) {
-	live := map[string]bool{}
-	for _, s := range present {
-		live[s.ID] = true
-	}
+func (g groups) fullest(live map[string]bool, requests []request) (has, gains int) {
 	growth := map[string]int{}
 	for _, r := range requests {
 		growth[r.group] += r.Count
 	}
 	for name, more := range growth {
-		members := len(slices.DeleteFunc(slices.Clone(g[name].Members), func(id string) bool { return !live[id] }))
+		members := len(slices.DeleteFunc(slices.Clone(g.byName[name].Members), func(id string) bool { return !live[id] }))
 		if members+more > has+gains {
 			has, gains = members, more
 		}

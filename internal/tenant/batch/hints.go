@@ -3,11 +3,9 @@ package batch
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"nova-crossfill/internal/core/manifest"
-	"nova-crossfill/internal/core/model"
 	"nova-crossfill/internal/core/policy"
 	"nova-crossfill/internal/core/policy/grid"
 	"nova-crossfill/internal/core/policy/timeline"
@@ -15,14 +13,17 @@ import (
 )
 
 // resolve returns, for each entry, the request that would boot all its servers, but for the group.
-// An entry that lacks no server may name what the cloud no longer has.
-func (b *Batch) resolve(ctx context.Context, c cloud.API, kept map[string]cloud.Server) ([]cloud.Boot, error) {
-	boots := make([]cloud.Boot, len(b.Entries))
+// An entry that lacks no server may name what the cloud no longer has. That is a warning.
+func (b *Batch) resolve(ctx context.Context, c cloud.API, st stock) (boots []cloud.Boot, warnings []string, err error) {
+	boots = make([]cloud.Boot, len(b.Entries))
 	inGroup := map[string][]manifest.Entry{}
 	for i, e := range b.Entries {
 		template, err := c.Resolve(ctx, e.Settings.Settings)
-		if err != nil && len(e.absent(kept)) > 0 {
-			return nil, fmt.Errorf("%s: line %d: server %q: %w", b.Path, e.Line, e.Name, err)
+		if err != nil && len(st.absent(e)) > 0 {
+			return nil, nil, b.entryError(e, err)
+		}
+		if err != nil {
+			warnings = append(warnings, b.entryError(e, err).Error())
 		}
 		boots[i] = cloud.Boot{Template: template, Name: e.Name, Count: e.Count, Tag: b.label(), Hints: e.hints()}
 		boots[i].Hints[policy.Hint] = []string{b.Policy}
@@ -31,14 +32,14 @@ func (b *Batch) resolve(ctx context.Context, c cloud.API, kept map[string]cloud.
 		}
 	}
 	if b.Policy != packPolicy {
-		return boots, nil
+		return boots, warnings, nil
 	}
 	// The scheduler plans one group at a time, so each has a manifest of its own.
 	manifests := map[string][]string{}
 	for group, entries := range inGroup {
 		hint, err := manifest.Encode(entries)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", b.Path, err)
+			return nil, nil, fmt.Errorf("%s: %w", b.Path, err)
 		}
 		manifests[group] = []string{hint}
 	}
@@ -47,7 +48,7 @@ func (b *Batch) resolve(ctx context.Context, c cloud.API, kept map[string]cloud.
 			boots[i].Hints[manifest.Hint] = hint
 		}
 	}
-	return boots, nil
+	return boots, warnings, nil
 }
 
 func (j Job) hints() map[string][]string {
@@ -63,32 +64,4 @@ func (j Job) hints() map[string][]string {
 		hints[grid.OriginHint] = []string{j.Origin}
 	}
 	return hints
-}
-
-var resourceSpec = regexp.MustCompile(`^resources[\w-]*:([A-Z0-9_]+)$`)
-
-// demand is what nova will ask of Placement for one server, as far as its flavor tells.
-func demand(t cloud.Template) model.Resources {
-	flavor := t.Size
-	disk := flavor.Ephemeral + (flavor.Swap+1023)/1024
-	if !t.FromVolume() {
-		disk += flavor.Disk
-	}
-	amounts := map[string]int64{}
-	for key, value := range flavor.ExtraSpecs {
-		if class := resourceSpec.FindStringSubmatch(key); class != nil {
-			amount, _ := strconv.ParseInt(value, 10, 64) // nova too passes over what is not a number
-			amounts[class[1]] += amount
-		}
-	}
-	cpu := "VCPU"
-	if _, pinned := amounts["PCPU"]; pinned || flavor.ExtraSpecs["hw:cpu_policy"] == "dedicated" {
-		cpu = "PCPU"
-	}
-	for class, amount := range map[string]int{cpu: flavor.VCPUs, "MEMORY_MB": flavor.RAM, "DISK_GB": disk} {
-		if _, overridden := amounts[class]; !overridden {
-			amounts[class] = int64(amount)
-		}
-	}
-	return model.ResourcesNamed(amounts)
 }

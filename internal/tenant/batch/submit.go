@@ -19,24 +19,27 @@ type request struct {
 
 // submit boots the servers that are kept apart first. They decide which hosts must be in use,
 // and the rest is then packed around them. The other way round, the rest would fill hosts that they need.
-func (b *Batch) submit(ctx context.Context, c cloud.API, have groups, requests []request, patience time.Duration) error {
+func (r *run) submit(ctx context.Context) error {
 	var apart, rest []cloud.Boot
-	for _, r := range requests {
-		if r.Group = have[r.group].ID; r.group == b.label() {
-			rest = append(rest, r.Boot)
+	for _, request := range r.requests {
+		boot := request.Boot
+		boot.Group = r.groups.byName[request.group].ID
+		boot.Description = r.mark
+		if request.group == r.file.label() {
+			rest = append(rest, boot)
 		} else {
-			apart = append(apart, r.Boot)
+			apart = append(apart, boot)
 		}
 	}
-	if err := send(ctx, c, apart); err != nil {
+	if err := send(ctx, r.cloud, apart); err != nil {
 		return err
 	}
 	if len(apart) > 0 && len(rest) > 0 {
-		if err := b.awaitHosts(ctx, c, patience); err != nil {
+		if err := r.file.awaitHosts(ctx, r.cloud, r.options.Timeout); err != nil {
 			return err
 		}
 	}
-	return send(ctx, c, rest)
+	return send(ctx, r.cloud, rest)
 }
 
 // awaitHosts waits until every server has a host or has failed. Giving up costs only a looser packing.

@@ -3,6 +3,8 @@ package cloud
 import (
 	"context"
 
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
+
 	"nova-crossfill/internal/tenant/server"
 )
 
@@ -10,11 +12,14 @@ import (
 type API interface {
 	Project() string
 	Resolve(ctx context.Context, s server.Settings) (Template, error)
+	Flavor(ctx context.Context, ref string) (flavors.Flavor, error)
+	VolumeImages(ctx context.Context) (map[string][]string, error)
 	Quota(ctx context.Context) (Quota, error)
 
 	AllGroups(ctx context.Context) ([]Group, error)
 	Groups(ctx context.Context, name string) ([]string, error)
 	CreateGroup(ctx context.Context, name, policy string) (string, error)
+	DeleteGroup(ctx context.Context, id string) error
 	DeleteGroups(ctx context.Context, name string) error
 
 	Create(ctx context.Context, b Boot) (string, error)

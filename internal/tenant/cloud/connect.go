@@ -29,6 +29,8 @@ type Client struct {
 	compute, network, image *gophercloud.ServiceClient
 	project                 string
 	known                   catalog
+	// volume is looked for only when it is needed, since a cloud may have no Cinder.
+	volume account.Service
 }
 
 // Connect signs in to the cloud that account.Load finds for the name.
@@ -45,7 +47,7 @@ func Connect(ctx context.Context, name string) (*Client, error) {
 	provider.RetryFunc = retry
 	provider.UserAgent.Prepend("crossfill")
 
-	c := &Client{project: projectOf(provider)}
+	c := &Client{project: projectOf(provider), volume: a.Volume}
 	if c.project == "" {
 		return nil, account.ErrNoProject
 	}

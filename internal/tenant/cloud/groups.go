@@ -66,6 +66,11 @@ func (c *Client) CreateGroup(ctx context.Context, name, policy string) (string, 
 	return group.ID, nil
 }
 
+// DeleteGroup deletes a server group. One that is gone already is no error.
+func (c *Client) DeleteGroup(ctx context.Context, id string) error {
+	return unlessGone(servergroups.Delete(ctx, c.compute, id).ExtractErr())
+}
+
 // DeleteGroups deletes the project's server groups of that name.
 func (c *Client) DeleteGroups(ctx context.Context, name string) error {
 	ids, err := c.Groups(ctx, name)
@@ -73,7 +78,7 @@ func (c *Client) DeleteGroups(ctx context.Context, name string) error {
 		return err
 	}
 	for _, id := range ids {
-		if err := unlessGone(servergroups.Delete(ctx, c.compute, id).ExtractErr()); err != nil {
+		if err := c.DeleteGroup(ctx, id); err != nil {
 			return fmt.Errorf("deleting server group %s: %w", name, err)
 		}
 	}

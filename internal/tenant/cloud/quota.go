@@ -3,12 +3,14 @@ package cloud
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/limits"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/quotas"
 
 	"nova-crossfill/internal/openstack/api"
+	"nova-crossfill/internal/tenant/server"
 )
 
 // Resource is something that a quota limits.
@@ -46,6 +48,19 @@ func (a *Amounts) Add(t Template) {
 	a[Ports] += len(t.Networks)
 	if t.Networks == nil {
 		a[Ports]++
+	}
+}
+
+// Remove counts a server that is to be deleted. nova does not show its ports, so one is counted on each network.
+func (a *Amounts) Remove(s Server) {
+	networks := []string{}
+	for _, address := range s.Addresses {
+		networks = append(networks, address.Network)
+	}
+	var freed Amounts
+	freed.Add(Template{Settings: server.Settings{Networks: slices.Compact(networks)}, Size: s.Size})
+	for r := range a {
+		a[r] = max(a[r]-freed[r], 0)
 	}
 }
 
@@ -96,6 +111,25 @@ func (c *Client) Quota(ctx context.Context) (Quota, error) {
 		return Quota{}, fmt.Errorf("reading Neutron's quotas: %w", err)
 	}
 	return q, nil
+}
+
+// Need is how much more of a resource is wanted. A Limit of -1 is none, or one that is not known.
+type Need struct {
+	Resource string `json:"resource"`
+	Needs    int    `json:"needs"`
+	Used     int    `json:"used"`
+	Limit    int    `json:"limit"`
+}
+
+// Needs lists the resources of which need has some.
+func (q Quota) Needs(need Amounts) []Need {
+	needs := []Need{}
+	for r, flag := range flags {
+		if need[r] > 0 {
+			needs = append(needs, Need{Resource: flag, Needs: need[r], Used: q.Used[r], Limit: q.Limit[r]})
+		}
+	}
+	return needs
 }
 
 // Check returns nil if need fits beside what is in use. Its error has the command that would make it fit.

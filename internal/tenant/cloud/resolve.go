@@ -53,7 +53,7 @@ type lister func(ctx context.Context, ref string) ([]named, error)
 const maxChoices = 12
 
 // Resolve looks up everything that s names, so that a slip is found before anything is created.
-// Even after an error, the template has its Size if the flavor was found.
+// Even after an error, the template has its Size and its Image if they were found.
 func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, error) {
 	switch {
 	case s.Flavor == "" || s.Image == "":
@@ -68,7 +68,8 @@ func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, erro
 		}
 	}
 	s.Networks, s.SecurityGroups = slices.Clone(s.Networks), slices.Clone(s.SecurityGroups)
-	resolve("flavor", &s.Flavor, c.flavors)
+	size, flavorErr := c.Flavor(ctx, s.Flavor)
+	s.Flavor = size.ID
 	resolve("image", &s.Image, c.images)
 	resolve("keypair", &s.KeyName, c.keyPairs)
 	resolve("availability zone", &s.Zone, c.zones)
@@ -78,7 +79,13 @@ func (c *Client) Resolve(ctx context.Context, s server.Settings) (Template, erro
 	for i := range s.SecurityGroups {
 		resolve("security group", &s.SecurityGroups[i], c.securityGroups)
 	}
-	return Template{Settings: s, Size: c.known.flavors[s.Flavor]}, failed
+	return Template{Settings: s, Size: size}, cmp.Or(flavorErr, failed)
+}
+
+// Flavor looks up a flavor by its name or ID.
+func (c *Client) Flavor(ctx context.Context, ref string) (flavors.Flavor, error) {
+	id, err := c.find(ctx, reference{"flavor", ref}, c.flavors)
+	return c.known.flavors[id], err
 }
 
 // find returns the ID of the one thing that ref names. A kind is spelled as the openstack command spells it.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/keypairs"
@@ -26,21 +24,6 @@ const (
 // consoleTimeout is short because nova-api waits a minute for a dead compute.
 const consoleTimeout = 15 * time.Second
 
-// Server is what a tenant sees of a server.
-type Server struct {
-	ID, Name, Status string
-	// HostID stands for the host within this project, and is empty until a compute has taken the server.
-	HostID string
-	Zone   string
-	// Fault is often missing from a listing: see FillFaults.
-	Fault    string
-	Created  time.Time
-	Launched bool
-}
-
-// FailedToBoot reports that s never ran, so that deleting it loses nothing.
-func (s Server) FailedToBoot() bool { return s.Status == Failed && !s.Launched }
-
 // Boot is one request for servers. If Count is over 1, nova names them Name-1 to Name-Count.
 type Boot struct {
 	Template
@@ -49,21 +32,43 @@ type Boot struct {
 	// Tag is how Servers finds them again.
 	Tag   string
 	Group string
-	Hints map[string][]string
+	// Hints are crossfill's own, besides the tenant's SchedulerHints.
+	Hints       map[string][]string
+	Description string
 }
 
 // Create asks for the servers, and returns the ID of the first.
 func (c *Client) Create(ctx context.Context, b Boot) (string, error) {
 	hints := servers.SchedulerHintOpts{Group: b.Group, AdditionalProperties: map[string]any{}}
+	for key, values := range b.SchedulerHints {
+		hints.AdditionalProperties[key] = values
+		if len(values) == 1 { // nova takes no list for some of its own.
+			hints.AdditionalProperties[key] = values[0]
+		}
+	}
 	for key, values := range b.Hints {
 		hints.AdditionalProperties[key] = values
 	}
-	request := keypairs.CreateOptsExt{CreateOptsBuilder: b.options(), KeyName: b.KeyName}
+	request := keypairs.CreateOptsExt{CreateOptsBuilder: described{b.options(), b.Description}, KeyName: b.KeyName}
 	created, err := servers.Create(ctx, c.compute, request, hints).Extract()
 	if err != nil {
 		return "", api.Explain(err)
 	}
 	return created.ID, nil
+}
+
+// described adds the one field that gophercloud lacks.
+type described struct {
+	servers.CreateOpts
+	description string
+}
+
+func (d described) ToServerCreateMap() (map[string]any, error) {
+	request, err := d.CreateOpts.ToServerCreateMap()
+	if fields, ok := request["server"].(map[string]any); ok && d.description != "" {
+		fields["description"] = d.description
+	}
+	return request, err
 }
 
 func (b Boot) options() servers.CreateOpts {
@@ -94,27 +99,6 @@ func (b Boot) options() servers.CreateOpts {
 		options.Networks = ports
 	}
 	return options
-}
-
-// Servers lists the project's servers that carry the tag, with those that are not yet scheduled.
-func (c *Client) Servers(ctx context.Context, tag string) ([]Server, error) {
-	all, err := collect(ctx, servers.List(c.compute, servers.ListOpts{Tags: tag}), servers.ExtractServers)
-	if err != nil {
-		return nil, fmt.Errorf("listing servers: %w", api.Explain(err))
-	}
-	var found []Server
-	seen := map[string]bool{} // A server that is scheduled between two pages is on both.
-	for _, s := range all {
-		if seen[s.ID] || s.Tags == nil || !slices.Contains(*s.Tags, tag) {
-			continue
-		}
-		seen[s.ID] = true
-		found = append(found, Server{
-			ID: s.ID, Name: s.Name, Status: s.Status, HostID: s.HostID, Zone: s.AvailabilityZone, Fault: s.Fault.Message,
-			Created: s.Created, Launched: !s.LaunchedAt.IsZero(),
-		})
-	}
-	return found, nil
 }
 
 // Fault returns why a server is in ERROR.

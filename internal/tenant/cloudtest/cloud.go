@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,12 +39,16 @@ type Fate struct {
 	// Fault ends the boot in ERROR. As in nova, no listing shows it, and it is recorded a little after the status.
 	Fault string
 	Hangs bool // in BUILD
+	// Queued is the part of BootTime before it is scheduled. As in nova, its time of creation is then set anew.
+	Queued time.Duration
 	// Slow is added to BootTime.
 	Slow time.Duration
 	// Guest gives the console log at a time since the boot, and whether the guest has powered off.
 	Guest func(up time.Duration) (log string, off bool)
 	// Host names its host, which by default it has to itself.
 	Host string
+	// Addresses show once it has booted.
+	Addresses []cloud.Address
 	// Dies is when its compute does, from the request. nova takes a minute more to notice.
 	Dies time.Duration
 	// Vanishes is when someone else deletes it, from the request.
@@ -85,15 +90,35 @@ func (c *Cloud) Live() []*Server {
 
 func (*Cloud) Project() string { return "project-id" }
 
-func (*Cloud) Resolve(_ context.Context, s server.Settings) (cloud.Template, error) {
-	size, ok := map[string]flavors.Flavor{"small": {VCPUs: 1, RAM: 1024, Disk: 10}, "large": {VCPUs: 8, RAM: 4096, Disk: 40}}[s.Flavor]
-	if !ok {
-		return cloud.Template{}, fmt.Errorf("there is no flavor %q", s.Flavor)
+func (*Cloud) Flavor(_ context.Context, name string) (flavors.Flavor, error) {
+	switch name {
+	case "small":
+		return flavors.Flavor{Name: name, VCPUs: 1, RAM: 1024, Disk: 10}, nil
+	case "large":
+		return flavors.Flavor{Name: name, VCPUs: 8, RAM: 4096, Disk: 40}, nil
 	}
+	return flavors.Flavor{}, fmt.Errorf("there is no flavor %q", name)
+}
+
+func (c *Cloud) Resolve(ctx context.Context, s server.Settings) (cloud.Template, error) {
+	size, err := c.Flavor(ctx, s.Flavor)
 	if s.Image == DeletedImage {
-		return cloud.Template{Size: size}, fmt.Errorf("there is no image %q", s.Image)
+		err = cmp.Or(err, fmt.Errorf("there is no image %q", s.Image))
+		s.Image = ""
 	}
-	return cloud.Template{Settings: s, Size: size}, nil
+	return cloud.Template{Settings: s, Size: size}, err
+}
+
+func (c *Cloud) VolumeImages(context.Context) (map[string][]string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	images := map[string][]string{}
+	for _, s := range c.Live() {
+		if s.FromVolume() {
+			images[s.ID] = []string{s.Image}
+		}
+	}
+	return images, nil
 }
 
 func (c *Cloud) Quota(context.Context) (cloud.Quota, error) {
@@ -114,6 +139,8 @@ func (c *Cloud) quota() cloud.Quota {
 }
 
 func (c *Cloud) AllGroups(context.Context) (groups []cloud.Group, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for name := range c.GroupPolicy {
 		group := cloud.Group{ID: "id-of-" + name, Name: name}
 		for _, s := range c.Live() {
@@ -134,6 +161,8 @@ func (c *Cloud) Groups(_ context.Context, name string) ([]string, error) {
 }
 
 func (c *Cloud) CreateGroup(_ context.Context, name, policy string) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.GroupPolicy[name] != "" {
 		return "", fmt.Errorf("a second group is named %s", name)
 	}
@@ -141,7 +170,13 @@ func (c *Cloud) CreateGroup(_ context.Context, name, policy string) (string, err
 	return "id-of-" + name, nil
 }
 
+func (c *Cloud) DeleteGroup(ctx context.Context, id string) error {
+	return c.DeleteGroups(ctx, strings.TrimPrefix(id, "id-of-"))
+}
+
 func (c *Cloud) DeleteGroups(_ context.Context, name string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	delete(c.GroupPolicy, name)
 	return nil
 }
@@ -208,13 +243,23 @@ func (s *Server) state() (seen cloud.Server, log string) {
 	if s.dead(0) {
 		age = s.Dies
 	}
-	seen = cloud.Server{ID: s.ID, Name: s.Name, Status: cloud.Building, Zone: s.Zone, Created: s.Created}
+	seen = cloud.Server{
+		ID: s.ID, Name: s.Name, Status: cloud.Building, Description: s.Description, Zone: s.Zone, Created: s.Created,
+		Size: s.Size, Tags: s.Tags,
+	}
+	if age >= s.Queued {
+		seen.Created = s.Created.Add(s.Queued)
+	}
+	if !s.FromVolume() {
+		seen.Image = s.Image
+	}
 	switch {
 	case age < BootTime+s.Slow || s.Hangs:
 	case s.Fault != "":
 		seen.Status = cloud.Failed
 	default:
 		seen.Status, seen.Launched, seen.HostID = cloud.Active, true, cmp.Or(s.Host, "host-of-"+s.ID)
+		seen.Addresses = s.Addresses
 		if s.Guest != nil {
 			var off bool
 			if log, off = s.Guest(age - BootTime - s.Slow); off {

@@ -19,6 +19,10 @@ type Settings struct {
 	Tags         Tags     `yaml:"tags,omitempty"`
 	// ConfigDrive is a pointer so that false can undo a default.
 	ConfigDrive *bool `yaml:"config_drive,omitempty"`
+
+	// Only a batch file has keys for these two, so they have none here.
+	SchedulerHints Hints  `yaml:",omitempty" json:"-"`
+	UserDataFile   string `yaml:",omitempty" json:"-"`
 }
 
 // WithDefaults fills what s leaves out from defaults. A list or mapping replaces the default one, even when empty.

@@ -23,9 +23,9 @@ type Account struct {
 	// Cloud and File are empty if the OS_* variables gave the account.
 	Cloud, File string
 
-	Auth                    gophercloud.AuthOptions
-	Trust                   Trust
-	Compute, Network, Image Service
+	Auth                            gophercloud.AuthOptions
+	Trust                           Trust
+	Compute, Network, Image, Volume Service
 	// UnreadProfile is a provider's profile that no clouds-public.yaml has. openstacksdk may take a region from it.
 	UnreadProfile string
 }
@@ -45,6 +45,7 @@ func load(name string, env environment, find finder) (*Account, error) {
 	a.Auth = r.signIn(c, a)
 	a.Trust = r.trust(c)
 	a.Compute, a.Network, a.Image = r.service(c, "compute"), r.service(c, "network"), r.service(c, "image")
+	a.Volume = r.service(c, "block_storage")
 	if r.err != nil {
 		return nil, r.err
 	}

@@ -43,7 +43,7 @@ func TestRegionsAndKeysBesideAuth(t *testing.T) {
 		"":                    {EndpointOpts: gophercloud.EndpointOpts{Region: "west", Availability: "public"}},
 		"OS_REGION_NAME=east": {EndpointOpts: gophercloud.EndpointOpts{Region: "east", Availability: "internal"}},
 	} {
-		want := &Account{Cloud: "mine", File: "clouds.yaml", Compute: service, Network: service, Image: service, Auth: gophercloud.AuthOptions{
+		want := &Account{Cloud: "mine", File: "clouds.yaml", Compute: service, Network: service, Image: service, Volume: service, Auth: gophercloud.AuthOptions{
 			IdentityEndpoint: "https://" + service.Region + ".example.org/v3", Username: "me", Password: password, DomainName: "staff",
 			AllowReauth: true, Scope: &gophercloud.AuthScope{ProjectName: "web", DomainID: "default"},
 		}}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/spf13/cobra"
+
+	"nova-crossfill/internal/report"
+	"nova-crossfill/internal/tenant/batch"
+	"nova-crossfill/internal/tenant/cloud"
+	"nova-crossfill/internal/tenant/cloudtest"
+)
+
+func TestABatchShrinksOnlyWithConsent(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "shop.yaml")
+	prune := batch.Options{Prune: true}
+	synctest.Test(t, func(t *testing.T) {
+		c := cloudtest.New()
+		c.Fate = func(string) cloudtest.Fate { return cloudtest.Fate{Addresses: []cloud.Address{{IP: "10.0.0.5"}}} }
+		for i, step := range []struct {
+			keys   string
+			create batchCreate
+			answer string
+			says   string
+			left   int
+		}{
+			{"count: 4", batchCreate{dryRun: true}, "", "Quota for cores: needs 4, with 0 in use", 0},
+			{"count: 4", batchCreate{}, "", "│ 10.0.0.5 ", 4},
+			{"count: 3", batchCreate{}, "", "left alone (see --prune): web-4", 4},
+			{"count: 3", batchCreate{Options: prune, dryRun: true}, "", "│ delete │ web-4 ", 4},
+			{"count: 3", batchCreate{Options: prune}, "y\n", "add --yes", 4},
+			{"count: 3", batchCreate{Options: prune, terminal: true}, "\n", "web-4 (id-3, ACTIVE)\nDelete them?", 4},
+			{"count: 3", batchCreate{Options: prune, terminal: true}, "Yes\n", "Deleted: web-4 (not in the file)", 3},
+			{"count: 2", batchCreate{Options: prune, yes: true}, "", "web-3 (id-2, ACTIVE)", 2},
+			{"count: 2, flavor: large", batchCreate{dryRun: true}, "", "│ flavor is small, not large ", 2},
+			{"count: 2, flavor: large", batchCreate{}, "", "web-2 differs from the file: flavor is small, not large", 2},
+		} {
+			text := "name: shop\ndefaults: {flavor: small, image: debian}\nservers: [{name: web, " + step.keys + "}]"
+			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			b, err := batch.Load(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var out strings.Builder
+			cmd := &cobra.Command{}
+			cmd.SetIn(strings.NewReader(step.answer))
+			cmd.SetOut(&out)
+			cmd.SetErr(&out)
+			step.create.format = new(report.AsTable)
+			step.create.Timeout = 2 * cloudtest.BootTime
+			fmt.Fprintln(&out, step.create.run(t.Context(), cmd, c, b))
+			if !strings.Contains(out.String(), step.says) || len(c.Live()) != step.left {
+				t.Errorf("step %d leaves %d servers; want %d, and %q in:\n%s", i, len(c.Live()), step.left, step.says, &out)
+			}
+		}
+	})
+}
+
+func TestBatchCommandsRefuseBadArguments(t *testing.T) {
+	for line, want := range map[string]string{
+		"create a.yaml --yes":        "it needs --prune",
+		"manifest":                   "manifest takes one FILE",
+		"manifest small=0":           `"small=0" is not a flavor and a count`,
+		"manifest small=1 large":     `"large" is not a flavor and a count`,
+		"manifest small=1 --entry a": "manifest takes one FILE",
+		"show a,b":                   "is not the name of a batch",
+	} {
+		if _, err := simulate(strings.Fields("batch " + line)...); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", line, err, want)
+		}
+	}
+}

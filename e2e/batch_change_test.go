@@ -1,0 +1,126 @@
+//go:build lab
+
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servergroups"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
+
+	"nova-crossfill/e2e/cloud"
+	"nova-crossfill/internal/tenant/batch"
+)
+
+func TestABatchGrowsShrinksAndDrifts(t *testing.T) {
+	c := cloud.Attach(t)
+	user := newTenantShell(t, c)
+	c.NewFlavor(cloud.Flavor{Name: "other", VCPUs: 1, RAMMB: 512, DiskGB: 1})
+	image := c.NewImage(nil)
+	c.StartCrossfill("")
+
+	// web is as the first release booted it: a tag and a group, and no description. mine has only the tag.
+	const label = "crossfill-batch-shop"
+	group, err := servergroups.Create(t.Context(), user.Compute, servergroups.CreateOpts{Name: label, Policy: "soft-affinity"}).Extract()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var first []string
+	for _, s := range []struct{ name, group string }{{"web", group.ID}, {"mine", ""}} {
+		request := servers.CreateOpts{
+			Name: s.name, FlavorRef: cloud.Small.Name, ImageRef: c.BlankImage(), Networks: "none", Tags: []string{label},
+		}
+		created, err := servers.Create(t.Context(), user.Compute, request, servers.SchedulerHintOpts{Group: s.group}).Extract()
+		if err != nil {
+			t.Fatal(err)
+		}
+		first = append(first, created.ID)
+	}
+	c.Await(first...)
+
+	user.write("init.yaml", "date")
+	write := func(keys string) {
+		user.write("shop.yaml", fmt.Sprintf(`name: shop
+defaults: {flavor: small, image: blank, networks: [public], user_data_file: init.yaml}
+servers: [{name: web, scheduler_hints: {different_host: %s}, %s}]`, first[0], keys))
+	}
+
+	write("count: 3")
+	grown := runAsPlanned(t, c, user, "batch create shop.yaml", "boot web-2", "boot web-3")
+	last := grown.Servers[2]
+	shown, err := servers.Get(t.Context(), c.Compute, last.ID).Extract()
+	if err != nil || *shown.Userdata != "ZGF0ZQ==" || len(last.Addresses) == 0 || len(grown.Servers[0].Differs) > 0 {
+		t.Errorf("got %+v, %v, and nova has %+v", grown, err, shown)
+	}
+	spec := c.Column("select spec from nova_api.request_specs where instance_uuid = ?", last.ID)[0]
+	if want := fmt.Sprintf(`"different_host": [%q]`, first[0]); !strings.Contains(spec, want) {
+		t.Errorf("want %s in the request spec %s", want, spec)
+	}
+	var listed struct{ Batches []batch.State }
+	user.start("batch list").succeeds(&listed)
+	var state batch.State
+	user.start("batch show shop").succeeds(&state)
+	cloud.Want(t, "the batches", listed.Batches, []batch.State{state})
+	cloud.Want(t, "the last server", state.Servers[3], last)
+
+	write("flavor: other, image: " + image)
+	if said := user.start("batch create shop.yaml --prune").fails(); !strings.Contains(said, last.ID) || len(c.Servers()) != 4 {
+		t.Errorf("with no terminal and no --yes, %v are left after:\n%s", c.Servers(), said)
+	}
+	shrunk := runAsPlanned(t, c, user, "batch create shop.yaml --prune --yes", "delete web-2", "delete web-3")
+	cloud.Want(t, "the drift", shrunk.Servers[0].Differs, []batch.Difference{
+		{Key: "flavor", Has: "small", Wants: "other"}, {Key: "image", Has: c.BlankImage(), Wants: image},
+	})
+	cloud.Want(t, "the server that stays", shrunk.Servers[0].ID, first[0])
+}
+
+func TestTwoRunsOfABatchAtOnce(t *testing.T) {
+	cloud.Slow(t)
+	c := cloud.Attach(t)
+	user := newTenantShell(t, c)
+	c.SetQuota(user.Project, map[string]int{"instances": -1, "cores": -1, "ram": -1})
+	c.StartCrossfill("")
+	user.write("shop.yaml", "name: shop\nservers: [{name: web, count: 3, flavor: small, image: blank, networks: []}]")
+	runs := []*tenantCommand{user.start("batch create shop.yaml"), user.start("batch create shop.yaml")}
+	var one, other batch.Outcome
+	runs[0].succeeds(&one)
+	runs[1].succeeds(&other)
+	wantActive(t, c, 3)
+	cloud.Want(t, "the servers of the second run", other.Servers, one.Servers)
+	cloud.Want(t, "the groups", c.Column("select uuid from nova_api.instance_groups"), []string{one.Group})
+	t.Logf("the runs deleted %v and %v", one.Deleted, other.Deleted)
+}
+
+// runAsPlanned fails unless the dry run names the changes and makes none, and the run makes those and no other.
+func runAsPlanned(t *testing.T, c *cloud.Cloud, user *tenantShell, line string, changes ...string) batch.Outcome {
+	t.Helper()
+	before := c.Servers()
+	var plan batch.Plan
+	user.start(line + " --dry-run").succeeds(&plan)
+	cloud.Want(t, "the servers after the dry run", c.Servers(), before)
+	var said []string
+	for _, step := range plan.Steps {
+		if step.Action == batch.Boot || step.Action == batch.Delete {
+			said = append(said, fmt.Sprint(step.Action, " ", step.Name))
+		}
+	}
+	cloud.Want(t, "the plan", said, changes)
+
+	var outcome batch.Outcome
+	user.start(line).succeeds(&outcome)
+	after := c.Servers()
+	var did []string
+	for _, s := range slices.Concat(before, after) {
+		if !slices.Contains(cloud.IDs(before), s.ID) {
+			did = append(did, "boot "+s.Name)
+		} else if !slices.Contains(cloud.IDs(after), s.ID) {
+			did = append(did, "delete "+s.Name)
+		}
+	}
+	slices.Sort(did)
+	cloud.Want(t, "the changes", did, changes)
+	return outcome
+}

@@ -1,0 +1,130 @@
+package batch
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nova-crossfill/internal/tenant/cloud"
+	"nova-crossfill/internal/tenant/cloudtest"
+	"nova-crossfill/internal/tenant/server"
+)
+
+// loadBeside reads a batch file in a folder that also has some user data.
+func loadBeside(t *testing.T, text string) (*Batch, error) {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"shop.yaml": text, "init.yaml": "#cloud-config\n", "setup": "#!/bin/sh\n", "notepad": "\ufeff#cloud-config\r\n",
+		"empty": "", "long": strings.Repeat("x", cloud.MaxUserData+1),
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b, err := Load(filepath.Join(dir, "shop.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	return b, b.ReadUserData()
+}
+
+func TestEitherFormOfUserDataReplacesTheDefault(t *testing.T) {
+	const servers = `}
+servers: [{name: a}, {name: b, user_data: date}, {name: c, user_data_file: setup}, {name: d, user_data: ""},
+  {name: e, user_data_file: notepad}, {name: f, user_data: "./init.yaml\n"}]`
+	for defaults, first := range map[string]string{"user_data: hi": "hi", "user_data_file: ./init.yaml": "#cloud-config\n"} {
+		b, err := loadBeside(t, "name: shop\ndefaults: {flavor: small, image: debian, "+defaults+servers)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, e := range b.Entries {
+			got = append(got, e.UserData)
+		}
+		if diff := cmp.Diff([]string{first, "date", "#!/bin/sh\n", "", "#cloud-config\r\n", "./init.yaml\n"}, got); diff != "" {
+			t.Errorf("%s:\n%s", defaults, diff)
+		}
+	}
+}
+
+func TestBadUserDataAndHintsAreRefusedWithTheirLine(t *testing.T) {
+	for keys, want := range map[string]string{
+		"user_data: ./init.yaml":                       `write "user_data_file: ./init.yaml"`,
+		"user_data: lost.yml":                          `write "user_data_file: lost.yml"`,
+		"user_data: setup":                             `write "user_data_file: setup"`,
+		"user_data: /etc/lost":                         `write "user_data_file: /etc/lost"`,
+		"user_data: hi, user_data_file: setup":         "and not both",
+		"user_data_file: lost":                         "there is no file",
+		"user_data_file: .":                            "is not a plain file",
+		"user_data_file: empty":                        "is empty",
+		"user_data_file: long":                         "over nova's limit of 49149",
+		"scheduler_hints: [a=b]":                       "scheduler_hints must be a mapping",
+		"scheduler_hints: {a: {b: c}}":                 "scheduler_hints must be a mapping",
+		"scheduler_hints: {a: }":                       "scheduler_hints must be a mapping",
+		"scheduler_hints: {a: []}":                     "scheduler_hints must be a mapping",
+		"scheduler_hints: {group: x}":                  `use "apart: true"`,
+		`scheduler_hints: {"crossfill:policy": grid}`:  "is crossfill's own",
+		"scheduler_hints: {different_host: [db]}":      "takes the IDs of servers",
+		"scheduler_hints: {Same_Host: x}":              `write "same_host"`,
+		"scheduler_hints: {build_near_host_ip: 10.0.}": "takes one IP address",
+		"scheduler_hints: {cidr: 24}":                  "such as /24",
+		"scheduler_hints: {query: ['=', a, b]}":        "takes one value",
+	} {
+		_, err := loadBeside(t, head+"servers:\n- {name: a, "+keys+"}")
+		if got := fmt.Sprint(err); !strings.Contains(got, "shop.yaml: line 4: ") || !strings.Contains(got, want) {
+			t.Errorf("%s: got %v, want %s", keys, err, want)
+		}
+	}
+}
+
+const hinted = `name: shop
+defaults: {flavor: small, image: debian, scheduler_hints: {rack: 1.10}}
+servers: [{name: a, scheduler_hints: {not_racks: [no, 010]}}, {name: b}]`
+
+func TestHintsAreTheTextAsTyped(t *testing.T) {
+	boots, _, err := mustParse(t, hinted).resolve(t.Context(), cloudtest.New(), stock{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := []server.Hints{boots[0].SchedulerHints, boots[1].SchedulerHints}
+	if diff := cmp.Diff([]server.Hints{{"not_racks": {"no", "010"}}, {"rack": {"1.10"}}}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func FuzzHints(f *testing.F) {
+	f.Add([]byte(hinted))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		b, err := parse(data)
+		if err != nil {
+			return
+		}
+		for _, e := range b.Entries {
+			for key, values := range e.SchedulerHints {
+				if key == "group" || strings.HasPrefix(key, "crossfill:") || len(values) == 0 {
+					t.Errorf("accepted %q: %q", key, values)
+				}
+			}
+		}
+	})
+}
+
+func TestTheManifestIsTheOneThatCreateSends(t *testing.T) {
+	c := cloudtest.New()
+	b := fileOf(t, "{name: web, count: 3}, {name: db, flavor: large, boot_volume_gb: 9}, {name: cache, count: 2, apart: true}")
+	boots, _, _ := b.resolve(t.Context(), c, stock{})
+	for i, entry := range []string{"", "", "cache"} {
+		if got, err := b.Manifest(t.Context(), c, entry); err != nil || got != boots[i].Hints["crossfill:manifest"][0] {
+			t.Errorf("%q: got %s, %v, want that of %v", entry, got, err, boots[i].Hints)
+		}
+	}
+	got, err := ManifestOf(t.Context(), c, []Part{{"small", 3, false}, {"large", 1, true}})
+	if want := "v1/3xDISK_GB:10,MEMORY_MB:1024,VCPU:1/1xMEMORY_MB:4096,VCPU:8"; err != nil || got != want {
+		t.Errorf("got %s, %v, want %s", got, err, want)
+	}
+}

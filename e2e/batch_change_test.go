@@ -24,7 +24,8 @@ func TestABatchGrowsShrinksAndDrifts(t *testing.T) {
 
 	// web is as the first release booted it: a tag and a group, and no description. mine has only the tag.
 	const label = "crossfill-batch-shop"
-	group, err := servergroups.Create(t.Context(), user.Compute, servergroups.CreateOpts{Name: label, Policy: "soft-affinity"}).Extract()
+	together := servergroups.CreateOpts{Name: label, Policy: "soft-affinity"}
+	group, err := servergroups.Create(t.Context(), user.Compute, together).Extract()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +34,8 @@ func TestABatchGrowsShrinksAndDrifts(t *testing.T) {
 		request := servers.CreateOpts{
 			Name: s.name, FlavorRef: cloud.Small.Name, ImageRef: c.BlankImage(), Networks: "none", Tags: []string{label},
 		}
-		created, err := servers.Create(t.Context(), user.Compute, request, servers.SchedulerHintOpts{Group: s.group}).Extract()
+		hints := servers.SchedulerHintOpts{Group: s.group}
+		created, err := servers.Create(t.Context(), user.Compute, request, hints).Extract()
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -67,7 +69,8 @@ servers: [{name: web, scheduler_hints: {different_host: %s}, %s}]`, first[0], ke
 	cloud.Want(t, "the last server", state.Servers[3], last)
 
 	write("flavor: other, image: " + image)
-	if said := user.start("batch create shop.yaml --prune").fails(); !strings.Contains(said, last.ID) || len(c.Servers()) != 4 {
+	said := user.start("batch create shop.yaml --prune").fails()
+	if !strings.Contains(said, last.ID) || len(c.Servers()) != 4 {
 		t.Errorf("with no terminal and no --yes, %v are left after:\n%s", c.Servers(), said)
 	}
 	shrunk := runAsPlanned(t, c, user, "batch create shop.yaml --prune --yes", "delete web-2", "delete web-3")

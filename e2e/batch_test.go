@@ -77,7 +77,7 @@ func TestBatchUsesTheHostsThatPackPredicts(t *testing.T) {
 	}
 }
 
-// everyBatchKey has the real services answer each lookup and take each key, but for boot_volume_gb, which e2e/real/cinder tests.
+// everyBatchKey has the real services answer each lookup and take each key. e2e/real/cinder tests boot_volume_gb.
 func everyBatchKey(t *testing.T, c *cloud.Cloud, user *tenantShell) {
 	const (
 		key       = "me@my laptop.2"

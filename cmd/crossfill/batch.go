@@ -15,8 +15,9 @@ import (
 
 func newBatch() *cobra.Command {
 	return newGroup("batch", "Boot, change, show or delete a list of servers that are placed as a whole",
-		"  crossfill batch create examples/batch.yaml\n  crossfill batch show shop\n  crossfill batch delete examples/batch.yaml",
-		newBatchCreate(), newBatchDelete(), newBatchList(), newBatchShow(), newBatchInventory(), newBatchManifest())
+		"  crossfill batch create examples/batch.yaml\n  crossfill batch show shop\n"+
+			"  crossfill batch delete examples/batch.yaml",
+		newBatchCreate(), newBatchDelete(), newBatchList(), newBatchShow(), newBatchManifest())
 }
 
 func newBatchDelete() *cobra.Command {

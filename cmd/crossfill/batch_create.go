@@ -42,7 +42,8 @@ It reports a server that differs from the file, and does not replace it.`,
 	asTenant := cloudFlag(cmd, "the servers that were created stay; "+
 		"run the same command again to go on, or `crossfill batch delete` to remove them")
 	flags := cmd.Flags()
-	flags.DurationVar(&create.Timeout, "timeout", 10*time.Minute, "stop waiting when no server has finished booting for this long")
+	flags.DurationVar(&create.Timeout, "timeout", 10*time.Minute,
+		"stop waiting when no server has finished booting for this long")
 	flags.BoolVar(&create.dryRun, "dry-run", false, "show what would be booted, kept and deleted, and change nothing")
 	flags.BoolVar(&create.Prune, "prune", false, "delete the batch's servers that the file no longer has, after asking")
 	flags.BoolVar(&create.yes, "yes", false, "with --prune, do not ask")

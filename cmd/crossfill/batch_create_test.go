@@ -57,7 +57,8 @@ func TestABatchShrinksOnlyWithConsent(t *testing.T) {
 			step.create.Timeout = 2 * cloudtest.BootTime
 			fmt.Fprintln(&out, step.create.run(t.Context(), cmd, c, b))
 			if !strings.Contains(out.String(), step.says) || len(c.Live()) != step.left {
-				t.Errorf("step %d leaves %d servers; want %d, and %q in:\n%s", i, len(c.Live()), step.left, step.says, &out)
+				t.Errorf("step %d leaves %d servers; want %d, and %q in:\n%s",
+					i, len(c.Live()), step.left, step.says, &out)
 			}
 		}
 	})
@@ -70,6 +71,7 @@ func TestBatchCommandsRefuseBadArguments(t *testing.T) {
 		"manifest small=0":           `"small=0" is not a flavor and a count`,
 		"manifest small=1 large":     `"large" is not a flavor and a count`,
 		"manifest small=1 --entry a": "manifest takes one FILE",
+		"show a --inventory -f csv":  "takes no -f",
 		"show a,b":                   "is not the name of a batch",
 	} {
 		if _, err := simulate(strings.Fields("batch " + line)...); !strings.Contains(fmt.Sprint(err), want) {

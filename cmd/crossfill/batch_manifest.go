@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"nova-crossfill/internal/report"
 	"nova-crossfill/internal/tenant/batch"
 	"nova-crossfill/internal/tenant/cloud"
 )
@@ -23,9 +24,11 @@ another tool. It asks the cloud for the size of each flavor, and creates nothing
 		Example: "  crossfill batch manifest examples/batch.yaml\n" +
 			"  crossfill batch manifest m1.small=6 --from-volume m1.large=1",
 	}
+	format := formatFlag(cmd)
 	asTenant := cloudFlag(cmd, nothingChanged)
-	onVolumes := cmd.Flags().StringArray("from-volume", nil, "servers whose root disk is a volume, as `FLAVOR=COUNT`; may be repeated")
-	entry := cmd.Flags().String("entry", "", "print the manifest of the file's entry of this `name`, which is kept apart")
+	onVolumes := cmd.Flags().StringArray("from-volume", nil,
+		"servers whose root disk is a volume, as `FLAVOR=COUNT`; may be repeated")
+	entry := cmd.Flags().String("entry", "", "print the manifest of the apart entry of this `name`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		compute, err := manifestSource(cmd, args, *onVolumes, *entry)
 		if err != nil {
@@ -33,10 +36,18 @@ another tool. It asks the cloud for the size of each flavor, and creates nothing
 		}
 		return asTenant(func(ctx context.Context, c cloud.API) error {
 			hint, err := compute(ctx, c)
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), hint)
+			if err != nil {
+				return err
 			}
-			return err
+			if *format == report.AsTable { // One bare line, for $(...).
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), hint)
+				return err
+			}
+			t := report.Table{Header: []string{"manifest"}}
+			t.Add(hint)
+			return format.Print(cmd.OutOrStdout(), t, struct {
+				Manifest string `json:"manifest"`
+			}{hint})
 		})
 	}
 	return cmd
@@ -57,7 +68,7 @@ func manifestSource(cmd *cobra.Command, args, onVolumes []string, entry string) 
 		return func(ctx context.Context, c cloud.API) (string, error) { return b.Manifest(ctx, c, entry) }, nil
 	}
 	if len(args)+len(onVolumes) == 0 || entry != "" {
-		return nil, misuse(cmd, errors.New("manifest takes one FILE, with or without --entry, or else flavors and counts"))
+		return nil, misuse(cmd, errors.New("manifest takes one FILE, or flavors and counts with no --entry"))
 	}
 	var parts []batch.Part
 	for i, text := range slices.Concat(args, onVolumes) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -48,36 +49,16 @@ func newBatchShow() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show NAME|FILE",
 		Short:   "Show the status and addresses of a batch's servers",
-		Example: "  crossfill batch show shop --os-cloud mine",
+		Example: "  crossfill batch show shop --os-cloud mine\n  crossfill batch show shop --inventory > hosts.yaml",
+		Args:    oneArg,
 	}
 	format := formatFlag(cmd)
-	return withBatchState(cmd, func(state batch.State) error {
-		t := batchServersTable(state.Servers)
-		t.Notes = []string{fmt.Sprintf("Servers: %d. Hosts used: %d.", len(state.Servers), state.Hosts)}
-		return format.Print(cmd.OutOrStdout(), withFootnotes(t, *format), state)
-	})
-}
-
-func newBatchInventory() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "inventory NAME|FILE",
-		Short:   "Print a batch's servers as an inventory for Ansible",
-		Example: "  crossfill batch inventory shop > hosts.yaml\n  ansible -i hosts.yaml entry_web -m ping",
-	}
-	return withBatchState(cmd, func(state batch.State) error {
-		inventory, err := state.Inventory()
-		if err == nil {
-			_, err = cmd.OutOrStdout().Write(inventory)
-		}
-		return err
-	})
-}
-
-// withBatchState makes cmd read the batch that its argument names, and hand it to show.
-func withBatchState(cmd *cobra.Command, show func(batch.State) error) *cobra.Command {
 	asTenant := cloudFlag(cmd, nothingChanged)
-	cmd.Args = oneArg
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
+	inventory := cmd.Flags().Bool("inventory", false, "print a YAML inventory for Ansible")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *inventory && cmd.Flags().Changed("format") {
+			return misuse(cmd, errors.New("--inventory is always YAML, so it takes no -f"))
+		}
 		open := batch.Named
 		if isPlainFile(args[0]) || strings.ContainsRune(args[0], os.PathSeparator) {
 			open = batch.Load
@@ -91,7 +72,12 @@ func withBatchState(cmd *cobra.Command, show func(batch.State) error) *cobra.Com
 			if err != nil {
 				return err
 			}
-			return show(state)
+			if *inventory {
+				return state.WriteInventory(cmd.OutOrStdout())
+			}
+			t := batchServersTable(state.Servers)
+			t.Notes = []string{fmt.Sprintf("Servers: %d. Hosts used: %d.", len(state.Servers), state.Hosts)}
+			return format.Print(cmd.OutOrStdout(), withFootnotes(t, *format), state)
 		})
 	}
 	return cmd

@@ -17,7 +17,8 @@ func batchPlanTable(p *batch.Plan) report.Table {
 	}
 	t.Notes = []string{fmt.Sprintf("Nothing was changed. To boot: %d. To keep: %d. To delete: %d. To leave alone: %d.",
 		p.Count(batch.Boot), p.Count(batch.Keep), p.Count(batch.Delete), p.Count(batch.Leave))}
-	if slices.ContainsFunc(p.Steps, func(s batch.Step) bool { return s.Action == batch.Leave && s.Reason == batch.NotInFile }) {
+	prunable := func(s batch.Step) bool { return s.Action == batch.Leave && s.Reason == batch.NotInFile }
+	if slices.ContainsFunc(p.Steps, prunable) {
 		t.Notes = append(t.Notes, "--prune would delete the servers that are not in the file.")
 	}
 	addListNote(&t, "Server groups to create", p.NewGroups)
@@ -27,7 +28,8 @@ func batchPlanTable(p *batch.Plan) report.Table {
 		if q.Limit >= 0 {
 			limit = fmt.Sprintf("of %d", q.Limit)
 		}
-		t.Notes = append(t.Notes, fmt.Sprintf("Quota for %s: needs %d, with %d in use %s.", q.Resource, q.Needs, q.Used, limit))
+		t.Notes = append(t.Notes,
+			fmt.Sprintf("Quota for %s: needs %d, with %d in use %s.", q.Resource, q.Needs, q.Used, limit))
 	}
 	return t
 }
@@ -53,7 +55,8 @@ func outcomeTable(o batch.Outcome, grid bool) report.Table {
 			"A change in the file applies to a server only after you delete that server.", kept))
 	}
 	if grid {
-		addListNote(&t, "Availability zones", tallyMembers(o.Servers, "%d in %s", func(m batch.Member) string { return m.Zone }))
+		zones := tallyMembers(o.Servers, "%d in %s", func(m batch.Member) string { return m.Zone })
+		addListNote(&t, "Availability zones", zones)
 	}
 	addListNote(&t, "Kept apart, each in an anti-affinity group", slices.Sorted(maps.Keys(o.Apart)))
 	var deleted []string

@@ -163,7 +163,7 @@ func (r *run) mayDelete(doubles []cloud.Server, doubledAt map[string]time.Time) 
 	return doomed
 }
 
-// takeBack removes what this run has created, after nova refused a part of it for a quota that could not be read before.
+// takeBack removes what this run has created, after nova refused a part of it for a quota that it does not show.
 func (r *run) takeBack(ctx context.Context, refusal error) error {
 	err := cloud.Purge(ctx, r.cloud, r.file.label(), func(servers []cloud.Server) []cloud.Server {
 		return slices.DeleteFunc(servers, func(s cloud.Server) bool { return s.Description != r.mark })
@@ -175,6 +175,6 @@ func (r *run) takeBack(ctx context.Context, refusal error) error {
 		return fmt.Errorf("%w\nRemoving what had been created failed, so use `crossfill batch delete`: %w", refusal, err)
 	}
 	return fmt.Errorf("the project's quota is too small, so what this run created has been removed:\n  %w\n"+
-		"An administrator can raise it. Under unified limits, a limit of 0 may be one that is not registered in Keystone",
-		refusal)
+		"An administrator can raise it. "+
+		"Under unified limits, a limit of 0 may be one that is not registered in Keystone", refusal)
 }

@@ -164,7 +164,8 @@ type shared struct {
 
 func (s shared) check(node *yaml.Node) error {
 	if s.UserData != "" && s.File != "" {
-		return fmt.Errorf(`line %d: give "user_data" or "user_data_file", and not both`, yamlfile.KeyLine(node, "user_data_file"))
+		return fmt.Errorf(`line %d: give "user_data" or "user_data_file", and not both`,
+			yamlfile.KeyLine(node, "user_data_file"))
 	}
 	if err := s.Hints.Check(); err != nil {
 		return fmt.Errorf("line %d: %w", yamlfile.KeyLine(node, "scheduler_hints"), err)

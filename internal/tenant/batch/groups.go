@@ -148,7 +148,8 @@ func (g groups) fullest(live map[string]bool, requests []request) (has, gains in
 		growth[r.group] += r.Count
 	}
 	for name, more := range growth {
-		members := len(slices.DeleteFunc(slices.Clone(g.byName[name].Members), func(id string) bool { return !live[id] }))
+		gone := func(id string) bool { return !live[id] }
+		members := len(slices.DeleteFunc(slices.Clone(g.byName[name].Members), gone))
 		if members+more > has+gains {
 			has, gains = members, more
 		}

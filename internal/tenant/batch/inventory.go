@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"errors"
+	"io"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -49,8 +51,8 @@ type inventoryGroup struct {
 	Hosts map[literal]inventoryHost `yaml:"hosts"`
 }
 
-// Inventory returns the batch in Ansible's YAML format, with a group for the batch, each entry and each tag.
-func (s State) Inventory() ([]byte, error) {
+// WriteInventory writes the batch in Ansible's YAML format, with a group for the batch, each entry and each tag.
+func (s State) WriteInventory(w io.Writer) error {
 	groups := map[string]inventoryGroup{}
 	join := func(group string, name literal, host inventoryHost) {
 		group = notInGroup.ReplaceAllString(group, "_")
@@ -75,7 +77,8 @@ func (s State) Inventory() ([]byte, error) {
 			join("tag_"+tag, name, inventoryHost{})
 		}
 	}
-	return yaml.Marshal(groups)
+	encoder := yaml.NewEncoder(w)
+	return errors.Join(encoder.Encode(groups), encoder.Close())
 }
 
 func hostOf(m Member) inventoryHost {

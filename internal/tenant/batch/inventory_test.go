@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -66,8 +67,9 @@ tag_1_10:
     hosts:
         "web": {}
 `
-	got, err := state.Inventory()
-	if diff := cmp.Diff(want, string(got)); err != nil || diff != "" {
+	var got strings.Builder
+	err := state.WriteInventory(&got)
+	if diff := cmp.Diff(want, got.String()); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }

@@ -37,7 +37,9 @@ func TestEitherFormOfUserDataReplacesTheDefault(t *testing.T) {
 	const servers = `}
 servers: [{name: a}, {name: b, user_data: date}, {name: c, user_data_file: setup}, {name: d, user_data: ""},
   {name: e, user_data_file: notepad}, {name: f, user_data: "./init.yaml\n"}]`
-	for defaults, first := range map[string]string{"user_data: hi": "hi", "user_data_file: ./init.yaml": "#cloud-config\n"} {
+	for defaults, first := range map[string]string{
+		"user_data: hi": "hi", "user_data_file: ./init.yaml": "#cloud-config\n",
+	} {
 		b, err := loadBeside(t, "name: shop\ndefaults: {flavor: small, image: debian, "+defaults+servers)
 		if err != nil {
 			t.Fatal(err)
@@ -46,7 +48,8 @@ servers: [{name: a}, {name: b, user_data: date}, {name: c, user_data_file: setup
 		for _, e := range b.Entries {
 			got = append(got, e.UserData)
 		}
-		if diff := cmp.Diff([]string{first, "date", "#!/bin/sh\n", "", "#cloud-config\r\n", "./init.yaml\n"}, got); diff != "" {
+		want := []string{first, "date", "#!/bin/sh\n", "", "#cloud-config\r\n", "./init.yaml\n"}
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s:\n%s", defaults, diff)
 		}
 	}
@@ -116,7 +119,8 @@ func FuzzHints(f *testing.F) {
 
 func TestTheManifestIsTheOneThatCreateSends(t *testing.T) {
 	c := cloudtest.New()
-	b := fileOf(t, "{name: web, count: 3}, {name: db, flavor: large, boot_volume_gb: 9}, {name: cache, count: 2, apart: true}")
+	b := fileOf(t, "{name: web, count: 3}, {name: db, flavor: large, boot_volume_gb: 9}, "+
+		"{name: cache, count: 2, apart: true}")
 	boots, _, _ := b.resolve(t.Context(), c, stock{})
 	for i, entry := range []string{"", "", "cache"} {
 		if got, err := b.Manifest(t.Context(), c, entry); err != nil || got != boots[i].Hints["crossfill:manifest"][0] {

@@ -26,7 +26,8 @@ func ParsePart(text string, fromVolume bool) (Part, error) {
 	at := strings.LastIndex(text, "=")
 	count, err := strconv.Atoi(text[at+1:])
 	if at < 1 || err != nil || count < 1 || count > manifest.MaxServers {
-		return Part{}, fmt.Errorf("%.60q is not a flavor and a count from 1 to %d, such as m1.small=6", text, manifest.MaxServers)
+		return Part{}, fmt.Errorf("%.60q is not a flavor and a count from 1 to %d, such as m1.small=6",
+			text, manifest.MaxServers)
 	}
 	return Part{Flavor: text[:at], Count: count, FromVolume: fromVolume}, nil
 }
@@ -57,7 +58,7 @@ func (b *Batch) Manifest(ctx context.Context, c cloud.API, apart string) (string
 	case apart != "" && !b.Apart[apart]:
 		return "", fmt.Errorf(`%s has no entry %q with "apart: true"`, b.Path, apart)
 	case !slices.ContainsFunc(b.Entries, func(e Entry) bool { return b.groupOf(e) == group }):
-		return "", fmt.Errorf(`each entry of %s is "apart", and so has its own manifest: choose one with --entry`, b.Path)
+		return "", fmt.Errorf(`each entry of %s is "apart" and has its own manifest: choose one with --entry`, b.Path)
 	}
 	var entries []manifest.Entry
 	for _, e := range b.Entries {

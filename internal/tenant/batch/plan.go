@@ -93,7 +93,10 @@ func (b *Batch) Plan(ctx context.Context, c cloud.API, options Options) (*Plan, 
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Batch: b.Name, NewGroups: b.absentGroups(have), Warnings: warnings, file: b, options: options, groups: have}
+	p := &Plan{
+		Batch: b.Name, NewGroups: b.absentGroups(have), Warnings: warnings,
+		file: b, options: options, groups: have,
+	}
 	compare := comparer{cloud: c}
 	for i, e := range b.Entries {
 		p.addEntry(ctx, e, boots[i], st, &compare)
@@ -175,7 +178,8 @@ func (p *Plan) addRest(st stock) {
 		switch {
 		case !p.options.Prune:
 			p.add(Leave, NotInFile, s)
-		case booting(s) && time.Since(s.Created) < p.options.Timeout: // Another run, of a newer file, may be waiting for it.
+		case booting(s) && time.Since(s.Created) < p.options.Timeout:
+			// Another run, of a newer file, may be waiting for it.
 			p.add(Leave, StillBooting, s)
 		default:
 			p.add(Delete, NotInFile, s)
@@ -215,7 +219,8 @@ func (p *Plan) Count(action Action) int {
 
 // Pruned returns the deletions that need the tenant's consent.
 func (p *Plan) Pruned() []Step {
-	return slices.DeleteFunc(slices.Clone(p.Steps), func(s Step) bool { return s.Action != Delete || s.Reason != NotInFile })
+	other := func(s Step) bool { return s.Action != Delete || s.Reason != NotInFile }
+	return slices.DeleteFunc(slices.Clone(p.Steps), other)
 }
 
 // checkPrune takes a file that shares no server with its batch for a mistake.
@@ -224,7 +229,8 @@ func (p *Plan) checkPrune() error {
 	if len(p.Pruned()) == 0 || slices.ContainsFunc(p.Steps, ownKept) {
 		return nil
 	}
-	return fmt.Errorf("%s has none of the servers of the batch %q, and --prune does not delete every server of a batch. "+
+	return fmt.Errorf("%s has none of the servers of the batch %q, "+
+		"and --prune does not delete every server of a batch. "+
 		"Check the file's names. To start anew, use `crossfill batch delete`", p.file.Path, p.Batch)
 }
 

@@ -85,7 +85,8 @@ func converge(t *testing.T, c *cloudtest.Cloud, entries string, options Options)
 // bootBeside boots a server with the batch's tag, and not through the batch.
 func bootBeside(t *testing.T, c *cloudtest.Cloud, name, group string) {
 	t.Helper()
-	if _, err := c.Create(t.Context(), cloud.Boot{Name: name, Count: 1, Tag: "crossfill-batch-shop", Group: group}); err != nil {
+	boot := cloud.Boot{Name: name, Count: 1, Tag: "crossfill-batch-shop", Group: group}
+	if _, err := c.Create(t.Context(), boot); err != nil {
 		t.Fatal(err)
 	}
 	time.Sleep(cloudtest.BootTime)
@@ -144,7 +145,8 @@ func TestAnyRunDoesWhatItsPlanSays(t *testing.T) {
 			for range 8 {
 				web, cache := random.IntN(4), random.IntN(3)
 				options := Options{Timeout: time.Minute, Prune: random.IntN(2) == 0}
-				entries := fmt.Sprintf("{name: db}, {name: web, count: %d}, {name: cache, count: %d, apart: true}", web, cache)
+				entries := fmt.Sprintf("{name: db}, {name: web, count: %d}, {name: cache, count: %d, apart: true}",
+					web, cache)
 				before := c.Live()
 				converge(t, c, entries, options)
 				if options.Prune && len(c.Live()) != 1+web+cache {
@@ -206,7 +208,8 @@ func TestWhatIsDeletedFreesItsQuota(t *testing.T) {
 		c.Limit[cloud.Cores] = 9
 		converge(t, c, "{name: web}, {name: old, flavor: large}", options)
 		const next = "{name: web}, {name: new, flavor: large}"
-		if err := mustPlan(t, c, next, options).CheckQuota(); !strings.Contains(fmt.Sprint(err), "--instances 3 --cores 17") {
+		err := mustPlan(t, c, next, options).CheckQuota()
+		if !strings.Contains(fmt.Sprint(err), "--instances 3 --cores 17") {
 			t.Errorf("got %v", err)
 		}
 		plan, _ := converge(t, c, next, pruning)
@@ -224,7 +227,8 @@ func (noCinder) VolumeImages(context.Context) (map[string][]string, error) {
 
 func TestDriftIsReportedAndNotMended(t *testing.T) {
 	inCloud(t, func(t *testing.T, c *cloudtest.Cloud) {
-		converge(t, c, "{name: a}, {name: b}, {name: c, boot_volume_gb: 9}, {name: d}, {name: e}, {name: f}, {name: g}", options)
+		converge(t, c, "{name: a}, {name: b}, {name: c, boot_volume_gb: 9}, "+
+			"{name: d}, {name: e}, {name: f}, {name: g}", options)
 		c.All[slices.IndexFunc(c.All, func(s *cloudtest.Server) bool { return s.Name == "g" })].Size.RAM = 512
 		const drifted = "{name: a, flavor: large}, {name: b, image: alma}, {name: c, boot_volume_gb: 9, image: alma}, " +
 			"{name: d, boot_volume_gb: 9}, {name: e, image: deleted}, {name: f}, {name: g}"
@@ -284,7 +288,8 @@ func TestTwoRunsAtOnceDeleteOnlyTheirOwnDoubles(t *testing.T) {
 			for i, plan := range plans {
 				both.Go(func() {
 					time.Sleep(time.Duration(i) * lag)
-					if outcome, err := plan.Apply(t.Context(), runs[i], func(int) {}); err != nil || outcome.Unfinished() > 0 {
+					outcome, err := plan.Apply(t.Context(), runs[i], func(int) {})
+					if err != nil || outcome.Unfinished() > 0 {
 						t.Errorf("seed %d: got %+v, %v", seed, outcome, err)
 					}
 				})

@@ -22,8 +22,8 @@ func (b *Batch) ReadUserData() error {
 	for i := range b.Entries {
 		e := &b.Entries[i]
 		if b.namesAFile(e.UserData) {
-			return b.entryError(*e, fmt.Errorf(`"user_data" is the text itself; to send that file, write "user_data_file: %s"`,
-				e.UserData))
+			err := fmt.Errorf(`"user_data" is the text itself; to send a file, write "user_data_file: %s"`, e.UserData)
+			return b.entryError(*e, err)
 		}
 		if e.UserDataFile == "" {
 			continue

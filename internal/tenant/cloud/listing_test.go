@@ -17,10 +17,11 @@ func TestAListingHasWhatABatchCompares(t *testing.T) {
 	s.HandleFunc("GET /v2.1/servers/detail", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"servers": [
 			{"id": "1", "tags": ["prod", "t"], "description": "mine", "hostId": "h", "image": {"id": "i"},
-			 "OS-SRV-USG:launched_at": "2026-01-01T00:00:00.000000", "flavor": {"original_name": "small", "ram": 2097152},
+			 "OS-SRV-USG:launched_at": "2026-01-01T00:00:00.000000",
+			 "flavor": {"original_name": "small", "ram": 2097152},
 			 "addresses": {"front": [{"addr": "10.0.0.5", "OS-EXT-IPS:type": "fixed"},
 			   {"addr": "172.24.4.5", "OS-EXT-IPS:type": "floating"}]}},
-			{"id": "2", "tags": ["t"], "description": null, "image": "", "OS-SRV-USG:launched_at": null, "addresses": {}}]}`)
+			{"id": "2", "tags": ["t"], "description": null, "image": "", "OS-SRV-USG:launched_at": null}]}`)
 	})
 	got, err := connect(t, "").Servers(t.Context(), "t")
 	want := []Server{{
@@ -41,7 +42,8 @@ func TestARequestHasItsHintsAndDescription(t *testing.T) {
 		w.WriteHeader(http.StatusAccepted)
 		fmt.Fprint(w, `{"server": {"id": "1"}}`)
 	})
-	settings := server.Settings{Flavor: "f", Image: "i", SchedulerHints: server.Hints{"cidr": {"/24"}, "racks": {"a", "b"}}}
+	hints := server.Hints{"cidr": {"/24"}, "racks": {"a", "b"}}
+	settings := server.Settings{Flavor: "f", Image: "i", SchedulerHints: hints}
 	boot := Boot{Template: Template{Settings: settings}, Name: "db", Count: 1, Tag: "t", Description: "mine"}
 	if _, err := connect(t, "").Create(t.Context(), boot); err != nil {
 		t.Fatal(err)

@@ -256,7 +256,7 @@ func TestDriftIsReportedAndNotMended(t *testing.T) {
 	})
 }
 
-// deleter notes the servers that a run deletes.
+// deleter notes the servers that a run deletes. As in nova, they stay listed for a while.
 type deleter struct {
 	cloud.API
 	booted  string
@@ -270,7 +270,8 @@ func (d *deleter) Create(ctx context.Context, b cloud.Boot) (string, error) {
 
 func (d *deleter) Delete(ctx context.Context, id string) error {
 	d.deleted = append(d.deleted, id)
-	return d.API.Delete(ctx, id)
+	time.AfterFunc(3*time.Second, func() { _ = d.API.Delete(ctx, id) })
+	return nil
 }
 
 func TestTwoRunsAtOnceDeleteOnlyTheirOwnDoubles(t *testing.T) {
@@ -295,6 +296,7 @@ func TestTwoRunsAtOnceDeleteOnlyTheirOwnDoubles(t *testing.T) {
 				})
 			}
 			both.Wait()
+			time.Sleep(time.Minute)
 			for _, run := range runs {
 				for _, s := range c.All {
 					if slices.Contains(run.deleted, s.ID) && s.Description != run.booted {

@@ -54,7 +54,7 @@ func TestASumForetellsAndForgetsASeries(t *testing.T) {
 		sum.Add(draw(), +1)
 		before, s := sum, draw()
 		sum.Add(s, +1)
-		if peak, _ := sum.Peak(); peak != before.PeakWith(s) || sum.Excess(8, s) != before.Excess(8, nil) {
+		if peak, _ := sum.Peak(); peak != before.PeakWith(s) || sum.Above(8).Hours(s) != before.Above(8).Hours(nil) {
 			t.Fatalf("the peak is %v, and %v was foretold", peak, before.PeakWith(s))
 		}
 		if sum.Add(s, -1); sum != before {

@@ -43,18 +43,6 @@ func (t *Sum) PeakWith(s *Series) float64 {
 	return inVCPUs(peak)
 }
 
-// Excess is the time that the sum spends above a line, weighted by how far, in vCPU-hours.
-// It leaves out one of the sum's series, unless that is nil.
-func (t *Sum) Excess(line float64, without *Series) float64 {
-	var excess float64
-	for step, sum := range &t.steps {
-		if over := inVCPUs(sum) - line; over > 0 {
-			excess += max(0, over-without.Counted(step))
-		}
-	}
-	return excess * Step.Hours()
-}
-
 // Join adds another sum.
 func (t *Sum) Join(other *Sum) {
 	for i, amount := range &other.steps {

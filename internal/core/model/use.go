@@ -120,12 +120,14 @@ func (h *Host) Hot() bool {
 	}
 	threads := float64(h.Threads())
 	ago := func(steps int) float64 { return h.Use.Sum.At(load.Steps - 1 - steps) }
-	return ago(0) > threads || min(ago(0), ago(1), ago(2)) > h.hotLine() || h.Heat(nil) >= leastHeat*threads
+	return ago(0) > threads || min(ago(0), ago(1), ago(2)) > h.hotLine() || h.Heat() >= leastHeat*threads
 }
 
 // Heat is how far and how long a host with readings has been past HotShare, in vCPU-hours.
-// It leaves out the series of one of its servers, unless that is nil.
-func (h *Host) Heat(without *load.Series) float64 { return h.Use.Sum.Excess(h.hotLine(), without) }
+func (h *Host) Heat() float64 { return h.Excess().Hours(nil) }
+
+// Excess has the steps in which a host with readings has been past HotShare.
+func (h *Host) Excess() load.Excess { return h.Use.Sum.Above(h.hotLine()) }
 
 // Busy is a host's readings, for people. It has only what was read, and no estimate.
 type Busy struct {

@@ -41,7 +41,9 @@ func (c *Cloud) Consolidate(limits Limits) *Plan { return c.newBoard(packing).co
 
 // consolidate is for a board with no moves that can be undone.
 func (b *board) consolidate(limits Limits) *Plan {
-	held := b.notWorthFreeing()
+	worth := b.thrift()
+	most := worth(InUse(b.Hosts))
+	held := b.dearerThan(most)
 	_, stuck := b.sortOut(slices.DeleteFunc(slices.Clone(b.guests), func(g *guest) bool { return held[g.host] }))
 	for _, s := range stuck {
 		host, _ := b.Find(s.Host)
@@ -57,13 +59,14 @@ func (b *board) consolidate(limits Limits) *Plan {
 		freed []int
 	)
 	for _, fillWeight := range tactics {
-		done := b.keepSpare(b.pack(held, fillWeight, limits.Moves), spare)
+		done := b.keepSpare(b.pack(held, worth, fillWeight, limits.Moves), spare)
 		b.straighten(0)
 		hosts := hostsFreedBy(done)
 		if steps := b.undo(0); cmp.Or(len(hosts)-len(freed), len(best)-len(steps), cmp.Compare(ramOf(best), ramOf(steps))) > 0 {
 			best, freed = steps, hosts
 		}
-		if len(b.guests) > fewGuests {
+		// A thrifty plan has too few hosts to choose from for another tactic to pay.
+		if len(b.guests) > fewGuests || most <= hostWorth {
 			break
 		}
 	}
@@ -89,7 +92,7 @@ func ramOf(steps []step) (mb int64) {
 }
 
 // pack empties one host after another. Room is made only once no host can be emptied without.
-func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emptying) {
+func (b *board) pack(held []bool, worth thrift, fillWeight float64, mostMoves int) (done []emptying) {
 	targets := b.tightestFirst(b.where(func(host int) bool { return b.open(host) && b.Hosts[host].InUse() }))
 	// The hosts that have been emptied stay in these lists, and are out.
 	inArea := model.Memo(func(a area) []int {
@@ -108,7 +111,8 @@ func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emp
 	for _, host := range targets {
 		rank(host)
 	}
-	surplus := InUse(b.Hosts) - b.lowerBound()
+	inUse := InUse(b.Hosts)
+	surplus := inUse - b.lowerBound()
 	for _, mayMakeRoom := range []bool{false, true} {
 		sources := slices.DeleteFunc(slices.Clone(targets), func(host int) bool {
 			return held[host] || b.out[host] || b.Hosts[host].HasStrayClaim()
@@ -123,7 +127,8 @@ func (b *board) pack(held []bool, fillWeight float64, mostMoves int) (done []emp
 				continue
 			}
 			b.out[host] = true
-			if left := b.empty(host, inArea, mayMakeRoom); left != nil || len(b.trail) > mostMoves {
+			left := b.empty(host, inArea, mayMakeRoom)
+			if left != nil || len(b.trail) > mostMoves || b.effortSince(mark) > worth(inUse-len(done)) {
 				// One that found no place before any other had moved is no use trying from another host.
 				if left != nil && len(b.trail) == mark {
 					homeless[b.likeness(left)] = true

@@ -17,48 +17,74 @@ const (
 	leastBusy = 0.75
 	// effortCounts has a server of 16 times the memory need twice the gain.
 	effortCounts = 0.25
+	// mostSqueezed bounds the servers of a hot host for which room is sought.
+	mostSqueezed = 4
 )
 
 func (b *board) hot(host int) bool { return b.Hosts[host].Hot() }
 
 func (b *board) seriesOf(g *guest) *load.Series { return g.server.SeriesIn(b.Hosts[g.host].Readings()) }
 
-// cool moves one server at a time, each off the host that is hottest by then.
+// cool moves one server at a time, each off the host that is hottest by then. It opens a host only if none in use
+// takes a server, even once others have made room.
 func (b *board) cool(budget int) {
 	hosts := b.where(b.hot)
 	heats := make([]float64, len(b.Hosts))
 	for _, host := range hosts {
-		heats[host] = b.Hosts[host].Heat(nil)
+		heats[host] = b.Hosts[host].Heat()
 	}
 	targets := b.targets()
+	misses := 0
+	relieve := func(host int) bool {
+		guests := b.burdens(host)
+		inUse := b.inUseOf(targets)
+		if b.moveFirst(guests, inUse, budget) {
+			return true
+		}
+		if misses < mostMisses && b.squeezeFirst(guests, inUse, budget) {
+			return true
+		}
+		misses++
+		return b.moveFirst(guests, targets, budget)
+	}
 	for len(hosts) > 0 && len(b.trail) < budget {
 		host := slices.MaxFunc(hosts, func(x, y int) int { return cmp.Compare(heats[x], heats[y]) })
-		if !b.relieve(b.burdens(host), targets, budget) || !b.hot(host) {
+		if !relieve(host) || !b.hot(host) {
 			hosts = slices.DeleteFunc(hosts, func(other int) bool { return other == host })
 		}
-		heats[host] = b.Hosts[host].Heat(nil)
+		heats[host] = b.Hosts[host].Heat()
 	}
 }
 
-// relieve moves the first of the guests that some host takes. It opens a host only if none in use takes any of them.
-func (b *board) relieve(guests []*guest, targets roster, budget int) bool {
-	inUse := model.Memo(func(a area) []int {
+func (b *board) inUseOf(targets roster) roster {
+	return model.Memo(func(a area) []int {
 		return slices.DeleteFunc(slices.Clone(targets(a)), func(host int) bool { return !b.Hosts[host].InUse() })
 	})
-	placedOn := func(r roster) func(*guest) bool {
-		return func(g *guest) bool { return b.placeWithMates(g, r(b.areaOf(g)), budget) }
-	}
-	return slices.ContainsFunc(guests, placedOn(inUse)) || slices.ContainsFunc(guests, placedOn(targets))
+}
+
+// moveFirst moves the first of the guests that some target takes.
+func (b *board) moveFirst(guests []*guest, targets roster, budget int) bool {
+	return slices.ContainsFunc(guests, func(g *guest) bool { return b.placeWithMates(g, targets(b.areaOf(g)), budget) })
+}
+
+// squeezeFirst moves the first of the guests for which others can make room.
+func (b *board) squeezeFirst(guests []*guest, targets roster, budget int) bool {
+	most := min(mostToPack, budget-len(b.trail)-1)
+	return slices.ContainsFunc(guests[:min(len(guests), mostSqueezed)], func(g *guest) bool {
+		others := slices.DeleteFunc(slices.Clone(targets(b.areaOf(g))), func(host int) bool { return host == g.host })
+		return len(g.mates()) == 0 && b.makeRoom(g, others, most)
+	})
 }
 
 // burdens returns the guests whose move off a hot host is worth making.
 func (b *board) burdens(host int) []*guest {
 	h := b.Hosts[host]
-	heat := h.Heat(nil)
+	excess := h.Excess()
+	heat := excess.Hours(nil)
 	gains := map[*guest]float64{}
 	var most float64
 	for _, g := range b.on[host] {
-		gains[g] = heat - h.Heat(b.seriesOf(g))
+		gains[g] = heat - excess.Hours(b.seriesOf(g))
 		most = max(most, gains[g])
 	}
 	const now = load.Steps - 1

@@ -85,7 +85,8 @@ func (b *board) meetLimits(budget int) {
 	for _, host := range hosts {
 		gain := func(g *guest) float64 { return overshoot(host) - b.overshoot(b.Hosts[host].Without(g.server)) }
 		for len(b.trail) < budget && len(b.on[host]) > 1 && overshoot(host) > 0 {
-			if !b.relieve(b.worthMoving(host, gain), targets, budget) {
+			guests := b.worthMoving(host, gain)
+			if !b.moveFirst(guests, b.inUseOf(targets), budget) && !b.moveFirst(guests, targets, budget) {
 				break
 			}
 		}

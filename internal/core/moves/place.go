@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"nova-crossfill/internal/core/limit"
+	"nova-crossfill/internal/core/load"
 	"nova-crossfill/internal/core/model"
 )
 
@@ -78,14 +80,20 @@ type clearing struct {
 // makeRoom moves the guest to the target from which the fewest others, and at most so many, must move first.
 func (b *board) makeRoom(g *guest, targets []int, most int) bool {
 	roomy := b.roomiestFirst(slices.DeleteFunc(slices.Clone(targets), func(host int) bool { return b.out[host] }))
+	byUse := b.mindsHeat(g)
+	if byUse {
+		roomy = b.roomiestAndCoolest(roomy)
+	}
 	roomy = roomy[:min(len(roomy), max(leastWeighed, weighedTimesHost/len(b.Hosts))*8)]
 	hasRoom := model.Memo(func(k *kind) bool {
 		return slices.ContainsFunc(roomy, func(host int) bool { return fits(k.demand, b.freeOn(host)) })
 	})
+	// By use, free vCPUs tell little of where a guest fits.
+	isAdmitted := model.Memo(func(other *guest) bool { return b.firstThatAdmits(other, roomy) >= 0 })
 	// A cold migration, a locked server or an overruled mark is only for a host that must be emptied.
 	canLeave := func(other *guest) bool {
 		spared := other.Stopped || other.Locked || other.Marked || len(other.mates()) > 0
-		return !spared && hasRoom(other.kind) && !b.held(other).Holds()
+		return !spared && hasRoom(other.kind) && !b.held(other).Holds() && (!byUse || isAdmitted(other))
 	}
 	var clearings []clearing
 	for _, host := range roomy {
@@ -105,15 +113,36 @@ func (b *board) makeRoom(g *guest, targets []int, most int) bool {
 	return false
 }
 
+// mindsHeat reports whether the guest's readings may keep it off a host.
+func (b *board) mindsHeat(g *guest) bool { return g.read && (b.allowed < hotHost || b.staysCool) }
+
+// roomiestAndCoolest keeps few of the hosts, since sums of series are slow. They come roomiest first.
+func (b *board) roomiestAndCoolest(hosts []int) []int {
+	const each = leastWeighed / 2
+	if len(hosts) > 2*each {
+		left := func(host int) int64 {
+			return limit.VCPUsPerThread*b.Hosts[host].Threads() - limit.Expected(b.Hosts[host])
+		}
+		slices.SortStableFunc(hosts[each:], func(x, y int) int { return cmp.Compare(left(y), left(x)) })
+	}
+	return hosts[:min(len(hosts), 2*each)]
+}
+
 func (b *board) placeAll(guests []*guest, targets []int) bool {
 	return !slices.ContainsFunc(guests, func(g *guest) bool { return !b.place(g, targets) })
 }
 
-// clear picks, each time, the leaver that frees most of what the guest still lacks on the host.
+// clear picks, each time, the leaver that frees most of what the guest still lacks on the host, in room and
+// in idle threads.
 func (b *board) clear(g *guest, host, most int, canLeave func(*guest) bool) (c clearing, ok bool) {
 	c.host = host
 	free := slices.Clone(b.freeOn(host))
-	for !fits(g.demand, free) {
+	excess := b.excessWith(g, host, nil)
+	for !fits(g.demand, free) || len(excess) > 0 {
+		if len(c.leavers) >= most {
+			return c, false
+		}
+		heat := excess.Hours(nil)
 		var (
 			best     *guest
 			bestGain float64
@@ -125,18 +154,38 @@ func (b *board) clear(g *guest, host, most int, canLeave func(*guest) bool) (c c
 					gain += float64(min(lack, other.demand[class])) / float64(lack)
 				}
 			}
+			if heat > 0 {
+				gain += 1 - excess.Hours(b.seriesOf(other))/heat
+			}
 			better := gain > bestGain || best != nil && gain == bestGain && other.size < best.size
 			if better && !slices.Contains(c.leavers, other) && canLeave(other) {
 				best, bestGain = other, gain
 			}
 		}
-		if best == nil || len(c.leavers) == most {
+		if best == nil {
 			return c, false
 		}
 		c.leavers, c.size = append(c.leavers, best), c.size+best.size
 		for class, amount := range best.demand {
 			free[class] += amount
 		}
+		excess = b.excessWith(g, host, c.leavers)
 	}
 	return c, len(c.leavers) > 0
+}
+
+// excessWith is the host's, with the guest in place of the leavers. It is empty if heat is no hindrance.
+func (b *board) excessWith(g *guest, host int, leavers []*guest) load.Excess {
+	h := b.Hosts[host]
+	if !b.mindsHeat(g) || h.Use == nil {
+		return nil
+	}
+	sum := *h.Use.Sum
+	sum.Add(b.seriesOf(g), +1)
+	for _, leaver := range leavers {
+		if leaver.read {
+			sum.Add(b.seriesOf(leaver), -1)
+		}
+	}
+	return sum.Above(model.HotShare * float64(h.Threads()))
 }

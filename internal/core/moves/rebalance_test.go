@@ -124,6 +124,43 @@ func TestRebalanceCoolsWithTheCheapestServerThatMayMove(t *testing.T) {
 	want(t, "hot with no budget", fmt.Sprint(c.Rebalance(Limits{}).Hot), "[h0]")
 }
 
+func TestRebalanceMakesRoomBeforeItOpensAHost(t *testing.T) {
+	// h1 has idle threads and no vCPUs left, and h2 the reverse.
+	s := plain(32, []int64{5, 5}, []int64{8, 8, 8, 8}, []int64{8}, nil)
+	use := []shifts{{5, 5}, {5, 5}, {}, {}, {}, {}, {7, 7}}
+	want(t, "moves", reasons(s.busy(use...).Rebalance(Limits{Moves: 2})), "[v2>h2 cool v0>h1 cool]")
+	want(t, "with one move", reasons(s.busy(use...).Rebalance(Limits{Moves: 1})), "[v0>h3 cool]")
+
+	// Both have vCPUs left, and v2 is what keeps v0 off h1.
+	s = plain(32, []int64{5, 5}, []int64{2, 2}, []int64{6}, nil)
+	use = []shifts{{5, 5}, {5, 5}, {1.5, 1.5}, {2, 2}, {6, 6}}
+	want(t, "moves by heat", reasons(s.busy(use...).Rebalance(Limits{Moves: 2})), "[v2>h2 cool v0>h1 cool]")
+}
+
+func TestNearTheLowerBoundOnlyCheapHostsOfASettledCloudAreFreed(t *testing.T) {
+	s := plain(32, []int64{8, 8, 8}, []int64{8, 8, 8}, []int64{8})
+	freed := func(change func(c *Cloud, server *model.Server)) int {
+		c := s.busy(make([]shifts, len(s.vms))...)
+		for _, h := range c.Hosts {
+			for _, server := range h.Servers {
+				change(c, server)
+			}
+		}
+		return len(c.Rebalance(noLimit).Emptied)
+	}
+	aged := func(age time.Duration) func(*Cloud, *model.Server) {
+		return func(c *Cloud, server *model.Server) { server.Created = c.Now.Add(-age) }
+	}
+	huge := func(_ *Cloud, server *model.Server) { server.Flavor = &model.Flavor{VCPUs: 8, MemoryMB: 512 << 10} }
+	want(t, "settled", freed(aged(4*time.Hour)), 1)
+	want(t, "growing", freed(aged(time.Hour)), 0)
+	want(t, "dear", freed(huge), 0)
+
+	s = plain(32, []int64{8}, []int64{8}, []int64{8}, []int64{8})
+	want(t, "dear, and far above the bound", freed(huge), 3)
+	want(t, "growing, and far above the bound", freed(aged(time.Hour)), 2)
+}
+
 func TestOneReadingFlatOutIsCooledAndAnOldOneIsNot(t *testing.T) {
 	for step, moves := range map[int]int{load.Steps - 1: 1, load.Steps - 10: 0} {
 		c := plain(32, []int64{4, 4, 2}, nil).busy()

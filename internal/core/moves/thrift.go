@@ -1,40 +1,62 @@
 package moves
 
 import (
-	"slices"
+	"math"
 	"time"
+
+	"nova-crossfill/internal/core/load"
 )
 
+// The margins are shares of the lower bound, on top of the one for growth.
 const (
-	// youth is how long a server counts as new. A host that a boot has just needed is likely to be needed again.
-	youth = 24 * time.Hour
-	// looseness is the multiple of the lower bound above which any host is worth freeing.
-	looseness = 4.0 / 3
-	// A host is worth fewMoves in any cloud, or fewShare of the servers that a host has on the mean.
-	fewMoves, fewShare = 4, 0.4
+	// Up to leastMargin no host is freed, and past wideMargin one is worth any effort.
+	leastMargin, wideMargin = 0.05, 0.5
+	// hostWorth is the effort that one is worth in between.
+	hostWorth = 500
+	// foresight is how long the cloud is expected to grow as it has lately.
+	foresight = 48 * time.Hour
 )
 
-func (b *board) young(g *guest) bool {
-	return b.Now.Sub(g.server.Created) < youth && !g.server.Created.IsZero()
-}
+// thrift gives the most effort that freeing a host is worth, while so many are in use.
+type thrift func(inUse int) float64
 
-// notWorthFreeing marks the hosts that a rebalance with readings leaves in use. The last hosts above the lower bound
-// cost many moves, and the next boots or the next peak open them again. Of those it frees only the ones with few servers.
-func (b *board) notWorthFreeing() []bool {
+// thrift holds back only a rebalance with readings. The last hosts above the lower bound cost many moves, and the
+// next boots or the next peak open them again.
+func (b *board) thrift() thrift {
 	if !b.rests || !b.hasReadings() || len(b.guests) == 0 {
-		return make([]bool, len(b.Hosts))
+		return func(int) float64 { return math.Inf(1) }
 	}
 	young := 0
 	for _, g := range b.guests {
-		young += count(b.young(g))
+		young += count(b.Now.Sub(g.server.Created) < load.Probation && !g.server.Created.IsZero())
 	}
-	inUse := InUse(b.Hosts)
-	growth := float64(young) / float64(len(b.guests))
-	tight := float64(inUse) <= (looseness+growth)*float64(b.lowerBound())
-	most := max(fewMoves, int(fewShare*float64(len(b.guests)/inUse)))
-	return b.flags(b.where(func(host int) bool {
-		return tight && len(b.on[host]) > most || slices.ContainsFunc(b.on[host], b.young)
-	}))
+	growth := min(1, float64(foresight/load.Probation)*float64(young)/float64(len(b.guests)))
+	bound := float64(b.lowerBound())
+	return func(inUse int) float64 {
+		switch {
+		case float64(inUse) > (1+growth+wideMargin)*bound:
+			return math.Inf(1)
+		case float64(inUse) > math.Round((1+growth+leastMargin)*bound):
+			return hostWorth
+		}
+		return 0
+	}
+}
+
+// dearerThan marks the hosts whose own servers are more effort to move than that.
+func (b *board) dearerThan(worth float64) []bool {
+	efforts := make([]float64, len(b.Hosts))
+	for _, g := range b.guests {
+		efforts[g.host] += b.effort(g)
+	}
+	return b.flags(b.where(func(host int) bool { return efforts[host] > worth }))
+}
+
+func (b *board) effortSince(mark int) (sum float64) {
+	for _, s := range b.trail[mark:] {
+		sum += b.effort(s.guest)
+	}
+	return sum
 }
 
 func (b *board) hasReadings() bool { return len(b.Hosts) > 0 && b.Hosts[0].Use != nil }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
+	"slices"
 
 	"nova-crossfill/internal/study/sheet"
 	"nova-crossfill/internal/study/sim"
@@ -13,6 +15,8 @@ const (
 	mostUnmetAboveStock = 0.3
 	// The VMs of a week boot in its first three days, and the other four are judged.
 	judgedFrom = 3 * day
+	// asGiven is the seed that leaves the boots in the order of their file.
+	asGiven = 0
 )
 
 func unmet(o *sim.Outcome) float64 {
@@ -46,7 +50,7 @@ func (b *bench) realUse() error {
 		work := fmt.Sprintf("Real use: %s, %s, %d%%", row.data, row.order, row.full)
 		mean := map[sim.Policy]price{}
 		for week := 1; week <= 2; week++ {
-			s, err := b.week(row, week, 0)
+			s, err := b.week(row, week, 0, asGiven)
 			if err != nil {
 				return err
 			}
@@ -70,13 +74,17 @@ func (b *bench) realUse() error {
 }
 
 // week lets the policies that can read the use do so, with so many moves a day.
-func (b *bench) week(row loadRow, week int, movesPerDay float64) (*sim.Scenario, error) {
+func (b *bench) week(row loadRow, week int, movesPerDay float64, seed uint64) (*sim.Scenario, error) {
 	file := func(format string, args ...any) string {
 		return filepath.Join(b.data, "load", fmt.Sprint(row.data, "-", week), fmt.Sprintf(format, args...))
 	}
 	s, err := sim.Load(file("hosts-%d.csv", row.full), file("vms-%s.csv", row.order))
 	if err != nil {
 		return nil, err
+	}
+	if seed != asGiven {
+		random := rand.New(rand.NewPCG(seed, uint64(week)))
+		s = sim.New(s.Hosts, reordered(s.VMs, row.order == "by-project", random))
 	}
 	use, err := sheet.ReadUse(file("use.csv.gz"), s.VMs)
 	if err != nil {
@@ -89,4 +97,21 @@ func (b *bench) week(row loadRow, week int, movesPerDay float64) (*sim.Scenario,
 		return nil, err
 	}
 	return s, s.SetUse(use.From(judgedFrom))
+}
+
+// reordered shuffles the VMs, or whole projects, over the same times of arrival.
+func reordered(vms []sheet.VM, byProject bool, random *rand.Rand) []sheet.VM {
+	var runs [][]sheet.VM
+	for i, vm := range vms {
+		if i == 0 || !byProject || vm.Project != vms[i-1].Project {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], vm)
+	}
+	random.Shuffle(len(runs), func(i, j int) { runs[i], runs[j] = runs[j], runs[i] })
+	shuffled := slices.Concat(runs...)
+	for i := range shuffled {
+		shuffled[i].Arrive = vms[i].Arrive
+	}
+	return shuffled
 }

@@ -8,7 +8,11 @@ import (
 	"nova-crossfill/internal/study/sim"
 )
 
-const movesPerDay = 24
+const (
+	movesPerDay = 24
+	// The method was not tuned on the orders of these seeds.
+	firstSeed, otherOrders = 101, 5
+)
 
 // bill is a price, and the moves of the week.
 type bill struct {
@@ -20,11 +24,15 @@ func (b bill) String() string {
 	return fmt.Sprintf("%.2f hosts, %.2f%%, %.1f moves", b.hosts, b.unmet, b.moves)
 }
 
-// addWeek adds one of the two weeks to their mean.
-func (b *bill) addWeek(o *sim.Outcome) {
-	b.hosts += o.Contention.MeanHosts / 2
-	b.unmet += unmet(o) / 2
-	b.moves += float64(len(o.Migrations)) / 2
+// add counts one of so many runs toward their mean.
+func (b *bill) add(o *sim.Outcome, runs float64) {
+	b.hosts += o.Contention.MeanHosts / runs
+	b.unmet += unmet(o) / runs
+	b.moves += float64(len(o.Migrations)) / runs
+}
+
+func (b bill) within(most bill) bool {
+	return b.hosts <= most.hosts && b.unmet <= most.unmet && b.moves <= most.moves
 }
 
 var rebalanceRows = []struct {
@@ -52,7 +60,7 @@ func (b *bench) rebalance() error {
 		var ours, stock bill
 		peers := make([]bill, len(strategies))
 		for week := 1; week <= 2; week++ {
-			s, err := b.week(row.loadRow, week, movesPerDay)
+			s, err := b.week(row.loadRow, week, movesPerDay, asGiven)
 			if err != nil {
 				return err
 			}
@@ -60,20 +68,24 @@ func (b *bench) rebalance() error {
 			if err != nil {
 				return err
 			}
-			ours.addWeek(runs[sim.Rebalanced].Outcome)
-			stock.addWeek(runs[sim.Nova].Outcome)
+			ours.add(runs[sim.Rebalanced].Outcome, 2)
+			stock.add(runs[sim.Nova].Outcome, 2)
 			for i, strategy := range strategies {
 				run, err := s.RunWith(sim.Nova, w.peer(strategy))
 				if err != nil {
 					return err
 				}
-				peers[i].addWeek(run)
+				peers[i].add(run, 2)
 			}
 		}
 		work := "Rebalance: " + row.label
 		b.note(work, "nova", stock.String())
-		b.judge(work, "crossfill", ours.String(), "at most "+row.most.String(),
-			ours.hosts <= row.most.hosts && ours.unmet <= row.most.unmet && ours.moves <= row.most.moves)
+		b.judge(work, "crossfill", ours.String(), "at most "+row.most.String(), ours.within(row.most))
+		others, err := b.inOtherOrders(row.loadRow)
+		if err != nil {
+			return err
+		}
+		b.judge(work, "in other orders", others.String(), "at most "+row.most.String(), others.within(row.most))
 		for i, peer := range peers {
 			b.judge(work, strategies[i].Name, peer.String(), "not better on both",
 				peer.hosts >= ours.hosts || peer.unmet >= ours.unmet)
@@ -84,6 +96,23 @@ func (b *bench) rebalance() error {
 		return nil
 	}
 	return report.SaveSVG(b.chart, chart)
+}
+
+func (b *bench) inOtherOrders(row loadRow) (mean bill, err error) {
+	for week := 1; week <= 2; week++ {
+		for order := range uint64(otherOrders) {
+			s, err := b.week(row, week, movesPerDay, firstSeed+order)
+			if err != nil {
+				return mean, err
+			}
+			run, err := s.Run(sim.Rebalanced, nil)
+			if err != nil {
+				return mean, err
+			}
+			mean.add(run, 2*otherOrders)
+		}
+	}
+	return mean, nil
 }
 
 func (b bill) bar(label string, colour int) report.Bar {

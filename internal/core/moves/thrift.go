@@ -45,6 +45,9 @@ func (b *board) thrift() thrift {
 
 // dearerThan marks the hosts whose own servers are more effort to move than that.
 func (b *board) dearerThan(worth float64) []bool {
+	if math.IsInf(worth, 1) {
+		return make([]bool, len(b.Hosts))
+	}
 	efforts := make([]float64, len(b.Hosts))
 	for _, g := range b.guests {
 		efforts[g.host] += b.effort(g)

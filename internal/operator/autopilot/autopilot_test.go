@@ -131,6 +131,8 @@ func TestAHostGoesOffOnlyAfterItHasBeenUnneededForLong(t *testing.T) {
 	want(t, "needed for a moment", at(50, 4, 0, 0, 0), nil)
 	want(t, "an hour after the first", at(60, 1, 0, 0, 0), nil)
 	want(t, "an hour after that", at(120, 1, 0, 0, 0), []string{"h3"})
+	n.forget("h3")
+	want(t, "off, and woken before the next pass", at(135, 1, 0, 0, 0), nil)
 	n.rest("h3", noon.Add(2*time.Hour))
 	want(t, "after it failed to go off", at(300, 1, 0, 0, 0), nil)
 	want(t, "the next day", at(24*60, 1, 0, 0, 0), []string{"h3"})

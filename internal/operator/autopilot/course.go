@@ -124,6 +124,9 @@ func (n *navigator) power(v view, plan *moves.Plan) (on, off []string) {
 	return on, off
 }
 
+// forget is for a host that has gone off. If it is woken, it must be unneeded for as long again.
+func (n *navigator) forget(host string) { delete(n.unneededSince, host) }
+
 // rest keeps a host on that has failed to go off.
 func (n *navigator) rest(host string, now time.Time) { n.unneededSince[host] = now.Add(afterFailure) }
 

@@ -1,6 +1,7 @@
 package autopilot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ func (p *pilot) pass(ctx context.Context, elapsed time.Duration) error {
 	if err != nil {
 		return err
 	}
+	unsaved := p.saveHarm(ctx)
+	v.memory.Harmed = cmp.Or(v.memory.Harmed, unsaved)
 	c := p.navigator.steer(v)
 	if err := p.source.Failure(); err != nil {
 		return err
@@ -32,33 +35,53 @@ func (p *pilot) pass(ctx context.Context, elapsed time.Duration) error {
 	p.wake(c.on)
 	before := v.memory.Ledger
 	v.memory.OffSeconds += int64(len(v.disabled.For(mover.PoweredOff))) * int64(elapsed.Seconds())
-	leftovers := v.disabled.For(mover.Consolidating, mover.PoweringOff)
-	if len(c.plan.Moves)+len(c.off) > 0 || len(leftovers) > 0 && c.held == "" {
+	halfOff := len(v.disabled.For(mover.PoweringOff)) > 0 && c.held == ""
+	if len(c.plan.Moves)+len(c.off)+len(v.disabled.For(mover.Consolidating)) > 0 || halfOff {
 		err = p.underLock(ctx, c.off, func(ctx context.Context, m *mover.Mover) error { return p.carryOut(ctx, m, &v, c) })
 	}
 	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), savePatience)
 	defer cancel()
 	if mover.Harmed(err) {
-		p.change(func() { p.state.Harmed = err.Error() })
-		err = errors.Join(err, remember(saving, p.cloud, harmedKey, time.Now().Format(time.DateTime)+" "+err.Error()))
+		p.unsavedHarm = time.Now().Format(time.DateTime) + " " + err.Error()
+		p.change(func() { p.state.Harmed = p.unsavedHarm })
+		p.saveHarm(saving)
 	}
 	p.change(func() {
 		v.memory.On += p.switchedOn
 		p.switchedOn = 0
 		p.state.Ledger = v.memory.Ledger
 	})
-	if v.memory.Ledger != before || len(c.plan.Moves) > 0 {
+	// Once the lock is lost, the ledger is another's.
+	if (v.memory.Ledger != before || len(c.plan.Moves) > 0) && p.term.cloud.Held(saving) {
 		err = errors.Join(err, v.memory.save(saving, p.cloud))
 	}
 	return err
 }
 
-func (p *pilot) look(ctx context.Context) (v view, err error) {
+// saveHarm returns the harm that was not yet stored. nova's API may be down just when a move's end is not known.
+func (p *pilot) saveHarm(ctx context.Context) string {
+	harm := p.unsavedHarm
+	if harm == "" {
+		return ""
+	}
+	if err := remember(ctx, p.cloud, harmedKey, harm); err != nil {
+		p.log.Errorf("Cannot store that a move has done harm, and will try again: %v", err)
+	} else {
+		p.unsavedHarm = ""
+	}
+	return harm
+}
+
+func (p *pilot) recall(ctx context.Context) (Memory, error) {
 	aggregates, err := p.source.DB.Aggregates(ctx)
 	if err != nil {
-		return v, err
+		return Memory{}, err
 	}
-	if v.memory, err = Recall(aggregates, time.Now()); err != nil {
+	return Recall(aggregates, time.Now())
+}
+
+func (p *pilot) look(ctx context.Context) (v view, err error) {
+	if v.memory, err = p.recall(ctx); err != nil {
 		return v, err
 	}
 	if v.cloud, err = p.source.Renew(ctx); err != nil {
@@ -127,6 +150,10 @@ func (p *pilot) carryOut(ctx context.Context, m *mover.Mover, v *view, c course)
 	if err := m.EndConsolidation(ctx); err != nil {
 		return err
 	}
+	// Someone may have paused it while it planned.
+	if now, err := p.recall(ctx); err != nil || now.Paused != "" || c.held != "" {
+		return err
+	}
 	if len(c.plan.Moves) > 0 {
 		return p.move(ctx, m, &v.memory.Ledger, c)
 	}
@@ -165,6 +192,7 @@ func (p *pilot) switchOff(ctx context.Context, m *mover.Mover, v *view, hosts []
 	for _, host := range slices.Concat(hosts, v.disabled.For(mover.PoweringOff)) {
 		if disabled.Of(host) == mover.PoweredOff {
 			v.memory.Off++
+			p.navigator.forget(host)
 		} else if err != nil && slices.Contains(hosts, host) {
 			p.navigator.rest(host, time.Now())
 		}

@@ -40,6 +40,8 @@ type pilot struct {
 	cloud     *mover.Live
 	navigator navigator
 	history   history
+	// unsavedHarm is kept until it has been stored.
+	unsavedHarm string
 
 	mu    sync.Mutex
 	state State
@@ -104,7 +106,6 @@ func (p *pilot) stand(ctx context.Context) {
 }
 
 func (p *pilot) act(ctx context.Context, lock *amqp.Lock) {
-	defer lock.Release()
 	p.log.Info("This autopilot acts")
 	ctx, end := context.WithCancel(ctx)
 	defer end()
@@ -116,7 +117,12 @@ func (p *pilot) act(ctx context.Context, lock *amqp.Lock) {
 		end()
 	}()
 	p.fly(ctx)
-	p.change(func() { p.term, p.state.Acting = nil, false })
+	p.change(func() {
+		p.term = nil
+		p.state = State{Host: p.state.Host, Apply: true, PowerFailures: p.state.PowerFailures}
+	})
+	// A standby can wake hosts while this one's commands end.
+	lock.Release()
 	t.wakes.Wait()
 }
 

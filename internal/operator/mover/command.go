@@ -1,6 +1,7 @@
 package mover
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -86,16 +87,22 @@ func relay(file *os.File, to io.Writer) (end func()) {
 // hung is a command that was left to run.
 type hung struct{ error }
 
-// within stops waiting for an action after so long. The host's lock file still keeps a second one from starting.
-func within(patience time.Duration, action Action) Action {
+// within stops waiting for an action after so long, or soon after the context ends.
+// The host's lock file still keeps a second one from starting.
+func within(ctx context.Context, patience time.Duration, action Action) Action {
 	return func(host string) error {
 		ended := make(chan error, 1)
 		go func() { ended <- action(host) }()
+		began := time.Now()
+		waiting, stop := context.WithTimeout(context.WithoutCancel(ctx), patience)
+		defer stop()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(shutdownTime, stop) })()
 		select {
 		case err := <-ended:
 			return err
-		case <-time.After(patience):
-			return hung{fmt.Errorf("the command for %s has not ended in %v, and is left to run", host, patience)}
+		case <-waiting.Done():
+			waited := time.Since(began).Round(time.Second)
+			return hung{fmt.Errorf("the command for %s has not ended in %v, and is left to run", host, waited)}
 		}
 	}
 }

@@ -144,7 +144,7 @@ func (m *Mover) runHarmless(ctx context.Context, host string, command Action) er
 	if _, err := m.ours(ctx, host, mayGoDown...); err != nil {
 		return err
 	}
-	return within(m.HostTimeout, command)(host)
+	return within(ctx, m.HostTimeout, command)(host)
 }
 
 // ours waits for the command of an earlier run to end. It fails unless the host then has one of the reasons.

@@ -144,7 +144,7 @@ func (m *Mover) switchOff(ctx context.Context, host string, allowed bool, off Ac
 		// One that hangs must not hold up the others.
 		pass := sync.OnceFunc(func() { <-turn })
 		timer := time.AfterFunc(time.Minute, pass)
-		cause = m.runOn(ctx, host, PoweringOff, nil, within(m.HostTimeout, off))
+		cause = m.runOn(ctx, host, PoweringOff, nil, within(ctx, m.HostTimeout, off))
 		timer.Stop()
 		pass()
 	}

@@ -16,11 +16,11 @@ func (l *Live) readingsFailure() error {
 	if l.Readings == nil {
 		return nil
 	}
-	err := l.Readings.Health().Err
-	if errors.Is(err, readings.ErrNoExporter) {
+	health := l.Readings.Health()
+	if errors.Is(health.Err, readings.ErrNoExporter) && health.Readings == nil {
 		return nil
 	}
-	return err
+	return health.Err
 }
 
 // judgeReadings returns what Notes and LostReadings say of a cloud that has just been read.

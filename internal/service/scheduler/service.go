@@ -57,7 +57,10 @@ func Run(ctx context.Context, view *live.View, options Options, ready func()) er
 			s.Log.Warnf("`crossfill explain` will not reach this scheduler: %v", err)
 		}
 	}()
-	defer context.AfterFunc(ctx, func() { s.Serving.Store(false) })()
+	defer context.AfterFunc(ctx, func() {
+		s.Serving.Store(false)
+		s.waiting.Close()
+	})()
 
 	var rank amqp.Rank
 	standing, resign := context.WithCancel(ctx)

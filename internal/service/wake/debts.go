@@ -6,42 +6,56 @@ import (
 )
 
 const (
-	// A project may owe for a tenth of the hosts, or for leastCredit, and a debt lapses after debtLife.
+	// A project may owe for a tenth of the hosts, or for leastCredit. A debt, and a payment, lapse after debtLife.
 	leastCredit = 2
 	debtLife    = time.Hour
 )
 
-// debts has, for each project, the hosts that were woken for it and have not had a server of it, with the time.
-type debts map[string]map[string]time.Time
+// debts has each host that was lately woken for a project.
+type debts map[string]debt
+
+type debt struct {
+	project string
+	since   time.Time
+	// paid is set once the host has had a server, whoever's. The project may then owe for one more.
+	paid bool
+}
 
 // allow records the debt if the project may have it. One with none may have any, since its quota bounds one request.
 func (d debts) allow(project string, hosts []string, fleet int) bool {
-	for name, owed := range d {
-		maps.DeleteFunc(owed, func(_ string, since time.Time) bool { return time.Since(since) > debtLife })
-		if len(owed) == 0 {
-			delete(d, name)
+	maps.DeleteFunc(d, func(_ string, debt debt) bool { return time.Since(debt.since) > debtLife })
+	owed, credit := 0, max(leastCredit, fleet/10)
+	for _, debt := range d {
+		switch {
+		case debt.project != project:
+		case debt.paid:
+			credit++
+		default:
+			owed++
 		}
 	}
-	if len(hosts) == 0 {
-		return true
-	}
-	if owed := len(d[project]); owed > 0 && owed+len(hosts) > max(leastCredit, fleet/10) {
+	if owed > 0 && len(hosts) > 0 && owed+len(hosts) > credit {
 		return false
 	}
-	if d[project] == nil {
-		d[project] = map[string]time.Time{}
-	}
 	for _, host := range hosts {
-		d[project][host] = time.Now()
+		d[host] = debt{project: project, since: time.Now()}
 	}
 	return true
 }
 
-// settle notes that the hosts were not woken in vain, whoever has used them.
-func (d debts) settle(hosts []string) {
-	for _, owed := range d {
-		for _, host := range hosts {
-			delete(owed, host)
+func (d debts) owes(project, host string) bool { return d[host].project == project && !d[host].paid }
+
+func (d debts) pay(hosts []string) {
+	for _, host := range hosts {
+		if debt, owed := d[host]; owed {
+			debt.paid = true
+			d[host] = debt
 		}
+	}
+}
+
+func (d debts) forgive(hosts []string) {
+	for _, host := range hosts {
+		delete(d, host)
 	}
 }

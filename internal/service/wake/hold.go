@@ -27,7 +27,7 @@ type Cloud interface {
 // Request is one call for hosts.
 type Request struct {
 	*placer.Job
-	// Place tries it, and Input gathers what a decision needs. Each takes the request's turn only while it works.
+	// Place tries it, and Input gathers what a decision needs. Place has the request's turn only while it works.
 	Place func(context.Context) error
 	Input func(context.Context) (decide.Input, error)
 	// Awaited reports whether nova is waiting for a host for any of its servers.
@@ -38,6 +38,7 @@ type Request struct {
 const (
 	noAutopilot = "Only hosts that are switched off could take it, and no autopilot is there to switch them on."
 	tooLate     = "Only hosts that are switched off could take it, and they have not come up in time."
+	stayedOff   = "Only hosts that are switched off could take it, and they have failed to come up."
 	inVain      = "Only hosts that are switched off could take it, and too many were switched on for this project in vain."
 )
 
@@ -45,6 +46,8 @@ const (
 	// A held request looks for its hosts each lookEvery, and is tried again at least each retryEvery.
 	lookEvery  = time.Second
 	retryEvery = 15 * time.Second
+	// closingTime is how long requests are still held once the service stops. It ends before graceful_shutdown_timeout.
+	closingTime = 2 * time.Minute
 	// mostHurries is how often a request is tried again that fits with no more hosts.
 	mostHurries = 3
 )
@@ -65,18 +68,42 @@ type Room struct {
 	debts debts
 	// asked has the time at which an autopilot last agreed to wake each host.
 	asked map[string]time.Time
+	// coming has the time at which each host that is still off was first needed.
+	coming map[string]time.Time
+	// closes is zero until the service stops.
+	closes time.Time
 }
 
 // NewRoom returns a room that holds a request for up to so long.
 func NewRoom(cloud Cloud, patience time.Duration) *Room {
 	return &Room{
 		cloud: cloud, patience: patience, thinking: semaphore.NewWeighted(1),
-		held: map[*Request][]model.Pick{}, debts: debts{}, asked: map[string]time.Time{},
+		held: map[*Request][]model.Pick{}, debts: debts{},
+		asked: map[string]time.Time{}, coming: map[string]time.Time{},
 	}
+}
+
+// Close makes held requests end soon, with an answer.
+func (r *Room) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closes = time.Now().Add(closingTime)
+}
+
+func (r *Room) closed() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !r.closes.IsZero() && time.Now().After(r.closes)
 }
 
 // Place places the request, and holds it for as long as a host that it needs is coming up.
 func (r *Room) Place(ctx context.Context, req *Request) error {
+	// A refusal and the thought that follows it ask a site's rules about each host only once.
+	place, pipeline := req.Place, req.Pipeline
+	req.Place = func(ctx context.Context) error {
+		req.Pipeline = pipeline.ForOneRequest()
+		return place(ctx)
+	}
 	err := req.Place(ctx)
 	if isRefusal(err) && !req.DryRun && r.mayHelp() {
 		defer r.leave(req)
@@ -86,7 +113,7 @@ func (r *Room) Place(ctx context.Context, req *Request) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if len(r.debts) > 0 {
-			r.debts.settle(hostsOf(req.Decision.Picks))
+			r.debts.pay(hostsOf(req.Decision.Picks))
 		}
 	}
 	return err
@@ -118,9 +145,11 @@ func (r *Room) hold(ctx context.Context, req *Request, refusal error) error {
 			return refusal
 		case verdict == overdrawn:
 			return because(refusal, inVain)
+		case verdict == onlyBroken:
+			return because(refusal, stayedOff)
 		case verdict == fitsNow:
 			hurries++
-		case time.Now().After(deadline):
+		case time.Now().After(deadline) || r.closed():
 			return because(refusal, tooLate)
 		// An autopilot that has once agreed may only be restarting.
 		case !r.ask(ctx, hosts) && !waited:
@@ -147,100 +176,6 @@ func because(err error, cause string) error {
 	return err
 }
 
-type verdict int
-
-const (
-	hopeless verdict = iota
-	// fitsNow means that a host has come up since the refusal.
-	fitsNow
-	needsHosts
-	// queued means that the project's other hosts must come up and be used first.
-	queued
-	overdrawn
-)
-
-// think returns the hosts for which the request must wait.
-func (r *Room) think(ctx context.Context, req *Request) ([]string, verdict) {
-	asleep := r.asleep(ctx)
-	if len(asleep) == 0 && !r.anyAsked() {
-		return nil, hopeless
-	}
-	in, err := req.Input(ctx)
-	if err != nil || r.thinking.Acquire(ctx, 1) != nil {
-		return nil, hopeless
-	}
-	defer r.thinking.Release(1)
-	r.leave(req)
-	q := question{req.Pipeline, in, asleep, r.promised(asleep)}
-	picks, fits, _ := q.need()
-	if !fits {
-		return nil, hopeless
-	}
-	if len(picks) == 0 {
-		return nil, fitsNow
-	}
-	return r.promise(req, picks, q)
-}
-
-// asleep also has the hosts that have just been enabled, and that the fleet does not show so yet.
-func (r *Room) asleep(ctx context.Context) map[string]bool {
-	reasons, err := r.cloud.DisabledHosts(ctx)
-	if err != nil {
-		return nil
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	asleep := map[string]bool{}
-	for _, h := range r.cloud.Hosts() {
-		reason, disabled := reasons[h.Name]
-		if model.Asleep(reason) || !disabled && !inService(h) && !r.asked[h.Name].IsZero() {
-			asleep[h.Name] = true
-		}
-	}
-	return asleep
-}
-
-func inService(h *model.Host) bool { return !h.Service.Disabled && !h.Traits.Has(model.DisabledTrait) }
-
-func (r *Room) anyAsked() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.asked) > 0
-}
-
-func (r *Room) promised(asleep map[string]bool) map[string][]*model.Server {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	servers := map[string][]*model.Server{}
-	for _, picks := range r.held {
-		for _, p := range picks {
-			if asleep[p.Host.Name] {
-				servers[p.Host.Name] = append(servers[p.Host.Name], p.Server)
-			}
-		}
-	}
-	return servers
-}
-
-func (r *Room) promise(req *Request, picks []model.Pick, q question) ([]string, verdict) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	hosts, project := hostsOf(picks), req.Request.ProjectID
-	fresh := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
-		return q.promised[host] != nil || !r.debts[project][host].IsZero()
-	})
-	if r.debts.allow(project, fresh, len(q.in.Hosts)) {
-		r.held[req] = picks
-		return hosts, needsHosts
-	}
-	for _, picks := range r.held {
-		if slices.ContainsFunc(picks, func(p model.Pick) bool { return !r.debts[project][p.Host.Name].IsZero() }) {
-			return hostsOf(picks), queued
-		}
-	}
-	return nil, overdrawn
-}
-
 func (r *Room) leave(req *Request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -250,7 +185,10 @@ func (r *Room) leave(req *Request) {
 func (r *Room) forgive(hosts []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.debts.settle(hosts)
+	r.debts.forgive(hosts)
+	for _, host := range hosts {
+		delete(r.coming, host)
+	}
 }
 
 // ask lets the requests that wait for the same hosts share an answer.

@@ -40,6 +40,11 @@ func (q question) need() (picks []model.Pick, fits bool, err error) {
 	return q.decideWith(slices.Concat(coming, more[:enough+1]))
 }
 
+func (q question) fitsWithAll() bool {
+	_, fits, _ := q.decideWith(slices.Collect(maps.Keys(q.asleep)))
+	return fits
+}
+
 // decideWith supposes that the hosts are on, and returns the picks on them.
 func (q question) decideWith(hosts []string) ([]model.Pick, bool, error) {
 	on := map[string]bool{}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
@@ -104,13 +105,13 @@ func (c *cloud) Wake(_ context.Context, hosts []string) bool {
 func (c *cloud) boot(ctx context.Context, project string, count int, cpus int64) error {
 	log := logrus.New()
 	log.Out = io.Discard
-	demand := model.Resources{cpus, 1}
+	demand, random := model.Resources{cpus, 1}, rand.New(rand.NewPCG(1, 1))
 	job := &placer.Job{Pipeline: c.pipeline, Log: log, Request: &model.Request{
 		Guest: model.Guest{Flavor: model.Flavor{VCPUs: cpus, MemoryMB: 1}}, Instances: make([]string, count), Demand: demand,
 		Query: model.Query{Groups: []model.ResourceGroup{{Resources: demand}}}, ProjectID: project,
 	}}
 	input := func(hosts []*model.Host) decide.Input {
-		return decide.Input{Request: job.Request, State: model.State{Hosts: hosts}, Now: time.Now()}
+		return decide.Input{Request: job.Request, State: model.State{Hosts: hosts}, Now: time.Now(), Rand: random}
 	}
 	return c.room.Place(ctx, &Request{
 		Job:   job,
@@ -183,9 +184,17 @@ func TestABurstWakesItsHostsTogether(t *testing.T) {
 }
 
 func TestABurstPastAProjectsCreditGoesInSteps(t *testing.T) {
-	inCloud(t, 10, true, func(t *testing.T, c *cloud) {
-		want(t, "the error", c.burst(t.Context(), "a", 6, hostCPUs), nil)
-		want(t, "hosts", len(c.woken), 6)
+	inCloud(t, 20, true, func(t *testing.T, c *cloud) {
+		want(t, "the error", c.burst(t.Context(), "a", 18, hostCPUs), nil)
+		want(t, "hosts", len(c.woken), 18)
+	})
+}
+
+func TestARequestKeepsToItsHostWhenTiesAreDrawn(t *testing.T) {
+	inCloud(t, 20, true, func(t *testing.T, c *cloud) {
+		c.pipeline.ShuffleTies = true
+		want(t, "the error", c.boot(t.Context(), "a", 1, 1), nil)
+		want(t, "hosts", len(c.woken), 1)
 	})
 }
 
@@ -213,6 +222,21 @@ func TestAHostThatStaysOffIsReplacedAndTheWaitHasALimit(t *testing.T) {
 		c.broken["h00"] = true
 		want(t, "the error", c.boot(t.Context(), "a", 1, hostCPUs), nil)
 		want(t, "hosts", len(c.woken), 2)
+	})
+	inCloud(t, 10, true, func(t *testing.T, c *cloud) {
+		c.woken, c.broken["h01"], c.broken["h02"] = []string{"h00"}, true, true // The first sends no word.
+		want(t, "the error, past three bad hosts", c.boot(t.Context(), "a", 2, hostCPUs), nil)
+	})
+	inCloud(t, 1, true, func(t *testing.T, c *cloud) {
+		c.broken["h00"] = true
+		wantCause(t, c.boot(t.Context(), "a", 1, 1), stayedOff)
+	})
+	inCloud(t, 1, true, func(t *testing.T, c *cloud) {
+		c.woken = []string{"h00"}
+		time.AfterFunc(time.Second, c.room.Close)
+		began := time.Now()
+		wantCause(t, c.boot(t.Context(), "a", 1, 1), tooLate)
+		want(t, "answered before a stop's limit", time.Since(began) < 3*time.Minute, true)
 	})
 	inCloud(t, 1, true, func(t *testing.T, c *cloud) {
 		c.woken = []string{"h00"} // Its command hangs.

@@ -5,7 +5,7 @@ import "context"
 // Casualty is a server that is in ERROR, and was migrated to the host, or nearly, in the last day.
 type Casualty struct{ Server, Host string }
 
-// Casualties does not go by the record's status: nova can call a migration completed that broke its server.
+// Casualties goes by the time of the fault too, since nova can call a migration completed that broke its server.
 func (d *DB) Casualties(ctx context.Context) ([]Casualty, error) {
 	var (
 		c   Casualty
@@ -19,6 +19,8 @@ func (d *DB) Casualties(ctx context.Context) ([]Casualty, error) {
 		err = cell.pool.each(ctx, `SELECT i.uuid, m.dest_compute FROM migrations m
 			JOIN instances i ON i.uuid = m.instance_uuid AND i.deleted = 0 AND i.vm_state = 'error'
 			WHERE m.deleted = 0 AND m.migration_type IN ('live-migration', 'migration') AND m.dest_compute IS NOT NULL
+			AND (m.status IN ('error', 'failed') OR EXISTS (SELECT 1 FROM instance_faults f WHERE f.instance_uuid = i.uuid
+				AND f.created_at BETWEEN m.created_at AND m.updated_at + INTERVAL 10 SECOND))
 			AND m.updated_at > UTC_TIMESTAMP() - INTERVAL 1 DAY AND `+isLatest,
 			nil, []any{&c.Server, &c.Host}, func() { all = append(all, c) })
 		if err != nil {

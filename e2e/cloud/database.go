@@ -9,13 +9,19 @@ func (c *Cloud) NewDatabaseAccount(limits string) string {
 	const account = "limited@'127.0.0.1'"
 	c.Lab("sql", "-e", fmt.Sprintf("create or replace user %s identified by 'lab' %s; grant all on `nova%%`.* to %[1]s", account, limits))
 	c.t.Cleanup(func() { c.Lab("sql", "-e", "drop user "+account) })
+	return c.DatabasesAs("limited")
+}
+
+// DatabasesAs returns the config with which crossfill reaches every database as that user.
+func (c *Cloud) DatabasesAs(user string) string {
+	c.t.Helper()
 	for _, cell := range []string{"cell1", "cell2"} {
 		const set = "update nova_api.cell_mappings set database_connection = ? where name = ?"
 		before := c.Column("select database_connection from nova_api.cell_mappings where name = ?", cell)[0]
 		c.Exec(set, "{scheme}://{username}:{password}@{hostname}:{port}/nova_"+cell, cell)
 		c.t.Cleanup(func() { c.Exec(set, before, cell) })
 	}
-	const server = "mysql+pymysql://limited:lab@127.0.0.1:13306/"
+	server := "mysql+pymysql://" + user + ":lab@127.0.0.1:13306/"
 	return "[api_database]\nconnection = " + server + "nova_api\n[database]\nconnection = " + server + "nova_cell1\n"
 }
 

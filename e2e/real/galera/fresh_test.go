@@ -50,7 +50,7 @@ func TestSyncWaitHidesANodeThatLagsBehind(t *testing.T) {
 	for _, section := range []string{"api_database", "database"} {
 		t.Run(section, func(t *testing.T) {
 			c := cloud.Attach(t)
-			onSecondNode := strings.ReplaceAll(c.NewDatabaseAccount(""), ":13306/", ":13312/")
+			onSecondNode := strings.ReplaceAll(c.DatabasesAs("lab"), ":13306/", ":13312/")
 			second, err := sql.Open("mysql", "lab:lab@tcp(127.0.0.1:13312)/?wsrep_sync_wait=1")
 			must(t, err)
 			defer second.Close()

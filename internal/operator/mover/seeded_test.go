@@ -63,6 +63,7 @@ func (s *story) setScene(random *rand.Rand) {
 func (s *story) roughRun() {
 	ctx, interrupt := context.WithCancel(s.t.Context())
 	run := s.session()
+	run.interrupt = interrupt
 	var work func(context.Context, *Mover, *session) error
 	m := run.mover()
 	s.with(func() {
@@ -78,7 +79,7 @@ func (s *story) roughRun() {
 		case 0:
 			s.after(end, interrupt)
 		case 1:
-			s.after(end, func() { s.kill(run, interrupt) })
+			s.after(end, run.kill)
 		case 2:
 			run.stalls = s.stall
 		}
@@ -96,11 +97,11 @@ func (s *story) roughRun() {
 	}
 }
 
-func (s *story) kill(run *session, interrupt func()) {
-	if run.killed = true; s.holder == run {
+func (s *session) kill() {
+	if s.killed = true; s.holder == s {
 		s.holder = nil
 	}
-	interrupt()
+	s.interrupt()
 }
 
 // stall freezes a run just after a read, so that it wakes with an answer that is old.
@@ -141,6 +142,9 @@ func (s *story) patch(run *session) Action {
 				// New firmware restarts it once more.
 				s.after(after+lasts, func() { s.reboot(name, time.Minute, time.Minute) })
 			}
+		}
+		if s.oneIn(6) && !s.quiet {
+			s.after(time.Second/2, run.kill)
 		}
 		if s.oneIn(10) && !s.quiet {
 			return errors.New("the patch has failed")
@@ -236,7 +240,7 @@ func (s *story) tidy() {
 		s.tokenLife = time.Hour
 		for _, h := range s.hosts {
 			if h.reason == meddlersWords {
-				h.disabled, h.reason = false, ""
+				*h = host{meddled: true, onMaintenance: h.onMaintenance}
 			}
 		}
 		for name, v := range s.servers {

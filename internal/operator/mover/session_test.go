@@ -33,6 +33,7 @@ type session struct {
 	// confirmed is when it last had the lock, and frozenAt when it was frozen.
 	confirmed, frozenAt time.Time
 	frozenUntil         time.Time
+	interrupt           func()
 	killed              bool
 	expires             time.Time
 	log                 strings.Builder

@@ -118,7 +118,7 @@ func (w *world) doSomething() {
 
 const meddlersWords = "a bad fan"
 
-// meddle is another operator, who takes over a host on which no command has run, or enables it.
+// meddle is another operator, who takes over a host, or enables one on which no command has run.
 func (w *world) meddle() {
 	for _, name := range w.hostNames() {
 		if w.oneIn(3) {
@@ -129,7 +129,7 @@ func (w *world) meddle() {
 
 func (w *world) meddleWith(name string, disables bool) {
 	h := w.hosts[name]
-	if !h.disabled || h.worked || h.drained {
+	if !h.disabled || h.worked && !disables || h.drained {
 		return
 	}
 	h.meddled, h.disabled, h.reason = true, disables, ""

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"nova-crossfill/e2e/cloud"
 	"nova-crossfill/internal/operator/mover"
@@ -68,8 +69,16 @@ func TestTheAutopilotsDay(t *testing.T) {
 		"--apply", "--off-command", r.Script("off", `$lab stop "$1"`+"\n"+cloud.AgeHeartbeat()),
 		"--on-command", r.Script("on", `echo "$1" >>woken`+"\n"+whileSlow+`$lab start "$1"`),
 	}
+	// A host that is coming up still has its reason, so the night must last a few passes.
 	awaitNight := func() {
-		r.Eventually("three hosts to go off", func() bool { return len(mover.Disabled(r.Disabled()).For(mover.PoweredOff)) == 3 })
+		began := time.Now()
+		r.Eventually("three hosts to stay off", func() bool {
+			off, services := mover.Disabled(r.Disabled()).For(mover.PoweredOff), r.Lab("status")
+			if len(off) != 3 || slices.ContainsFunc(off, func(host string) bool { return !strings.Contains(services, host+" stopped") }) {
+				began = time.Now()
+			}
+			return time.Since(began) > 3*time.Second
+		})
 	}
 
 	evening := r.lay(cloud.Boot{Host: "compute1", Count: 2}, cloud.Boot{Host: "plain1"})
@@ -106,7 +115,7 @@ func TestTheAutopilotsDay(t *testing.T) {
 	awaitNight()
 	r.Command("status").Exits(0, "Autopilot: it acts", "host-hours saved")
 	r.awaitAutopilot("to count what it did", func(a status.Autopilot) bool { return a.Moves >= 1 && a.Off >= 5 && a.OffSeconds > 0 })
-	r.stop(second, "Standing by")
+	r.stop(second, "This autopilot acts")
 
 	refused := r.TryBoot(cloud.Boot{Flavor: fast, Count: 2})[0]
 	if !strings.Contains(refused.Fault, "no autopilot is there") {

@@ -179,3 +179,47 @@ func TestServersOfEachPolicyCanBeMoved(t *testing.T) {
 		move(i, "evacuate", map[string]any{})
 	}
 }
+
+func TestAMisspeltHintStopsOnlyANewServer(t *testing.T) {
+	c := cloud.Attach(t)
+	c.Disable("compute3")
+	c.StartCrossfill("")
+	p := c.NewProject()
+	for hint, want := range map[string]string{
+		"crossfill:polcy=pack": "the nearest is crossfill:policy",
+		"crossfill:runtime=60": "without the hint crossfill:policy=grid or dag",
+	} {
+		refused := p.TryBoot(cloud.Boot{Hints: policytest.Hints(hint)})[0]
+		shown, err := servers.Get(t.Context(), p.Compute, refused.ID).Extract()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if shown.Status != "ERROR" || !strings.Contains(shown.Fault.Message, want) {
+			t.Errorf("with %s the tenant sees %s: %q", hint, shown.Status, shown.Fault.Message)
+		}
+	}
+
+	// The stock scheduler boots a server with any hint, and nova keeps it.
+	server := p.Boot(underPolicy("grid", "", "runtime=60"))[0]
+	c.Exec(`update nova_api.request_specs set spec = replace(spec, 'crossfill:policy', 'crossfill:polcy')
+		where instance_uuid = ?`, server.ID)
+	const misspelt = `select 1 from nova_api.request_specs where spec like '%crossfill:polcy%' and instance_uuid = ?`
+	cloud.Want(t, "misspelt hints", len(c.Column(misspelt, server.ID)), 1)
+
+	larger := c.NewFlavor(cloud.Flavor{VCPUs: 4, RAMMB: 4096, DiskGB: 20})
+	server = c.Act(server, "resize", map[string]any{"flavorRef": larger.Name})
+	cloud.Want(t, "after a resize", server.Status, "VERIFY_RESIZE")
+	server = c.Act(server, "confirmResize", nil)
+
+	move := func(action string, arguments map[string]any) {
+		t.Helper()
+		moved := c.Act(server, action, arguments)
+		if moved.Host == server.Host || moved.Status == "ERROR" {
+			t.Fatalf("after %s from %s: %+v", action, server.Host, moved)
+		}
+		server = moved
+	}
+	move("os-migrateLive", map[string]any{"host": nil, "block_migration": "auto"})
+	c.Fence(server.Host)
+	move("evacuate", map[string]any{})
+}

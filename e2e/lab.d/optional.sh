@@ -1,15 +1,17 @@
 # shellcheck shell=bash
-# What Cinder and Masakari share. Each can be added to a running lab and removed again, and has a folder under optional/.
+# What Cinder, Heat and Masakari share.
+# Each can be added to a running lab and removed again, and has a folder under optional/.
 
-# unpack NAME puts Debian's packages in /opt/NAME of the chroot, so that they change nothing in a plain lab.
+# unpack NAME PACKAGE [BARE...] puts Debian's packages in /opt/NAME of the chroot, so that they change nothing in a
+# plain lab. Only PACKAGE brings what it depends on.
 unpack() {
   [[ ! -f $ROOT/opt/$1/done ]] || return 0
   say "installing $1 in $ROOT/opt/$1"
   rm -rf "${ROOT:?}/opt/$1"
   mkdir -p "$ROOT/opt/$1/debs/partial"
   chroot "$ROOT" env -u TMPDIR --chdir "/opt/$1" sh -ec "apt-get update -q
-    apt-get install -y -q --no-install-recommends --download-only -o Dir::Cache::archives=/opt/$1/debs python3-$1
-    (cd debs && apt-get download -q $1-common $1-api)
+    apt-get install -y -q --no-install-recommends --download-only -o Dir::Cache::archives=/opt/$1/debs $2
+    for bare in ${*:3}; do (cd debs && apt-get download -q \$bare); done
     for deb in debs/*.deb; do dpkg -x \$deb .; done
     rm -r debs
     touch done" >>"$RUN/install.log" 2>&1 || failed install "failed"
@@ -34,7 +36,8 @@ optional_command() {
 
 # configure_optional NAME SERVICE... reads the part's own options from standard input, and makes its database.
 configure_optional() {
-  local folder=$STATE/optional/$1
+  local folder=$STATE/optional/$1 sync=(db sync)
+  [[ $1 != heat ]] || sync=(db_sync)
   echo "${@:2}" >"$folder/services"
   cp "$HERE"/lab.d/python/*.py "$STATE/python/"
   cp "$(find "$ROOT/opt/$1" -name api-paste.ini -print -quit)" "$folder/"
@@ -52,7 +55,7 @@ lock_path = $IN/lock
 $CREDENTIALS
 END
   sql -e "create database $1 character set utf8"
-  spawn_optional "$1-manage" db sync
+  spawn_optional "$1-manage" "${sync[@]}"
   finish "$1-manage"
 }
 

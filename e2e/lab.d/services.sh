@@ -42,7 +42,8 @@ launch() {
       conductor) launch_nova conductor nova.cmd.conductor cell1.conf ;;
       conductor-cell2) launch_nova conductor-cell2 nova.cmd.conductor cell2.conf ;;
       scheduler) launch_nova scheduler nova.cmd.scheduler scheduler.conf ;;
-      cinder-api | cinder-scheduler | cinder-volume | masakari-api | masakari-engine) spawn_optional "$name" ;;
+      cinder-api | cinder-scheduler | cinder-volume) spawn_optional "$name" ;;
+      heat-api | heat-engine | masakari-api | masakari-engine) spawn_optional "$name" ;;
       *) launch_compute "$name" ;;
     esac
   done
@@ -66,7 +67,8 @@ await_services() {
       nova-api) await nova-api answering 18774 ;;
       conductor | conductor-cell2 | scheduler) await "$name" serving "$name" ;;
       cinder-api) await "$name" answering "$CINDER_PORT" ;;
-      cinder-scheduler | cinder-volume | masakari-engine) await "$name" serving "$name" ;;
+      cinder-scheduler | cinder-volume | heat-engine | masakari-engine) await "$name" serving "$name" ;;
+      heat-api) await "$name" answering "$HEAT_PORT" ;;
       masakari-api) await "$name" answering "$MASAKARI_PORT" ;;
       *) await_compute "$name" ;;
     esac

@@ -3,7 +3,7 @@
 
 CINDER_PORT=18776
 
-install_cinder() { unpack cinder; }
+install_cinder() { unpack cinder python3-cinder cinder-common cinder-api; }
 
 cinder_command() { optional_command cinder "$@"; }
 

@@ -3,7 +3,7 @@
 
 MASAKARI_PORT=15868
 
-install_masakari() { unpack masakari; }
+install_masakari() { unpack masakari python3-masakari masakari-common masakari-api; }
 
 masakari_command() { optional_command masakari "$@"; }
 

@@ -11,7 +11,7 @@ NOVA_SERVICES = {
     "nova.cmd.scheduler": "nova-scheduler",
     "lab_compute": "nova-compute",
 }
-OTHER_RPC_SERVICES = ("cinder.cmd.scheduler", "cinder.cmd.volume", "masakari.cmd.engine")
+OTHER_RPC_SERVICES = ("cinder.cmd.scheduler", "cinder.cmd.volume", "heat.cmd.engine", "masakari.cmd.engine")
 
 
 def main() -> None:

@@ -102,7 +102,7 @@ func TestThePeakIsThatOfTheSum(t *testing.T) {
 
 func TestHotHostsNameTheirServers(t *testing.T) {
 	c := cloudOf(t, 1, 2, 1)
-	attach(c, map[string][]float64{"h0-0": {1, 8}, "h1-0": {4, 5}, "h1-1": {6, 1}, "h2-0": {7, 7}})
+	attach(c, map[string][]float64{"h0-0": {1, 8, 8, 8}, "h1-0": {4, 5}, "h1-1": {6, 1}, "h2-0": {7, 7}})
 	wantEqual(t, Of(c, nil, nil).Total.Hot, []HotHost{
 		{"h1", 8, 10, 300, []BusyServer{{"h1-1", "h1-1", 6, false}, {"h1-0", "h1-0", 4, false}}},
 		{"h0", 8, 8, 0, []BusyServer{{"h0-0", "h0-0", 8, true}}},

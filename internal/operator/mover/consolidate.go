@@ -107,7 +107,9 @@ func (m *Mover) Improve(ctx context.Context, plan *moves.Plan, planner Planner, 
 		if whole {
 			passes++
 			refilled := func(h *model.Host) bool { return len(h.Servers) > 0 && slices.Contains(plan.Emptied, h.Name) }
-			if passes == mostPasses || !slices.ContainsFunc(c.Hosts, refilled) {
+			// A cautious plan may have left out a host that can be freed only by another try.
+			wasCautious := len(m.tally.unwelcoming(1)) > 0
+			if passes == mostPasses || !wasCautious && !slices.ContainsFunc(c.Hosts, refilled) {
 				return nil
 			}
 		}

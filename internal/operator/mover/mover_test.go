@@ -112,6 +112,21 @@ func TestTheOnlyHostWithRoomGetsASecondTry(t *testing.T) {
 	})
 }
 
+func TestAConsolidationTriesAgainAfterItsOtherMoves(t *testing.T) {
+	for _, unlucky := range []string{"h0", "h2"} {
+		inWorld(t, [][]int64{{6}, {2}, {7}, {1}}, func(t *testing.T, w *world) {
+			w.servers["v0"].State = "stopped"
+			w.servers["v2"].State = "stopped"
+			w.hosts[unlucky].refuses = true
+			w.after(time.Second, func() { w.hosts[unlucky].refuses = false })
+			m := w.session().mover()
+			m.Parallel = 1
+			must(t, consolidate(t.Context(), m, unlimited))
+			want(t, "the hosts", []string{w.servers["v1"].Host, w.servers["v3"].Host}, []string{"h0", "h2"})
+		})
+	}
+}
+
 func TestAnOverdueMoveIsAbortedAndItsServerNamed(t *testing.T) {
 	inWorld(t, [][]int64{{2, 1}, nil, nil, nil, nil}, func(t *testing.T, w *world) {
 		w.hangs = "v0"

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/aggregates"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
@@ -65,12 +66,15 @@ func (c *Cloud) Disable(hosts ...string) {
 func (c *Cloud) AwaitDisabledTrait(hosts ...string) {
 	c.t.Helper()
 	for _, host := range hosts {
-		c.Eventually("the disabled trait of "+host, func() bool {
-			return len(c.Column(`select p.name from placement.resource_provider_traits r
-				join placement.resource_providers p on p.id = r.resource_provider_id join placement.traits t on t.id = r.trait_id
-				where p.name = ? and t.name = 'COMPUTE_STATUS_DISABLED'`, host)) > 0
-		})
+		c.Eventually("the disabled trait of "+host, func() bool { return slices.Contains(c.withDisabledTrait(), host) })
 	}
+}
+
+func (c *Cloud) withDisabledTrait() []string {
+	c.t.Helper()
+	return c.Column(`select p.name from placement.resource_provider_traits r
+		join placement.resource_providers p on p.id = r.resource_provider_id join placement.traits t on t.id = r.trait_id
+		where t.name = 'COMPUTE_STATUS_DISABLED'`)
 }
 
 // Enable undoes Disable.

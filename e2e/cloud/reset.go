@@ -107,10 +107,16 @@ func (c *Cloud) restoreComputes() {
 	}
 	c.Enable(c.Column("select host from (" + computeServices + ") s where disabled")...)
 	// A failed build counts against a host until it builds another server or restarts.
-	for _, host := range c.Column(inCells(`select host from CELL.compute_nodes
-		where deleted = 0 and json_value(stats, '$.failed_builds') > 0`)) {
-		c.Stop(host)
-		c.Start(host)
+	penalised := c.Column(inCells(`select host from CELL.compute_nodes
+		where deleted = 0 and json_value(stats, '$.failed_builds') > 0`))
+	// One that was enabled while it was forced down keeps the trait until its periodic task, or a restart.
+	unfit := slices.Concat(penalised, c.withDisabledTrait())
+	for _, host := range Hosts {
+		if slices.Contains(unfit, host) {
+			c.Stop(host)
+			c.Start(host)
+			c.Eventually(host+" to lose the disabled trait", func() bool { return !slices.Contains(c.withDisabledTrait(), host) })
+		}
 	}
 }
 

@@ -141,7 +141,7 @@ func testGivingWay(r *rig) {
 
 func testStopAfterHarm(r *rig) {
 	r.SetMetadata(r.lay(cloud.Boot{Host: "half"})[0], "crossfill:movable", "no")
-	all := r.lay(cloud.Boot{Host: "compute1"})
+	all := r.lay(cloud.Boot{Host: "compute2"})
 	pilot := r.autopilot("--apply", "--metrics-address", "19775")
 	r.awaitAutopilot("to stop", func(a status.Autopilot) bool { return a.Harmed != "" })
 	if metrics := r.Shell.Run("curl -s 127.0.0.1:19775/metrics", ""); !slices.Contains(strings.Split(metrics, "\n"), "crossfill_autopilot_harmed 1") {
@@ -150,7 +150,7 @@ func testStopAfterHarm(r *rig) {
 	pilot.Kill()
 
 	r.Delete(all...)
-	spared := r.lay(cloud.Boot{Host: "compute1"})
+	spared := r.lay(cloud.Boot{Host: "compute2"})
 	pilot = r.autopilot("--apply")
 	r.awaitAutopilot("to make a pass", hasPassed)
 	r.Command("status").Exits(0, "crossfill autopilot resume")

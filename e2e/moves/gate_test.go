@@ -111,7 +111,8 @@ func TestUnwellHosts(t *testing.T) {
 		}
 		r.Command("drain", "compute1", "--apply", "--partial").Exits(1, "sending no server to half", "Made 0 moves; 0 failed.")
 	})
-	t.Run("the autopilot stops", func(t *testing.T) { testStopAfterHarm(only(t, "compute1 half")) })
+	// nova has left the broken move's claim on compute1, so no plan would free that host.
+	t.Run("the autopilot stops", func(t *testing.T) { testStopAfterHarm(only(t, "compute2 half")) })
 	t.Run("a build is sent on", func(t *testing.T) {
 		r := only(t, "compute1 late")
 		// A build that names its host has no alternate, so a soft group draws it there.

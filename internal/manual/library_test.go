@@ -1,0 +1,56 @@
+package manual_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const anotherProgram = `package main
+
+import (
+	"fmt"
+
+	"nova-crossfill/amqp"
+	"nova-crossfill/crossfill"
+)
+
+func main() {
+	url, _ := amqp.ParseURL("rabbit://guest:guest@localhost/cell1")
+	hosts := []crossfill.Host{{Limit: crossfill.Vector{4}}, {Limit: crossfill.Vector{4}}}
+	packed, _ := crossfill.Pack(hosts, []crossfill.Vector{{1}, {3}})
+	fmt.Print(url.VirtualHost, " ", packed.HostsUsed)
+}
+`
+
+func TestAnotherProgramCanImportThePackages(t *testing.T) {
+	root, err := filepath.Abs(repository)
+	must(t, err)
+	manual, err := os.ReadFile(filepath.Join(root, "docs/extending.md"))
+	must(t, err)
+	_, rest, _ := strings.Cut(string(manual), "```gomod\n")
+	lines, _, _ := strings.Cut(rest, "```")
+	// With our checksums, the build asks no checksum server.
+	sums, err := os.ReadFile(filepath.Join(root, "go.sum"))
+	must(t, err)
+
+	parent := t.TempDir()
+	mine := filepath.Join(parent, "mine")
+	must(t, os.Symlink(root, filepath.Join(parent, "crossfill")))
+	must(t, os.Mkdir(mine, 0o700))
+	for name, text := range map[string]string{"go.mod": "module mine\n" + lines, "go.sum": string(sums), "main.go": anotherProgram} {
+		must(t, os.WriteFile(filepath.Join(mine, name), []byte(text), 0o600))
+	}
+
+	// -mod=mod adds what the build needs, as go mod tidy would, and fetches no other module's tests.
+	run := exec.Command("go", "run", "-mod=mod", ".")
+	run.Dir = mine
+	run.Stderr = t.Output()
+	out, err := run.Output()
+	must(t, err)
+	if got, want := string(out), "cell1 1"; got != want {
+		t.Errorf("the program printed %q, want %q", got, want)
+	}
+}

@@ -21,6 +21,9 @@ contents:
   - {src: packaging/monitoring/alerts.yaml, dst: /usr/share/crossfill/alerts.yaml}
   - {src: packaging/monitoring/dashboard.json, dst: /usr/share/crossfill/dashboard.json}
   - {src: README.md, dst: /usr/share/doc/crossfill/README.md}
+  - {src: CHANGELOG.md, dst: /usr/share/doc/crossfill/CHANGELOG.md}
+  - {src: CONTRIBUTING.md, dst: /usr/share/doc/crossfill/CONTRIBUTING.md}
+  - {src: SECURITY.md, dst: /usr/share/doc/crossfill/SECURITY.md}
   - {src: LICENSE, dst: /usr/share/doc/crossfill/LICENSE}
   - {src: docs, dst: /usr/share/doc/crossfill/docs, type: tree}
   - {src: examples, dst: /usr/share/doc/crossfill/examples, type: tree}

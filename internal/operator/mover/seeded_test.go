@@ -135,7 +135,8 @@ func (s *story) judge(run *session, m *Mover, err error, interrupted bool) {
 func (s *story) patch(run *session) Action {
 	takes := func() time.Duration { return s.between(time.Second, 4*time.Minute) }
 	return run.command(takes, true, func(name string) error {
-		if s.oneIn(2) || s.quiet {
+		// A host that is down, or on its way down, cannot begin another reboot.
+		if (s.oneIn(2) || s.quiet) && s.hosts[name].downSince.IsZero() && !s.hosts[name].doomed {
 			after, lasts := s.between(time.Second, 80*time.Second), s.between(20*time.Second, 3*time.Minute)
 			s.reboot(name, after, lasts)
 			if s.oneIn(3) {

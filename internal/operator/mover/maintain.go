@@ -132,6 +132,9 @@ func (t *maintenance) wave(ctx context.Context, plan *moves.Plan) error {
 		return err
 	}
 	hosts := t.still(plan.Emptied)
+	if err := errors.Join(onEach(hosts, func(host string) error { return t.outwaitPatch(ctx, host, plan) })...); err != nil {
+		return err
+	}
 	if len(hosts) == len(plan.Emptied) && !slices.ContainsFunc(plan.Moves, func(m moves.Move) bool { return m.Busy }) {
 		if _, err := (&run{Mover: t.Mover}).carryOut(ctx, plan); err != nil {
 			return err
@@ -150,6 +153,18 @@ func (t *maintenance) wave(ctx context.Context, plan *moves.Plan) error {
 		}
 		return t.patched(ctx, host)
 	})...)
+}
+
+// outwaitPatch keeps the reboot of an earlier run's command from cutting a move short.
+func (t *maintenance) outwaitPatch(ctx context.Context, host string, plan *moves.Plan) error {
+	leaves := func(m moves.Move) bool { return m.From == host }
+	if !t.File.hasBegun(host) || !slices.ContainsFunc(plan.Moves, leaves) {
+		return nil
+	}
+	if err := t.awaitCommand(ctx, host, t.HostTimeout); err != nil {
+		return staysDisabled(host, err)
+	}
+	return staysDisabled(host, t.awaitReady(ctx, host, t.Settle))
 }
 
 func (t *maintenance) stays(s db.Resident) bool { return s.Off && (!s.Stopped || !t.Cold) }

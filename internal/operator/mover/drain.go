@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"nova-crossfill/internal/core/moves"
+	"nova-crossfill/internal/openstack/nova/db"
 	"nova-crossfill/internal/report"
 )
 
@@ -36,6 +37,9 @@ func (m *Mover) Drain(ctx context.Context, hosts []string, partial bool) (Left, 
 		return Left{}, err
 	}
 	for _, host := range hosts {
+		if err := m.outwaitRound(ctx, host); err != nil {
+			return Left{}, err
+		}
 		if err := m.keep(ctx, host, Drained); err != nil {
 			return Left{}, err
 		}
@@ -43,6 +47,24 @@ func (m *Mover) Drain(ctx context.Context, hosts []string, partial bool) (Left, 
 	return m.empty(ctx, emptying{hosts: hosts, partial: partial, plan: func(c *moves.Cloud) *moves.Plan {
 		return c.Drain(hosts, nil)
 	}})
+}
+
+// outwaitRound is for a host that a round has left. Its stopped servers stay through a patch, so it may be about to reboot.
+func (m *Mover) outwaitRound(ctx context.Context, host string) error {
+	s, err := m.service(ctx, host)
+	if err != nil || reasonOf(s) != Maintenance {
+		return err
+	}
+	r, err := m.read(ctx, host)
+	if err != nil || !slices.ContainsFunc(r.Servers, func(s db.Resident) bool { return s.Off }) {
+		return err
+	}
+	if err := m.awaitCommand(ctx, host, m.HostTimeout); err != nil {
+		return err
+	}
+	m.say("waiting to see whether a patch reboots %s", host)
+	_, err = m.staysUp(ctx, host, shutdownTime)
+	return err
 }
 
 // emptying is some hosts that are disabled, and the way to plan for them.

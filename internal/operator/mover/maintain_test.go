@@ -64,25 +64,31 @@ func TestARoundStopsAtAFailedCommandAndGoesOnLater(t *testing.T) {
 }
 
 func TestNoServerLeavesAHostThatAnEarlierPatchMayReboot(t *testing.T) {
-	inWorld(t, [][]int64{{1}, nil}, func(t *testing.T, w *world) {
-		w.servers["v0"].stop()
-		first := w.session()
-		round := first.round()
-		round.Hosts = []string{"h0"}
-		round.Patch = first.command(tenSeconds, true, func(name string) error {
-			w.reboot(name, 15*time.Second, time.Minute)
-			return errors.New("the connection was closed")
-		})
-		_, err := first.mover().Maintain(t.Context(), round)
-		wantError(t, err, "h0 stays disabled")
+	for _, command := range []string{"maintain", "drain"} {
+		inWorld(t, [][]int64{{1}, nil}, func(t *testing.T, w *world) {
+			w.servers["v0"].stop()
+			first := w.session()
+			round := first.round()
+			round.Hosts = []string{"h0"}
+			round.Patch = first.command(tenSeconds, true, func(name string) error {
+				w.reboot(name, 15*time.Second, 30*time.Second)
+				return errors.New("the connection was closed")
+			})
+			_, err := first.mover().Maintain(t.Context(), round)
+			wantError(t, err, "h0 stays disabled")
 
-		second := w.session()
-		m := second.mover()
-		second.leave.Cold, m.Cold = true, true
-		round.Patch = second.rebooter()
-		mustMaintain(t, m, round)
-		want(t, "the stopped server's host", w.servers["v0"].Host, "h1")
-	})
+			second := w.session()
+			m := second.mover()
+			second.leave.Cold, m.Cold = true, true
+			if command == "drain" {
+				mustDrain(t, m, "h0")
+			} else {
+				round.Patch = second.rebooter()
+				mustMaintain(t, m, round)
+			}
+			want(t, "the stopped server's host after "+command, w.servers["v0"].Host, "h1")
+		})
+	}
 }
 
 func TestAHostIsEnabledOnlyOnceItHasSettled(t *testing.T) {

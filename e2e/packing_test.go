@@ -90,6 +90,16 @@ func TestBandwidthSteersAndNeverRefuses(t *testing.T) {
 	c.CheckAllocations()
 }
 
+func TestPlacementsRatioCountsWhereTheNodeHasAnother(t *testing.T) {
+	c := cloud.Attach(t)
+	const setRatio = "update nova_cell1.compute_nodes set ram_allocation_ratio = ? where host = 'compute2'"
+	c.Exec(setRatio, 1.5)
+	t.Cleanup(func() { c.Exec(setRatio, 1) })
+	c.StartScheduler("")
+	occupy(c, "compute2", 24) // past two thirds of its RAM
+	wantOn(t, "compute2", c.Boot(cloud.Boot{})...)
+}
+
 func TestQHoldsUnderOvercommit(t *testing.T) {
 	skipUnderStock(t)
 	c := cloud.Attach(t)

@@ -91,12 +91,26 @@ func (f *Facts) Unreserved(capacity Resources) Resources {
 		return min(total, int64(math.Round(float64(capacity.Of(class))/ratio)))
 	}
 	threads := of(VCPU, f.VCPUs, f.CPUAllocationRatio)
-	// The row's ratio is not Placement's if an operator set that one alone, or on a new Zed node.
-	// That shows as half of the threads reserved.
+	// With half of the threads reserved the ratio is wrong, and too few threads would make the host seem hot.
 	if 2*threads <= f.VCPUs {
 		threads = min(f.VCPUs, capacity.Of(VCPU))
 	}
 	return Resources{threads, of(MemoryMB, f.RAMMB, f.RAMAllocationRatio), of(DiskGB, f.DiskGB, f.DiskAllocationRatio)}
+}
+
+// RatiosInDoubt reports whether the node's ratios imply a reserve below zero, or one of a quarter or more.
+// They are not Placement's if an operator set those alone, or on a new Zed node.
+func (f *Facts) RatiosInDoubt(capacity Resources) bool {
+	inDoubt := func(class Class, total int64, ratio float64) bool {
+		if ratio <= 0 || capacity.Of(class) == 0 {
+			return false
+		}
+		reserve := total - int64(math.Round(float64(capacity.Of(class))/ratio))
+		return reserve < 0 || (ratio > 1 && 4*reserve >= total)
+	}
+	return inDoubt(VCPU, f.VCPUs, f.CPUAllocationRatio) ||
+		inDoubt(MemoryMB, f.RAMMB, f.RAMAllocationRatio) ||
+		inDoubt(DiskGB, f.DiskGB, f.DiskAllocationRatio)
 }
 
 // ForGuests takes from what is unreserved the memory that the host needs beyond its reserve.

@@ -24,6 +24,16 @@ func TestThreadsLeaveOutTheRatio(t *testing.T) {
 	}
 }
 
+func TestRatiosAreInDoubtIfTheyImplyAnOddReserve(t *testing.T) {
+	f := Facts{VCPUs: 32, CPUAllocationRatio: 4, RAMMB: 1000, RAMAllocationRatio: 1.5, DiskGB: 100, DiskAllocationRatio: 1}
+	for _, capacity := range []Resources{{128, 1500, 100}, {112, 1200, 50}, {128, 1500}} {
+		assert.False(t, f.RatiosInDoubt(capacity), "%v", capacity)
+	}
+	for _, capacity := range []Resources{{96, 1500, 100}, {256, 1500, 100}, {128, 1000, 100}, {128, 1500, 150}} {
+		assert.True(t, f.RatiosInDoubt(capacity), "%v", capacity)
+	}
+}
+
 func TestAHostKeepsItsOwnMemoryOrItsReserveIfThatIsMore(t *testing.T) {
 	const gb = 1024
 	for _, c := range []struct {

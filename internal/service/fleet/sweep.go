@@ -45,7 +45,14 @@ func (f *Fleet) readAll(ctx context.Context) error {
 	if err := f.readPools(ctx, everyPool); err != nil {
 		return err
 	}
+	f.noteAllRead(listing, began)
+	return InParallel(f.withRatiosInDoubt(), func(uuid string) error {
+		_, err := f.readInventory(ctx, uuid)
+		return err
+	})
+}
 
+func (f *Fleet) noteAllRead(listing []placement.Listed, began time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.listed = true
@@ -61,7 +68,19 @@ func (f *Fleet) readAll(ctx context.Context) error {
 		}
 	}
 	f.readChanged(listing)
-	return nil
+}
+
+// withRatiosInDoubt returns the hosts whose real size cannot be told from a summary.
+func (f *Fleet) withRatiosInDoubt() (uuids []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for uuid, e := range f.entries {
+		root := f.providers[uuid]
+		if root != nil && root.MaxUnit == nil && e.row.Facts.RatiosInDoubt(root.Capacity) {
+			uuids = append(uuids, uuid)
+		}
+	}
+	return uuids
 }
 
 // unread reports whether the host's provider is new to this process. The caller holds mu.

@@ -29,12 +29,10 @@ func TestWhatAServerHasIsReadFromItsCell(t *testing.T) {
 		setDevices = "update nova_cell1.instance_extra set pci_requests = ? where instance_uuid = ?"
 	)
 	r.Cleanup(func() {
-		r.Exec("delete from nova_cell1.share_mapping where instance_uuid = ?", share)
 		r.Exec("delete from nova_cell1.block_device_mapping where instance_uuid = ? and volume_id = 'v'", volume)
 		r.Exec(setPorts, "[]", port)
 		r.Exec(setDevices, "[]", port)
 	})
-	r.Exec("insert into nova_cell1.share_mapping (instance_uuid, share_id) values (?, 's')", share)
 	r.Exec(`insert into nova_cell1.block_device_mapping (instance_uuid, volume_id, destination_type, deleted)
 		values (?, 'v', 'volume', 0)`, volume)
 	r.Exec(setPorts, `[{"id": "p", "vnic_type": "direct"}]`, port)
@@ -46,20 +44,28 @@ func TestWhatAServerHasIsReadFromItsCell(t *testing.T) {
 		Locked, ZoneBound  bool
 		Devices            int
 	}
-	got := map[string]facts{}
-	for id, g := range r.readGuests(all) {
-		got[id] = facts{g.Fixed.Cause, g.Unevacuable.Cause, g.Locked, g.ZoneBound, len(g.Request.PCI)}
-	}
-	cloud.Want(r.T, "the facts", got, map[string]facts{
+	want := map[string]facts{
 		plain:     {},
 		suspended: {Fixed: moves.InWrongState, Unevacuable: moves.NotEvacuated},
 		volume:    {Locked: true, ZoneBound: true},
 		port:      {Fixed: moves.MustBeStopped, Devices: 1},
-		share:     {Fixed: moves.NeverMoved, Unevacuable: moves.NeverMoved},
-	})
+		share:     {},
+	}
+	stuck := "redundancy_stuck_servers 1"
+	if r.Suite != "bookworm" { // Zed has no shares
+		r.Cleanup(func() { r.Exec("delete from nova_cell1.share_mapping where instance_uuid = ?", share) })
+		r.Exec("insert into nova_cell1.share_mapping (instance_uuid, share_id) values (?, 's')", share)
+		want[share] = facts{Fixed: moves.NeverMoved, Unevacuable: moves.NeverMoved}
+		stuck = "redundancy_stuck_servers 2"
+	}
+	got := map[string]facts{}
+	for id, g := range r.readGuests(all) {
+		got[id] = facts{g.Fixed.Cause, g.Unevacuable.Cause, g.Locked, g.ZoneBound, len(g.Request.PCI)}
+	}
+	cloud.Want(r.T, "the facts", got, want)
 
-	r.Eventually("the gauges to show two stuck servers on a safe host", func() bool {
-		return scheduler.Shows("redundancy_stuck_servers 2") && scheduler.Shows("redundancy_unsafe_hosts 0")
+	r.Eventually("the gauges to show the stuck servers on a safe host", func() bool {
+		return scheduler.Shows(stuck) && scheduler.Shows("redundancy_unsafe_hosts 0")
 	})
 	r.Cleanup(func() { r.Control("revive") })
 	r.Fence("compute1")
@@ -71,13 +77,16 @@ func (r *rig) readGuests(all []cloud.Server) map[string]*moves.Guest {
 	database, err := db.Open(settings.Databases(r.Config()))
 	cloud.Must(r.T, err)
 	defer database.Close()
+	version, err := database.ServiceVersion(r.Context())
+	cloud.Must(r.T, err)
+	release, _ := model.ReleaseOf(version)
 	host := &model.Host{Facts: &model.Facts{}}
 	for _, s := range all {
 		host.Servers = append(host.Servers, &model.Server{UUID: s.ID})
 	}
 	reader := residents.Reader{DB: database, ZonalVolumes: true}
 	noPrefilters := func(*model.Request) error { return nil }
-	guests, err := reader.Guests(r.Context(), []*model.Host{host}, model.Epoxy, noPrefilters)
+	guests, err := reader.Guests(r.Context(), []*model.Host{host}, release, noPrefilters)
 	cloud.Must(r.T, err)
 	return guests
 }

@@ -5,6 +5,14 @@ from importlib import import_module, util
 from typing import Any
 
 
+def zed_neutron() -> Any:
+    server = import_module("neutron.cmd.eventlet.server")
+    # The lab has no agents to tell of a change. Under uwsgi, that thread can break a later request's transaction.
+    handler = import_module("neutron.plugins.ml2.ovo_rpc")._ObjectChangeHandler
+    handler.handle_event = lambda *args, **kwargs: None
+    return server.main_api_eventlet()
+
+
 def load(api: str) -> Any:
     match api:
         case "keystone":
@@ -14,7 +22,7 @@ def load(api: str) -> Any:
         case "glance":
             return import_module("glance.common.wsgi_app").init_app()
         case "neutron" if util.find_spec("neutron.server.api_eventlet"):  # Zed
-            return import_module("neutron.cmd.eventlet.server").main_api_eventlet()
+            return zed_neutron()
         case "neutron":
             return import_module("neutron.wsgi.api").application
         case "nova-api":

@@ -41,6 +41,24 @@ func inFrontOfPlacement(t *testing.T, intercept func(http.ResponseWriter, *http.
 	return "[placement]\nendpoint_override = " + server.URL + "\n"
 }
 
+func TestAnInventoryThatFailsAtTheStartIsReadAgain(t *testing.T) {
+	r := newRig(t, cloud.Rows{Count: 1})
+	r.Exec("update nova_cell1.compute_nodes set ram_allocation_ratio = 1.5 where host like 'row-%'")
+	var healed, read atomic.Bool
+	r.start(inFrontOfPlacement(t, func(w http.ResponseWriter, call *http.Request, placement http.Handler) {
+		if strings.HasSuffix(call.URL.Path, cloud.RowUUID(1)+"/inventories") {
+			if !healed.Load() {
+				w.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
+			read.Store(true)
+		}
+		placement.ServeHTTP(w, call)
+	})).AwaitLog("Starting without Placement")
+	healed.Store(true)
+	require.Eventually(t, read.Load, 20*time.Second, 50*time.Millisecond, "the inventory was not read again")
+}
+
 func TestPlacementAwaySlowOrCutOff(t *testing.T) {
 	r := newRig(t, cloud.Rows{Count: 2})
 	placement := newLink(t, placementPort)

@@ -56,7 +56,7 @@ type Fleet struct {
 	trees       map[string][]*provider // by the root's UUID, the root first
 	// listedAggregates are the pools' aggregates whose members have been read.
 	listedAggregates map[string]bool
-	// listed is set once Placement has listed its providers.
+	// listed is set once the whole fleet has been read, with the inventories in doubt.
 	listed bool
 	// due has the hosts whose providers are to be read again.
 	due      map[*entry]struct{}

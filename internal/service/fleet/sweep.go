@@ -46,16 +46,19 @@ func (f *Fleet) readAll(ctx context.Context) error {
 		return err
 	}
 	f.noteAllRead(listing, began)
-	return InParallel(f.withRatiosInDoubt(), func(uuid string) error {
+	err = InParallel(f.withRatiosInDoubt(), func(uuid string) error {
 		_, err := f.readInventory(ctx, uuid)
 		return err
 	})
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.listed = err == nil // or else the next sweep tries again
+	return err
 }
 
 func (f *Fleet) noteAllRead(listing []placement.Listed, began time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.listed = true
 	for e := range f.due {
 		if f.unread(e) {
 			f.wasRead(e, began)

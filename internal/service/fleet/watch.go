@@ -129,7 +129,7 @@ func (f *Fleet) watchCell(ctx context.Context, uuid string, c *cell) {
 	})
 }
 
-// sweepPause is short until Placement has once listed its providers.
+// sweepPause is short until the whole fleet has been read.
 func (f *Fleet) sweepPause(time.Duration) time.Duration {
 	f.mu.Lock()
 	defer f.mu.Unlock()

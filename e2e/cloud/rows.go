@@ -174,3 +174,12 @@ func (c *Lab) GroupRequests(group Group, members int, like Request) (requests []
 	}
 	return requests
 }
+
+// ReportRAM writes what is claimed to the rows of the nodes, as nova-compute would. Stock weighs by those rows.
+func (c *Lab) ReportRAM() {
+	c.t.Helper()
+	const claimed = `(select coalesce(sum(used), 0) from placement.allocations
+		where resource_class_id = 1 and resource_provider_id = 1000000 + substr(host, 5))`
+	c.Exec("update nova_cell1.compute_nodes set memory_mb_used = " + claimed +
+		", free_ram_mb = memory_mb - " + claimed + ", updated_at = utc_timestamp() where host like 'row-%'")
+}

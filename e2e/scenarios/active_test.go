@@ -57,7 +57,8 @@ func TestAStandbyTakesOver(t *testing.T) {
 	r.place(cloud.Request{Flavor: tiny})
 	active := r.awaitActive(all[1:]...)
 	thaw()
-	all[0].AwaitLog("Standing by")
+	// Its log differs with what it was doing when it froze, so only the metric tells that it stands by.
+	r.awaitActive(all...)
 	for _, end := range []func(*cloud.Scheduler){(*cloud.Scheduler).Stop, (*cloud.Scheduler).Kill} {
 		r.wantServedBy(active)
 		end(active.Scheduler)

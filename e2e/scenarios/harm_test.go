@@ -80,9 +80,11 @@ func TestServersThatNameNoZoneLeaveASmallOne(t *testing.T) {
 	r.NewZone("main", names[2:]...)
 	large := cloud.Flavor{Name: "large", VCPUs: 4, RAMMB: 16384, DiskGB: 20}
 	placedInEdge := func() (placed int) {
+		defer r.ReportRAM()
 		defer r.DropClaims()
 		r.place(cloud.Request{Flavor: large, Count: 20})
 		for range 20 {
+			r.ReportRAM()
 			r.place(cloud.Request{Flavor: large})
 		}
 		for range 8 {

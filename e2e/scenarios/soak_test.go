@@ -42,8 +42,11 @@ func outcomeOf(t *testing.T, err error) string {
 	if err == nil {
 		return "selected"
 	}
-	causes := []string{"Placement is unavailable", "Cells not answering", "There are not enough hosts available"}
-	for _, cause := range causes {
+	const noRoom = "There are not enough hosts available"
+	if strings.Contains(err.Error(), noRoom) {
+		t.Log(err)
+	}
+	for _, cause := range []string{"Placement is unavailable", "Cells not answering", noRoom} {
 		if strings.Contains(err.Error(), cause) {
 			return cause
 		}
@@ -87,10 +90,10 @@ func TestSoak(t *testing.T) {
 		faults.Wait()
 		r.awaitAllocations(len(book.live))
 	}
-	// A claim in doubt keeps a goroutine for five minutes, and idle connections keep a few for some seconds.
+	// Idle connections keep a few goroutines for some seconds.
 	footprint := func() (goroutines, heapMB float64) {
 		for _, p := range processes {
-			goroutines += p.metric("go_goroutines") - p.metric("crossfill_pending_rollbacks")
+			goroutines += p.metric("go_goroutines")
 			heapMB += p.metric("go_memstats_next_gc_bytes") / 2 / (1 << 20)
 		}
 		return goroutines, heapMB

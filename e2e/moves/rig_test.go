@@ -149,6 +149,8 @@ func (r *rig) roughly(doomed cloud.Server, args ...string) *cloud.Command {
 	first.Kill()
 	left := r.migrating()
 	r.unset(hold)
+	// A server is ACTIVE on its new host some time before the old one ends the migration.
+	r.Eventually("the killed run's move to end", func() bool { return len(r.migrating()) == 0 })
 	r.Await(left...)
 
 	r.set(hold)

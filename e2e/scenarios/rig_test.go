@@ -185,7 +185,8 @@ func (l link) cutOff()     { l.harm("limit_data", `"bytes": 10`) }
 // heal also drops the connections that are open.
 func (l link) heal() {
 	l.Stop()
-	l.Toxics.ResetToxics(l.t.Context())
+	// ResetToxics can wait for ever on a connection that is closing.
+	l.Toxics = toxiproxy.NewToxicCollection(l.Proxy)
 	assert.NoError(l.t, l.Start())
 }
 

@@ -199,7 +199,13 @@ func (c *Lab) execInCells(statement string) {
 // Eventually waits until done returns true. what completes "waiting for".
 func (p *Project) Eventually(what string, done func() bool) {
 	p.t.Helper()
-	await(p.t, what, patience, 100*time.Millisecond, done)
+	p.EventuallyWithin(patience, what, done)
+}
+
+// EventuallyWithin is Eventually for what is known to be slow.
+func (p *Project) EventuallyWithin(limit time.Duration, what string, done func() bool) {
+	p.t.Helper()
+	await(p.t, what, limit, 100*time.Millisecond, done)
 }
 
 func await(t T, what string, limit, pause time.Duration, done func() bool) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -86,17 +87,16 @@ func TestCloudChangesTheActiveProcessWhenItsNodeDies(t *testing.T) {
 }
 
 // awaitNova waits for nova's own services, which take a minute over each classic queue of a dead node.
+// A service has three, and declares them in turn.
 func awaitNova(t *testing.T, c *cloud.Lab, node string) {
 	t.Helper()
+	ofNova := regexp.MustCompile(`(?m)^(conductor|compute\.\w+|reply_\w+)$`)
 	for _, vhost := range []string{"/", "cell2"} {
-		c.Eventually("nova's services to consume again", func() bool {
-			queues := ctl(t, node, "list_queues", "--vhost", vhost, "name", "state", "consumers")
-			for line := range strings.Lines(queues) {
-				if regexp.MustCompile(`^(conductor|compute\.\w+|reply_\w+)\t(down|running\t0)`).MatchString(line) {
-					return false
-				}
-			}
-			return true
+		c.EventuallyWithin(5*time.Minute, "nova's services to consume again", func() bool {
+			// list_queues leaves out the queues of a dead node, but their bindings stay.
+			bound := ofNova.FindAllString(ctl(t, node, "list_bindings", "--vhost", vhost, "destination_name"), -1)
+			consumed := strings.Fields(ctl(t, node, "list_consumers", "--vhost", vhost, "queue_name"))
+			return len(bound) > 0 && lo.Every(consumed, bound)
 		})
 	}
 }
